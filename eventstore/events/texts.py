@@ -1,0 +1,10 @@
+"""Erasing the words that stand beside events."""
+
+from eventstore.events.base import Event
+
+
+class TextErased(Event, frozen=True):
+    """The words in these (position, slot) pairs are gone. Their digests stay, so the chain holds."""
+
+    type = "text.erased"
+    slots: tuple[tuple[int, str], ...]

@@ -1,0 +1,1 @@
+"""What the log means. Nothing here can append. Only `projections.history` is public."""
