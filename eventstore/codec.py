@@ -1,0 +1,33 @@
+"""Between events and the bytes that are stored for them."""
+
+from collections.abc import Callable
+from functools import cache
+
+import msgspec
+
+from eventstore.errors import UnknownEvent
+from eventstore.events.base import EVENT_TYPES, Event
+
+encode = msgspec.json.Encoder().encode
+decode_digests = msgspec.json.Decoder(dict[str, str]).decode
+
+
+@cache
+def decoder(tag: str, version: int) -> Callable[[bytes], Event]:
+    """The function that reads a body of this type and version as today's event."""
+    kind = EVENT_TYPES.get(tag)
+    if kind is None or version not in range(1, kind.version + 1):
+        raise UnknownEvent(
+            f"The log holds a {tag!r} event of version {version}, which this release does not know. "
+            "Upgrade wakeledger."
+        )
+    if version == kind.version:
+        return msgspec.json.Decoder(kind).decode
+
+    def upcast(body: bytes) -> Event:
+        fields = msgspec.json.decode(body)
+        for older in range(version, kind.version):
+            fields = kind.upcast(older, fields)
+        return msgspec.convert(fields, kind)
+
+    return upcast

@@ -1,0 +1,154 @@
+"""One connection to a log's database, shared by threads in turn.
+
+Statements are written in SQLAlchemy Core, compiled once and run on the driver's cursor: going
+through `Connection.execute` would double the cost of an append. What differs between the two
+databases is in `sqlite.py` and `postgres.py`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from threading import RLock
+from typing import Any, TypeVar
+
+from sqlalchemy import ClauseElement, Connection, Dialect, Engine, inspect, select
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from eventstore import schema
+from eventstore.errors import Conflict, LogError
+
+T = TypeVar("T")
+Row = tuple[Any, ...]
+
+_FORMAT = select(schema.formats)
+
+
+@lru_cache(maxsize=512)
+def _compile(statement: ClauseElement, dialect: Dialect) -> tuple[str, list[tuple[str, Any]]]:
+    """The statement's SQL, and the name and default of each parameter in order."""
+    compiled = statement.compile(dialect=dialect)
+    assert isinstance(compiled, SQLCompiler)
+    defaults = compiled.params
+    return compiled.string, [(name, defaults[name]) for name in compiled.positiontup or ()]
+
+
+class Database(ABC):
+    """Errors of the driver leave this class as `LogError`."""
+
+    begin: str
+
+    def __init__(self, engine: Engine, name: str) -> None:
+        self.name = name  # For messages: it holds no password.
+        self._engine = engine
+        self._driver = engine.dialect.loaded_dbapi
+        self._turn = RLock()
+        self._connection: Connection | None = None
+        self._cursor: Any = None
+        self._closed = False
+        self._in_transaction = False
+
+    def query(self, statement: ClauseElement, **values: Any) -> list[Row]:
+        rows: list[Row] = self._attempt("read", lambda: self.execute(statement, **values).fetchall())
+        return rows
+
+    def transact(self, work: Callable[[], T]) -> T:
+        """Commit all that `work` does, or none of it. It may be called twice, and may `execute`."""
+
+        def whole() -> T:
+            self._cursor.execute(self.begin)
+            self._in_transaction = True
+            try:
+                result = work()
+                self._cursor.execute("COMMIT")
+                return result
+            except BaseException:
+                with suppress(self._driver.Error):  # Some failures have rolled back already.
+                    self._cursor.execute("ROLLBACK")
+                raise
+            finally:
+                self._in_transaction = False
+
+        return self._attempt("write to", whole)
+
+    def execute(self, statement: ClauseElement, **values: Any) -> Any:
+        sql, parameters = _compile(statement, self._engine.dialect)
+        return self._cursor.execute(sql, [values.get(name, default) for name, default in parameters])
+
+    def execute_many(self, statement: ClauseElement, rows: Sequence[Iterable[Any]]) -> None:
+        if rows:
+            self._cursor.executemany(_compile(statement, self._engine.dialect)[0], rows)
+
+    def format(self) -> str | None:
+        """The format of the log, or None if there is no log yet. Refuses one that is too new."""
+        tables = self._attempt("open", lambda: inspect(self._connect()).get_table_names())
+        if not {schema.formats.name, schema.events.name} <= set(tables):
+            if tables:
+                raise LogError(f"{self.name} holds something other than a wakeledger log.")
+            return None
+        found = "".join(version for (version,) in self.query(_FORMAT))
+        if found not in map(str, range(1, int(schema.FORMAT) + 1)):
+            raise LogError(
+                f"The log at {self.name} has format {found!r}, from a newer wakeledger; this one knows "
+                f"up to format {schema.FORMAT}. Upgrade wakeledger. The log was not changed."
+            )
+        return found
+
+    def migrate(self) -> None:
+        from eventstore.migrations import upgrade  # Alembic takes half a second to import.
+
+        self.transact(lambda: upgrade(self._connect()))
+
+    def close(self) -> None:
+        with self._turn:
+            self._closed = True
+            self._disconnect()
+
+    @abstractmethod
+    def scrub(self) -> bool:
+        """Overwrite what is left on disk of deleted words. False if that has to be tried again later."""
+
+    @abstractmethod
+    def _remedy(self, error: Exception) -> str: ...
+
+    @abstractmethod
+    def _stale(self) -> bool:
+        """Whether the connection must be replaced before its results can be trusted."""
+
+    def _connect(self) -> Connection:
+        if self._connection is None:
+            if self._closed:
+                raise LogError(f"The log at {self.name} is closed.")
+            self._connection = self._engine.connect()
+            self._cursor = self._connection.connection.cursor()
+        return self._connection
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.invalidate()
+            self._connection.close()
+            self._connection = self._cursor = None
+
+    def _attempt(self, verb: str, work: Callable[[], T], again: bool = True) -> T:
+        """Run `work`, once more if the connection proves stale."""
+        with self._turn:
+            if self._in_transaction:
+                return work()
+            try:
+                self._connect()
+                result = work()
+            except (self._driver.Error, DBAPIError) as error:
+                if not (again and self._connection and self._stale()):
+                    raise self._explain(verb, getattr(error, "orig", error)) from error
+            else:
+                if not (again and self._stale()):
+                    return result
+            self._disconnect()
+            return self._attempt(verb, work, again=False)
+
+    def _explain(self, verb: str, error: Exception) -> LogError:
+        if isinstance(error, self._driver.IntegrityError):
+            return Conflict(f"Another writer added to the log at {self.name} first. Try again.")
+        cause = str(error).partition("\n")[0].rstrip(".")
+        return LogError(f"Cannot {verb} the log at {self.name}: {cause}. {self._remedy(error)}")

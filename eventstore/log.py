@@ -1,0 +1,215 @@
+"""Reading a log. Nothing here creates or changes anything."""
+
+import heapq
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain as flatten
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import zstandard
+from sqlalchemy import Select, bindparam, func, literal, select
+
+from eventstore import chain, schema
+from eventstore.chain import Head
+from eventstore.codec import decode_digests, decoder
+from eventstore.database import Database, Row
+from eventstore.errors import LogError, NoLog
+from eventstore.postgres import Postgres
+from eventstore.records import Record
+from eventstore.schema import answers, events, snapshots, spans, texts
+from eventstore.sqlite import SQLiteReader
+from eventstore.urls import locate
+
+__all__ = ["Head", "Log", "Snapshot", "open_log"]
+
+PAGE = 256
+END = 2**63 - 1
+
+_position = events.c.position
+_in_range = (_position > bindparam("after")) & (_position <= bindparam("until"))
+_HEAD = select(_position, events.c.link).where(_in_range).order_by(_position.desc()).limit(1)
+_ANSWER = select(answers.c.answer).where(answers.c.key == bindparam("key"))
+_LAST_SPAN = select(func.max(spans.c.last)).where(spans.c.earliest <= bindparam("time"))
+_LAST_EVENT = select(func.max(_position)).where(_in_range, events.c.time <= bindparam("time"))
+_SNAPSHOT = (
+    select(snapshots.c.position, snapshots.c.seal, snapshots.c.state)
+    .where(snapshots.c.fold_version == bindparam("fold_version"), snapshots.c.position <= bindparam("until"))
+    .order_by(snapshots.c.position.desc())
+    .limit(1)
+)
+
+
+@lru_cache(maxsize=128)
+def _page_query(matching: tuple[str, ...], types: tuple[str, ...], newest_first: bool) -> Select[Any]:
+    query = select(*list(events.c)[:9]).where(_in_range)
+    query = query.where(*(events.c[name] == bindparam(name) for name in matching))
+    if types:
+        # As an expression, so that the planner keeps to the narrower index on session or cause.
+        query = query.where((events.c.type + "").in_([literal(tag) for tag in types]))
+    return query.order_by(_position.desc() if newest_first else _position).limit(bindparam("size"))
+
+
+@lru_cache(maxsize=PAGE)
+def _texts_query(count: int) -> Select[Any]:
+    return (
+        select(_position, events.c.digests, texts.c.slot, texts.c.words)
+        .outerjoin(texts, texts.c.position == _position)
+        .where(_position.in_([bindparam(str(index)) for index in range(count)]))
+    )
+
+
+class Snapshot(NamedTuple):
+    position: int
+    state: bytes
+
+
+class Log:
+    """Safe to share between threads. No read holds the database for longer than a page."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def head(self, until: int | None = None) -> Head:
+        """The last event's position and link, now or as of a position."""
+        rows = self.database.query(_HEAD, after=0, until=_bound(until))
+        return Head(*rows[0]) if rows else chain.EMPTY
+
+    def read(
+        self,
+        after: int = 0,
+        until: int | None = None,
+        *,
+        session: str | None = None,
+        types: Collection[str] | None = None,
+        cause: int | None = None,
+        node: str | None = None,
+        limit: int | None = None,
+        newest_first: bool = False,
+    ) -> Iterator[Record]:
+        """The events in (after, until] that match every filter given."""
+        filters = {"session": session, "cause": cause, "node": node}
+        match = {name: value for name, value in filters.items() if value is not None}
+        size = PAGE if limit is None else min(limit, PAGE)
+
+        def rows(match: dict[str, Any], tags: tuple[str, ...] = ()) -> Iterator[Row]:
+            query = _page_query(tuple(match), tags, newest_first)
+            return flatten.from_iterable(self.pages(query, after, until, size, newest_first, **match))
+
+        found: Iterable[Row]
+        if types is None:
+            found = rows(match)
+        elif types and (session is not None or cause is not None):
+            found = rows(match, tuple(sorted(types)))
+        else:
+            # The index is in order within one type only, so walk it once for each and merge.
+            each = [rows({**match, "type": tag}) for tag in set(types)]
+            found = heapq.merge(*each, key=itemgetter(0), reverse=newest_first)
+        return self._records(islice(found, limit))
+
+    def pages(
+        self,
+        query: Select[Any],
+        after: int = 0,
+        until: int | None = None,
+        size: int = PAGE,
+        newest_first: bool = False,
+        **values: Any,
+    ) -> Iterator[list[Row]]:
+        """Run a query over a range of positions, which are its first column, a page at a time."""
+        after, until = _bound(after), _bound(until)
+        while page := self.database.query(query, after=after, until=until, size=size, **values):
+            yield page
+            if len(page) < size:
+                return
+            if newest_first:
+                until = page[-1][0] - 1
+            else:
+                after = page[-1][0]
+
+    def get(self, position: int) -> Record | None:
+        return next(self.read(position - 1, position), None)
+
+    def text(self, position: int) -> dict[str, str | None]:
+        """An event's words by slot; None where they were erased."""
+        return self.texts([position])[position]
+
+    def texts(self, positions: Iterable[int]) -> dict[int, dict[str, str | None]]:
+        found: dict[int, dict[str, str | None]] = {position: {} for position in positions}
+        wanted = map(_bound, found)
+        while some := {str(index): position for index, position in enumerate(islice(wanted, PAGE))}:
+            for position, digests, slot, words in self.database.query(_texts_query(len(some)), **some):
+                try:
+                    found[position] = found[position] or dict.fromkeys(decode_digests(digests))
+                except msgspec.DecodeError as error:
+                    raise self._damaged(position, error) from error
+                if slot in found[position]:
+                    found[position][slot] = words
+        return found
+
+    def position_at(self, time: int) -> int:
+        """The highest position whose time is not after `time`; 0 if there is none."""
+        head = self.head().position
+        (span,) = self.database.query(_LAST_SPAN, time=time)[0]
+        for last in (head - head % schema.SPAN + schema.SPAN, span or 0):
+            (position,) = self.database.query(_LAST_EVENT, after=last - schema.SPAN, until=last, time=time)[0]
+            if position:
+                return int(position)
+        return 0
+
+    def snapshot(self, fold_version: str, until: int | None = None) -> Snapshot | None:
+        """The newest snapshot that is intact and was made from this very history."""
+        while rows := self.database.query(_SNAPSHOT, fold_version=fold_version, until=_bound(until)):
+            position, seal, packed = rows[0]
+            if seal == chain.seal(self.head(position), fold_version, packed):
+                return Snapshot(position, zstandard.decompress(packed))
+            until = position - 1
+        return None
+
+    def answer(self, key: str) -> bytes | None:
+        """What the command with this idempotency key was told."""
+        rows = self.database.query(_ANSWER, key=key)
+        return rows[0][0] if rows else None
+
+    def _records(self, rows: Iterable[Row]) -> Iterator[Record]:
+        for position, time, tag, version, node, session, cause, batch, body in rows:
+            try:
+                event = decoder(tag, version)(body)
+            except (msgspec.DecodeError, UnicodeError) as error:
+                raise self._damaged(position, error) from error
+            yield Record(position, time, node, session, cause, batch, event)
+
+    def _damaged(self, position: int, error: Exception) -> LogError:
+        return LogError(
+            f"Event {position} of the log at {self.database.name} cannot be read: {error}. "
+            "Run `wakeledger verify`."
+        )
+
+
+def _bound(position: int | None) -> int:
+    """A position that fits the database's integers."""
+    return END if position is None else max(-1, min(position, END))
+
+
+def open_log(url: str) -> Log:
+    place = locate(url)
+    database = SQLiteReader(place) if isinstance(place, Path) else Postgres(place)
+    try:
+        if database.format() is None:
+            raise NoLog(f"There is no log at {database.name}. `wakeledger serve` starts one.")
+    except BaseException:
+        database.close()
+        raise
+    return Log(database)
