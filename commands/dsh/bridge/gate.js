@@ -1,0 +1,46 @@
+// Puts every tool call to the service before it runs.
+
+import { converse, toolCall } from './conversation.js'
+import { Outage } from './link.js'
+
+export function installGate(bridge) {
+  const { ctx, fallback } = bridge
+  const verdicts = new WeakMap()
+
+  async function decide(exec) {
+    // A call without an agent is another plugin's own work: no model asked for it.
+    if (!exec.agent) return { ok: true }
+    const call = toolCall(ctx, exec)
+    try {
+      return await converse(bridge, 'gate', call, exec)
+    } catch (error) {
+      if (!(error instanceof Outage)) throw error
+      return fallback.gate(exec.agent.session, call, error)
+    }
+  }
+
+  function verdict(exec) {
+    if (!verdicts.has(exec)) verdicts.set(exec, decide(exec))
+    return verdicts.get(exec)
+  }
+
+  ctx.on(
+    'tools/pre-execute',
+    async (exec, next) => {
+      const { ok, text } = await verdict(exec)
+      return ok ? next() : { kind: 'deny', reason: text }
+    },
+    { prepend: true },
+  )
+
+  // Another plugin can answer "allow" ahead of the listener above, but a tool runs only through this one.
+  ctx.on(
+    'tools/execute',
+    async (exec, next) => {
+      const { ok, text } = await verdict(exec)
+      if (!ok) throw new Error(text)
+      return next()
+    },
+    { prepend: true },
+  )
+}

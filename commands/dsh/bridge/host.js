@@ -1,0 +1,60 @@
+// Small questions put to the host and its session logs, and the shape of our messages in them.
+
+const SOURCE = 'plugin:wakeledger'
+
+/** The latest event of one of `types`, at or before `seq`. */
+function latest(session, types, seq = session.seq - 1) {
+  for (; seq >= 0; seq--) {
+    const event = session.eventAt(seq)
+    if (types.includes(event.type)) return event
+  }
+}
+
+/** The `turn/start` of the turn that is running, if one is. */
+export function openTurn(session) {
+  const boundary = latest(session, ['turn/start', 'turn/end'])
+  return boundary?.type === 'turn/start' ? boundary : undefined
+}
+
+/** The step that an event belongs to: 0 before the first of its turn. */
+export const stepAt = (session, seq) => latest(session, ['step/start', 'turn/start'], seq)?.data.step ?? 0
+
+/** The messages that entered the running turn at its first step. */
+export function openingMessages(session) {
+  const events = session.snapshotEvents(openTurn(session)?.seq ?? session.seq)
+  const opening = events.filter((event) => event.type === 'user/message' && stepAt(session, event.seq) === 1)
+  return opening.map((event) => event.data)
+}
+
+/** A user's fork names a parent too, but it is a root. */
+export const parentOf = ({ header }) => (header.origin === 'subagent' ? header.parentSession : undefined)
+
+export function rootOf(ctx, agent) {
+  const parent = ctx.agents.get(parentOf(agent.session))
+  return parent ? rootOf(ctx, parent) : agent
+}
+
+/** A subagent's brief also claims to be the user's. */
+export const isHuman = (session, { source }) => source.kind === 'user' && !parentOf(session)
+
+export const canAsk = (ctx) => ctx.get('typertGateway')?.hasLiveClient() ?? false
+
+export const policyAsks = (ctx, agent) => ctx.get('approval')?.effectivePolicy(agent.session) === 'ask'
+
+export const cwdOf = (ctx, session) => ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
+
+export const hostMessage = ({ id, text, summary, form = 'notice' }) => ({
+  id,
+  role: 'user',
+  content: [{ type: 'text', text }],
+  source: { kind: SOURCE, form, summary },
+})
+
+/** After a rejected or cancelled turn the host leaves its queue standing, a human's prompt included. */
+export async function restartQueue(agent) {
+  await agent.whenIdle()
+  const last = agent.inbox.nextTurn.at(-1)
+  if (!last) return
+  agent.inbox.remove(last.id)
+  agent.followup(last)
+}

@@ -1,0 +1,19 @@
+// Ties a background job's report to the call that started it. The host's log has no field for either.
+
+const REPORT = /^background job ([\w-]+)/
+
+/** Returns a function from a logged event to the job that it starts or reports on, if any. */
+export function jobFinder(ctx) {
+  const started = new WeakMap()
+  // From the result's value, not its text, which a command could print. Jobs die with this process.
+  ctx.on('tools/result', ({ agent, rootCallId }, { value }) => {
+    if (!agent || !value?.jobId) return
+    if (!started.has(agent.session)) started.set(agent.session, new Map())
+    started.get(agent.session).set(rootCallId, value.jobId)
+  })
+
+  return (session, { type, data }) => {
+    if (type === 'tool/result') return started.get(session)?.get(data.message.toolCallId)
+    if (type === 'user/message' && data.source.kind === 'tool-jobs') return REPORT.exec(data.content[0].text)?.[1]
+  }
+}

@@ -1,0 +1,147 @@
+// Forwards the host's session logs to the service. Nothing is queued: each session has a cursor into
+// the host's own log, so catching up after a gap is the same as keeping up.
+
+import { openTurn, parentOf, stepAt } from './host.js'
+import { jobFinder } from './jobs.js'
+import { Outage, warn } from './link.js'
+
+const MAX_BATCH_EVENTS = 200
+const MAX_BATCH_CHARACTERS = 500_000
+const MAX_STRING_CHARACTERS = 32_000
+const MAX_SESSIONS_BEHIND = 1000
+
+function excerpt(data, fields) {
+  const wanted = Object.fromEntries(fields.map((field) => [field, data[field]]))
+  const cut = (_key, value) => (typeof value === 'string' ? value.slice(0, MAX_STRING_CHARACTERS) : value)
+  return JSON.parse(JSON.stringify(wanted, cut))
+}
+
+function* batches(events) {
+  let batch = []
+  let characters = 0
+  for (const event of events) {
+    batch.push(event)
+    characters += JSON.stringify(event).length
+    if (batch.length < MAX_BATCH_EVENTS && characters < MAX_BATCH_CHARACTERS) continue
+    yield batch
+    batch = []
+    characters = 0
+  }
+  if (batch.length) yield batch
+}
+
+export class Journal {
+  #ctx
+  #link
+  #jobOf
+  #cursors = new WeakMap()
+  #behind = new Set()
+
+  constructor({ ctx, link }) {
+    this.#ctx = ctx
+    this.#link = link
+    this.#jobOf = jobFinder(ctx)
+    for (const agent of ctx.agents.list()) this.#fallBehind(agent.session)
+    ctx.on('agent/created', ({ agent }) => this.#forwardSoon(agent.session))
+    ctx.on('session/event', (session, event) => {
+      if (!this.#cursors.has(session)) return
+      if (link.welcome?.forward[event.type]) this.#forwardSoon(session)
+      else if (!link.welcome) this.#fallBehind(session)
+    })
+  }
+
+  /** Post about a session once the service knows everything that has happened in its family. */
+  post(session, route, body, signal) {
+    return this.#link.reliably(async () => {
+      await this.#forward(this.#fallBehind(session).root)
+      return this.#link.post(route, body, signal)
+    })
+  }
+
+  /** Introduce the session again, to learn how it should be equipped now. */
+  async outfit(session) {
+    return (await this.post(session, 'attach', this.#cursor(session).introduction)).outfit
+  }
+
+  /** Forward whatever is outstanding. One family's failure does not hold up the others. */
+  async catchUp() {
+    const roots = new Set([...this.#behind].map((cursor) => cursor.root))
+    await Promise.all([...roots].map((root) => this.#forward(root).catch(warn)))
+  }
+
+  #cursor(session) {
+    if (!this.#cursors.has(session)) {
+      const { createdAt, cwd, agentPreset } = session.header
+      const parentAgent = this.#ctx.agents.get(parentOf(session))
+      const parent = parentAgent && this.#cursor(parentAgent.session)
+      const introduction = {
+        bridge: this.#link.id,
+        session: session.id,
+        created: createdAt,
+        start: openTurn(session)?.seq ?? session.seq,
+        parent: parentOf(session),
+        cwd,
+        preset: agentPreset,
+      }
+      const cursor = { session, parent, introduction, sending: Promise.resolve() }
+      this.#cursors.set(session, Object.assign(cursor, { root: parent?.root ?? cursor }))
+    }
+    return this.#cursors.get(session)
+  }
+
+  #fallBehind(session) {
+    const cursor = this.#cursor(session)
+    this.#behind.add(cursor)
+    // A session dropped here is caught up when it is next used.
+    if (this.#behind.size > MAX_SESSIONS_BEHIND) this.#behind.delete(this.#behind.values().next().value)
+    return cursor
+  }
+
+  #forwardSoon(session) {
+    const { root } = this.#fallBehind(session)
+    // After an outage the session is still behind, and the next poll catches it up.
+    this.#link.reliably(() => this.#forward(root)).catch((error) => error instanceof Outage || warn(error))
+  }
+
+  /** One send at a time for a root and its children, whose order matters to each other. */
+  #forward(root) {
+    const send = () => this.#send([...this.#behind].filter((cursor) => cursor.root === root))
+    return (root.sending = root.sending.then(send, send))
+  }
+
+  async #send(cursors) {
+    for (const cursor of cursors) await this.#attach(cursor)
+    const ends = cursors.map((cursor) => cursor.session.seq)
+    const unsent = await Promise.all(cursors.map((cursor, i) => this.#unsent(cursor, ends[i])))
+    const ordered = unsent.flat().sort((a, b) => a.order - b.order)
+    for (const events of batches(ordered.map(({ event }) => event))) await this.#link.post('observe', { events })
+    cursors.forEach((cursor, i) => {
+      cursor.next = ends[i]
+      if (cursor.session.seq === ends[i]) this.#behind.delete(cursor)
+    })
+  }
+
+  async #attach(cursor) {
+    const { welcome } = this.#link
+    if (cursor.attachedUnder === welcome) return
+    if (cursor.parent) await this.#attach(cursor.parent)
+    cursor.next = (await this.#link.post('attach', cursor.introduction)).next_seq
+    cursor.attachedUnder = welcome
+  }
+
+  async #unsent({ session, next }, end) {
+    const { forward } = this.#link.welcome
+    const wanted = (event) => forward[event.type] && (event.type !== 'tool/result' || this.#jobOf(session, event))
+    const events = session.snapshotEvents(next, end).filter(wanted)
+    // An event that a crash takes from the host's disk has its seq used again.
+    if (events.length && this.#ctx.sessions.get(session.id) === session) await this.#ctx.sessions.flush(session)
+    let order = 0
+    return events.map((event) => {
+      const { seq, time, type, data } = event
+      const facts = { data: excerpt(data, forward[type]), step: stepAt(session, seq), job: this.#jobOf(session, event) }
+      // The clock can step back, but a session's own events must stay in order.
+      order = Math.max(order, time)
+      return { order, event: { session: session.id, seq, time, type, ...facts } }
+    })
+  }
+}

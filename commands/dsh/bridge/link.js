@@ -1,0 +1,157 @@
+// The connection to the service: finding it, starting it, and saying hello again after a break.
+
+import { spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { EventEmitter, once } from 'node:events'
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from 'node:fs'
+import { Agent, request } from 'node:http'
+import { join } from 'node:path'
+import { json } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
+
+const PROTOCOL_VERSION = 1
+const START_PATIENCE_MS = 30_000
+const RESTART_PAUSE_MS = 60_000
+const TIMEOUTS_MS = { hello: 10_000, goodbye: 2000, poll: 60_000, tool: 300_000 }
+const USUAL_TIMEOUT_MS = 30_000
+const NOBODY_LISTENS = ['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE']
+
+/** The service gave no usable answer. */
+export class Outage extends Error {}
+
+export const warn = (problem) => console.error(`wakeledger: ${problem.message ?? problem}`)
+
+/** How to run the wakeledger command line. It has no use for the model's key. */
+export function commandLine({ home, command: [program, ...args] }, ...more) {
+  const { DEEPSEEK_API_KEY, ...env } = process.env
+  const options = { env: { ...env, WAKELEDGER_HOME: home, PYTHONUTF8: '1' }, windowsHide: true }
+  return [program, [...args, ...more], options]
+}
+
+// JavaScript strings can hold half a surrogate pair, which is not valid JSON to the service.
+const wellFormed = (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)
+
+/** Emits `welcome` on each new connection. */
+export class Link extends EventEmitter {
+  id = randomUUID()
+  /** The service's answer to the latest hello. */
+  welcome
+  #config
+  #hello
+  #connection
+  #failure
+  #failedStart = -Infinity
+  #closed = false
+  // Our own agent, so that the host's proxy settings never see the token.
+  #sockets = new Agent({ keepAlive: true })
+
+  constructor(ctx, config) {
+    super()
+    const { name, installAnchor } = ctx.get('profileContext')
+    const { version } = JSON.parse(readFileSync(installAnchor, 'utf8'))
+    this.#config = config
+    this.#hello = { protocol: PROTOCOL_VERSION, bridge: this.id, host: config.host, profile: name, version }
+  }
+
+  /** Run `work`, and once more on a new connection if it broke. In a known outage, fail at once. */
+  async reliably(work) {
+    if (this.#failure) throw this.#failure
+    const connection = this.connect()
+    await connection
+    try {
+      return await work()
+    } catch (error) {
+      if (!(error instanceof Outage) || this.#closed) throw error
+      if (this.#connection === connection) this.#connection = undefined
+      await this.connect()
+      return work()
+    }
+  }
+
+  connect() {
+    return (this.#connection ??= this.#greet().then(
+      (welcome) => {
+        this.#failure = undefined
+        this.welcome = welcome
+        this.emit('welcome', welcome)
+      },
+      (error) => {
+        if (!this.#failure) warn(error)
+        this.#failure = error
+        this.#connection = undefined
+        throw error
+      },
+    ))
+  }
+
+  /** From now on a broken connection stays broken, and no service is started. */
+  windDown() {
+    this.#closed = true
+  }
+
+  async post(route, body, signal) {
+    const read = (...path) => readFileSync(join(this.#config.home, ...path), 'utf8').trim()
+    const deadline = AbortSignal.timeout(TIMEOUTS_MS[route] ?? USUAL_TIMEOUT_MS)
+    try {
+      const sent = request(new URL(`/host/${route}`, JSON.parse(read('service.json')).url), {
+        method: 'POST',
+        agent: this.#sockets,
+        headers: { authorization: `Bearer ${read('tokens', 'host')}`, 'content-type': 'application/json' },
+        signal: AbortSignal.any(signal ? [deadline, signal] : [deadline]),
+      })
+      const [response] = await once(sent.end(JSON.stringify(body, wellFormed)), 'response')
+      sent.on('error', (error) => response.destroy(error))
+      const answer = await json(response)
+      if (response.statusCode !== 200) throw new Error(answer.error)
+      return answer
+    } catch (cause) {
+      signal?.throwIfAborted()
+      throw new Outage(`the service did not take "${route}": ${cause.message}`, { cause })
+    }
+  }
+
+  async #greet() {
+    let deadline
+    for (;;) {
+      try {
+        return await this.post('hello', this.#hello)
+      } catch (error) {
+        if (!NOBODY_LISTENS.includes(error.cause.code) || !this.#mayStart()) throw error
+        deadline ??= this.#start()
+        if (performance.now() > deadline.at) {
+          this.#failedStart = performance.now()
+          throw new Outage(`the service did not start: see ${join(this.#config.home, 'service.log')}`)
+        }
+        await sleep(100)
+      }
+    }
+  }
+
+  #mayStart() {
+    const { autostart, home } = this.#config
+    const rested = performance.now() > this.#failedStart + RESTART_PAUSE_MS
+    return autostart && rested && !this.#closed && !existsSync(join(home, 'stopped'))
+  }
+
+  /** Start the service, and say until when it is worth waiting for. */
+  #start() {
+    const { home } = this.#config
+    const deadline = { at: performance.now() + START_PATIENCE_MS }
+    // A service that exits may only have lost a race with another, so that one gets a moment too.
+    const giveUpSoon = () => (deadline.at = Math.min(deadline.at, performance.now() + 3000))
+    try {
+      mkdirSync(home, { recursive: true, mode: 0o700 })
+      const log = openSync(join(home, 'service.log'), 'a', 0o600)
+      const [program, args, options] = commandLine(this.#config, 'serve')
+      spawn(program, args, { ...options, cwd: home, detached: true, stdio: ['ignore', log, log] })
+        .on('error', warn)
+        .on('close', giveUpSoon)
+        .unref()
+      closeSync(log)
+    } catch (error) {
+      warn(error)
+      giveUpSoon()
+    }
+    return deadline
+  }
+}

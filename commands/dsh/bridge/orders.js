@@ -1,0 +1,93 @@
+// Keeps a poll open to the service, and carries out its orders: wake this session, cancel that turn.
+
+import { setTimeout as sleep } from 'node:timers/promises'
+
+import { hostMessage, openTurn, restartQueue } from './host.js'
+import { Outage, warn } from './link.js'
+
+const RETRY_MS = 500
+
+export function followOrders({ ctx, link, journal, fallback }) {
+  const unloaded = new AbortController()
+  const waking = new Set()
+  let orders = { digest: '', wake: [], cancel: [] }
+
+  /** Only the web profiles can open a closed session without taking it from its client. */
+  async function open(session) {
+    if (ctx.get('workspaceRegistry')?.archivedSessionIds.includes(session)) return { gone: 'archived' }
+    const live = ctx.agents.get(session)
+    if (live) return { agent: live }
+    const { agent, error } = (await ctx.get('sessionController')?.resolveAgent(session)) ?? {}
+    if (error?.code === 'session/not-found') return { gone: 'removed' }
+    if (error) throw error
+    return { agent }
+  }
+
+  async function wake(session) {
+    const { agent, gone } = await open(session)
+    if (gone) await link.reliably(() => link.post('wake', { session, gone }))
+    if (!agent) return
+    await agent.whenIdle()
+    // Holding the agent still keeps a stranded copy from entering a turn while we fetch the same notice.
+    await agent.runMaintenance(async () => {
+      const { notice } = await journal.post(agent.session, 'wake', { session })
+      if (!notice) return
+      agent.inbox.remove(notice.id)
+      agent.followup(hostMessage(notice))
+    })
+  }
+
+  /** Orders are repeated until they are carried out, so a failure here only delays. */
+  function startWaking(session) {
+    if (waking.has(session)) return
+    waking.add(session)
+    wake(session)
+      .catch(warn)
+      .finally(() => waking.delete(session))
+  }
+
+  function cancel({ session, turn }) {
+    const agent = ctx.agents.get(session)
+    if (!agent || openTurn(agent.session)?.data.turn !== turn) return
+    agent.cancel({ kind: 'hook', reason: 'wakeledger' }, { keepInbox: true })
+    restartQueue(agent).catch(warn)
+  }
+
+  async function catchUp() {
+    await journal.catchUp()
+    await fallback.report().catch(warn)
+  }
+
+  async function poll() {
+    await catchUp()
+    orders = await link.post('poll', { bridge: link.id, known: orders.digest }, unloaded.signal)
+    orders.cancel.forEach(cancel)
+    orders.wake.forEach(startWaking)
+  }
+
+  async function keepPolling() {
+    while (!unloaded.signal.aborted) {
+      try {
+        await link.connect()
+        await link.reliably(poll)
+      } catch (error) {
+        if (!(error instanceof Outage || unloaded.signal.aborted)) warn(error)
+        await sleep(RETRY_MS, undefined, { ref: false })
+      }
+    }
+  }
+
+  link.on('welcome', () => (orders.digest = ''))
+  ctx.on('agent/created', ({ agent }) => {
+    if (orders.wake.includes(agent.id)) setImmediate(startWaking, agent.id)
+  })
+  ctx.effect(() => {
+    keepPolling()
+    return async () => {
+      link.windDown()
+      unloaded.abort()
+      const farewell = () => catchUp().then(() => link.post('goodbye', { bridge: link.id }))
+      await link.reliably(farewell).catch(warn)
+    }
+  })
+}

@@ -1,0 +1,117 @@
+"""Finding DSH on this machine: its home, its profiles and its version."""
+
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from projections.language import _
+
+TESTED_VERSION = "0.2.1"
+_DSH_TIMEOUT_SECONDS = 60
+
+
+class SetupError(Exception):
+    """DSH's files are not as we need them. The message says what to do."""
+
+
+def dsh_home() -> Path:
+    return Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute()
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SetupError(_("Cannot read {path}: {error}").format(path=path, error=error)) from error
+    if not isinstance(content, dict):
+        raise SetupError(_("{path} should hold a JSON object.").format(path=path))
+    return content
+
+
+def write_json(path: Path, content: object) -> None:
+    """Whole or not at all, since a running DSH watches these files."""
+    draft = path.with_name(path.name + ".new")
+    draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    draft.replace(path)
+
+
+@dataclass(frozen=True)
+class Profile:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def manifest(self) -> Path:
+        return self.folder / "package.json"
+
+    def bundles(self) -> list[str]:
+        """The plugin packages that this profile loads, in order."""
+        match read_json(self.manifest):
+            case {"dsh": {"profile": {"bundles": list(bundles)}}}:
+                return bundles
+        raise SetupError(_("{path} has no dsh.profile.bundles list.").format(path=self.manifest))
+
+    def set_bundles(self, bundles: list[str]) -> None:
+        manifest = read_json(self.manifest)
+        manifest["dsh"]["profile"]["bundles"] = bundles
+        write_json(self.manifest, manifest)
+
+    def set_dependency(self, package: str, source: str | None) -> None:
+        manifest = read_json(self.manifest)
+        dependencies = manifest.setdefault("dependencies", {})
+        if source is None:
+            dependencies.pop(package, None)
+        else:
+            dependencies[package] = source
+        write_json(self.manifest, manifest)
+
+
+def existing_profiles() -> list[Profile]:
+    return [Profile(manifest.parent) for manifest in sorted(dsh_home().glob("profiles/*/package.json"))]
+
+
+def named_profile(name: str) -> Profile:
+    """The profile of that name. DSH creates its own ones on first use, so it is asked to."""
+    if Path(name).name != name or name in ("", ".."):
+        raise SetupError(_("{name!r} is not a profile name. Try web, sdk or headless.").format(name=name))
+    profile = Profile(dsh_home() / "profiles" / name)
+    if not profile.manifest.exists():
+        _run_dsh("--profile", name, "--dump-config")
+    if not profile.manifest.exists():
+        message = _("There is no profile at {folder}. Start DSH once with that profile, or set DSH_HOME.")
+        raise SetupError(message.format(folder=profile.folder))
+    return profile
+
+
+def host_version() -> str | None:
+    """That of the `dsh` command. The desktop app has none, and tells its version only when it runs."""
+    return _run_dsh("--version")
+
+
+def is_tested(version: str) -> bool:
+    return version.partition("-")[0] == TESTED_VERSION
+
+
+def _run_dsh(*arguments: str) -> str | None:
+    program = shutil.which("dsh") or shutil.which("dsh", path=sysconfig.get_path("scripts"))
+    if program is None:
+        return None
+    try:
+        run = subprocess.run(
+            [program, *arguments],
+            env={**os.environ, "DSH_HOME": str(dsh_home())},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=_DSH_TIMEOUT_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SetupError(_("Cannot run {program}: {error}").format(program=program, error=error)) from error
+    return run.stdout.strip() if run.returncode == 0 else None
