@@ -7,7 +7,7 @@ databases is in `sqlite.py` and `postgres.py`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import lru_cache
 from threading import RLock
 from typing import Any, TypeVar
@@ -38,12 +38,14 @@ class Database(ABC):
     """Errors of the driver leave this class as `LogError`."""
 
     begin: str
+    erase: ClauseElement  # Takes a position and a slot.
+    exclusive: bool  # Whether a writer here is the only one.
 
     def __init__(self, engine: Engine, name: str) -> None:
         self.name = name  # For messages: it holds no password.
         self._engine = engine
         self._driver = engine.dialect.loaded_dbapi
-        self._turn = RLock()
+        self._mutex = RLock()
         self._connection: Connection | None = None
         self._cursor: Any = None
         self._closed = False
@@ -53,13 +55,13 @@ class Database(ABC):
         rows: list[Row] = self._attempt("read", lambda: self.execute(statement, **values).fetchall())
         return rows
 
-    def transact(self, work: Callable[[], T]) -> T:
-        """Commit all that `work` does, or none of it. It may be called twice, and may `execute`."""
+    def transact(self, work: Callable[[], T], again: bool = True) -> T:
+        """Commit all that `work` executes, or none. `again` lets it run twice if the connection was lost."""
 
         def whole() -> T:
-            self._cursor.execute(self.begin)
             self._in_transaction = True
             try:
+                self._cursor.execute(self.begin)
                 result = work()
                 self._cursor.execute("COMMIT")
                 return result
@@ -70,7 +72,7 @@ class Database(ABC):
             finally:
                 self._in_transaction = False
 
-        return self._attempt("write to", whole)
+        return self._attempt("write to", whole, again)
 
     def execute(self, statement: ClauseElement, **values: Any) -> Any:
         sql, parameters = _compile(statement, self._engine.dialect)
@@ -98,23 +100,27 @@ class Database(ABC):
     def migrate(self) -> None:
         from eventstore.migrations import upgrade  # Alembic takes half a second to import.
 
-        self.transact(lambda: upgrade(self._connect()))
+        with self.turn():  # Of several machines that start together, the later find nothing to do.
+            self.transact(lambda: upgrade(self._connect()))
+
+    def turn(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def close(self) -> None:
-        with self._turn:
+        with self._mutex:
             self._closed = True
             self._disconnect()
 
-    @abstractmethod
-    def scrub(self) -> bool:
-        """Overwrite what is left on disk of deleted words. False if that has to be tried again later."""
+    def scrub(self, wait_seconds: float) -> bool:
+        """Overwrite what is left of deleted words, where we can. False if that must be tried again."""
+        return True
 
     @abstractmethod
     def _remedy(self, error: Exception) -> str: ...
 
-    @abstractmethod
     def _stale(self) -> bool:
         """Whether the connection must be replaced before its results can be trusted."""
+        return False
 
     def _connect(self) -> Connection:
         if self._connection is None:
@@ -132,13 +138,13 @@ class Database(ABC):
 
     def _attempt(self, verb: str, work: Callable[[], T], again: bool = True) -> T:
         """Run `work`, once more if the connection proves stale."""
-        with self._turn:
+        with self._mutex:
             if self._in_transaction:
                 return work()
             try:
                 self._connect()
                 result = work()
-            except (self._driver.Error, DBAPIError) as error:
+            except (self._driver.Error, DBAPIError, UnicodeError, OverflowError) as error:
                 if not (again and self._connection and self._stale()):
                     raise self._explain(verb, getattr(error, "orig", error)) from error
             else:
@@ -148,7 +154,9 @@ class Database(ABC):
             return self._attempt(verb, work, again=False)
 
     def _explain(self, verb: str, error: Exception) -> LogError:
-        if isinstance(error, self._driver.IntegrityError):
-            return Conflict(f"Another writer added to the log at {self.name} first. Try again.")
         cause = str(error).partition("\n")[0].rstrip(".")
+        if isinstance(error, self._driver.IntegrityError):
+            return Conflict(f"Another writer added to the log at {self.name} first ({cause}). Try again.")
+        if isinstance(error, UnicodeError | OverflowError | self._driver.DataError):
+            return LogError(f"A log cannot hold this value: {cause}.")
         return LogError(f"Cannot {verb} the log at {self.name}: {cause}. {self._remedy(error)}")

@@ -57,7 +57,7 @@ def _page_query(matching: tuple[str, ...], types: tuple[str, ...], newest_first:
 def _texts_query(count: int) -> Select[Any]:
     return (
         select(_position, events.c.digests, texts.c.slot, texts.c.words)
-        .outerjoin(texts, texts.c.position == _position)
+        .outerjoin(texts, (texts.c.position == _position) & schema.not_erased)
         .where(_position.in_([bindparam(str(index)) for index in range(count)]))
     )
 
@@ -72,6 +72,7 @@ class Log:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.exclusive = database.exclusive  # If not, other machines append too: poll for their events.
 
     def __enter__(self) -> Self:
         return self
@@ -106,7 +107,8 @@ class Log:
 
         def rows(match: dict[str, Any], tags: tuple[str, ...] = ()) -> Iterator[Row]:
             query = _page_query(tuple(match), tags, newest_first)
-            return flatten.from_iterable(self.pages(query, after, until, size, newest_first, **match))
+            pages = self._pages(query, _bound(after), _bound(until), size, newest_first, match)
+            return flatten.from_iterable(pages)
 
         found: Iterable[Row]
         if types is None:
@@ -118,26 +120,6 @@ class Log:
             each = [rows({**match, "type": tag}) for tag in set(types)]
             found = heapq.merge(*each, key=itemgetter(0), reverse=newest_first)
         return self._records(islice(found, limit))
-
-    def pages(
-        self,
-        query: Select[Any],
-        after: int = 0,
-        until: int | None = None,
-        size: int = PAGE,
-        newest_first: bool = False,
-        **values: Any,
-    ) -> Iterator[list[Row]]:
-        """Run a query over a range of positions, which are its first column, a page at a time."""
-        after, until = _bound(after), _bound(until)
-        while page := self.database.query(query, after=after, until=until, size=size, **values):
-            yield page
-            if len(page) < size:
-                return
-            if newest_first:
-                until = page[-1][0] - 1
-            else:
-                after = page[-1][0]
 
     def get(self, position: int) -> Record | None:
         return next(self.read(position - 1, position), None)
@@ -161,7 +143,7 @@ class Log:
 
     def position_at(self, time: int) -> int:
         """The highest position whose time is not after `time`; 0 if there is none."""
-        head = self.head().position
+        head, time = self.head().position, max(-END, min(time, END))
         (span,) = self.database.query(_LAST_SPAN, time=time)[0]
         for last in (head - head % schema.SPAN + schema.SPAN, span or 0):
             (position,) = self.database.query(_LAST_EVENT, after=last - schema.SPAN, until=last, time=time)[0]
@@ -182,6 +164,18 @@ class Log:
         """What the command with this idempotency key was told."""
         rows = self.database.query(_ANSWER, key=key)
         return rows[0][0] if rows else None
+
+    def _pages(
+        self, query: Select[Any], after: int, until: int, size: int, newest_first: bool, match: dict[str, Any]
+    ) -> Iterator[list[Row]]:
+        while page := self.database.query(query, after=after, until=until, size=size, **match):
+            yield page
+            if len(page) < size:
+                return
+            if newest_first:
+                until = page[-1][0] - 1
+            else:
+                after = page[-1][0]
 
     def _records(self, rows: Iterable[Row]) -> Iterator[Record]:
         for position, time, tag, version, node, session, cause, batch, body in rows:

@@ -12,7 +12,7 @@ _BARE = r"""[^\s"'`$;&|<>(){}\[\]\\,]"""
 _WHOLE = r"(?![(\[{$])"  # Not a call, a subscript or the start of a template.
 _QUOTE = r"""\\?["']"""  # Perhaps escaped, as inside JSON.
 _LITERAL = rf"(?![/~*=%-]|\./|(?i:true|false|none|null)\b){_BARE}{{3,512}}+{_WHOLE}"
-_QUOTED = r"""(?![$%{<*/~\[\s])(?:[^"'`$\\\n;&|]|[$;&|](?![\s({])){3,512}+(?=\\?["'])"""
+_QUOTED = r"""(?![\s%{*/~\[,.:])(?:[^"'`$\\\n;&|<>()]|(?<!["'])\$(?![({])){3,512}+"""
 _RANDOM = rf"(?=[\w+/.~@#!%^*-]{{0,64}}\d)(?!\d+\b|[a-z_]+\d{{0,3}}\.[a-z_]){_BARE}{{7,512}}+{_WHOLE}"
 _PASSWORD = r"(?i:password|passwd|passphrase|[_-]pass|_pwd)"
 _KEY = r"(?i:secret|token|(?:api|access|secret|private|signing|account|master|encryption)[_-]?key)"

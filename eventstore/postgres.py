@@ -1,24 +1,38 @@
 """A log on a PostgreSQL server, which any number of machines read and write."""
 
-from sqlalchemy import URL, NullPool, create_engine, func, select
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import URL, NullPool, create_engine, delete, event, func, select
 
 from eventstore.database import Database
 from eventstore.errors import LogError
+from eventstore.schema import one_slot, texts
 
-# A server that has gone away must fail a call soon. The URL can override these.
-_PATIENCE = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
-_LOCK_MIGRATION = select(func.pg_advisory_lock(0x77616B65))
-_UNLOCK = select(func.pg_advisory_unlock_all())
+# Neither end may wait long for a machine that has vanished. The URL can override the client's half.
+_CLIENT = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
+_SERVER = (
+    "SET lock_timeout = '10s'; "
+    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3"
+)
+
+# Every transaction shares this advisory lock, so whoever takes it alone cannot lose a race.
+_RIGHT_OF_WAY = int.from_bytes(b"wake")
+_TAKE = select(func.pg_advisory_lock(_RIGHT_OF_WAY))
+_RELEASE = select(func.pg_advisory_unlock_all())
 
 
 class Postgres(Database):
-    begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    exclusive = False
+    erase = delete(texts).where(one_slot)
+    begin = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({_RIGHT_OF_WAY})"
 
     def __init__(self, url: URL) -> None:
         name = url.set(query={}).render_as_string()
         try:
             engine = create_engine(
-                url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query}),
+                url.set(drivername="postgresql+psycopg", query={**_CLIENT, **url.query}),
                 poolclass=NullPool,
                 isolation_level="AUTOCOMMIT",
                 paramstyle="format",
@@ -26,20 +40,25 @@ class Postgres(Database):
             )
         except ImportError as error:
             raise LogError(f"The log at {name} needs a driver: install wakeledger[postgres].") from error
+        event.listen(engine, "connect", _configure)
         super().__init__(engine, name)
 
-    def migrate(self) -> None:
-        # Machines that start together take turns; the later ones find nothing left to do.
-        self.query(_LOCK_MIGRATION)
-        super().migrate()
-        self.query(_UNLOCK)
-
-    def scrub(self) -> bool:
-        self._attempt("clear erased words from", lambda: self._cursor.execute("VACUUM texts"))
-        return True
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        self.query(_TAKE)
+        try:
+            yield
+        finally:
+            with self._mutex:
+                if self._connection and not self._stale():  # Otherwise the lock died with the connection.
+                    self.query(_RELEASE)
 
     def _remedy(self, error: Exception) -> str:
         return "Check the server, and the URL in WAKELEDGER_DB."
 
     def _stale(self) -> bool:
         return bool(self._cursor.connection.closed)
+
+
+def _configure(connection: Any, _record: object) -> None:
+    connection.execute(_SERVER)

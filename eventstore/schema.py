@@ -1,6 +1,6 @@
 """The tables as they are today. Their indexes and guards are in the migrations."""
 
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text, bindparam
 
 FORMAT = "1"  # The newest migration.
 SPAN = 1024  # Events to a row of `spans`.
@@ -31,6 +31,11 @@ texts = Table(
     Column("salt", LargeBinary),
     Column("words", Text),
 )
+
+# On SQLite an erased slot keeps its row, zeroed; see `sqlite.py`.
+NO_SALT = bytes(16)
+not_erased = texts.c.salt != NO_SALT
+one_slot = (texts.c.position == bindparam("event")) & (texts.c.slot == bindparam("name"))
 
 answers = Table("answers", metadata, Column("key", Text), Column("answer", LargeBinary))
 

@@ -2,12 +2,14 @@
 
 import os
 import sqlite3
+from abc import abstractmethod
 from pathlib import Path
 
-from sqlalchemy import NullPool, create_engine
+from sqlalchemy import LargeBinary, NullPool, cast, create_engine, func, update
 
 from eventstore.database import Database
 from eventstore.errors import Locked, LogError, NoLog
+from eventstore.schema import one_slot, texts
 
 BUSY_SECONDS = 5
 _PERMISSIONS = "Check that you may write to the file and its folder."
@@ -25,14 +27,25 @@ _REMEDIES = {
 
 class _SQLite(Database):
     begin = "BEGIN IMMEDIATE"
+    exclusive = True
+    # Overwritten at the same size, so that no row ever moves. Deleting makes SQLite shuffle the
+    # neighbouring rows between pages, which leaves stray copies of them even under secure_delete.
+    erase = (
+        update(texts)
+        .where(one_slot)
+        .values(
+            salt=func.zeroblob(func.length(texts.c.salt)),
+            words=func.zeroblob(func.length(cast(texts.c.words, LargeBinary))),
+        )
+    )
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         engine = create_engine("sqlite://", creator=self._open, poolclass=NullPool)
         super().__init__(engine, str(path))
 
-    def _open(self) -> sqlite3.Connection:
-        raise NotImplementedError
+    @abstractmethod
+    def _open(self) -> sqlite3.Connection: ...
 
     def _open_with(self, options: str) -> sqlite3.Connection:
         return sqlite3.connect(
@@ -50,21 +63,6 @@ class _SQLite(Database):
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         return _REMEDIES.get(code, "Run `wakeledger verify`.")
 
-    def _stale(self) -> bool:
-        return False
-
-    def scrub(self) -> bool:
-        # secure_delete has zeroed the pages, but their older images are still in the WAL, which
-        # cannot be emptied under a reader. Don't keep appends waiting for one.
-        def empty_wal() -> bool:
-            self._cursor.execute("PRAGMA busy_timeout = 20")
-            try:
-                return not self._cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-            finally:
-                self._cursor.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-
-        return self._attempt("clear erased words from", empty_wal)
-
 
 class SQLiteReader(_SQLite):
     """Creates no file, which a plain read-only connection would: it makes a WAL if there is none."""
@@ -74,6 +72,15 @@ class SQLiteReader(_SQLite):
             raise NoLog(f"There is no log at {path}. `wakeledger serve` starts one.")
         super().__init__(path)
         self._resting: tuple[int, int] | None = None
+
+    def copy_to(self, path: Path) -> None:
+        """Write one moment of the log to another file, leaving out free pages."""
+
+        def copy() -> None:
+            path.write_bytes(b"")
+            self._cursor.execute("VACUUM INTO ?", [str(path.resolve())])
+
+        self._attempt("back up", copy)
 
     def _at_rest(self) -> tuple[int, int] | None:
         """The file's size and age, if no writer has it open."""
@@ -87,7 +94,14 @@ class SQLiteReader(_SQLite):
 
     def _open(self) -> sqlite3.Connection:
         self._resting = self._at_rest()
-        return self._open_with("mode=ro&immutable=1" if self._resting else "mode=ro")
+        if self._resting:
+            return self._open_with("mode=ro&immutable=1")
+        if self._beside("-shm").exists() or os.access(self.path.parent, os.W_OK):
+            return self._open_with("mode=ro")
+        # A copy with its WAL, in a folder where the WAL's index cannot be made: keep that in memory.
+        connection = self._open_with(f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none")
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return connection
 
     def _stale(self) -> bool:
         return self._resting is not None and self._resting != self._at_rest()
@@ -119,6 +133,17 @@ class SQLiteWriter(_SQLite):
         for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             connection.execute(f"PRAGMA {setting}")
         return connection
+
+    def scrub(self, wait_seconds: float) -> bool:
+        # Older images of the zeroed pages are still in the WAL, which cannot be emptied under a reader.
+        def empty_wal() -> bool:
+            self._cursor.execute(f"PRAGMA busy_timeout = {wait_seconds * 1000:.0f}")
+            try:
+                return not self._cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                self._cursor.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+        return self._attempt("clear erased words from", empty_wal)
 
     def close(self) -> None:
         super().close()

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from types import MappingProxyType
 
@@ -14,13 +14,13 @@ from eventstore import chain, schema
 from eventstore.codec import encode
 from eventstore.database import Database, Row
 from eventstore.errors import Conflict, LogError, NoLog
-from eventstore.events.texts import TextErased
 from eventstore.log import Log, open_log
 from eventstore.masking import mask
 from eventstore.postgres import Postgres
 from eventstore.records import Entry
 from eventstore.schema import SPAN, events, snapshots, spans, texts
 from eventstore.sqlite import SQLiteWriter
+from eventstore.stored import Stored
 from eventstore.urls import locate
 
 _ADD_EVENTS, _ADD_TEXTS, _ADD_ANSWERS, _ADD_SNAPSHOT = map(insert, (events, texts, schema.answers, snapshots))
@@ -30,7 +30,6 @@ _ADD_SPAN = insert(spans).from_select(
         events.c.position.between(bindparam("first"), bindparam("last"))
     ),
 )
-_ERASE = delete(texts).where(texts.c.position == bindparam("position"), texts.c.slot == bindparam("slot"))
 _DROP_SNAPSHOT = delete(snapshots).where(
     snapshots.c.fold_version == bindparam("fold_version"), snapshots.c.position == bindparam("position")
 )
@@ -43,50 +42,61 @@ class Writer(Log):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self._last = chain.EMPTY  # Our latest append, which saves reading the head for the next.
-        self._scrubbed = True
+        self._scrubbed = False  # The writer before us may have died between erasing and scrubbing.
+        self.scrub()
 
     def append(self, entries: Sequence[Entry], answers: Mapping[str, bytes] = MappingProxyType({})) -> None:
         """Commit entries numbered from head + 1, their words, and answers by idempotency key: all or none."""
-        erased = [
-            slot
-            for record, _ in entries
-            if isinstance(record.event, TextErased)
-            for slot in record.event.slots
-        ]
 
         def write() -> chain.Head:
-            head = self._last
+            head, self._last = self._last, chain.EMPTY  # After a failure, trust only the database.
             if entries:
-                event_rows, text_rows = _rows(entries, self._head_before(entries[0].record.position))
-                self.insert(event_rows, text_rows)
-                head = chain.Head(event_rows[-1][0], event_rows[-1][-1])
+                first = entries[0].record.position
+                if head.position != first - 1:
+                    head = self.head()
+                if head.position >= first:
+                    raise Conflict(f"Another writer added event {first} to the log first. Try again.")
+                head = self.insert(_stored(entries, head))
             self.database.execute_many(_ADD_ANSWERS, list(answers.items()))
-            self.database.execute_many(_ERASE, erased)
             return head
 
-        try:
-            self._last = self.database.transact(write)
-        except (UnicodeError, OverflowError) as error:
-            raise LogError(f"An event holds a value that cannot be stored: {error}.") from error
-        if erased:
-            self._scrubbed = False
+        self._last = self.database.transact(write)
         self.scrub()
 
-    def insert(self, event_rows: Sequence[Row], text_rows: Sequence[Row]) -> None:
-        """Add rows as they are stored, inside a transaction."""
+    def insert(self, stored: Iterable[Stored]) -> chain.Head:
+        """Add some events as they are stored, and erase what they erase, inside a transaction."""
+        event_rows: list[Row] = []
+        text_rows: list[Row] = []
+        erased: list[tuple[int, str]] = []
+        for event in stored:
+            event_rows.append(event.row)
+            text_rows += event.texts
+            erased += event.erases()
         self.database.execute_many(_ADD_EVENTS, event_rows)
         self.database.execute_many(_ADD_TEXTS, text_rows)
+        if erased:
+            self.database.execute_many(self.database.erase, erased)
+            self._scrubbed = False
         first, last = event_rows[0][0], event_rows[-1][0]
         for end in range(first + -first % SPAN, last + 1, SPAN):
             self.database.execute(_ADD_SPAN, first=end - SPAN + 1, last=end)
+        return chain.Head(last, event_rows[-1][-1])
 
-    def scrub(self) -> bool:
+    def turn(self) -> AbstractContextManager[None]:
+        """Keep other machines from appending meanwhile, so that a writer who lost a race wins the next."""
+        return self.database.turn()
+
+    def scrub(self, wait_seconds: float = 0) -> bool:
         """Whether erased words are off the disk. Until they are, each call and append tries again."""
         if not self._scrubbed:
             # The erasure is committed, so a failure here must not look like a failed append.
             with suppress(LogError):
-                self._scrubbed = self.database.scrub()
+                self._scrubbed = self.database.scrub(wait_seconds)
         return self._scrubbed
+
+    def close(self) -> None:
+        self.scrub(wait_seconds=1)
+        super().close()
 
     def save_snapshot(self, position: int, fold_version: str, state: bytes) -> None:
         packed = zstandard.compress(state)
@@ -99,17 +109,9 @@ class Writer(Log):
         with suppress(Conflict):  # Another machine has just saved the same one.
             self.database.transact(replace)
 
-    def _head_before(self, position: int) -> chain.Head:
-        head = self._last if self._last.position == position - 1 else self.head()
-        if head.position >= position:
-            raise Conflict(f"Another writer added event {position} to the log first. Try again.")
-        return head
 
-
-def _rows(entries: Sequence[Entry], head: chain.Head) -> tuple[list[Row], list[Row]]:
+def _stored(entries: Sequence[Entry], head: chain.Head) -> Iterator[Stored]:
     position, link = head
-    event_rows: list[Row] = []
-    text_rows: list[Row] = []
     for record, text in entries:
         position += 1
         if record.position != position:
@@ -118,6 +120,7 @@ def _rows(entries: Sequence[Entry], head: chain.Head) -> tuple[list[Row], list[R
                 "If the log was restored from a backup, restart wakeledger."
             )
         digests = {}
+        text_rows = []
         for slot, raw in text.items():
             salt, words = os.urandom(chain.SALT_BYTES), mask(_UNSTORABLE.sub("\ufffd", raw))
             digests[slot] = chain.digest(salt, words)
@@ -136,8 +139,7 @@ def _rows(entries: Sequence[Entry], head: chain.Head) -> tuple[list[Row], list[R
             encode(digests),
         )
         link = chain.link(link, fields)
-        event_rows.append((*fields, link))
-    return event_rows, text_rows
+        yield Stored((*fields, link), text_rows)
 
 
 def open_writer(url: str) -> Writer:

@@ -1,0 +1,130 @@
+"""Copying a whole log: to a backup file, and to and from JSON Lines."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain as concatenate
+from itertools import islice, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from eventstore.chain import Head
+from eventstore.codec import decoder, encode
+from eventstore.errors import LogError
+from eventstore.log import PAGE, Log, open_log
+from eventstore.sqlite import SQLiteReader
+from eventstore.stored import Stored, scan
+from eventstore.urls import file_url
+from eventstore.verify import checked
+from eventstore.writer import Writer, open_writer
+
+
+class Words(msgspec.Struct, forbid_unknown_fields=True):
+    salt: str
+    words: str
+
+
+class Line(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """An exported event. `Raw` keeps the very bytes that were hashed."""
+
+    position: int
+    time: int
+    type: str
+    version: int
+    node: str
+    session: str | None
+    cause: int | None
+    batch: int
+    body: msgspec.Raw
+    digests: msgspec.Raw
+    link: str
+    text: dict[str, Words]
+    last: bool = False  # Without it, a file cut between two lines would pass for a whole log.
+
+
+def export_lines(log: Log) -> Iterator[bytes]:
+    for event, following in pairwise(concatenate(scan(log), [None])):
+        assert event is not None
+        *envelope, body, digests, link = event.row
+        try:
+            text = {slot: Words(salt.hex(), words) for _, slot, salt, words in event.texts}
+            fields: list[Any] = [
+                *envelope,
+                msgspec.Raw(body),
+                msgspec.Raw(digests),
+                link.hex(),
+                text,
+                not following,
+            ]
+        except (AttributeError, TypeError) as error:
+            raise LogError(f"Event {envelope[0]} is damaged. Run `wakeledger verify`.") from error
+        yield encode(Line(*fields)) + b"\n"
+
+
+def import_lines(writer: Writer, lines: Iterable[str]) -> Head:
+    """Fill an empty log from an export, checking its chain: all of it or nothing."""
+    return _fill(writer, _parse(lines))
+
+
+def backup(log: Log, path: Path) -> Head:
+    """Copy a log, in use or not, to a new SQLite file. The file appears only once it is whole."""
+    if os.path.lexists(path):
+        raise LogError(f"{path} already exists. Name a new file for the backup.")
+    try:
+        with TemporaryDirectory(prefix=".backup-", dir=path.parent) as folder:
+            draft = Path(folder, "log.db")
+            draft.touch(mode=0o600)
+            if isinstance(log.database, SQLiteReader):
+                log.database.copy_to(draft)
+            else:
+                with open_writer(file_url(draft)) as writer:
+                    _fill(writer, scan(log))
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.rename(path)
+    except OSError as error:
+        raise LogError(f"Cannot write the backup to {path}: {error.strerror}.") from error
+    with open_log(file_url(path)) as copy:
+        return copy.head()
+
+
+def _fill(writer: Writer, stored: Iterator[Stored]) -> Head:
+    def write() -> Head:
+        head = writer.head()
+        if head.position:
+            raise LogError(
+                f"The log at {writer.database.name} already holds events, and two chains cannot be merged. "
+                "Point WAKELEDGER_DB or WAKELEDGER_HOME at a new place."
+            )
+        sound = checked(stored)
+        while page := list(islice(sound, PAGE)):
+            head = writer.insert(page)
+        return head
+
+    return writer.database.transact(write, again=False)
+
+
+def _parse(lines: Iterable[str]) -> Iterator[Stored]:
+    decode = msgspec.json.Decoder(Line).decode
+    line = None
+    for number, content in enumerate(lines, 1):
+        if content.isspace():
+            continue
+        try:
+            line = decode(content)
+            *envelope, body, digests, link, text, _ = msgspec.structs.astuple(line)
+            decoder(line.type, line.version)(bytes(body))
+            yield Stored(
+                (*envelope, bytes(body), bytes(digests), bytes.fromhex(link)),
+                [(line.position, slot, bytes.fromhex(kept.salt), kept.words) for slot, kept in text.items()],
+            )
+        except (msgspec.DecodeError, ValueError) as error:
+            raise LogError(
+                f"Line {number} is not an event as `wakeledger export` writes it: {error}."
+            ) from error
+    if line is None:
+        raise LogError("The file holds no events.")
+    if not line.last:
+        raise LogError(f"The file stops short, after event {line.position}. Export the log again.")

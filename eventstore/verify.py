@@ -1,0 +1,90 @@
+"""Checking that a log is as it was written."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import chain as concatenate
+from typing import Literal, NamedTuple
+
+from sqlalchemy import func, select
+
+from eventstore import chain
+from eventstore.chain import Head
+from eventstore.codec import decode_digests
+from eventstore.errors import LogError
+from eventstore.log import Log
+from eventstore.schema import texts
+from eventstore.stored import Stored, scan
+
+Kind = Literal["altered", "removed", "reordered", "words_altered", "words_missing", "cut"]
+
+_MESSAGES: dict[Kind, str] = {
+    "altered": "Event {position} was altered: it does not match its link.",
+    "removed": "Event {position} was removed.",
+    "reordered": "Event {position} was moved: the events are out of order.",
+    "words_altered": "The words of event {position} were altered.",
+    "words_missing": "Words of event {position} are missing, and no event records their erasure.",
+    "cut": "No event has the given head hash: the log was cut before event {position}, or rewritten.",
+}
+_LAST_WITH_WORDS = select(func.max(texts.c.position))
+_PROGRESS_EVERY = 4096
+
+
+class Fault(LogError):
+    def __init__(self, kind: Kind, position: int) -> None:
+        super().__init__(_MESSAGES[kind].format(position=position))
+        self.kind = kind
+        self.position = position
+
+
+class Report(NamedTuple):
+    head: Head  # The last event that was found in order and unaltered.
+    fault: Fault | None
+
+
+def verify(log: Log, head: bytes | None = None, progress: Callable[[int], None] | None = None) -> Report:
+    """Find the first fault. `head` is a link kept elsewhere, which some event must still have."""
+    ((last_with_words,),) = log.database.query(_LAST_WITH_WORDS)
+    reached, anchored = chain.EMPTY, head in (None, chain.GENESIS)
+    try:
+        for row, _ in checked(scan(log)):
+            reached = Head(row[0], row[-1])
+            anchored = anchored or reached.link == head
+            if progress and reached.position % _PROGRESS_EVERY == 0:
+                progress(reached.position)
+    except Fault as fault:
+        return Report(reached, fault)
+    if not anchored:
+        return Report(reached, Fault("cut", reached.position + 1))
+    if (last_with_words or 0) > reached.position:
+        return Report(reached, Fault("removed", reached.position + 1))
+    return Report(reached, None)
+
+
+def checked(stored: Iterator[Stored]) -> Iterator[Stored]:
+    """Pass a whole log through, raising the first fault. Missing words show only at its end."""
+    link = chain.GENESIS
+    absent: defaultdict[str, set[int]] = defaultdict(set)  # By slot: words whose erasure is yet to be seen.
+    for position, event in enumerate(stored, 1):
+        row = event.row
+        if row[0] != position or row[-1] != chain.link(link, row[:-1]):
+            raise _diagnose(event, stored, position, link)
+        link = row[-1]
+        digests = decode_digests(row[-2])
+        for _, slot, salt, words in event.texts:
+            well_formed = isinstance(salt, bytes) and len(salt) == chain.SALT_BYTES and isinstance(words, str)
+            if not well_formed or digests.pop(slot, None) != chain.digest(salt, words):
+                raise Fault("words_altered", position)
+        for slot in digests:
+            absent[slot].add(position)
+        for erased, slot in event.erases():
+            absent[slot].discard(erased)
+        yield event
+    if unexplained := min(concatenate(*absent.values()), default=None):
+        raise Fault("words_missing", unexplained)
+
+
+def _diagnose(found: Stored, rest: Iterator[Stored], position: int, previous: bytes) -> Fault:
+    """Tell a move from other damage by whether the event that belongs here turns up later."""
+    if any(row[-1] == chain.link(previous, (position, *row[1:-1])) for row, _ in rest):
+        return Fault("reordered", position)
+    return Fault("removed" if found.row[0] > position else "altered", position)

@@ -1,0 +1,54 @@
+"""Filling a log by hand, and going behind the store's back."""
+
+from contextlib import contextmanager
+
+import sqlalchemy
+
+from eventstore.events.base import Event
+from eventstore.events.texts import TextErased
+from eventstore.records import Entry, Record
+
+
+class Counted(Event, frozen=True):
+    type = "test.counted"
+    number: int
+
+
+def entry(position, event=None, *, time=None, node="laptop", session=None, cause=None, **text):
+    time = position * 10 if time is None else time
+    return Entry(Record(position, time, node, session, cause, position, event or Counted(position)), text)
+
+
+def erasure(position, *slots):
+    return entry(position, TextErased(slots))
+
+
+def fill(writer, count):
+    first = writer.head().position + 1
+    writer.append([entry(position, note=f"note {position}") for position in range(first, first + count)])
+
+
+@contextmanager
+def connection(url):
+    engine = sqlalchemy.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
+    try:
+        with engine.begin() as connected:
+            yield connected
+    finally:
+        engine.dispose()
+
+
+def sql(url, statement, **values):
+    with connection(url) as connected:
+        result = connected.execute(sqlalchemy.text(statement), values)
+        return result.all() if result.returns_rows else None
+
+
+def tamper(url, *statements):
+    """As someone with full rights over the database would: the guards first."""
+    if url.startswith("sqlite"):
+        unguard = [f"DROP TRIGGER events_{name}" for name in ("in_order", "no_update", "no_delete")]
+    else:
+        unguard = ["ALTER TABLE events DISABLE TRIGGER USER"]
+    for statement in (*unguard, *statements):
+        sql(url, statement)
