@@ -12,10 +12,15 @@ from eventstore.schema import one_slot, texts
 
 # Neither end may wait long for a machine that has vanished. The URL can override the client's half.
 _CLIENT = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
-_SERVER = (
-    "SET lock_timeout = '10s'; "
-    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3"
-)
+_SERVER = {
+    "lock_timeout": "10s",
+    "tcp_keepalives_idle": "5",
+    "tcp_keepalives_interval": "2",
+    "tcp_keepalives_count": "3",
+    # Every query here walks an index. With stale statistics, as after an import, the planner would
+    # rather scan and sort a whole table for each page.
+    **dict.fromkeys(("enable_seqscan", "enable_sort", "enable_hashjoin", "enable_mergejoin", "jit"), "off"),
+}
 
 # Every transaction shares this advisory lock, so whoever takes it alone cannot lose a race.
 _RIGHT_OF_WAY = int.from_bytes(b"wake")
@@ -61,4 +66,4 @@ class Postgres(Database):
 
 
 def _configure(connection: Any, _record: object) -> None:
-    connection.execute(_SERVER)
+    connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in _SERVER.items()))
