@@ -1,0 +1,83 @@
+"""The lines of aiyayi's Markdown files, which her tools, other agents and people all write to."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+
+from eventstore.events.base import SECOND
+
+ENTRY = re.compile(r"[-*+－–•]\s*[\[［【](?P<stamp>[^\]］】]*)[\]］】]\s*(?P<text>\S.*)")
+# The year comes first: any other order could be read in two ways.
+STAMP = re.compile(
+    r"(\d{4}) *[-/.年] *(\d\d?) *[-/.月] *(\d\d?) *日?(?:[ T]*(\d\d?) *[:时点] *(\d\d?)分?(?::(\d\d))?)?"
+)
+INDEX_START = re.compile(r"<!--\s*索引\s*-->")
+INDEX_END = re.compile(r"<!--\s*/\s*索引\s*-->")
+SAVE_END = re.compile(r"[（(]详见\s*docs[/\\].*[）)]$")
+COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+
+
+class Block(NamedTuple):
+    """An entry, if it has a stamp; otherwise a line that belongs to none."""
+
+    line: int
+    stamp: str | None
+    text: str
+
+
+def instant(stamp: str, zone: tzinfo) -> int | None:
+    match = STAMP.fullmatch(" ".join(unicodedata.normalize("NFKC", stamp).split()))
+    if match is None:
+        return None
+    year, month, day, hour, minute, second = map(int, match.groups("0"))
+    try:
+        return int(datetime(year, month, day, hour, minute, second, tzinfo=zone).timestamp()) * SECOND
+    except ValueError:
+        return None
+
+
+def split_index(text: str) -> tuple[str, str]:
+    """The text with its index blocks blanked, so that lines keep their numbers, and the blocks' content."""
+    lines, index = text.split("\n"), []
+    start = None
+    for number, line in enumerate(lines):
+        if INDEX_START.fullmatch(line.strip()):
+            start = number
+        elif start is not None and INDEX_END.fullmatch(line.strip()):
+            index += lines[start + 1 : number]
+            lines[start : number + 1] = [""] * (number + 1 - start)
+            start = None
+    return "\n".join(lines), "\n".join(index)
+
+
+def prose(text: str) -> str:
+    lines = (line.strip() for line in COMMENT.sub("", text).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def blocks(text: str) -> Iterator[Block]:
+    lines = text.split("\n")
+    number = 0
+    while number < len(lines):
+        line, length = lines[number].strip(), 1
+        if entry := ENTRY.fullmatch(line):
+            rest = _continuation(lines, number)
+            length += len(rest)
+            yield Block(number + 1, entry["stamp"].strip(), "\n".join([entry["text"], *rest]))
+        elif line:
+            yield Block(number + 1, None, line)
+        number += length
+
+
+def _continuation(lines: list[str], first: int) -> list[str]:
+    """The further lines of a save ahead of compaction, which is known by how it ends."""
+    for number in range(first, len(lines)):
+        line = lines[number].strip()
+        entry = ENTRY.fullmatch(line)
+        if number > first and entry and any(map(str.isdigit, entry["stamp"])):
+            break
+        if SAVE_END.search(line):
+            return [each.strip() for each in lines[first + 1 : number + 1]]
+    return []

@@ -1,0 +1,1 @@
+"""The companion's memory, read from the log. Words live here, so none of it is part of the folded state."""

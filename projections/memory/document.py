@@ -1,0 +1,87 @@
+"""Memory as a Markdown document that a person can edit, and back."""
+
+import re
+from collections.abc import Iterable
+from typing import cast, get_args
+
+from msgspec import Struct
+
+from eventstore.events.memories import Kind
+from projections.language import _
+from projections.memory.entries import CORE, Memory
+
+KINDS = "|".join(get_args(Kind))
+MARK = re.compile(r"<!--\s*wakeledger memory at (\d{1,18})\b.*?-->", re.DOTALL)
+HEADING = re.compile(r"#+\s+(.+)")
+ITEM = re.compile(r"[-*+]\s+(.*)")
+NUMBERED = re.compile(r"\s*[-*+]\s+\[#\d")
+LABEL = re.compile(rf"\[(?:#(?P<id>\d{{1,18}})\s+)?(?P<kind>{KINDS})(?:\s+held)?\]\s*")
+
+
+class DocumentError(Exception):
+    """The message names the line and the cause."""
+
+
+class Item(Struct):
+    id: int | None
+    kind: Kind
+    path: str
+    text: str
+
+
+def tidy(text: str) -> str:
+    """Without the differences that editors make by themselves."""
+    return "\n".join(line.rstrip() for line in text.splitlines()).strip()
+
+
+def render(entries: Iterable[Memory], position: int) -> str:
+    guide = _(
+        "Reword an entry, change its kind, or move it under another heading. Add one as “- text”.\n"
+        "Deleting an entry erases it for good. Keep this comment."
+    )
+    lines = [f"<!-- wakeledger memory at {position}\n{guide} -->"]
+    groups: dict[str, list[Memory]] = {CORE: []}
+    for memory in sorted(entries, key=lambda memory: memory.path):
+        groups.setdefault(memory.path, []).append(memory)
+    for path, group in groups.items():
+        lines += ["", f"## {path}", ""]
+        for memory in group:
+            held = " held" if memory.held else ""
+            first, *rest = tidy(memory.text).split("\n")
+            lines.append(f"- [#{memory.id} {memory.kind}{held}] {first}")
+            lines += [
+                f"  \\{line}" if NUMBERED.match(line) or line[:1] == "\\" else f"  {line}" for line in rest
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def parse(document: str) -> tuple[int, list[Item]]:
+    """The position that the document was made at, and its entries."""
+    mark = MARK.match(document := document.lstrip())
+    if mark is None:
+        raise DocumentError(_("The first comment, “wakeledger memory at …”, is missing."))
+    items: list[Item] = []
+    path, open_item = CORE, None
+    for number, line in enumerate(document[mark.end() :].splitlines(), mark[0].count("\n") + 1):
+        # An entry that was indented by mistake is still an entry: as part of another, it would be erased.
+        if open_item and not line[:1].strip() and not NUMBERED.match(line):
+            open_item.text += "\n" + re.sub(r"^\s\s?\\?", "", line)
+        elif heading := HEADING.fullmatch(line.strip()):
+            path, open_item = heading[1], None
+        elif item := ITEM.fullmatch(line.strip()):
+            items.append(open_item := _item(item[1], path, number))
+        elif line.strip():
+            message = _("Line {number} is no heading (“## name”), entry (“- text”) or indented part of one.")
+            raise DocumentError(message.format(number=number))
+    return int(mark[1]), [Item(item.id, item.kind, item.path, tidy(item.text)) for item in items]
+
+
+def _item(text: str, path: str, number: int) -> Item:
+    if label := LABEL.match(text):
+        return Item(
+            int(label["id"]) if label["id"] else None, cast(Kind, label["kind"]), path, text[label.end() :]
+        )
+    if text.startswith("[#"):
+        message = _("Line {number} should begin like “- [#12 user]”. The kinds are {kinds}.")
+        raise DocumentError(message.format(number=number, kinds=", ".join(get_args(Kind))))
+    return Item(None, "event", path, text)

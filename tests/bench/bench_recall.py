@@ -1,0 +1,70 @@
+"""Recall over 5,000 and 50,000 entries, half Chinese and half English, with words as skewed as real ones."""
+
+import asyncio
+import random
+from datetime import UTC
+from itertools import accumulate
+from pathlib import Path
+from statistics import median
+from string import ascii_lowercase
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from eventstore.events.memories import MemoryWritten
+from eventstore.records import Entry, Record
+from eventstore.writer import open_writer
+from projections.memory.shelf import Shelf
+from projections.views.memory import excerpts
+
+SIZES = (5_000, 50_000)
+QUERIES = 300
+AIM = 5
+
+chance = random.Random(1)
+ZIPF = list(accumulate(1 / rank for rank in range(1, 20_001)))
+CHARACTERS = [chr(0x4E00 + offset) for offset in range(3000)]
+CHINESE = ["".join(chance.choices(CHARACTERS, cum_weights=ZIPF[:3000], k=2)) for _ in ZIPF]
+ENGLISH = ["".join(chance.choices(ascii_lowercase, k=6)) + " " for _ in ZIPF]
+
+
+def sentence(words, vocabulary=20_000):
+    language = chance.choice([CHINESE, ENGLISH])[:vocabulary]
+    return "".join(chance.choices(language, cum_weights=ZIPF[:vocabulary], k=words))
+
+
+def filled(path, size):
+    log = open_writer(f"sqlite:///{path}")
+    event = MemoryWritten("event", core=False, author="agent")
+    records = (Record(position, 0, "bench", None, None, 1, event) for position in range(1, size + 1))
+    log.append(
+        [Entry(record, {"text": sentence(12), "path": f"notes/{record.position % 40}"}) for record in records]
+    )
+    return Shelf(log)
+
+
+async def recall(shelf, query):
+    start = perf_counter()
+    excerpts(await shelf.ask(lambda shelf: shelf.search(query, 8)), UTC)
+    return (perf_counter() - start) * 1000
+
+
+async def main(folder):
+    shelves = [filled(folder / f"{size}.db", size) for size in SIZES]
+    print(f"{'recall, median ms':<34}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}  aim")
+    cases = {
+        "first, which builds the index": ([sentence(3)], "-"),
+        "three words": ([sentence(3) for _ in range(QUERIES)], f"<= {AIM}"),
+        "a whole sentence": ([sentence(12) for _ in range(QUERIES)], f"<= {AIM}"),
+        "only the commonest words": ([sentence(3, vocabulary=10) for _ in range(QUERIES)], f"<= {AIM}"),
+    }
+    for name, (queries, aim) in cases.items():
+        times = [[await recall(shelf, query) for shelf in shelves] for query in queries]
+        small, large = map(median, zip(*times, strict=True))
+        print(f"{name:<34}{small:>9.2f}{large:>9.2f}{large / small:>7.1f}  {aim}")
+    for shelf in shelves:
+        shelf.log.close()
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        asyncio.run(main(Path(scratch)))

@@ -1,0 +1,128 @@
+import json
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from commands.aiyayi.folder import FolderError, Wish, read_folder
+
+ZONE = ZoneInfo("Asia/Shanghai")
+EVENING = int(datetime.fromisoformat("2026-11-08T13:05Z").timestamp()) * 10**6
+FILES = {
+    "memory.md": """# 记忆
+> 核心记忆
+> 可以直接编辑
+
+- [2026-11-08 21:05] 用户｜用户｜早上只喝豆浆
+<!-- 索引 -->
+- [2026-11-08 21:05] looks like an entry
+<!-- /索引 -->
+- [] 我|说话简短
+""",
+    "memories/用户.md": "- [2026-11-08 21:05] uses ls | wc\n",
+    "memories/用户/口味.md": "- [2026-11-08 21:05] 关系｜一起吃过火锅\n",
+    "memories/事情/经验.md": "- [2026-11-08 21:05] 部署：\n- [x] 先备份\n再重启（详见 docs/a.md）\n",
+    "docs/202611082105-部署.md": "正文\n",
+    "rules.md": "# 规矩\n<!-- 注释 -->\n\n别啰嗦。\n- 半夜别叫他\n",
+    "state.md": "[2026-11-08 21:05] 更新\n聊到一半\n明天继续\n",
+    "wishes.json": '[{"id": 1, "at": "2026-11-08 21:05", "content": "问问他的猫", "done": false}]',
+    "presence.json": '{"lastVisitAt": 1794143100000, "lastActiveAt": null}',
+    "updates.json": "not read",
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(files, encoding="utf-8", line_end="\n"):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(text.replace("\n", line_end).encode(encoding))
+        return read_folder(tmp_path, ZONE)
+
+    return read
+
+
+@pytest.mark.parametrize("saved", [("utf-8", "\n"), ("utf-8-sig", "  \r\n")])
+def test_every_file_is_read_as_aiyayi_or_notepad_saves_it(read, saved):
+    contents = read(FILES, *saved)
+    assert [(note.path, note.kind, note.text, note.time) for note in contents.notes] == [
+        ("docs", "event", "docs/202611082105-部署.md\n正文", EVENING),
+        ("事情/经验", "event", "部署：\n- [x] 先备份\n再重启（详见 docs/a.md）", EVENING),
+        ("用户", "user", "uses ls | wc", EVENING),
+        ("用户/口味", "relationship", "一起吃过火锅", EVENING),
+        (None, "user", "早上只喝豆浆", EVENING),
+        (None, "self", "说话简短", None),
+        (None, "rule", "别啰嗦。", None),
+        (None, "rule", "半夜别叫他", None),
+    ]
+    assert contents.index == "- [2026-11-08 21:05] looks like an entry"
+    assert (contents.state.text, contents.state.time) == ("聊到一半\n明天继续", EVENING)
+    assert contents.wishes == [Wish("问问他的猫", EVENING, done=False)]
+    assert (contents.last_visit, contents.remarks) == (EVENING, [])
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    ["2026-11-08T21:05:00", "2026/11/8 21:05", "2026.11.08  21:05", "２０２６年11月８日 21：05"],
+)
+def test_a_date_may_be_spelt_by_hand(read, stamp):
+    assert read({"memory.md": f"- [{stamp}] tea"}).notes[0].time == EVENING
+
+
+@pytest.mark.parametrize("stamp", ["01/02/2026", "2026-02-30 10:00", "x"])
+def test_a_stamp_that_is_no_sure_date_stays_in_the_text(read, stamp):
+    contents = read({"memory.md": f"- [{stamp}] tea"})
+    assert (contents.notes[0].text, contents.notes[0].time) == (f"[{stamp}] tea", None)
+    assert contents.remarks[0].startswith(f"memory.md:1: “{stamp}” is not a date")
+
+
+def test_the_index_file_replaces_the_old_block_unless_it_holds_only_comments(read):
+    assert read(FILES | {"index.md": "<!-- 目录 -->\n"}).index.endswith("looks like an entry")
+    contents = read(FILES | {"index.md": "<!-- 目录 -->\n<!-- 索引 -->\n- 用户/口味\n<!-- /索引 -->"})
+    assert contents.index == "- 用户/口味"
+    assert contents.remarks == ["memory.md: left out its index block, since index.md replaces it"]
+
+
+def test_whatever_is_left_out_is_reported_with_its_place(read):
+    contents = read(
+        {
+            "memory.md": "- [] tea\n- 用户/口味：old index\n- [] tea\n<!-- 索引 -->\n- [] after a marker",
+            "memories/a/b/c/d.md": "- [] deep",
+            "memories/notes.md.txt": "- [] misnamed",
+        }
+    )
+    assert [note.text for note in contents.notes] == ["deep", "tea", "after a marker"]
+    assert contents.remarks == [
+        "memories/a/b/c/d.md: too deep, so filed under a/b/c-d",
+        "memories/notes.md.txt: left out: not one of aiyayi's files",
+        "memory.md:2: left out, since it does not begin with “- [date]”: - 用户/口味：old index",
+        "memory.md:3 []: left out, since it repeats memory.md:1 []",
+        "memory.md:4: left out, since it does not begin with “- [date]”: <!-- 索引 -->",
+    ]
+
+
+def test_a_moved_folder_is_followed_and_what_stayed_behind_is_not_read(read, tmp_path):
+    pointer = json.dumps({"version": 1, "root": str(tmp_path / "moved")})
+    contents = read({"location.json": pointer, "memory.md": "- [] stale", "moved/memory.md": "- [] live"})
+    assert [note.text for note in contents.notes] == ["live"]
+
+
+@pytest.mark.parametrize(
+    ("files", "encoding", "message"),
+    [
+        ({"memory.md": "- [] 豆浆"}, "gbk", r"memory\.md is not UTF-8"),
+        ({"memory.md": "- [] tea"}, "utf-16-le", r"memory\.md is not UTF-8"),
+        ({"wishes.json": '[{"content": "tea"}]'}, "utf-8", r"wishes\.json: .*`done` - at `\$\[0\]`"),
+        ({"presence.json": '{"lastVisitAt": 1794143100}'}, "utf-8", r"presence\.json: .*lastVisitAt"),
+        ({"location.json": '{"root": "Q:/gone"}', "memory.md": ""}, "utf-8", "there is no such folder"),
+        ({"other.txt": ""}, "utf-8", "holds none of aiyayi's files"),
+    ],
+)
+def test_a_file_that_cannot_be_read_stops_the_import_by_name(read, files, encoding, message):
+    with pytest.raises(FolderError, match=message):
+        read(files, encoding)
+
+
+def test_a_backup_is_not_imported(tmp_path):
+    with pytest.raises(FolderError, match="is a backup"):
+        read_folder(tmp_path / "aiyayi.old-2026", ZONE)
