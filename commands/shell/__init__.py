@@ -1,0 +1,23 @@
+"""What a shell command would do, worked out without running it.
+
+`syntax` parses the text. `trace` walks it as a shell would, with `programs` for what particular programs do,
+and lists the calls and their effects. `inspection` holds that list against the `rules`.
+"""
+
+from commands.shell.inspection import Finding, Inspection, inspect, inspect_javascript, inspect_path
+from commands.shell.rulebook import check_policy, rules_digest
+from commands.shell.surroundings import File, NotRecorded, Surroundings, read_recording
+
+__all__ = [
+    "File",
+    "Finding",
+    "Inspection",
+    "NotRecorded",
+    "Surroundings",
+    "check_policy",
+    "inspect",
+    "inspect_javascript",
+    "inspect_path",
+    "read_recording",
+    "rules_digest",
+]

@@ -1,0 +1,138 @@
+"""What calls in Python, JavaScript, Ruby, Perl and PHP do to files, shells and databases."""
+
+import re
+
+from commands.shell.calls import DOWNLOAD, Call, Scope
+from commands.shell.places import UNKNOWN
+from commands.shell.programs.databases import run_mongo, run_sql
+from commands.shell.syntax.code import Invocation, Scanner, Value, joined
+from commands.shell.trace import Trace
+
+
+def _names(names: str) -> set[str]:
+    return set(names.lower().split())
+
+
+_REMOVES_TREE = _names(
+    "rmtree remove_tree rm_rf rm_r remove_dir rimraf rimrafSync removeSync emptyDir emptyDirSync"
+)
+_REMOVES = _names(
+    "rm rmSync rmdir rmdirSync rm_f unlink unlinkSync os.remove fs.remove deno.remove file.delete"
+)
+_SHELLS = _names("system popen shell_exec passthru getoutput getstatusoutput execSync execaCommand $ ` bash")
+_SPAWNS = _names(
+    "run call check_call check_output exec spawn spawnSync execFile execFileSync execa execaSync execvp"
+)
+_QUERIES = _names("""
+    execute executescript executemany exec_driver_sql query exec run raw sql prepare unsafe do
+    $executeRaw $executeRawUnsafe $queryRawUnsafe
+""")
+_WRITES = _names("writeFile writeFileSync writeTextFile write_text write_bytes file_put_contents file.write")
+_READS = _names("readFile readFileSync readTextFile read_text read_bytes file_get_contents file.read connect")
+_FETCHES = _names("urlopen fetch requests.get httpx.get axios.get")
+_SENDS = _names("post put patch sendmail send_message upload_file put_object")
+_JOINS = _names("path purepath path.join path.resolve file.join joinpath join resolve")
+_KEEPS = _names("""
+    str string abspath realpath normpath absolute expand_path expanduser expandvars text read decode strip
+    trim tostring sorted list split
+""")
+_LISTS = _names("glob iglob globSync rglob iterdir listdir scandir readdirSync readdir walk")
+_SQL = re.compile(
+    r"\s*(--|/\*|(drop|truncate|delete|update|alter|begin|with|select|insert|create|set)\b)", re.I
+)
+
+
+def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
+    """Every call in the text counts as made, whichever function or branch it is in."""
+    trace.spend(4 * len(text))
+    trace.certain = False
+    scope.shell = "bash"
+    known = {"__file__": scope.script, "__dirname": scope.script.rpartition("/")[0]} if scope.script else {}
+    for name in ("HOME", "USERPROFILE", "WAKELEDGER_HOME"):
+        known[f"process.env.{name}"] = scope.variables.get(name, UNKNOWN)
+    # Tables that live in memory are nobody's data.
+    stores = ":memory:" not in text
+    Scanner(language, known, lambda call: _invoke(trace, scope, call, stores), trace.spend).scan(text)
+    if stores and "mongo" in text.lower():
+        run_mongo(trace, Call(language, [], scope, None), text)
+
+
+def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) -> Value:
+    receiver, arguments = invocation.receiver, invocation.arguments
+    words = [word for argument in arguments for word in argument]
+    trace.spend(sum(map(len, words)) + sum(map(len, receiver)))
+    names = {invocation.name.lower().rpartition(".")[2], ".".join(invocation.name.lower().split(".")[-2:])}
+    first = arguments[0] if arguments else [UNKNOWN]
+    # `Path(p).unlink()` acts on its receiver, `os.unlink(p)` on its argument.
+    subject = receiver if receiver != [UNKNOWN] else first
+    call = Call(invocation.name, first[:8], scope, None)
+    paths = [path for path in subject if path != UNKNOWN]
+
+    if names & (_REMOVES_TREE | _REMOVES):
+        recursive = bool(names & _REMOVES_TREE) or "recursive" in invocation.named
+        for path in paths if recursive or "rmdir" not in names else ():
+            trace.delete(call, path, recursive)
+    elif names & _QUERIES and _SQL.match(first[0]) and not first[0].startswith("truncate -"):
+        for query in first if stores else ():
+            run_sql(trace, call, query)
+    elif names & {"eval", "exec"} and DOWNLOAD in first[0]:
+        trace.effect(call, "@run-download")
+    elif names & (_SHELLS | _SPAWNS):
+        _spawn(trace, call, invocation)
+    elif names & {"flushall", "flushdb", "drop_all"}:
+        trace.effect(call, "@wipe-store")
+    elif names & (_WRITES | _READS | {"open", "truncate", "truncatesync", "appendfilesync"}):
+        _open(trace, call, names, paths, words if subject is receiver else words[len(first) :])
+    elif names & _SENDS or "method" in invocation.named:
+        trace.effect(call, "@send")
+    return [DOWNLOAD] if names & _FETCHES else _result(names, invocation, subject, scope)
+
+
+def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:
+    arguments = invocation.arguments or [invocation.named.get("command", [UNKNOWN])]
+    argv = arguments[0] + (arguments[1] if arguments[1:2] not in ([], [[UNKNOWN]]) else [])
+    if invocation.name.endswith("system"):
+        argv = [word for argument in arguments for word in argument]
+    scope = call.scope.child(cwd=call.resolve(invocation.named.get("cwd", ["."])[0]))
+    # Any method may be called `run` or `exec`, so text that is no command line is no cause for alarm.
+    scope.script = scope.script or UNKNOWN
+    trace.run(["sh", "-c", argv[0]] if len(argv) == 1 else argv, scope)
+
+
+def _open(trace: Trace, call: Call, names: set[str], paths: list[str], rest: list[str]) -> None:
+    detail = rest[0] if rest else ""
+    for path in paths:
+        if names & _WRITES:
+            trace.write(call, path, detail + UNKNOWN if detail else "")
+        elif names & {"truncate", "truncatesync"}:
+            trace.write(call, path, "")
+        elif "appendfilesync" in names or ("open" in names and re.fullmatch(r"[wax]b?\+?|r\+", detail)):
+            trace.write(call, path, append=not detail.startswith("w") or "open" not in names)
+        else:
+            trace.effect(call, "@read", call.resolve(path))
+
+
+def _result(names: set[str], invocation: Invocation, subject: Value, scope: Scope) -> Value:
+    """The value of the calls that paths and command lines are usually built with."""
+    home = scope.variables["HOME"]
+    given = [invocation.receiver] * (invocation.receiver != [UNKNOWN]) + invocation.arguments
+    if names & {"home", "homedir"}:
+        return [home]
+    if names & {"getenv", "environ", "environ.get", "env", "env.get"}:
+        return [scope.variables.get(subject[0], UNKNOWN)]
+    if names & {"getcwd", "cwd"}:
+        return [scope.cwd]
+    if names & {"mkdtemp", "mkdtempsync", "gettempdir", "tmpdir", "temporarydirectory"}:
+        return ["/tmp/tmp"]
+    if "dirname" in names:
+        return [path + "/.." for path in subject]
+    if names & _LISTS:
+        below = joined(given, "/**/" if names & {"rglob", "walk"} else "/")
+        return below if names & {"glob", "iglob", "globsync", "rglob"} else [path + "/?*" for path in below]
+    if names & _JOINS and given:
+        return joined(given, "/")
+    if "split" in names:
+        return subject[0].split() or [""]
+    if names & _KEEPS:
+        return [home + path[1:] if path.startswith("~") else path for path in subject]
+    return [UNKNOWN]

@@ -1,0 +1,60 @@
+"""Builtins that change the shell's own state."""
+
+from commands.shell.calls import ITEM, Call
+from commands.shell.places import UNKNOWN
+from commands.shell.syntax.bash import Bash
+from commands.shell.trace import Trace, handles
+
+
+@handles("cd chdir pushd set-location push-location")
+def change_directory(trace: Trace, call: Call) -> str:
+    variables = call.scope.variables
+    names = call.values("-path", "-literalpath") or [name for name in call.operands if name.lower() != "/d"]
+    name = names[0] if names else variables["HOME"]
+    call.scope.cwd = variables.get("OLDPWD", UNKNOWN) if name == "-" else call.resolve(name)
+    variables["OLDPWD"] = call.cwd
+    return ""
+
+
+@handles("popd pop-location")
+def return_to_directory(trace: Trace, call: Call) -> str:
+    call.scope.cwd = call.scope.variables.get("OLDPWD", UNKNOWN)
+    call.scope.variables["OLDPWD"] = UNKNOWN
+    return ""
+
+
+@handles("read readarray mapfile getopts")
+def read(trace: Trace, call: Call) -> str:
+    lines = call.stdin.strip().replace("\n", ITEM) if call.stdin and len(call.operands) == 1 else UNKNOWN
+    trace.spend(len(lines))
+    call.scope.variables.update(dict.fromkeys(call.operands, lines))
+    return ""
+
+
+@handles("unset")
+def unset(trace: Trace, call: Call) -> str:
+    call.scope.variables.update(dict.fromkeys(call.operands, ""))
+    return ""
+
+
+@handles("shift")
+def shift(trace: Trace, call: Call) -> str:
+    if call.scope.arguments:
+        trace.spend(len(call.scope.arguments))
+        call.scope.arguments = call.scope.arguments[2 if call.operands == ["2"] else 1 :]
+    return ""
+
+
+@handles("set")
+def set_arguments(trace: Trace, call: Call) -> str:
+    if call.args[:1] == ["--"]:
+        call.scope.arguments = call.operands
+    return ""
+
+
+@handles("alias")
+def alias(trace: Trace, call: Call) -> str:
+    for name, _, command in (operand.partition("=") for operand in call.operands):
+        if command:
+            call.scope.functions[name] = Bash(f'{command} "$@"', 0).script()
+    return ""

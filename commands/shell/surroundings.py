@@ -1,0 +1,90 @@
+"""All that an inspection may know of the machine, and two ways to answer its questions about files."""
+
+import re
+import stat
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+MAX_BYTES = 256 * 1024
+
+_SECRET = re.compile(
+    r"""/\.(ssh|gnupg|aws|kube|config/gh)/
+      | /(\.env[^/]*|\.netrc|\.npmrc|\.pypirc|\.pgpass|id_(rsa|dsa|ecdsa|ed25519))$
+      | \.(env|pem|key|p12|pfx)$
+      | /[._]?(credential|secret|token)s?(\.\w+)?$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class File(Struct, frozen=True, omit_defaults=True):
+    """What stood at a path. Only a `text` file has contents; a `present` one was not asked to be opened."""
+
+    path: str
+    state: Literal["text", "present", "empty", "folder", "absent", "too_large", "secret", "unreadable"]
+    text: str = ""
+
+
+# Takes a path, and whether the contents are wanted.
+Reader = Callable[[str, bool], File]
+
+
+class Surroundings(Struct, frozen=True):
+    home: str
+    temp: tuple[str, ...]
+    wakeledger_home: str
+    platform: str
+    read: Reader
+
+    @classmethod
+    def here(cls, wakeledger_home: Path) -> "Surroundings":
+        return cls(
+            str(Path.home()),
+            (tempfile.gettempdir(),),
+            str(wakeledger_home.absolute()),
+            sys.platform,
+            read_disk,
+        )
+
+
+def read_disk(path: str, contents: bool) -> File:
+    try:
+        status = Path(path).stat()
+        if stat.S_ISDIR(status.st_mode):
+            return File(path, "folder")
+        # Pipes, devices and /proc have no size either, and reading them could hang.
+        if not status.st_size:
+            return File(path, "empty")
+        if not contents:
+            return File(path, "present")
+        if _SECRET.search(path) or _SECRET.search(Path(path).resolve().as_posix()):
+            return File(path, "secret")
+        if status.st_size > MAX_BYTES:
+            return File(path, "too_large")
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    except (FileNotFoundError, NotADirectoryError):
+        return File(path, "absent")
+    except (OSError, ValueError):
+        return File(path, "unreadable")
+    return File(path, "unreadable") if "\0" in text else File(path, "text", text)
+
+
+class NotRecorded(LookupError):
+    """The inspection asked for a file that the recorded one never read. The argument is its path."""
+
+
+def read_recording(files: Iterable[File]) -> Reader:
+    """Answer as the disk did when these files were listed by an inspection."""
+    recorded = {file.path: file for file in files}
+
+    def read(path: str, contents: bool) -> File:
+        file = recorded.get(path)
+        if file is None or (contents and file.state == "present"):
+            raise NotRecorded(path)
+        return file
+
+    return read
