@@ -52,8 +52,6 @@ class Welcome(Struct):
     tools: list[ToolSchema]  # All that exist. An Outfit says which of them a session has.
     commands: list[CommandHelp]
     forward: dict[str, list[str]]  # The event types to observe, and which fields of their data.
-    shell_tools: dict[str, str]  # Tool name -> `check --shell`, for outages.
-    wording: dict[str, str]  # `outage_warning` and `outage_denial`.
 
 
 class Goodbye(Struct):
@@ -109,6 +107,9 @@ class HostEvent(Struct):
     type: str
     data: dict[str, Any]  # The fields named in Welcome.forward, with strings cut at 32,000 characters.
     step: int = 0  # That of the latest `step/start` in this turn.
+    # The background job that this `tool/result` started or this `user/message` reports on.
+    # A `tool/result` without one need not be sent.
+    job: Id | None = None
 
 
 class Observe(Struct):
@@ -138,6 +139,7 @@ class Entry(Struct):
     enter: bool  # False rejects the step, which ends the turn.
     add: list[Message]
     outfit: Outfit
+    drop: list[str] = []  # Ids of messages to leave out, where rejecting would lose a human's too.
 
 
 class ToolCall(Struct):

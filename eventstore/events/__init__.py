@@ -1,5 +1,7 @@
-"""The vocabulary of the log. Importing a module here registers its events by tag."""
+"""The vocabulary of the log. Every module here is imported, which registers its events by tag."""
 
-from eventstore.events import texts
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = ["texts"]
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,81 @@
+"""The `wakeledger` command. A verb's module is imported only when that verb runs."""
+
+import sys
+from importlib import import_module
+from io import TextIOWrapper
+from typing import Any
+
+import click
+
+# Verb: its module here, and its line in the help.
+VERBS = {
+    "serve": ("serving", "Run the service."),
+    "stop": ("serving", "Stop the service, and keep it stopped."),
+    "dsh": ("dsh", "Install or remove the bridge in DeepSeek Harness."),
+    "doctor": ("doctor", "Check that the service runs and the bridge is loaded."),
+    "panel": ("panel", "Open the panel in a browser."),
+    "demo": ("demo", "Look at a simulated night."),
+    "status": ("reading", "Show what is live, and what waits for you."),
+    "log": ("reading", "List events."),
+    "why": ("reading", "Trace an event back to a human's words."),
+    "replay": ("replay", "Tell the story of a night, or decide it again."),
+    "diff": ("diff", "Show what changed between two moments."),
+    "ledger": ("ledger", "Count wakes, refusals, tool calls and tokens."),
+    "verify": ("verify", "Check that the log has not been altered."),
+    "grant": ("acting", "Give, confirm, renew or move a grant."),
+    "revoke": ("acting", "End a grant, a proposal or an unused pass."),
+    "pause": ("acting", "Stop wakes, and cancel woken turns."),
+    "resume": ("acting", "Let wakes happen again."),
+    "approve": ("acting", "Let a denied call through once."),
+    "ack": ("acting", "Mark woken turns as seen."),
+    "erase": ("erase", "Remove words from the log for good."),
+    "alarm": ("alarm", "Preview, list and cancel alarms."),
+    "watch": ("watch", "Watch rooms, files and webhooks."),
+    "memory": ("memory", "Read and edit the companion's memory."),
+    "check": ("check", "Explain what the gate makes of a command."),
+    "rules": ("rules", "List the gate's rules."),
+    "judge": ("judge", "Set up the semantic judge."),
+    "import": ("importing", "Bring in a log, DSH's sessions or aiyayi's memory."),
+    "export": ("export", "Write the log as JSON Lines."),
+    "backup": ("backup", "Copy the log, even while it runs."),
+}
+
+
+class LazyGroup(click.Group):
+    def __init__(self, verbs: dict[str, tuple[str, str]], **options: Any) -> None:
+        super().__init__(**options)
+        self._verbs = verbs
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._verbs)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._verbs:
+            return None
+        module = import_module(f"{__name__}.{self._verbs[cmd_name][0]}")
+        commands = (each for each in vars(module).values() if isinstance(each, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(verb, summary) for verb, (_module, summary) in self._verbs.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:  # noqa: BLE001 - raised again, in words where it can be
+            from commands.cli.failures import explained
+
+            raise explained(error) from error.__cause__
+
+
+@click.group(cls=LazyGroup, verbs=VERBS)
+@click.version_option(package_name="wakeledger")
+def main() -> None:
+    """Decides when an unattended agent may wake and what it may run, and keeps the record."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # A pipe on Windows is in a code page that lacks most of what users write.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

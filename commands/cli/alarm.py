@@ -1,0 +1,67 @@
+"""`alarm preview`, `list` and `cancel`."""
+
+import time
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from commands.cli.readers import echo_json, log_zone, moment, opened_log, reader_options
+from projections.language import _
+
+_TIMED = ("at", "every", "cron", "rrule")
+
+
+@click.group()
+def alarm() -> None:
+    """Preview, list and cancel alarms. The agent sets them."""
+
+
+@alarm.command()
+@click.option("--cron", metavar="EXPRESSION")
+@click.option("--rrule", metavar="RULE")
+@click.option("--tz", metavar="ZONE", help="An IANA zone. [default: the configured one]")
+@click.option("--after", metavar="ISO", help="[default: now]")
+@click.option("-n", "count", type=click.IntRange(1, 10_000), default=5, show_default=True)
+def preview(cron: str | None, rrule: str | None, tz: str | None, after: str | None, count: int) -> None:
+    """Print a schedule's next fire times, in UTC."""
+    from commands.decide.schedules import cron_schedule, instant_written, rule_schedule, zone_named
+    from commands.home import Home
+    from commands.service.config import read_policy
+    from projections.queries.slots import slots_after, to_datetime
+
+    if (cron is None) == (rrule is None):
+        raise click.UsageError(_("Give one of --cron and --rrule."))
+    zone = zone_named(tz or read_policy(Home.find().config).time_zone, "--tz").key
+    start = instant_written(after, zone, "--after") if after else time.time_ns() // 1000
+    schedule = rule_schedule(rrule, zone, start) if rrule else cron_schedule(cron or "", zone, start)
+    for slot in islice(slots_after(schedule, start), count):
+        click.echo(to_datetime(slot).isoformat().replace("+00:00", "Z"))
+
+
+@alarm.command("list")
+@reader_options
+def list_alarms(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
+    """List the alarms that are set."""
+    from projections.moments import moment_at
+    from projections.views.phrases import printable
+    from projections.views.status import status
+    from projections.views.status_text import trigger_line
+
+    log = opened_log(db)
+    for trigger in status(log, *moment_at(log, moment(log, at)), session).triggers:
+        if trigger.kind not in _TIMED:
+            continue
+        if as_json:
+            echo_json(trigger)
+        else:
+            click.echo(printable(f"{trigger.session}  {trigger_line(trigger, log_zone(log))}"))
+
+
+@alarm.command()
+@click.argument("id")
+def cancel(id: str) -> None:
+    """Cancel alarm ID."""
+    from commands.cli.client import act
+
+    act("cancel", trigger=id)

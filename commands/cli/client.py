@@ -1,0 +1,94 @@
+"""Acting through the running service or, when there is none, under its lock."""
+
+import asyncio
+import json
+import sys
+from typing import Any, TypeVar
+
+import click
+import httpx
+import msgspec
+
+from commands.cli.failures import BadInput, Stopped
+from commands.feature import Done
+from commands.home import Home, Role
+from projections.language import _
+from projections.views.phrases import printable
+
+T = TypeVar("T")
+
+TIMEOUT_SECONDS = 60
+
+
+class Client:
+    def __init__(self, home: Home, url: str) -> None:
+        self.home, self.url = home, url
+
+    def get(self, path: str, answer: type[T]) -> T:
+        return self._request("GET", path, "viewer", None, answer)
+
+    def post(self, path: str, body: object, answer: type[T]) -> T:
+        return self._request("POST", path, "operator", body, answer)
+
+    def _request(self, method: str, path: str, role: Role, body: object, answer: type[T]) -> T:
+        headers = {"Authorization": f"Bearer {self.home.secret(role)}", "Wakeledger-Channel": "cli"}
+        try:
+            response = _http(method, self.url + path, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
+        except httpx.HTTPError as error:
+            raise click.ClickException(
+                _("The service did not answer: {error!r}").format(error=error)
+            ) from None
+        if response.is_error:
+            failure = BadInput if response.status_code in (400, 404) else click.ClickException
+            raise failure(printable(response.json()["error"]))
+        return msgspec.json.decode(response.content, type=answer)
+
+
+def running_service(home: Home) -> Client | None:
+    """The file outlives a killed service, so ask whoever has its port now before sending a token."""
+    try:
+        found = json.loads(home.service_file.read_bytes())
+        alive = _http("GET", f"{found['url']}/healthz", timeout=10).json() == {"pid": found["pid"]}
+    except (FileNotFoundError, ValueError, httpx.HTTPError):
+        return None
+    return Client(home, found["url"]) if alive else None
+
+
+def required_service(home: Home) -> Client:
+    if client := running_service(home):
+        return client
+    raise Stopped(_("The service is not running. Start it with `wakeledger serve`."))
+
+
+def act(action: str, **fields: Any) -> Done:
+    """Carry out `POST /v1/actions/<action>`, and print its answer."""
+    home = Home.find()
+    body = {name: value for name, value in fields.items() if value is not None}
+    if client := running_service(home):
+        done = client.post(f"/v1/actions/{action}", body, Done)
+    else:
+        done = asyncio.run(_act_alone(home, action, body))
+    click.echo(printable(done.text))
+    return done
+
+
+def require_terminal() -> None:
+    """An agent's shell has none, so this keeps it from widening its own rights by accident."""
+    if not sys.stdin.isatty():
+        raise BadInput(
+            _("This widens what an agent may do, so it needs a terminal. Or use /wake, or the panel.")
+        )
+
+
+def _http(method: str, url: str, **options: Any) -> httpx.Response:
+    # Loopback goes through no proxy, and needs no certificates loaded.
+    return httpx.request(method, url, trust_env=False, verify=False, **options)
+
+
+async def _act_alone(home: Home, name: str, body: dict[str, Any]) -> Done:
+    from commands.service.assembly import open_service
+    from commands.tools.arguments import checked
+
+    async with open_service(home) as service:
+        action = service.actions[name]
+        return await action.perform(checked(body, action.request), "cli")

@@ -1,0 +1,16 @@
+"""`import`: each kind is in a module of its own."""
+
+import click
+
+from commands.cli import LazyGroup
+
+_KINDS = {
+    "dsh": ("import_dsh", "See what the gate would have made of DSH's own session logs."),
+    "aiyayi": ("import_aiyayi", "Bring in dsh-aiyayi's memory."),
+    "log": ("import_log", "Load what `wakeledger export` wrote."),
+}
+
+
+@click.group("import", cls=LazyGroup, verbs=_KINDS)
+def import_group() -> None:
+    """Bring in a log, DSH's sessions or aiyayi's memory."""

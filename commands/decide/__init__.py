@@ -1,0 +1,1 @@
+"""Deciders: pure functions from (state, command, now) to events. `base` explains their shape."""

@@ -1,0 +1,92 @@
+"""Approving, after the fact, a call that was denied for want of a human."""
+
+from typing import NamedTuple
+
+from commands.decide.base import Decision, Fact, Rejected, Said, Unknown
+from eventstore.events.gate import ApprovalAnswered, ApprovalExpired
+from eventstore.events.grants import GrantBound, Terms
+from eventstore.events.triggers import Retry, TriggerArmed, TriggerCancelled, TriggerFired
+from projections.folds.approvals import Approval
+from projections.folds.state import State
+from projections.language import _
+from projections.queries.authority import live_grants
+
+MAX_APPROVALS_PER_SESSION = 50
+
+
+class OnApproval(NamedTuple):
+    said: Said
+    approval: str | None  # None for the only one that waits,
+    session: str | None = None  # in this session.
+
+
+def pending_for(state: State, root: str, fingerprint: str, now: int) -> Approval | None:
+    for approval in state.approvals.values():
+        same_call = (approval.session, approval.call.screening.fingerprint) == (root, fingerprint)
+        if same_call and now < approval.expires:
+            return approval
+    return None
+
+
+def make_room(state: State, root: str) -> Decision[None]:
+    pending = [each for each in state.approvals.values() if each.session == root and not each.approved]
+    if len(pending) >= MAX_APPROVALS_PER_SESSION:
+        yield Fact(ApprovalExpired(pending[0].id), root, pending[0].position)
+
+
+def approve(state: State, command: OnApproval, now: int) -> Decision[str]:
+    """Issue the pass, and one wake to use it in, with the tools and taint of the turn that asked."""
+    approval = _approval(state, command, now)
+    if approval.approved:
+        raise Rejected(_("approval: {id} is approved already.").format(id=approval.id))
+    root, limits = approval.session, approval.limits
+    heard = yield command.said.fact(root)._replace(cause=approval.position)
+    yield Fact(ApprovalAnswered(approval.id, "approved"), root, heard)
+
+    policy = state.policy(state.sessions[root].node)
+    held = [grant.terms for grant in live_grants(state, limits, now)]
+    terms = Terms(
+        expires=approval.expires,
+        wakes=1,
+        follow_on_turns=policy.grants.follow_on_turns,
+        tools=tuple(dict.fromkeys(name for each in held for name in each.tools)) or policy.reminders.tools,
+        led_tools=tuple(dict.fromkeys(name for each in held for name in each.led_tools)),
+    )
+    grant, trigger = state.next_id("g"), state.next_id("t")
+    bound = yield Fact(GrantBound(grant, command.said.message_id, terms, "approval"), root, heard)
+    retry = Retry(approval.id, approval.position)
+    armed = yield Fact(
+        TriggerArmed(trigger, grant, retry, approval.position, taint=limits.taint), root, bound
+    )
+    yield Fact(TriggerFired(trigger, now, last=True), root, armed)
+    return approval.id
+
+
+def reject(state: State, command: OnApproval, now: int) -> Decision[str]:
+    """Turn a pending call down, or take back its pass."""
+    approval = _approval(state, command, now)
+    heard = yield command.said.fact(approval.session)._replace(cause=approval.position)
+    yield Fact(ApprovalAnswered(approval.id, "rejected"), approval.session, heard)
+    yield from drop_retry(state, approval.id)
+    return approval.id
+
+
+def drop_retry(state: State, approval: str) -> Decision[None]:
+    """Once a pass is used or gone, there is nothing left to wake for."""
+    for trigger in list(state.triggers.values()):
+        if isinstance(trigger.armed.spec, Retry) and trigger.armed.spec.approval == approval:
+            yield Fact(TriggerCancelled(trigger.id, "service"), trigger.session, state.position)
+
+
+def _approval(state: State, command: OnApproval, now: int) -> Approval:
+    live = [approval for approval in state.approvals.values() if now < approval.expires]
+    if command.approval:
+        found = [approval for approval in live if approval.id == command.approval]
+    else:
+        found = [each for each in live if each.session == command.session and not each.approved]
+    if len(found) > 1:
+        choices = ", ".join(approval.id for approval in found)
+        raise Rejected(_("approval: name one. The choices are: {choices}.").format(choices=choices))
+    if not found:
+        raise Unknown(_("approval: no such call is waiting. `wakeledger status` lists those that are."))
+    return found[0]

@@ -1,0 +1,40 @@
+"""The end of an ask that was put to the human while the call waited."""
+
+from typing import Literal, NamedTuple
+
+from commands.decide.approvals import drop_retry
+from commands.decide.base import Decision, Fact, Said, session_named
+from commands.decide.gate import let_run
+from eventstore.events.gate import ApprovalAnswered
+from projections.folds.state import State
+from projections.queries.wakes import is_paused
+
+Settled = Literal["allowed", "rejected", "unanswered"]
+
+
+class AskEnded(NamedTuple):
+    said: Said
+    session: str  # The caller's.
+    approval: str
+    answer: Literal["yes", "no", "none"]
+
+
+def settle(state: State, command: AskEnded, now: int) -> Decision[Settled]:
+    session = session_named(state, command.session)
+    approval = state.approvals.get(command.approval)
+    if approval is None or approval.session != session.root:
+        return "rejected"  # From the CLI or the panel, while the question was open.
+    if command.answer == "none":
+        stopped = session.turn is None or is_paused(state, session)
+        if stopped or not approval.approved:
+            yield Fact(ApprovalAnswered(approval.id, "unanswered"), approval.session, approval.position)
+            return "unanswered"
+    else:
+        yield command.said.fact(approval.session)._replace(cause=approval.position)
+    cause = approval.position if command.answer == "none" else state.position
+    settled: Settled = "rejected" if command.answer == "no" else "allowed"
+    position = yield Fact(ApprovalAnswered(approval.id, settled), approval.session, cause)
+    yield from drop_retry(state, approval.id)
+    if settled == "allowed":
+        yield from let_run(state, session, approval.call, position)
+    return settled

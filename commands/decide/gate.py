@@ -1,0 +1,104 @@
+"""The gate: one ruling on each tool call, by the strictest layer."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from commands.decide.approvals import drop_retry, make_room, pending_for
+from commands.decide.base import Decision, Fact, session_named
+from commands.decide.observing import expose
+from eventstore.events.gate import Finding, GateDecided, Outcome, Screening, Verdict
+from eventstore.events.sessions import JobStarted
+from projections.folds.sessions import Session
+from projections.folds.state import State
+from projections.queries.authority import authority
+from projections.queries.tools import matches
+
+STRICTNESS: tuple[Verdict, ...] = ("allow", "revise", "escalate", "block")
+
+
+class Call(NamedTuple):
+    session: str
+    call_id: str
+    tool: str
+    screening: Screening
+    text: Mapping[str, str]
+    can_ask: bool = False
+    policy_asks: bool = False
+
+
+class LateCall(NamedTuple):
+    call: Call
+    time: int
+    allowed: bool
+
+
+class Ruling(NamedTuple):
+    position: int
+    outcome: Outcome
+
+
+def rule_on(state: State, call: Call, now: int) -> GateDecided:
+    """The ruling alone, which a replay can ask for again."""
+    session = session_named(state, call.session)
+    standing, reply_under = authority(state, session, call.tool, call.screening, now)
+    findings = (*call.screening.findings, standing)
+    strictest = max(findings, key=lambda finding: (finding.hard, STRICTNESS.index(finding.verdict)))
+    decided = _decided(call, strictest, "allow")
+    if strictest.hard:
+        return replace(decided, outcome="deny")
+    if strictest.verdict == "allow":
+        return replace(decided, reply_under=reply_under)
+    waiting = pending_for(state, session.root, call.screening.fingerprint, now)
+    if waiting and waiting.approved:
+        return replace(decided, layer="pass", approval=waiting.id)
+    # Full access means "do not interrupt me" about commands. It says nothing about who may wake.
+    asks = call.can_ask and (call.policy_asks or all(f.verdict == "allow" for f in call.screening.findings))
+    approval = waiting.id if waiting else state.next_id("a")
+    return replace(decided, outcome="ask" if asks else "deny", approval=approval)
+
+
+def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
+    decided = rule_on(state, call, now)
+    session = state.sessions[call.session]
+    if decided.approval and decided.approval not in state.approvals:
+        yield from make_room(state, session.root)
+    position = yield Fact(decided, session.id, session.limits.origin, call.text)
+    if decided.outcome == "allow":
+        if decided.approval:
+            yield from drop_retry(state, decided.approval)
+        yield from let_run(state, session, decided, position)
+    return Ruling(position, decided.outcome)
+
+
+def let_run(state: State, session: Session, decided: GateDecided, cause: int) -> Decision[None]:
+    """What follows from a call that goes ahead."""
+    if matches(decided.tool, state.policy(session.node).taint.exposing_tools):
+        yield from expose(session, cause)
+    if decided.screening.recipient:
+        yield Fact(JobStarted(decided.screening.recipient), session.id, cause)
+
+
+def record_late(state: State, late: LateCall, now: int) -> Decision[None]:
+    """Enter a call that the bridge settled alone while the service was away."""
+    session = session_named(state, late.call.session)
+    finding = Finding("outage", "service_unreachable", "allow" if late.allowed else "block")
+    decided = replace(_decided(late.call, finding, "allow" if late.allowed else "deny"), called_at=late.time)
+    position = yield Fact(decided, session.id, None, late.call.text)
+    if late.allowed and session.turn:
+        yield from let_run(state, session, decided, position)
+
+
+def _decided(call: Call, finding: Finding, outcome: Outcome) -> GateDecided:
+    return GateDecided(
+        call.call_id,
+        call.tool,
+        finding.verdict,
+        outcome,
+        finding.layer,
+        finding.rule,
+        call.screening,
+        call.can_ask,
+        call.policy_asks,
+    )

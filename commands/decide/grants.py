@@ -1,0 +1,192 @@
+"""Proposing, binding, renewing, moving and revoking grants."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, root_named, session_named
+from eventstore.events.base import DAY
+from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked, Terms
+from eventstore.events.triggers import Cron, Every, Rrule, TriggerArmed
+from projections.folds.grants import Grant, Proposal
+from projections.folds.sessions import Session
+from projections.folds.state import State
+from projections.language import _
+from projections.queries.slots import next_slot
+
+MAX_PROPOSALS_PER_SESSION = 10
+MAX_GRANTS_PER_SESSION = 200
+
+
+class Propose(NamedTuple):
+    session: str
+    terms: Terms
+    text: Mapping[str, str]
+    arms: TriggerArmed | None = None
+
+
+class Give(NamedTuple):
+    said: Said
+    session: str
+    terms: Terms
+
+
+class OnGrant(NamedTuple):
+    said: Said
+    grant: str | None  # None for the only one that could be meant,
+    session: str | None = None  # in this session.
+
+
+class Renew(NamedTuple):
+    said: Said
+    grant: str | None
+    session: str | None = None  # Where it goes on; by default where it is.
+    days: float | None = None  # By default as long as before.
+
+
+def speaking_root(state: State, id: str) -> Session:
+    """The session of a model that wants something granted."""
+    session = session_named(state, id)
+    if session.parent:
+        raise Rejected(
+            _(
+                "A subagent cannot set alarms or ask for grants, whatever its brief says. "
+                "Report back, so that the main session can ask the user."
+            )
+        )
+    return session
+
+
+def propose(state: State, command: Propose, now: int) -> Decision[str]:
+    session = speaking_root(state, command.session)
+    if sum(each.session == session.id for each in state.proposals.values()) >= MAX_PROPOSALS_PER_SESSION:
+        raise Rejected(
+            _("{most} proposals are waiting for the user already, which is the limit.").format(
+                most=MAX_PROPOSALS_PER_SESSION
+            )
+        )
+    id, arms = state.next_id("g"), command.arms
+    if arms:
+        arms = replace(arms, grant=id, words=arms.words or state.position + 1)
+    yield Fact(GrantProposed(id, command.terms, arms), session.id, session.limits.origin, command.text)
+    return id
+
+
+def confirm(state: State, command: OnGrant, now: int) -> Decision[str]:
+    proposal = _proposal(state, command)
+    if now >= proposal.terms.expires:
+        raise Rejected(
+            _("grant: the terms of {id} have run out. Ask the agent again.").format(id=proposal.id)
+        )
+    heard = yield command.said.fact(proposal.session)
+    bound = GrantBound(proposal.id, command.said.message_id, proposal.terms, "confirmed", proposal.position)
+    position = yield Fact(bound, proposal.session, heard)
+    if proposal.arms:
+        yield Fact(_from_now(proposal.arms, now), proposal.session, position)
+    return proposal.id
+
+
+def give(state: State, command: Give, now: int) -> Decision[str]:
+    session = root_named(state, command.session)
+    if sum(g.session == session.id and not g.ended for g in state.grants.values()) >= MAX_GRANTS_PER_SESSION:
+        raise Rejected(
+            _("This session has {most} grants, which is the limit. Revoke one first.").format(
+                most=MAX_GRANTS_PER_SESSION
+            )
+        )
+    heard = yield command.said.fact(session.id)
+    bound = GrantBound(state.next_id("g"), command.said.message_id, command.terms, "direct")
+    yield Fact(bound, session.id, heard)
+    return bound.grant
+
+
+def revoke(state: State, command: OnGrant, now: int) -> Decision[list[str]]:
+    """With no grant named, all of the session's go: erring that way is safe."""
+    every: list[Grant | Proposal] = [*state.proposals.values()]
+    every += [grant for grant in state.grants.values() if not grant.ended]
+    if command.grant:
+        chosen = [each for each in every if each.id == command.grant]
+    else:
+        chosen = [each for each in every if each.session == command.session]
+    if not chosen:
+        raise Unknown(_("grant: there is no such live grant to revoke. `wakeledger status` lists them."))
+    heard = yield command.said.fact(chosen[0].session)
+    for each in chosen:
+        yield Fact(GrantRevoked(each.id), each.session, heard)
+    return [each.id for each in chosen]
+
+
+def renew(state: State, command: Renew, now: int) -> Decision[str]:
+    """A fresh budget and expiry on the same terms. An end is final, so this is a new grant."""
+    mine = [grant for grant in _renewable(state) if grant.session == command.session]
+    old = _choose(state, command.grant, mine)
+    span = round(command.days * DAY) if command.days else old.terms.expires - old.time
+    return (yield from _succeed(state, command, old, replace(old.terms, expires=now + span), now))
+
+
+def move(state: State, command: Renew, now: int) -> Decision[str]:
+    """What is left of a grant, and its triggers, go on in another session."""
+    elsewhere = [g for g in _renewable(state) if g.session != command.session and g.live(now)]
+    old = _choose(state, command.grant, elsewhere)
+    if not old.live(now) or old.wakes_left == 0:
+        raise Rejected(_("grant: nothing is left of {id} to move. Renew it instead.").format(id=old.id))
+    if old.session == command.session:
+        raise Rejected(_("grant: {id} is in this session already.").format(id=old.id))
+    return (yield from _succeed(state, command, old, replace(old.terms, wakes=old.wakes_left), now))
+
+
+def _succeed(state: State, command: Renew, old: Grant, terms: Terms, now: int) -> Decision[str]:
+    session = root_named(state, command.session or old.session)
+    heard = yield command.said.fact(session.id)
+    bound = GrantBound(state.next_id("g"), command.said.message_id, terms, "direct", replaces=old.id)
+    position = yield Fact(bound, session.id, heard)
+    for trigger in [each for each in state.triggers.values() if each.grant == old.id]:
+        armed = replace(trigger.armed, grant=bound.grant, due=trigger.due)
+        yield Fact(_from_now(armed, now) if trigger.suspended else armed, session.id, position)
+    if not old.ended:
+        yield Fact(GrantRevoked(old.id, successor=bound.grant), old.session, heard)
+    return bound.grant
+
+
+def _from_now(armed: TriggerArmed, now: int) -> TriggerArmed:
+    """Slots that passed while nothing was granted are not owed."""
+    if isinstance(armed.spec, Every | Cron | Rrule) and armed.due is not None:
+        return replace(armed, due=next_slot(armed.spec, now) or armed.due)
+    return armed
+
+
+def _renewable(state: State) -> list[Grant]:
+    in_use = {trigger.grant for trigger in state.triggers.values()}
+    return [
+        grant
+        for grant in state.grants.values()
+        if not grant.successor and (grant.id in in_use or (grant.terms.standing and grant.ended != "revoked"))
+    ]
+
+
+def _choose(state: State, id: str | None, candidates: list[Grant]) -> Grant:
+    if id is None:
+        if len(candidates) == 1:
+            return candidates[0]
+        choices = ", ".join(grant.id for grant in candidates) or _("none")
+        raise Rejected(_("grant: name one. The choices are: {choices}.").format(choices=choices))
+    if (grant := state.grants.get(id)) is None:
+        raise Unknown(_("grant: there is no grant {id}. `wakeledger status` lists them.").format(id=id))
+    if grant.successor:
+        raise Rejected(_("grant: {id} has become {new}. Use that.").format(id=id, new=grant.successor))
+    return grant
+
+
+def _proposal(state: State, command: OnGrant) -> Proposal:
+    found = [
+        proposal
+        for proposal in state.proposals.values()
+        if (proposal.id == command.grant if command.grant else proposal.session == command.session)
+    ]
+    if len(found) > 1:
+        choices = ", ".join(proposal.id for proposal in found)
+        raise Rejected(_("grant: name one. The choices are: {choices}.").format(choices=choices))
+    if not found:
+        raise Unknown(_("grant: no such proposal is waiting. `wakeledger status` lists them."))
+    return found[0]

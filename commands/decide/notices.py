@@ -1,0 +1,82 @@
+"""The end of a notice's life: withdrawn, acknowledged, or cut short and followed up."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from commands.decide.base import Decision, Fact, Rejected, Said, Unknown
+from eventstore.events.sessions import TurnEnded
+from eventstore.events.wakes import NoticeAcknowledged, NoticeRepeated, NoticeWithdrawn, Withdrawal
+from projections.folds.notices import Notice
+from projections.folds.sessions import Session
+from projections.folds.state import State
+from projections.language import _
+from projections.queries.wakes import grant_ended, is_paused
+
+MAX_BOUNCES = 5
+
+
+class Acknowledge(NamedTuple):
+    said: Said
+    notice: str | None = None  # None for every finished one,
+    session: str | None = None  # or for all of this session's.
+
+
+def objection(state: State, notice: Notice, now: int) -> Withdrawal | None:
+    """Why a notice that was admitted may not enter its turn after all."""
+    for id in notice.grants:
+        if ended := grant_ended(state.grants.get(id), now):
+            return ended
+    if is_paused(state, state.sessions[notice.session]):
+        return "paused"
+    if notice.bounces >= MAX_BOUNCES:
+        return "undeliverable"
+    for part in notice.parts if notice.kind == "wake" else ():
+        trigger = state.triggers.get(part.activity.trigger)
+        if trigger is None or (trigger.session, trigger.armed.spec) != (notice.session, part.armed.spec):
+            return "trigger_changed"
+    return None
+
+
+def withdraw(notice: Notice, reason: Withdrawal) -> Fact:
+    return Fact(NoticeWithdrawn(notice.id, reason), notice.session, notice.position)
+
+
+def withdraw_queued(state: State, session: str, reason: Withdrawal) -> Decision[None]:
+    for notice in list(state.notices.values()):
+        if notice.session == session and notice.stage == "queued":
+            yield withdraw(notice, reason)
+
+
+def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[str, str]) -> Decision[None]:
+    open_notices = [n for n in state.notices.values() if n.session == session.id and n.stage != "finished"]
+    cause = session.limits.origin if session.turn and session.turn.opener else None
+    position = yield Fact(ended, session.id, cause, text)
+    for notice in open_notices:
+        if notice.stage == "queued":
+            if notice.kind == "rider":
+                yield withdraw(notice, "turn_ended")
+        elif ended.outcome == "completed" and not notice.acknowledged:
+            yield Fact(NoticeAcknowledged(notice.id, "agent"), session.id, notice.delivered)
+        elif ended.outcome == "interrupted" and notice.kind == "wake":
+            yield Fact(NoticeRepeated(state.next_id("n"), notice.id), session.id, position)
+
+
+def acknowledge(state: State, command: Acknowledge, now: int) -> Decision[list[str]]:
+    if command.notice is None:
+        mine = (notice for notice in state.notices.values() if command.session in (None, notice.session))
+        notices = [notice for notice in mine if notice.stage == "finished"]
+    elif (named := state.notices.get(command.notice)) is None:
+        raise Unknown(
+            _("notice: no notice {id} waits to be seen. `wakeledger status` lists them.").format(
+                id=command.notice
+            )
+        )
+    elif named.stage != "finished":
+        raise Rejected(_("notice: the turn of {id} has not ended yet. Try again later.").format(id=named.id))
+    else:
+        notices = [named]
+    if notices:
+        heard = yield command.said.fact(command.session)
+        for notice in notices:
+            yield Fact(NoticeAcknowledged(notice.id, "human"), notice.session, heard)
+    return [notice.id for notice in notices]

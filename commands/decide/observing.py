@@ -1,0 +1,69 @@
+"""Recording what the host reports, once each and in order."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from commands.decide.base import Decision, Fact, session_named
+from commands.decide.leads import Message, effect_of, worst
+from commands.decide.notices import close_turn
+from eventstore.events.base import Event
+from eventstore.events.sessions import Limits, MessageSeen, TurnEnded, TurnExposed
+from eventstore.events.wakes import NoticeDelivered
+from projections.folds.sessions import Session
+from projections.folds.state import State
+
+
+class Observed(NamedTuple):
+    session: str
+    seq: int
+    what: Message | Event  # An event's fold must move the session's `next_seq` past `seq`.
+    text: Mapping[str, str]
+
+
+def observe(state: State, observations: Sequence[Observed], now: int) -> Decision[None]:
+    for id, seq, what, text in observations:
+        session = session_named(state, id)
+        if seq < session.next_seq:
+            continue
+        if isinstance(what, TurnEnded):
+            yield from close_turn(state, session, what, text)
+        elif isinstance(what, Event):
+            in_turn = session.turn and session.turn.opener
+            yield Fact(what, id, session.limits.origin if in_turn else None, text)
+        elif what.kind == "notice":
+            yield from _notice_entered(state, session, what, seq)
+        else:
+            yield from _message_entered(state, session, what, seq)
+
+
+def expose(session: Session, cause: int) -> Decision[None]:
+    if not (session.turn and session.turn.exposed and session.limits.taint != "clean"):
+        yield Fact(TurnExposed(), session.id, cause)
+
+
+def _message_entered(state: State, session: Session, message: Message, seq: int) -> Decision[None]:
+    sender, limits, leads, exposes = effect_of(state, session, message)
+    seen = MessageSeen(message.id, sender, "steer" if message.step > 1 else "prompt", seq, limits, leads)
+    cause = limits.origin if limits and limits.origin <= state.position else None
+    position = yield Fact(seen, session.id, cause, {"text": message.text})
+    if exposes:
+        yield from expose(session, position)
+
+
+def _notice_entered(state: State, session: Session, message: Message, seq: int) -> Decision[None]:
+    notice = state.notices.get(message.source or "")
+    text = {"text": message.text}
+    if notice is None or notice.stage != "queued" or notice.session != session.id:
+        # It got past the check at the door, so nothing vouches for the turn that it is in.
+        stray = Limits("ungranted", state.position + 1, "led")
+        yield Fact(MessageSeen(message.id, "host", "prompt", seq, stray, leads=True), session.id, None, text)
+    elif notice.kind == "rider":
+        position = yield Fact(NoticeDelivered(notice.id, seq), session.id, notice.position, text)
+        if notice.taint != "clean":
+            yield from expose(session, position)
+    else:
+        taint = worst(notice.taint, "exposed" if session.turn and session.turn.exposed else "clean")
+        limits = Limits("wake", state.position + 1, taint, grants=notice.grants)
+        terms = [state.grants[id].terms for id in notice.grants if id in state.grants]
+        follow_ons = max((each.follow_on_turns for each in terms), default=0)
+        yield Fact(NoticeDelivered(notice.id, seq, limits, follow_ons), session.id, notice.position, text)

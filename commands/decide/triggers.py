@@ -1,0 +1,190 @@
+"""Arming triggers on the model's behalf: under which grant, and when a human must confirm first."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, session_named
+from commands.decide.grants import Propose, propose, speaking_root
+from commands.decide.leads import worst
+from eventstore.events.base import DAY, HOUR
+from eventstore.events.grants import GrantBound, GrantExtended, Terms
+from eventstore.events.triggers import At, Mode, Spec, TriggerArmed, TriggerCancelled
+from projections.folds.grants import Grant
+from projections.folds.sessions import Session
+from projections.folds.state import State
+from projections.folds.triggers import Trigger
+from projections.language import _
+from projections.queries.authority import live_grants
+from projections.queries.tools import expand, matches
+
+MAX_TRIGGERS_PER_SESSION = 100
+
+
+class Arm(NamedTuple):
+    session: str
+    spec: Spec
+    text: Mapping[str, str]
+    terms: Terms  # What to propose if no grant covers it.
+    insists: bool = False  # The model spelled those terms out, so no lesser grant will do.
+    due: int | None = None
+    grace: int | None = None
+    mode: Mode = "wake"
+    untrusted: bool = False  # Strangers write what it fires with.
+    replaces: str | None = None
+
+
+class Armed(NamedTuple):
+    trigger: str
+    grant: str
+    proposed: bool = False
+
+
+class Cancel(NamedTuple):
+    trigger: str
+    session: str | None = None  # The one whose model asks,
+    said: Said | None = None  # unless a human does.
+
+
+def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
+    session = speaking_root(state, command.session)
+    limits = session.limits
+    old = _own_trigger(state, session, command.replaces, now) if command.replaces else None
+    if old is None:
+        check_room_for_trigger(state, session.id)
+    armed = TriggerArmed(
+        old.id if old else state.next_id("t"),
+        grant="",
+        spec=command.spec,
+        words=0,
+        due=command.due,
+        grace=command.grace,
+        mode=command.mode,
+        taint="led" if command.untrusted else worst(limits.taint, old.armed.taint if old else "clean"),
+        asked=limits.origin if limits.message_id else None,
+    )
+    grant = _covering_grant(state, session, command, old, now)
+    if grant is None:
+        grant = yield from _reminder_grant(state, session, command, now)
+    if grant is None:
+        proposal = yield from propose(state, Propose(session.id, command.terms, command.text, armed), now)
+        return Armed(armed.trigger, proposal, proposed=True)
+    armed = replace(armed, grant=grant.id, words=state.position + 1)
+    yield Fact(armed, session.id, grant.position, command.text)
+    return Armed(armed.trigger, grant.id)
+
+
+def cancel(state: State, command: Cancel, now: int) -> Decision[None]:
+    if command.said:
+        trigger = trigger_named(state, command.trigger, command.session)
+        cause = yield command.said.fact(trigger.session)
+    else:
+        session = session_named(state, command.session or "")
+        trigger, cause = _own_trigger(state, session, command.trigger, now), session.limits.origin
+    yield Fact(TriggerCancelled(trigger.id, "human" if command.said else "agent"), trigger.session, cause)
+
+
+def trigger_named(state: State, id: str, session: str | None) -> Trigger:
+    trigger = state.triggers.get(id)
+    if trigger is None or session not in (None, trigger.session):
+        raise Unknown(_("id: there is no trigger {id} here. List them to see their ids.").format(id=id))
+    return trigger
+
+
+def check_room_for_trigger(state: State, session: str) -> None:
+    if sum(trigger.session == session for trigger in state.triggers.values()) >= MAX_TRIGGERS_PER_SESSION:
+        raise Rejected(
+            _("This session has {most} triggers, which is the limit. Cancel one first.").format(
+                most=MAX_TRIGGERS_PER_SESSION
+            )
+        )
+
+
+def _own_trigger(state: State, session: Session, id: str, now: int) -> Trigger:
+    trigger = trigger_named(state, id, session.id)
+    own = {grant.id for grant in live_grants(state, session.limits, now)}
+    if session.limits.lead != "human" and trigger.grant not in own:
+        raise Rejected(
+            _("id: {id} is under another grant than this turn. Only the user's turn can change it.").format(
+                id=id
+            )
+        )
+    return trigger
+
+
+def _covering_grant(
+    state: State, session: Session, command: Arm, old: Trigger | None, now: int
+) -> Grant | None:
+    if session.limits.lead == "human":
+        live = [grant for grant in state.grants.values() if grant.session == session.id and grant.live(now)]
+        # A reminder's grant was never confirmed, so it does not stretch to a repeating schedule.
+        kept = [g for g in live if old and g.id == old.grant]
+        kept = [g for g in kept if g.basis != "reminder" or isinstance(command.spec, At)]
+        candidates = [*kept, *(grant for grant in reversed(live) if grant.terms.standing)]
+    else:
+        candidates = live_grants(state, session.limits, now)
+    fitting = [grant for grant in candidates if _has_the_tools(state, session, command, grant.terms)]
+    if command.untrusted:
+        # Letting strangers wake the session is a new matter, unless the human made it a standing right.
+        fitting = [grant for grant in fitting if grant.terms.standing]
+    problems = [_shortfall(state, grant, command) for grant in fitting]
+    if None in problems:
+        return fitting[problems.index(None)]
+    if problems and session.limits.lead != "human":
+        raise Rejected(problems[0])
+    return None
+
+
+def _has_the_tools(state: State, session: Session, command: Arm, terms: Terms) -> bool:
+    policy = state.policy(session.node)
+    wanted, held = command.terms, terms
+    pairs = ((wanted.tools, held.tools), (wanted.led_tools, held.led_tools))
+    return not command.insists or all(
+        matches(tool, expand(has, policy)) for wants, has in pairs for tool in expand(wants, policy)
+    )
+
+
+def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
+    """Why a trigger under this grant could never wake anyone."""
+    if command.due is not None and command.due >= grant.terms.expires:
+        return _(
+            "Not set: grant {id} ends before that time. Choose an earlier one, or ask with grant_request."
+        ).format(id=grant.id)
+    if grant.wakes_left is not None and grant.wakes_left <= _promised(state, grant, command):
+        return _(
+            "Not set: grant {id} has no wake left for it (budget_exhausted). Ask with grant_request."
+        ).format(id=grant.id)
+    return None
+
+
+def _promised(state: State, grant: Grant, command: Arm) -> int:
+    """The wakes that other one-time alarms are counting on."""
+    others = (t for t in state.triggers.values() if t.grant == grant.id and t.id != command.replaces)
+    return len({t.armed.spec for t in others if isinstance(t.armed.spec, At) and (t.active or t.waiting)})
+
+
+def _reminder_grant(state: State, session: Session, command: Arm, now: int) -> Decision[Grant | None]:
+    """The small grant that a human's message binds with no confirmation: one for each message."""
+    policy, limits = state.policy(session.node), session.limits
+    small = policy.reminders
+    if not (limits.message_id and isinstance(command.spec, At)):
+        return None
+    terms = Terms(
+        expires=command.spec.time + small.late_hours * HOUR,
+        wakes=small.wakes,
+        follow_on_turns=policy.grants.follow_on_turns,
+        tools=small.tools,
+    )
+    if command.spec.time > now + small.max_days * DAY or not _has_the_tools(state, session, command, terms):
+        return None
+    for grant in state.grants.values():
+        if (grant.session, grant.message_id, grant.basis) == (session.id, limits.message_id, "reminder"):
+            if not grant.live(now) or (grant.wakes_left or 0) <= _promised(state, grant, command):
+                return None
+            if terms.expires > grant.terms.expires:
+                yield Fact(GrantExtended(grant.id, terms.expires), session.id, limits.origin)
+            return grant
+    bound = GrantBound(state.next_id("g"), limits.message_id, terms, "reminder")
+    yield Fact(bound, session.id, limits.origin)
+    return state.grants[bound.grant]

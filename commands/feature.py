@@ -1,0 +1,109 @@
+"""The ways in which a part of the product plugs into the service."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+from uuid import uuid4
+
+import msgspec
+from msgspec import Struct
+
+from commands.decide.base import Said
+from eventstore.events.sessions import Channel
+from projections.folds.notices import Notice
+from projections.folds.sessions import Session
+
+A = TypeVar("A", bound=Struct)
+
+
+class Invocation(NamedTuple):
+    """One call of one of our tools."""
+
+    session: Session
+    key: str  # Give it to `submit`, so that a retried call takes effect once.
+    position: int | None  # Of the call's `gate.decided`.
+    cwd: str
+
+
+class Result(NamedTuple):
+    text: str
+    images: Sequence[tuple[str, bytes]] = ()  # Each with its media type.
+    proposal: str | None = None  # A proposed grant to put to the human before the model hears back.
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    """A tool for the model. It reads the docstring of `arguments`. Raise Rejected to fail the call."""
+
+    name: str
+    arguments: type[A]
+    run: Callable[[Invocation, A], Awaitable[Result]]
+    offered: Callable[[Session], bool] = lambda session: session.parent is None
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    """Answers the human, and sends nothing to the model."""
+
+    name: str
+    description: str
+    hint: str
+    run: Callable[[Session, Said, list[str]], Awaitable[str]]
+
+
+class Done(Struct):
+    text: str
+    ids: list[str] = []  # Of what was made or changed.
+
+
+@dataclass(frozen=True)
+class Action(Generic[A]):
+    """Something a human does, from the CLI or the panel: `POST /v1/actions/<name>`."""
+
+    name: str
+    request: type[A]
+    run: Callable[[Said, A], Awaitable[Done]]
+    private: Sequence[str] = ()  # Fields that stay out of the record of what the human said.
+
+    async def perform(self, request: A, channel: Channel, key: str | None = None) -> Done:
+        fields = msgspec.to_builtins(request)
+        words = [f"{name}={value}" for name, value in fields.items() if value and name not in self.private]
+        return await self.run(
+            Said(channel, f"{channel}-{key or uuid4()}", " ".join([self.name, *words])), request
+        )
+
+
+class Occasion(NamedTuple):
+    """A model step that is about to begin."""
+
+    session: Session
+    step: int
+    human: bool  # A human's message is entering with it.
+
+
+class Remark(NamedTuple):
+    """Something to tell a session. With a `topic`, it is told only when `value` is news to it."""
+
+    text: str
+    topic: str | None = None
+    value: str = ""
+
+
+class Outfitting(NamedTuple):
+    prompt: str = ""  # A section of the session's system prompt.
+    only: Sequence[str] | None = None  # Hide every tool of the host's but these.
+
+
+@dataclass(frozen=True)
+class Feature:
+    tools: Sequence[Tool[Any]] = ()
+    slash_commands: Sequence[SlashCommand] = ()
+    actions: Sequence[Action[Any]] = ()
+    routes: Sequence[Any] = ()  # Litestar handlers.
+    # Runs for as long as the service does. If it fails, status says so and it is started again.
+    background: Callable[[], Awaitable[None]] | None = None
+    attached: Callable[[Session], Awaitable[None]] | None = None  # Called again before each turn.
+    outfitting: Callable[[Session], Outfitting] = lambda session: Outfitting()
+    remarks: Callable[[Occasion], Sequence[Remark]] = lambda occasion: ()
+    notice_text: Callable[[Notice], str] = lambda notice: ""  # About the parts that are its own.
+    problems: Callable[[], Sequence[str]] = tuple  # Any makes the service count as degraded.

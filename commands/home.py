@@ -1,0 +1,61 @@
+"""The folder that holds the configuration, the log and the secrets."""
+
+import os
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+Role = Literal["host", "operator", "viewer"]
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def find(cls) -> Self:
+        return cls(Path(os.environ.get("WAKELEDGER_HOME") or "~/.wakeledger").expanduser().absolute())
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.toml"
+
+    @property
+    def service_file(self) -> Path:
+        """Holds the running service's `url` and `pid`."""
+        return self.path / "service.json"
+
+    @property
+    def stopped_marker(self) -> Path:
+        """While it exists, the bridge leaves the service stopped."""
+        return self.path / "stopped"
+
+    @property
+    def log_url(self) -> str:
+        from eventstore.urls import file_url
+
+        return os.environ.get("WAKELEDGER_DB") or file_url(self.path / "log.db")
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def secret(self, name: Role | Literal["fingerprint"]) -> str:
+        """A random secret, made on first use."""
+        file = self.path / "tokens" / name
+        with suppress(FileNotFoundError):
+            if secret := file.read_text(encoding="ascii").strip():
+                return secret
+        secret = secrets.token_urlsafe(32)
+        self.write(file, secret)
+        return secret
+
+    def write(self, file: Path, text: str) -> None:
+        """Replace a file in one step, readable by this user alone."""
+        self.create()
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        draft = file.with_name(f"{file.name}.{os.getpid()}")
+        draft.touch(mode=0o600)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(file)

@@ -1,0 +1,50 @@
+"""What sources, tools and routes are handed: the state, the log, a clock and `submit`."""
+
+import time
+
+from commands.decide.base import session_named
+from commands.decide.sessions import Resume, resume_session
+from commands.dispatch import Dispatcher
+from commands.home import Home
+from eventstore.events.policy import Policy
+from eventstore.events.sessions import SessionParked
+from eventstore.log import Log
+from projections.folds.sessions import Session
+from projections.folds.state import State
+
+
+def wall_clock() -> int:
+    return time.time_ns() // 1000
+
+
+class Runtime:
+    def __init__(self, home: Home, dispatcher: Dispatcher) -> None:
+        self.home = home
+        self.dispatcher = dispatcher
+        self.log: Log = dispatcher.writer
+        self.node = dispatcher.node
+        self.now = dispatcher.clock
+        self.submit = dispatcher.submit
+        self.changed = dispatcher.changed
+
+    @property
+    def state(self) -> State:
+        """For reading only, and only until the next await."""
+        return self.dispatcher.state
+
+    @property
+    def policy(self) -> Policy:
+        return self.state.policy(self.node)
+
+    async def recall(self, session: str | None) -> None:
+        """Bring a session that was parked for being idle back into live state, if there is one."""
+        if session is None or session in self.state.sessions:
+            return
+        for record in self.log.read(session=session, limit=1, newest_first=True, types=[SessionParked.type]):
+            if isinstance(record.event, SessionParked):
+                await self.recall(record.event.dormant.parent)
+                await self.submit(resume_session, Resume(session, record.event.dormant))
+
+    async def session(self, id: str) -> Session:
+        await self.recall(id)
+        return session_named(self.state, id)

@@ -1,0 +1,1 @@
+"""Assembles the process: configuration, authentication, and the routes for hosts and humans."""

@@ -1,0 +1,121 @@
+"""The HTTP application."""
+
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Annotated, Any, Literal, get_type_hints
+
+import msgspec
+from litestar import Litestar, Request, Response, get, post
+from litestar.exceptions import HTTPException
+from litestar.handlers import HTTPRouteHandler
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.params import Parameter
+
+from commands.decide.base import Rejected, Unknown
+from commands.dispatch import Overloaded
+from commands.feature import Action, Done
+from commands.service.assembly import Service
+from commands.service.host import Host
+from commands.service.host.bridges import Pinged
+from eventstore.errors import LogError
+from projections.moments import BadMoment
+from projections.views.health import Health, health
+
+MAX_HOST_BODY_BYTES = 16 << 20
+MAX_BODY_BYTES = 1 << 20
+
+logger = logging.getLogger(__name__)
+
+_STATUS_CODES = {
+    Unknown: 404,
+    Overloaded: 429,
+    Rejected: 400,
+    BadMoment: 400,
+    msgspec.DecodeError: 400,
+    LogError: 503,
+}
+
+
+def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litestar:
+    runtime = service.runtime
+
+    @get("/healthz")
+    async def healthz() -> dict[str, int]:
+        """Answers while the service runs. Needs no token."""
+        return {"pid": os.getpid()}
+
+    @get("/v1/health")
+    async def get_health() -> Health:
+        """What is wrong now, including what the log cannot say."""
+        known = health(runtime.state, runtime.now())
+        return Health([*service.problems(), *known.problems], known.bridges, known.warnings, "running")
+
+    @post("/control/ping", status_code=200, include_in_schema=False)
+    async def ping() -> list[Pinged]:
+        return await host.bridges.ping()
+
+    @post("/control/stop", status_code=200, include_in_schema=False)
+    async def stop_service() -> None:
+        stop()
+
+    return Litestar(
+        [
+            *(healthz, get_health, ping, stop_service),
+            *(_host_route(name, route) for name, route in host.routes.items()),
+            *map(_action_route, service.actions.values()),
+            *(route for feature in service.features for route in feature.routes),
+        ],
+        exception_handlers={Exception: _error_response},
+        request_max_body_size=MAX_BODY_BYTES,
+        logging_config=None,
+        openapi_config=OpenAPIConfig(
+            "wakeledger", version("wakeledger"), path="/v1/schema", render_plugins=[JsonRenderPlugin()]
+        ),
+    )
+
+
+def _host_route(name: str, route: Callable[[Any], Awaitable[Any]]) -> HTTPRouteHandler:
+    decode = msgspec.json.Decoder(next(iter(get_type_hints(route).values()))).decode
+
+    @post(
+        f"/host/{name}", status_code=200, include_in_schema=False, request_max_body_size=MAX_HOST_BODY_BYTES
+    )
+    async def handle(request: Request[Any, Any, Any]) -> Response[bytes]:
+        answer = await route(decode(await request.body()))
+        return Response(msgspec.json.encode(answer), media_type="application/json")
+
+    return handle
+
+
+def _action_route(action: Action[Any]) -> HTTPRouteHandler:
+    async def handle(
+        data: Any,
+        key: Annotated[str | None, Parameter(header="Idempotency-Key", pattern="^[!-~]{1,128}$")] = None,
+        channel: Annotated[Literal["api", "cli", "panel"], Parameter(header="Wakeledger-Channel")] = "api",
+    ) -> Done:
+        return await action.perform(data, channel, key)
+
+    handle.__annotations__["data"] = action.request
+    path = f"/v1/actions/{action.name}"
+    return post(path, status_code=200, operation_id=action.name, summary=action.name, tags=["actions"])(
+        handle
+    )
+
+
+def _error_response(request: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:
+    if isinstance(error, HTTPException):
+        problems = [
+            f"{each.get('key')}: {each['message']}" for each in error.extra or () if isinstance(each, dict)
+        ]
+        return Response(
+            {"error": "; ".join(problems) or error.detail},
+            status_code=error.status_code,
+            headers=error.headers,
+        )
+    status = next((status for kind, status in _STATUS_CODES.items() if isinstance(error, kind)), 500)
+    if status == 500:
+        logger.error("%s failed", request.url.path, exc_info=error)
+    return Response({"error": repr(error) if status == 500 else str(error)}, status_code=status)

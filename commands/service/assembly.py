@@ -1,0 +1,133 @@
+"""The one place where the parts are put together."""
+
+import asyncio
+import logging
+import secrets
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from commands.decide.nodes import LoadPolicy, load_policy
+from commands.decide.upkeep import tick
+from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
+from commands.feature import Action, Tool
+from commands.home import Home
+from commands.runtime import Runtime, wall_clock
+from commands.service.config import BadConfig, read_policy
+from commands.service.features import FEATURES
+from commands.shell import rules_digest
+from commands.tools.wake_command import wake_command
+from eventstore.errors import LogError
+from eventstore.events.nodes import PolicyLoaded
+from eventstore.events.policy import Policy
+from eventstore.writer import Writer, open_writer
+from projections.language import _
+
+RESTART_SECONDS = 30
+
+logger = logging.getLogger(__name__)
+
+
+class Service:
+    """Everything but HTTP and timers. The CLI uses it too, when no service is running."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.features = [build(runtime) for build in FEATURES]
+        self.tools: dict[str, Tool[Any]] = {t.name: t for feature in self.features for t in feature.tools}
+        self.actions: dict[str, Action[Any]] = {
+            a.name: a for feature in self.features for a in feature.actions
+        }
+        slash_commands = [command for feature in self.features for command in feature.slash_commands]
+        self.slash_commands = {c.name: c for c in (wake_command(runtime, self.actions), *slash_commands)}
+        self._troubles: dict[object, str] = {}
+        self._config_seen: object = None
+
+    async def load(self, policy: Policy) -> None:
+        loaded = PolicyLoaded(policy, version("wakeledger"), rules_digest())
+        await self.runtime.submit(load_policy, LoadPolicy(self.runtime.node, loaded))
+
+    async def tick(self) -> None:
+        """Whatever is due is worked out from the log, so a missed or repeated tick does no harm."""
+        dispatcher = self.runtime.dispatcher
+        try:
+            if not dispatcher.writer.exclusive:
+                dispatcher.catch_up()
+            await self._reload_config()
+            await dispatcher.submit(tick, dispatcher.node)
+        except Exception as error:
+            if self._troubles.get(tick) != str(error):
+                logger.error("Could not do what is due: %s", error, exc_info=not isinstance(error, LogError))
+            self._troubles[tick] = str(error)
+        else:
+            self._troubles.pop(tick, None)
+
+    def problems(self) -> list[str]:
+        """What is wrong that the log cannot say."""
+        dispatcher = self.runtime.dispatcher
+        own = [dispatcher.failure, *self._troubles.values()]
+        if not dispatcher.writer.scrub():
+            own.append(_("Erased words are still on disk, because another program is reading the log."))
+        others = [problem for feature in self.features for problem in feature.problems()]
+        return list(dict.fromkeys(problem for problem in (*own, *others) if problem))
+
+    async def run_background(self) -> None:
+        work = [feature.background for feature in self.features if feature.background]
+        await asyncio.gather(*map(self._keep_running, work))
+
+    async def _keep_running(self, work: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                return await work()
+            except Exception as error:
+                logger.exception("Background work failed")
+                self._troubles[work] = _("Background work failed and will start again: {error}").format(
+                    error=error
+                )
+            await asyncio.sleep(RESTART_SECONDS)
+            del self._troubles[work]
+
+    async def _reload_config(self) -> None:
+        file = self.runtime.home.config
+        seen = file.read_bytes() if file.exists() else b""
+        if seen == self._config_seen:
+            return
+        try:
+            await self.load(read_policy(file))
+            self._troubles.pop(BadConfig, None)
+        except BadConfig as error:
+            logger.error("%s", error)
+            self._troubles[BadConfig] = _("{error} The last good configuration stays in force.").format(
+                error=error
+            )
+        self._config_seen = seen
+
+
+@asynccontextmanager
+async def open_service(home: Home, snapshot_every: int = SNAPSHOT_EVERY) -> AsyncIterator[Service]:
+    home.create()
+    with open_writer(home.log_url) as writer:
+        dispatcher = Dispatcher(writer, _node_name(home, writer), wall_clock, snapshot_every)
+        service = Service(Runtime(home, dispatcher))
+        try:
+            await service.load(read_policy(home.config))
+        except BadConfig:
+            # A bad edit must not keep the gate down after a restart. The first tick reports it.
+            if dispatcher.node not in dispatcher.state.nodes:
+                raise
+        yield service
+
+
+def _node_name(home: Home, writer: Writer) -> str:
+    """It outlives a change of host name, and follows a log file that is restored into a new home."""
+    file = home.path / "node"
+    kept = file.read_text(encoding="utf-8").strip() if file.exists() else ""
+    last = next(writer.read(types=[PolicyLoaded.type], newest_first=True, limit=1), None)
+    name = (
+        last.node if last and writer.exclusive else kept or f"{socket.gethostname()}-{secrets.token_hex(2)}"
+    )
+    if name != kept:
+        home.write(file, name)
+    return name

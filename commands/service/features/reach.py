@@ -1,0 +1,6 @@
+from commands.feature import Feature
+from commands.runtime import Runtime
+
+
+def feature(runtime: Runtime) -> Feature:
+    return Feature()

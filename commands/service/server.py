@@ -1,0 +1,102 @@
+"""Running the service: one to a home, on loopback, with a timer that asks what is due."""
+
+import asyncio
+import json
+import logging
+import os
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC
+
+import filelock
+import uvicorn
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from commands.home import Home
+from commands.service.app import build_app
+from commands.service.assembly import Service, open_service
+from commands.service.auth import Auth
+from commands.service.host import Host
+from eventstore.errors import LogError
+from projections.language import _
+
+TICK_SECONDS = 1
+LOOPBACK = "127.0.0.1"
+
+
+class CannotServe(Exception):
+    pass
+
+
+def serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
+    """Run until stopped. `announce` gets the URL once it is listening."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    try:
+        home.create()
+        with filelock.FileLock(home.path / "service.lock", timeout=0):
+            loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
+            with asyncio.Runner(loop_factory=loop_factory) as runner:
+                runner.run(_serve(home, port, announce))
+    except filelock.Timeout:
+        raise CannotServe(
+            _("wakeledger is running already for {home}. `wakeledger stop` ends it.").format(home=home.path)
+        ) from None
+
+
+async def _serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
+    async with open_service(home) as service:
+        listener = _listen(home, service.runtime.policy.service.port if port is None else port)
+        port = listener.getsockname()[1]
+        host = Host(service)
+
+        def stop() -> None:
+            server.should_exit = host.bridges.closing = True
+
+        app = Auth(build_app(service, host, stop), home, port)
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            ws="none",
+            timeout_graceful_shutdown=3,
+            timeout_keep_alive=75,
+        )
+        server = uvicorn.Server(config)
+
+        async def tick() -> None:
+            host.bridges.closing = server.should_exit
+            await service.tick()
+            with suppress(LogError):  # The dispatcher keeps it for status, and the next tick tries again.
+                await host.bridges.notice_silence()
+
+        await tick()
+        url = f"http://{LOOPBACK}:{port}"
+        home.write(home.service_file, json.dumps({"url": url, "pid": os.getpid()}))
+        home.stopped_marker.unlink(missing_ok=True)
+        announce(url, service)
+        timers = AsyncIOScheduler(timezone=UTC)
+        timers.add_job(tick, "interval", seconds=TICK_SECONDS, misfire_grace_time=None, coalesce=True)
+        timers.start()
+        background = asyncio.create_task(service.run_background())
+        try:
+            await server.serve([listener])
+        finally:
+            timers.shutdown(wait=False)
+            background.cancel()
+            await asyncio.wait([background])
+
+
+def _listen(home: Home, port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(OSError, ValueError, KeyError):  # No earlier run, or its port is taken now.
+            last_url = json.loads(home.service_file.read_bytes())["url"]
+            return socket.create_server((LOOPBACK, int(last_url.rpartition(":")[2])))
+    try:
+        return socket.create_server((LOOPBACK, port or 0))
+    except OSError as error:
+        raise CannotServe(
+            _("Port {port} cannot be used ({error}). Choose another with --port.").format(
+                port=port, error=os.strerror(error.errno or 0)
+            )
+        ) from None

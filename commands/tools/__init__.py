@@ -1,0 +1,1 @@
+"""What the model and the human can ask for: tools, slash commands and actions."""

@@ -1,0 +1,56 @@
+"""Checking what a model or a human wrote against the struct that describes it."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from commands.decide.base import Rejected
+from projections.language import _
+
+A = TypeVar("A", bound=Struct)
+
+
+def checked(raw: Any, kind: type[A]) -> A:
+    """Lenient about "60" for 60, and about null for a field that was meant to be left out."""
+    if isinstance(raw, dict):
+        raw = {name: value for name, value in raw.items() if value is not None}
+    try:
+        return msgspec.convert(raw, kind, strict=False)
+    except msgspec.ValidationError as error:
+        problem = re.sub(r"(?s)(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
+        fields = ", ".join(kind.__struct_encode_fields__) or _("none")
+        raise Rejected(
+            _("{problem}. The fields are: {fields}.").format(problem=problem, fields=fields)
+        ) from None
+
+
+def describe(kind: type[Struct]) -> tuple[str, dict[str, Any]]:
+    """A struct's docstring and its JSON Schema, in the plain form that every model provider takes."""
+    (root,), definitions = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def plain(schema: dict[str, Any]) -> dict[str, Any]:
+        schema = dict(schema)
+        if "$ref" in schema:
+            schema = definitions[schema.pop("$ref")] | schema
+        choices = [choice for choice in schema.pop("anyOf", ()) if choice != {"type": "null"}]
+        if len(choices) == 1:
+            return plain(choices[0] | schema)
+        if choices:
+            schema["anyOf"] = [plain(choice) for choice in choices]
+        if "properties" in schema:
+            schema["properties"] = {name: plain(field) for name, field in schema["properties"].items()}
+        if "items" in schema:
+            schema["items"] = plain(schema["items"])
+        if "enum" in schema:
+            schema.setdefault("type", "string")
+        # Patterns are in Python's dialect, and are checked here anyway.
+        return {
+            key: value
+            for key, value in schema.items()
+            if key not in ("title", "pattern") and value is not None
+        }
+
+    schema = plain(root)
+    return " ".join(schema.pop("description", "").split()), schema

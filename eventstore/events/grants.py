@@ -1,0 +1,73 @@
+"""Grants: bounded permission to wake one session."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from eventstore.events.base import Event
+from eventstore.events.triggers import TriggerArmed
+
+Basis = Literal["reminder", "confirmed", "direct", "approval"]
+
+
+class QuietHours(Struct, frozen=True):
+    start_minute: int
+    end_minute: int
+    zone: str
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    expires: int
+    wakes: int | None = None
+    wakes_per_day: int | None = None  # In any 24 hours.
+    gap: int = 0
+    gap_stretches: bool = False  # Once half a day's wakes are gone, so that the rest last.
+    follow_on_turns: int = 0
+    quiet: QuietHours | None = None
+    tools: tuple[str, ...] = ()  # Names of sets, or globs.
+    led_tools: tuple[str, ...] = ()  # The same, for a turn that an untrusted notice opened.
+    replies: int = 0  # How many unsigned posts it allows in the room whose name hashes to `reply_room`.
+    reply_room: str | None = None
+    standing: bool = False  # The session may arm triggers under it at any time.
+
+
+class GrantProposed(Event, frozen=True):
+    """The model asked for terms. Slots: `reason`, and those of the trigger that it `arms`."""
+
+    type = "grant.proposed"
+    grant: str
+    terms: Terms
+    arms: TriggerArmed | None = None
+
+
+class GrantBound(Event, frozen=True):
+    """The cause is always the `message.seen` of `message_id`, and that is always a human's."""
+
+    type = "grant.bound"
+    grant: str
+    message_id: str
+    terms: Terms
+    basis: Basis
+    proposal: int | None = None  # The position of the `grant.proposed`.
+    replaces: str | None = None
+
+
+class GrantExtended(Event, frozen=True):
+    """The message behind a reminder's grant asked for a later reminder as well."""
+
+    type = "grant.extended"
+    grant: str
+    expires: int
+
+
+class GrantRevoked(Event, frozen=True):
+    """A grant was ended early, or a proposal was turned down."""
+
+    type = "grant.revoked"
+    grant: str
+    successor: str | None = None  # Set when it was renewed or moved.
+
+
+class GrantExpired(Event, frozen=True):
+    type = "grant.expired"
+    grant: str

@@ -1,0 +1,71 @@
+"""Triggers: the things in the world that may wake a session."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from eventstore.events.base import Event
+from eventstore.events.sessions import Taint
+
+Mode = Literal["wake", "inject", "status-only"]
+
+
+class At(Struct, frozen=True, tag_field="kind", tag="at"):
+    time: int
+
+
+class Every(Struct, frozen=True, tag_field="kind", tag="every"):
+    period: int
+    start: int  # The first slot is one period later.
+
+
+class Cron(Struct, frozen=True, tag_field="kind", tag="cron"):
+    expression: str
+    zone: str
+
+
+class Rrule(Struct, frozen=True, tag_field="kind", tag="rrule"):
+    rule: str
+    zone: str
+    start: str  # DTSTART on the zone's wall clock. Without it, COUNT would begin again at each reading.
+
+
+class Retry(Struct, frozen=True, tag_field="kind", tag="retry"):
+    """Fires once, as soon as a human approves a call that was denied."""
+
+    approval: str
+    call: int  # The position of the `gate.decided`.
+
+
+Schedule = At | Every | Cron | Rrule
+Spec = Schedule | Retry
+
+
+class TriggerArmed(Event, frozen=True):
+    """A trigger was made, changed or put under another grant. Slots: `note`, `title`."""
+
+    type = "trigger.armed"
+    trigger: str
+    grant: str
+    spec: Spec
+    words: int  # The position of the event that holds its slots: this one, or an earlier one.
+    due: int | None = None
+    grace: int | None = None  # A fire that waits longer than this wakes nobody.
+    mode: Mode = "wake"
+    taint: Taint = "clean"  # What it wakes with.
+    asked: int | None = None  # The position of the human's prompt, if one led the turn that armed it.
+
+
+class TriggerFired(Event, frozen=True):
+    type = "trigger.fired"
+    trigger: str
+    slot: int  # When it should have fired; the latest such time, if `count` were missed.
+    count: int = 1
+    next_due: int | None = None
+    last: bool = False  # It will not fire again.
+
+
+class TriggerCancelled(Event, frozen=True):
+    type = "trigger.cancelled"
+    trigger: str
+    by: Literal["human", "agent", "service"]

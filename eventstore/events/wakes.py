@@ -1,0 +1,106 @@
+"""Wakes, the notices that carry them into a session, and pausing."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from eventstore.events.base import Event
+from eventstore.events.sessions import Limits, Taint
+
+Reason = Literal[
+    "no_grant",
+    "grant_expired",
+    "grant_revoked",
+    "budget_exhausted",
+    "target_gone",
+    "too_late",
+    "paused",
+    "quiet_hours",
+    "rate_limited",
+    "failing",
+]
+Withdrawal = Literal[Reason, "trigger_changed", "turn_ended", "undeliverable"]
+# These suspend the trigger: waiting does not cure them.
+FINAL_REASONS: frozenset[Reason] = frozenset(
+    {"no_grant", "grant_expired", "grant_revoked", "budget_exhausted", "target_gone"}
+)
+
+
+class Activity(Struct, frozen=True):
+    """The fires of one trigger, merged: every `trigger.fired` of it from `first` to `last`."""
+
+    trigger: str
+    first: int
+    last: int
+    count: int
+    slot: int
+
+
+class WakeAdmitted(Event, frozen=True):
+    """Each of `grants` is charged one wake."""
+
+    type = "wake.admitted"
+    notice: str
+    activity: tuple[Activity, ...]
+    grants: tuple[str, ...]
+    taint: Taint
+
+
+class WakeRefused(Event, frozen=True):
+    type = "wake.refused"
+    trigger: str
+    grant: str
+    reasons: tuple[Reason, ...]
+    remedy: Literal["renew", "move", "reschedule", "resume", "wait"]
+    retry_at: int | None = None
+
+
+class NoticeAttached(Event, frozen=True):
+    """Activity that woke nobody rides along with a human's turn, free of charge."""
+
+    type = "notice.attached"
+    notice: str
+    activity: tuple[Activity, ...]
+    taint: Taint
+
+
+class NoticeRepeated(Event, frozen=True):
+    """A crash cut the turn of notice `of` short, so one free follow-up says so."""
+
+    type = "notice.repeated"
+    notice: str
+    of: str
+
+
+class NoticeDelivered(Event, frozen=True):
+    """The host's own log holds the notice. `limits` are set if it opened the turn. Slot: `text`."""
+
+    type = "notice.delivered"
+    notice: str
+    seq: int
+    limits: Limits | None = None
+    follow_on_turns: int = 0
+
+
+class NoticeWithdrawn(Event, frozen=True):
+    """The charge is refunded and the activity waits again."""
+
+    type = "notice.withdrawn"
+    notice: str
+    reason: Withdrawal
+
+
+class NoticeAcknowledged(Event, frozen=True):
+    type = "notice.acknowledged"
+    notice: str
+    by: Literal["agent", "human"]
+
+
+class WakesPaused(Event, frozen=True):
+    """For the record's session, or for all when it has none."""
+
+    type = "wakes.paused"
+
+
+class WakesResumed(Event, frozen=True):
+    type = "wakes.resumed"

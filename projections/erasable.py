@@ -1,0 +1,79 @@
+"""Finding the words that an erasure should take, and those that it should spare."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from eventstore.events.gate import GateDecided
+from eventstore.events.grants import GrantProposed
+from eventstore.events.memories import MemoryWritten
+from eventstore.events.sessions import SessionOpened
+from eventstore.events.triggers import Retry, TriggerArmed
+from eventstore.events.wakes import NoticeDelivered
+from eventstore.log import PAGE, Log
+from eventstore.records import Record
+from projections.folds.state import State
+from projections.memory.shelf import Shelf
+from projections.views.phrases import untrusted
+
+Slot = tuple[int, str]
+
+
+def words_of(log: Log, records: Iterable[Record]) -> Iterator[tuple[Slot, str]]:
+    """Those that have not been erased yet."""
+    positions = (record.position for record in records)
+    while page := log.texts(islice(positions, PAGE)):
+        for position, text in page.items():
+            yield from (((position, slot), words) for slot, words in text.items() if words is not None)
+
+
+def with_copies(log: Log, record: Record) -> Iterator[Slot]:
+    """An event's slots, the notices that quote them, and the tool call that dictated them."""
+    quotations = set()
+    for slot, words in words_of(log, [record]):
+        yield slot
+        quotations |= {words} if slot[1] == "arguments" else {json.dumps(words, ensure_ascii=False)}
+        quotations.add(untrusted(words))
+    if record.session and quotations:
+        types = [NoticeDelivered.type]
+        if isinstance(record.event, TriggerArmed | GrantProposed | MemoryWritten):
+            types.append(GateDecided.type)
+        for slot, words in words_of(log, log.read(session=record.session, types=types)):
+            if any(quotation in words for quotation in quotations):
+                yield slot
+
+
+def family_records(log: Log, session: str, until: int) -> Iterator[Record]:
+    """The events of a session and of its subagents, whose briefs repeat what it was told."""
+    family = {session}
+    for record in log.read(until=until, types=[SessionOpened.type]):
+        if isinstance(record.event, SessionOpened) and record.session and record.event.parent in family:
+            family.add(record.session)
+    for member in sorted(family):
+        yield from log.read(until=until, session=member)
+
+
+def awaited_words(state: State) -> set[int]:
+    """The positions of what a wake has yet to say, and of what a human has yet to decide on."""
+    armed = [
+        *(trigger.armed for trigger in state.triggers.values()),
+        *(proposal.arms for proposal in state.proposals.values() if proposal.arms),
+        *(
+            part.armed
+            for notice in state.notices.values()
+            if notice.stage != "finished"
+            for part in notice.parts
+        ),
+    ]
+    return {
+        *(each.words for each in armed),
+        *(each.spec.call for each in armed if isinstance(each.spec, Retry)),
+        *(proposal.position for proposal in state.proposals.values()),
+        *(approval.position for approval in state.approvals.values()),
+    }
+
+
+def remembered_words(log: Log) -> set[int]:
+    """The positions of the memories that have not been forgotten."""
+    shelf = Shelf(log).catch_up()
+    return {version.changed for memory in shelf.entries() for version in shelf.versions(memory.id)}

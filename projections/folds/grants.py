@@ -1,0 +1,145 @@
+"""Grants and what has been spent of them, and proposals that wait for a human."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from eventstore.events.base import DAY
+from eventstore.events.gate import GateDecided
+from eventstore.events.grants import (
+    Basis,
+    GrantBound,
+    GrantExpired,
+    GrantExtended,
+    GrantProposed,
+    GrantRevoked,
+    Terms,
+)
+from eventstore.events.sessions import SessionParked
+from eventstore.events.triggers import TriggerArmed
+from eventstore.records import Record
+from projections.folds.registry import on
+
+if TYPE_CHECKING:
+    from projections.folds.state import State
+
+# Ended grants stay for a while, to be shown and renewed.
+MAX_ENDED_PER_SESSION = 10
+
+
+class Proposal(Struct):
+    id: str
+    session: str
+    position: int
+    time: int
+    terms: Terms
+    arms: TriggerArmed | None
+
+
+class Grant(Struct):
+    id: str
+    session: str
+    position: int
+    time: int
+    message_id: str
+    basis: Basis
+    terms: Terms
+    spent: int = 0
+    wake_times: list[int] = []  # Of the last day, and always the latest.
+    replies: int = 0
+    ended: Literal["revoked", "expired"] | None = None
+    ended_at: int = 0
+    successor: str | None = None
+
+    @property
+    def wakes_left(self) -> int | None:
+        return None if self.terms.wakes is None else self.terms.wakes - self.spent
+
+    def live(self, now: int) -> bool:
+        return self.ended is None and now < self.terms.expires
+
+
+def charge(state: State, record: Record, grants: tuple[str, ...]) -> None:
+    for id in grants:
+        state.grants[id].spent += 1
+    for times in _wake_times(state, record, grants):
+        times[:] = [*(time for time in times if time > record.time - DAY), record.time]
+
+
+def refund(state: State, record: Record, grants: tuple[str, ...], charged_at: int) -> None:
+    known = tuple(id for id in grants if id in state.grants)
+    for id in known:
+        state.grants[id].spent -= 1
+    for times in _wake_times(state, record, known):
+        if charged_at in times:
+            times.remove(charged_at)
+
+
+def _wake_times(state: State, record: Record, grants: tuple[str, ...]) -> list[list[int]]:
+    node = state.nodes[state.session_of(record).node]
+    return [node.wake_times, *(state.grants[id].wake_times for id in grants)]
+
+
+@on(GrantProposed)
+def _proposed(state: State, record: Record, event: GrantProposed) -> None:
+    state.take_id(event.grant)
+    if event.arms:
+        state.take_id(event.arms.trigger)
+    state.proposals[event.grant] = Proposal(
+        event.grant, record.session or "", record.position, record.time, event.terms, event.arms
+    )
+
+
+@on(GrantBound)
+def _bound(state: State, record: Record, event: GrantBound) -> None:
+    state.take_id(event.grant)
+    state.proposals.pop(event.grant, None)
+    state.grants[event.grant] = Grant(
+        event.grant,
+        record.session or "",
+        record.position,
+        record.time,
+        event.message_id,
+        event.basis,
+        event.terms,
+    )
+    if replaced := state.grants.get(event.replaces or ""):
+        replaced.successor = event.grant
+
+
+@on(GrantExtended)
+def _extended(state: State, record: Record, event: GrantExtended) -> None:
+    grant = state.grants[event.grant]
+    grant.terms = replace(grant.terms, expires=event.expires)
+
+
+@on(GrantRevoked, GrantExpired)
+def _ended(state: State, record: Record, event: GrantRevoked | GrantExpired) -> None:
+    if state.proposals.pop(event.grant, None):
+        return
+    grant = state.grants[event.grant]
+    grant.ended = "revoked" if isinstance(event, GrantRevoked) else "expired"
+    grant.ended_at = record.time
+    in_use = {grant.id, *(trigger.grant for trigger in state.triggers.values())}
+    ended = [
+        other.id
+        for other in state.grants.values()
+        if other.session == grant.session and other.ended and other.id not in in_use
+    ]
+    for id in ended[:-MAX_ENDED_PER_SESSION]:
+        del state.grants[id]
+
+
+@on(GateDecided)
+def _replied(state: State, record: Record, event: GateDecided) -> None:
+    if event.reply_under:
+        state.grants[event.reply_under].replies += 1
+
+
+@on(SessionParked)
+def _parked(state: State, record: Record, event: SessionParked) -> None:
+    for id in [id for id, grant in state.grants.items() if grant.session == record.session]:
+        del state.grants[id]

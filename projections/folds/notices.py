@@ -1,0 +1,169 @@
+"""Notices, from the wake that pays for one until a human has seen what came of it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from eventstore.events.sessions import (
+    MessageSeen,
+    SessionGone,
+    SessionParked,
+    Taint,
+    TurnEnded,
+    TurnRejected,
+)
+from eventstore.events.triggers import TriggerArmed
+from eventstore.events.wakes import (
+    Activity,
+    NoticeAcknowledged,
+    NoticeAttached,
+    NoticeDelivered,
+    NoticeRepeated,
+    NoticeWithdrawn,
+    Reason,
+    WakeAdmitted,
+)
+from eventstore.records import Record
+from projections.folds.grants import charge, refund
+from projections.folds.registry import on
+
+if TYPE_CHECKING:
+    from projections.folds.state import State
+
+MAX_UNSEEN_PER_SESSION = 20
+
+
+class Part(Struct, frozen=True):
+    """One trigger's share of a notice, with the trigger as it stood then."""
+
+    activity: Activity
+    armed: TriggerArmed
+    refused: tuple[Reason, ...]
+
+
+class Notice(Struct):
+    id: str
+    session: str
+    position: int
+    time: int
+    kind: Literal["wake", "rider", "follow_up"]
+    parts: tuple[Part, ...]
+    grants: tuple[str, ...]
+    taint: Taint
+    stage: Literal["queued", "delivered", "finished"] = "queued"
+    delivered: int | None = None  # The position of its `notice.delivered`.
+    outcome: str | None = None  # How its turn ended.
+    acknowledged: bool = False  # By the agent.
+    bounces: int = 0  # Turns that something else blocked while it was queued.
+
+
+def _take(state: State, activities: tuple[Activity, ...]) -> tuple[Part, ...]:
+    parts = []
+    for activity in activities:
+        trigger = state.triggers[activity.trigger]
+        parts.append(Part(activity, trigger.armed, trigger.refused))
+        trigger.waiting, trigger.refused = None, ()
+    return tuple(parts)
+
+
+def _of_session(state: State, record: Record) -> list[Notice]:
+    return [notice for notice in state.notices.values() if notice.session == record.session]
+
+
+@on(WakeAdmitted, NoticeAttached)
+def _issued(state: State, record: Record, event: WakeAdmitted | NoticeAttached) -> None:
+    grants = event.grants if isinstance(event, WakeAdmitted) else ()
+    if grants:
+        charge(state, record, grants)
+    state.take_id(event.notice)
+    state.notices[event.notice] = Notice(
+        event.notice,
+        record.session or "",
+        record.position,
+        record.time,
+        "wake" if grants else "rider",
+        _take(state, event.activity),
+        grants,
+        event.taint,
+    )
+
+
+@on(NoticeRepeated)
+def _repeated(state: State, record: Record, event: NoticeRepeated) -> None:
+    state.take_id(event.notice)
+    state.notices[event.notice] = replace(
+        state.notices[event.of],
+        id=event.notice,
+        position=record.position,
+        time=record.time,
+        kind="follow_up",
+        stage="queued",
+        delivered=None,
+        outcome=None,
+    )
+
+
+@on(NoticeDelivered)
+def _delivered(state: State, record: Record, event: NoticeDelivered) -> None:
+    if (notice := state.notices.get(event.notice)) is None:
+        return
+    notice.stage, notice.delivered = "delivered", record.position
+    for part in notice.parts:
+        trigger = state.triggers.get(part.activity.trigger)
+        if trigger and trigger.spent and not trigger.waiting:
+            del state.triggers[trigger.id]
+
+
+@on(NoticeWithdrawn)
+def _withdrawn(state: State, record: Record, event: NoticeWithdrawn) -> None:
+    notice = state.notices.pop(event.notice)
+    if notice.kind == "follow_up":
+        return
+    if notice.grants:
+        refund(state, record, notice.grants, notice.time)
+    for part in notice.parts:
+        trigger = state.triggers.get(part.activity.trigger)
+        if trigger and trigger.armed.spec == part.armed.spec:
+            trigger.wait(part.activity)
+            trigger.refused = trigger.refused or part.refused
+
+
+@on(TurnRejected)
+def _rejected(state: State, record: Record, event: TurnRejected) -> None:
+    # Our own rejection also ends a turn as blocked, and says nothing about a queued notice.
+    for notice in _of_session(state, record):
+        notice.bounces = -1
+
+
+@on(TurnEnded, SessionGone)
+def _turn_over(state: State, record: Record, event: TurnEnded | SessionGone) -> None:
+    outcome = event.outcome if isinstance(event, TurnEnded) else "interrupted"
+    notices = _of_session(state, record)
+    for notice in notices:
+        if notice.stage == "delivered":
+            notice.stage, notice.outcome = "finished", outcome
+        elif notice.stage == "queued" and outcome == "blocked":
+            notice.bounces += 1
+    finished = [notice for notice in notices if notice.stage == "finished"]
+    for notice in finished[:-MAX_UNSEEN_PER_SESSION]:
+        del state.notices[notice.id]
+
+
+@on(NoticeAcknowledged)
+def _acknowledged(state: State, record: Record, event: NoticeAcknowledged) -> None:
+    notice = state.notices[event.notice]
+    notice.acknowledged = True
+    if notice.stage == "finished" and (event.by == "human" or notice.kind == "rider"):
+        del state.notices[event.notice]
+
+
+@on(MessageSeen, SessionParked)
+def _seen(state: State, record: Record, event: MessageSeen | SessionParked) -> None:
+    """Someone who writes in a session has seen what went on in it."""
+    if isinstance(event, SessionParked) or (event.sender, event.channel) == ("human", "prompt"):
+        for notice in _of_session(state, record):
+            if notice.stage == "finished":
+                del state.notices[notice.id]

@@ -1,0 +1,269 @@
+"""Sessions: whose turn is running, under which limits, and how tainted it is."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from eventstore.events.gate import GateDecided
+from eventstore.events.sessions import (
+    Dormant,
+    JobStarted,
+    Limits,
+    MessageSeen,
+    ModelReplied,
+    Sender,
+    SessionGone,
+    SessionOpened,
+    SessionParked,
+    SessionResumed,
+    SessionTold,
+    TurnEnded,
+    TurnExposed,
+    TurnFollowedOn,
+    TurnRejected,
+    TurnStarted,
+)
+from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, WakesPaused, WakesResumed
+from eventstore.records import Record
+from projections.folds.registry import on
+
+if TYPE_CHECKING:
+    from projections.folds.state import State
+
+# A job or a wake that falls off the end is treated as the strictest kind.
+MAX_JOBS = 64
+MAX_WAKES_WITH_FOLLOW_ONS = 32
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Turn(Struct):
+    number: int
+    position: int
+    opener: Sender | Literal["notice"] | None = None
+    exposed: bool = False  # Untrusted text entered this very turn.
+    followed_on: bool = False
+    rejected: bool = False
+
+
+class Session(Struct, kw_only=True):
+    id: str
+    node: str
+    root: str
+    parent: str | None
+    host: str
+    created: int
+    preset: str | None
+    opened: int  # The position of its `session.opened`.
+    active_at: int
+    next_seq: int
+    lead: Limits
+    limits: Limits  # Those of the running turn, or else of the last one.
+    prompted: Limits | None = None  # Those of the human's last prompt; for a child, of its brief.
+    acted: Limits | None = None  # Those of its latest tool call, which a new child inherits.
+    turn: Turn | None = None
+    born_led: bool = False
+    paused: bool = False
+    gone: str | None = None
+    human_at: int | None = None
+    failures: int = 0  # Woken turns in a row that ended in error.
+    failed_at: int = 0
+    jobs: dict[str, Limits] = {}
+    follow_ons: dict[int, int] = {}  # How many are left, by the origin of each wake.
+    told: dict[str, str] = {}
+
+    def dormant(self) -> Dormant:
+        fields = {name: getattr(self, name) for name in Dormant.__struct_fields__}
+        return deepcopy(Dormant(**fields))
+
+
+def exposed(limits: Limits) -> Limits:
+    return replace(limits, taint="exposed") if limits.taint == "clean" else limits
+
+
+def _put_bounded(table: dict[K, V], key: K, value: V, most: int) -> None:
+    table[key] = value
+    if len(table) > most:
+        del table[next(iter(table))]
+
+
+def _touch(state: State, record: Record, seq: int | None = None) -> Session:
+    session = state.session_of(record)
+    session.active_at = record.time
+    if seq is not None:
+        session.next_seq = seq + 1
+    return session
+
+
+def _root_of(state: State, record: Record, parent: str | None) -> str:
+    return state.sessions[parent].root if parent else record.session or ""
+
+
+@on(SessionOpened)
+def _opened(state: State, record: Record, event: SessionOpened) -> None:
+    id = record.session or ""
+    if known := state.sessions.get(id):
+        known.host, known.node, known.preset = event.host, record.node, event.preset
+        return
+    nobody = Limits("ungranted", record.position)
+    state.sessions[id] = Session(
+        id=id,
+        node=record.node,
+        root=_root_of(state, record, event.parent),
+        opened=record.position,
+        active_at=record.time,
+        lead=nobody,
+        limits=nobody,
+        **asdict(event),
+    )
+
+
+@on(SessionParked)
+def _parked(state: State, record: Record, event: SessionParked) -> None:
+    del state.sessions[record.session or ""]
+
+
+@on(SessionResumed)
+def _resumed(state: State, record: Record, event: SessionResumed) -> None:
+    id, dormant = record.session or "", event.dormant
+    state.sessions[id] = Session(
+        id=id,
+        node=record.node,
+        root=_root_of(state, record, dormant.parent),
+        active_at=record.time,
+        **asdict(deepcopy(dormant)),
+    )
+
+
+@on(SessionGone)
+def _gone(state: State, record: Record, event: SessionGone) -> None:
+    session = state.session_of(record)
+    session.gone = event.how
+    session.turn = None
+
+
+@on(SessionTold)
+def _told(state: State, record: Record, event: SessionTold) -> None:
+    state.session_of(record).told[event.topic] = event.value
+
+
+@on(MessageSeen)
+def _message_seen(state: State, record: Record, event: MessageSeen) -> None:
+    if record.session is None:
+        return
+    session = _touch(state, record, event.seq)
+    if event.sender == "human" and event.channel in ("prompt", "steer", "command"):
+        session.human_at = record.time
+        session.gone = None
+    if event.limits is None:
+        return
+    session.limits = event.limits
+    if session.turn and (event.leads or session.turn.opener is None):
+        session.turn.opener = event.sender
+    if event.leads:
+        session.lead = event.limits
+    if event.sender == "human":
+        session.prompted = event.limits
+    if event.sender == "parent" and session.prompted is None:
+        session.prompted = event.limits
+        session.born_led = event.limits.taint == "led"
+    if event.sender == "scheduler":
+        allowed = state.policy(session.node).grants.follow_on_turns
+        _put_bounded(session.follow_ons, event.limits.origin, allowed, MAX_WAKES_WITH_FOLLOW_ONS)
+
+
+@on(NoticeDelivered)
+def _notice_delivered(state: State, record: Record, event: NoticeDelivered) -> None:
+    session = _touch(state, record, event.seq)
+    if event.limits:
+        session.lead = session.limits = event.limits
+        _put_bounded(session.follow_ons, record.position, event.follow_on_turns, MAX_WAKES_WITH_FOLLOW_ONS)
+        if session.turn:
+            session.turn.opener = "notice"
+
+
+@on(NoticeWithdrawn)
+def _notice_withdrawn(state: State, record: Record, event: NoticeWithdrawn) -> None:
+    if event.reason == "undeliverable":
+        _count_failure(state.session_of(record), record)
+
+
+@on(TurnStarted)
+def _turn_started(state: State, record: Record, event: TurnStarted) -> None:
+    session = _touch(state, record, event.seq)
+    session.turn = Turn(event.turn, record.position)
+    session.limits = session.lead
+
+
+@on(TurnFollowedOn)
+def _followed_on(state: State, record: Record, event: TurnFollowedOn) -> None:
+    session = state.session_of(record)
+    state.sessions[session.root].follow_ons[event.origin] -= 1
+    if session.turn:
+        session.turn.followed_on = True
+
+
+@on(TurnRejected)
+def _rejected(state: State, record: Record, event: TurnRejected) -> None:
+    if turn := state.session_of(record).turn:
+        turn.rejected = True
+
+
+@on(TurnExposed)
+def _exposed(state: State, record: Record, event: TurnExposed) -> None:
+    session = state.session_of(record)
+    session.limits = exposed(session.limits)
+    session.lead = exposed(session.lead)
+    if session.turn:
+        session.turn.exposed = True
+
+
+@on(TurnEnded)
+def _turn_ended(state: State, record: Record, event: TurnEnded) -> None:
+    session = _touch(state, record, event.seq)
+    if event.outcome == "completed":
+        session.failures = 0
+    elif event.outcome == "error" and session.turn and session.turn.opener == "notice":
+        _count_failure(session, record)
+    session.turn = None
+
+
+def _count_failure(session: Session, record: Record) -> None:
+    session.failures += 1
+    session.failed_at = record.time
+
+
+@on(ModelReplied)
+def _model_replied(state: State, record: Record, event: ModelReplied) -> None:
+    _touch(state, record, event.seq)
+
+
+@on(JobStarted)
+def _job_started(state: State, record: Record, event: JobStarted) -> None:
+    session = _touch(state, record, event.seq)
+    _put_bounded(session.jobs, event.job, session.limits, MAX_JOBS)
+
+
+@on(GateDecided)
+def _gate_decided(state: State, record: Record, event: GateDecided) -> None:
+    session = _touch(state, record)
+    if event.called_at is None:
+        session.acted = session.limits
+
+
+@on(WakesPaused, WakesResumed)
+def _paused_or_resumed(state: State, record: Record, event: WakesPaused | WakesResumed) -> None:
+    paused = isinstance(event, WakesPaused)
+    if record.session is None:
+        state.paused = paused
+    else:
+        state.session_of(record).paused = paused
+    if not paused:
+        for session in state.sessions.values():
+            if record.session in (None, session.id):
+                session.failures = 0

@@ -1,0 +1,42 @@
+"""Everything that is live at one position of the log."""
+
+from msgspec import Struct
+
+from eventstore.events.policy import Policy
+from eventstore.records import Record
+from projections.folds.approvals import Approval
+from projections.folds.grants import Grant, Proposal
+from projections.folds.nodes import Bridge, Node
+from projections.folds.notices import Notice
+from projections.folds.sessions import Session
+from projections.folds.triggers import Trigger
+
+_DEFAULT_POLICY = Policy()
+
+
+class State(Struct):
+    position: int = 0
+    time: int = 0
+    paused: bool = False
+    issued: dict[str, int] = {}  # The highest id given out so far, by its letter.
+    nodes: dict[str, Node] = {}
+    bridges: dict[str, Bridge] = {}
+    sessions: dict[str, Session] = {}
+    proposals: dict[str, Proposal] = {}
+    grants: dict[str, Grant] = {}
+    triggers: dict[str, Trigger] = {}
+    notices: dict[str, Notice] = {}
+    approvals: dict[str, Approval] = {}
+
+    def policy(self, node: str) -> Policy:
+        return self.nodes[node].policy if node in self.nodes else _DEFAULT_POLICY
+
+    def session_of(self, record: Record) -> Session:
+        return self.sessions[record.session or ""]
+
+    def next_id(self, letter: str) -> str:
+        """Ids are a letter and a count, like `g7`, because models miscopy long ones."""
+        return f"{letter}{self.issued.get(letter, 0) + 1}"
+
+    def take_id(self, taken: str) -> None:
+        self.issued[taken[0]] = max(self.issued.get(taken[0], 0), int(taken[1:]))

@@ -1,0 +1,76 @@
+"""Triggers, each with the activity that it has fired and nobody has heard of yet."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from eventstore.events.triggers import TriggerArmed, TriggerCancelled, TriggerFired
+from eventstore.events.wakes import FINAL_REASONS, Activity, Reason, WakeRefused
+from eventstore.records import Record
+from projections.folds.registry import on
+
+if TYPE_CHECKING:
+    from projections.folds.state import State
+
+
+class Trigger(Struct):
+    id: str
+    session: str
+    position: int  # Of its latest `trigger.armed`.
+    armed: TriggerArmed
+    due: int | None
+    fires: int = 0
+    spent: bool = False  # It will not fire again, and leaves once its activity has been heard.
+    suspended: bool = False
+    waiting: Activity | None = None
+    refused: tuple[Reason, ...] = ()  # Why the waiting activity was last refused.
+
+    @property
+    def grant(self) -> str:
+        return self.armed.grant
+
+    @property
+    def active(self) -> bool:
+        return not (self.spent or self.suspended)
+
+    def wait(self, activity: Activity) -> None:
+        if self.waiting:
+            earlier, later = sorted((self.waiting, activity), key=lambda each: each.first)
+            activity = replace(later, first=earlier.first, count=earlier.count + later.count)
+        self.waiting = activity
+
+
+@on(TriggerArmed)
+def _armed(state: State, record: Record, event: TriggerArmed) -> None:
+    state.take_id(event.trigger)
+    trigger = Trigger(event.trigger, record.session or "", record.position, event, event.due)
+    before = state.triggers.get(event.trigger)
+    # A new schedule replaces what the old one fired; a new grant, note or mode does not.
+    if before and before.armed.spec == event.spec:
+        trigger.fires, trigger.spent, trigger.waiting = before.fires, before.spent, before.waiting
+    state.triggers[event.trigger] = trigger
+
+
+@on(TriggerFired)
+def _fired(state: State, record: Record, event: TriggerFired) -> None:
+    trigger = state.triggers[event.trigger]
+    trigger.due = event.next_due
+    trigger.spent = event.last
+    trigger.fires += event.count
+    if trigger.armed.mode != "status-only":
+        trigger.wait(Activity(event.trigger, record.position, record.position, event.count, event.slot))
+
+
+@on(TriggerCancelled)
+def _cancelled(state: State, record: Record, event: TriggerCancelled) -> None:
+    del state.triggers[event.trigger]
+
+
+@on(WakeRefused)
+def _refused(state: State, record: Record, event: WakeRefused) -> None:
+    trigger = state.triggers[event.trigger]
+    trigger.refused = event.reasons
+    trigger.suspended = not FINAL_REASONS.isdisjoint(event.reasons)

@@ -1,0 +1,65 @@
+"""A moment in a log's history, as people name it: a position, a time, or "2h ago"."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
+from eventstore.log import Log
+from projections.folding import fold
+from projections.folds.state import State
+from projections.language import _
+from projections.queries.slots import to_datetime, to_instant
+
+_UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_SPAN = re.compile(
+    r"(\d{1,9}(?:\.\d+)?)\s*(s|m|h|d|w|secs?|mins?|hrs?|(?:second|minute|hour|day|week)s?)", re.IGNORECASE
+)
+
+
+class BadMoment(ValueError):
+    pass
+
+
+class Moment(NamedTuple):
+    state: State
+    now: int  # The time asked for, or else that of the state's last event.
+
+
+def parse_span(text: str) -> int | None:
+    """ "90m" or "2 days" in microseconds."""
+    written = _SPAN.fullmatch(text.strip())
+    return round(float(written[1]) * _UNITS[written[2][0].lower()]) if written else None
+
+
+def parse_moment(text: str, now: int, zone: str) -> int | datetime:
+    """A position or a time. An ISO time without an offset is read on the zone's clock."""
+    text = text.strip()
+    try:
+        if text.isdecimal():
+            return int(text)
+        if text.endswith("ago") and (span := parse_span(text.removesuffix("ago"))) is not None:
+            return to_datetime(now - span)
+        moment = datetime.fromisoformat(text)
+        return to_datetime(to_instant(moment.replace(tzinfo=moment.tzinfo or ZoneInfo(zone))))
+    except (ValueError, OverflowError):
+        raise BadMoment(
+            _('{text!r} is not a moment. Give a position, an ISO time, or "2h ago".').format(text=text)
+        ) from None
+
+
+def position_of(log: Log, at: int | datetime | None) -> int:
+    if isinstance(at, datetime):
+        if at.utcoffset() is None:
+            raise BadMoment(_("The time needs a zone."))
+        return log.position_at(to_instant(at))
+    head = log.head().position
+    if at is not None and not 0 <= at <= head:
+        raise BadMoment(_("There is no position {at}: the log ends at {head}.").format(at=at, head=head))
+    return head if at is None else at
+
+
+def moment_at(log: Log, at: int | datetime | None) -> Moment:
+    state = fold(log, position_of(log, at))
+    return Moment(state, to_instant(at) if isinstance(at, datetime) else state.time)

@@ -1,0 +1,1 @@
+"""Questions about state that deciders and views share. Pure, like the folds."""

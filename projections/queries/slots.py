@@ -1,0 +1,85 @@
+"""When a schedule fires.
+
+Rules are evaluated on the zone's wall clock. A time that daylight saving repeats fires once, and one
+that it skips fires just after the gap. Cron with `*` in its hour or minute follows real time instead.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import count, islice, takewhile
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+from dateutil.rrule import rrulestr
+
+from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+WALL_FORMAT = "%Y%m%dT%H%M%S"
+MAX_COUNTED_SLOTS = 10_000
+
+_MICROSECOND = timedelta(microseconds=1)
+_FIXED_STEPS = {
+    "SECONDLY": timedelta(seconds=1),
+    "MINUTELY": timedelta(minutes=1),
+    "HOURLY": timedelta(hours=1),
+    "DAILY": timedelta(days=1),
+    "WEEKLY": timedelta(weeks=1),
+}
+
+
+def to_instant(moment: datetime) -> int:
+    return (moment - EPOCH) // _MICROSECOND
+
+
+def to_datetime(instant: int, zone: str = "UTC") -> datetime:
+    return (EPOCH + instant * _MICROSECOND).astimezone(ZoneInfo(zone))
+
+
+def slots_after(schedule: Schedule, after: int) -> Iterator[int]:
+    """Every slot later than `after`, in order."""
+    match schedule:
+        case At(time):
+            slots = iter([time])
+        case Every(period, start):
+            slots = count(start + max(1, (after - start) // period + 1) * period, period)
+        case Cron(expression, zone):
+            slots = map(to_instant, CronSim(expression, to_datetime(after, zone)))
+        case Rrule():
+            slots = _rule_slots(schedule, after)
+    for slot in slots:
+        # Around a clock change, wall times can map to instants that repeat or go back.
+        if slot > after:
+            yield (after := slot)
+
+
+def next_slot(schedule: Schedule, after: int) -> int | None:
+    return next(slots_after(schedule, after), None)
+
+
+class Missed(NamedTuple):
+    slots: int
+    latest: int
+
+
+def missed(schedule: Schedule, due: int, now: int) -> Missed:
+    """The slots from `due` up to `now`."""
+    if isinstance(schedule, Every):
+        later = (now - due) // schedule.period
+        return Missed(1 + later, due + later * schedule.period)
+    passed = takewhile(lambda slot: slot <= now, slots_after(schedule, due))
+    slots = [due, *islice(passed, MAX_COUNTED_SLOTS - 1)]
+    return Missed(len(slots), slots[-1] if len(slots) < MAX_COUNTED_SLOTS else now)
+
+
+def _rule_slots(schedule: Rrule, after: int) -> Iterator[int]:
+    start = datetime.strptime(schedule.start, WALL_FORMAT).replace(tzinfo=ZoneInfo(schedule.zone))
+    # dateutil walks from DTSTART, which for an old rule takes seconds. Whole intervals can be skipped.
+    parts = dict(re.findall(r"(\w+)=([^;]*)", schedule.rule))
+    if "COUNT" not in parts and (step := _FIXED_STEPS.get(parts["FREQ"])):
+        interval = step * int(parts.get("INTERVAL", 1))
+        behind = to_datetime(after, schedule.zone) - start - timedelta(hours=2)
+        start += max(0, behind // interval - 1) * interval
+    return map(to_instant, rrulestr(schedule.rule, dtstart=start))

@@ -1,0 +1,120 @@
+"""Whether a session may be woken, and if not, why."""
+
+from datetime import timedelta
+
+from eventstore.events.base import DAY, HOUR, MINUTE
+from eventstore.events.grants import QuietHours
+from eventstore.events.wakes import FINAL_REASONS, Reason, WakeRefused
+from projections.folds.grants import Grant
+from projections.folds.notices import Notice
+from projections.folds.sessions import Session
+from projections.folds.state import State
+from projections.folds.triggers import Trigger
+from projections.queries.slots import to_datetime, to_instant
+
+FAILURES_BEFORE_BACKOFF = 3
+FIRST_BACKOFF = HOUR
+LONGEST_BACKOFF = 12 * HOUR
+
+
+def grant_ended(grant: Grant | None, now: int) -> Reason | None:
+    if grant is None:
+        return "no_grant"
+    if grant.ended == "revoked":
+        return "grant_revoked"
+    return None if grant.live(now) else "grant_expired"
+
+
+def is_paused(state: State, session: Session) -> bool:
+    return state.paused or state.sessions[session.root].paused
+
+
+def in_flight(state: State, session: str) -> Notice | None:
+    """The one waking notice whose turn has not ended yet."""
+    for notice in state.notices.values():
+        if notice.session == session and notice.kind != "rider" and notice.stage != "finished":
+            return notice
+    return None
+
+
+def host_present(state: State, session: Session) -> bool:
+    return any(bridge.host == session.host and not bridge.silent for bridge in state.bridges.values())
+
+
+def failing_until(session: Session) -> int:
+    """When the next wake may be tried after failures; 0 if there were too few."""
+    extra = session.failures - FAILURES_BEFORE_BACKOFF
+    return 0 if extra < 0 else session.failed_at + min(FIRST_BACKOFF << min(extra, 8), LONGEST_BACKOFF)
+
+
+def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
+    """Everything that stands against `trigger` waking its session at `now`."""
+    session = state.sessions[trigger.session]
+    grant = state.grants.get(trigger.grant)
+    grace, waiting = trigger.armed.grace, trigger.waiting
+    stops: dict[Reason, bool] = {
+        "budget_exhausted": grant is not None and grant.wakes_left == 0,
+        "target_gone": session.gone is not None,
+        "too_late": grace is not None and waiting is not None and now > waiting.slot + grace,
+        "paused": is_paused(state, session),
+    }
+    delays: dict[Reason, int] = {
+        "quiet_hours": _quiet_until(grant.terms.quiet, now) if grant and grant.terms.quiet else 0,
+        "rate_limited": _rate_limited_until(state, session, grant),
+        "failing": failing_until(session),
+    }
+    ended = grant_ended(grant, now)
+    reasons = (
+        *([ended] if ended else []),
+        *(reason for reason, holds in stops.items() if holds),
+        *(reason for reason, until in delays.items() if now < until),
+    )
+    if not reasons:
+        return None
+    if stops["target_gone"]:
+        return WakeRefused(trigger.id, trigger.grant, reasons, "move")
+    if FINAL_REASONS.intersection(reasons):
+        return WakeRefused(trigger.id, trigger.grant, reasons, "renew")
+    if stops["too_late"] or stops["paused"]:
+        return WakeRefused(trigger.id, trigger.grant, reasons, "resume" if stops["paused"] else "reschedule")
+    return WakeRefused(trigger.id, trigger.grant, reasons, "wait", retry_at=max(delays.values()))
+
+
+def wants_to_wake(trigger: Trigger) -> bool:
+    return trigger.waiting is not None and trigger.armed.mode == "wake" and not trigger.suspended
+
+
+def admissible(state: State, now: int, session: str | None = None) -> list[Trigger]:
+    """The triggers whose waiting activity may wake their session, longest waiting first."""
+    ready = [
+        trigger
+        for trigger in state.triggers.values()
+        if wants_to_wake(trigger) and session in (None, trigger.session) and not refusal(state, trigger, now)
+    ]
+    return sorted(ready, key=lambda trigger: trigger.waiting.first if trigger.waiting else 0)
+
+
+def _quiet_until(quiet: QuietHours, now: int) -> int:
+    local = to_datetime(now, quiet.zone)
+    minute, day = local.hour * 60 + local.minute, DAY // MINUTE
+    if (minute - quiet.start_minute) % day >= (quiet.end_minute - quiet.start_minute) % day:
+        return 0
+    end = local.replace(second=0, microsecond=0) + timedelta(minutes=(quiet.end_minute - minute) % day)
+    return to_instant(end.replace(fold=local.fold))
+
+
+def _rate_limited_until(state: State, session: Session, grant: Grant | None) -> int:
+    node = state.nodes[session.node]
+    until = _day_full_until(node.wake_times, node.policy.wakes.per_day)
+    if grant is None or not grant.wake_times:
+        return until
+    times, per_day, gap = grant.wake_times, grant.terms.wakes_per_day, grant.terms.gap
+    if per_day:
+        until = max(until, _day_full_until(times, per_day))
+        if grant.terms.gap_stretches and per_day > len(times) >= per_day / 2:
+            gap = max(gap, (times[0] + DAY - times[-1]) // (per_day - len(times) + 1))
+    return max(until, times[-1] + gap) if gap else until
+
+
+def _day_full_until(times: list[int], per_day: int) -> int:
+    return sorted(times)[-per_day] + DAY if len(times) >= per_day else 0

@@ -1,0 +1,61 @@
+"""Events as they are shown: the envelope, the body, the words, and a sentence."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+from msgspec import Struct
+
+from eventstore.events.triggers import TriggerArmed
+from eventstore.log import PAGE, Log
+from eventstore.records import Record
+from projections.queries.slots import to_datetime
+from projections.views.phrases import printable
+from projections.views.sentences import sentence
+
+
+class EventView(Struct):
+    position: int
+    time: datetime
+    type: str
+    version: int
+    node: str
+    session: str | None
+    cause: int | None
+    batch: int
+    body: dict[str, Any]
+    text: dict[str, str | None]  # None where the words were erased.
+    summary: str
+
+
+def event_views(log: Log, records: Iterable[Record], zone: str) -> Iterator[EventView]:
+    remaining = iter(records)
+    while page := list(islice(remaining, PAGE)):
+        texts = log.texts({position for record in page for position in (record.position, _words_at(record))})
+        for record in page:
+            event = record.event
+            yield EventView(
+                record.position,
+                to_datetime(record.time),
+                event.type,
+                event.version,
+                record.node,
+                record.session,
+                record.cause,
+                record.batch,
+                msgspec.to_builtins(event),
+                texts[record.position],
+                printable(sentence(event, texts[_words_at(record)], zone)),
+            )
+
+
+def event_line(event: EventView, zone: str) -> str:
+    local = event.time.astimezone(ZoneInfo(zone))
+    return f"{event.position:>6}  {local:%Y-%m-%d %H:%M:%S}  {event.type:<19}  {event.summary}"
+
+
+def _words_at(record: Record) -> int:
+    return record.event.words if isinstance(record.event, TriggerArmed) else record.position

@@ -1,0 +1,39 @@
+"""Grants that are about to run out while something still depends on them."""
+
+from eventstore.events.base import HOUR
+from projections.folds.grants import Grant
+from projections.folds.state import State
+from projections.language import _
+from projections.views.phrases import wakes, when, zone_of
+
+# A grant is also running out once this share of its wakes, or less, is left.
+LOW_SHARE = 0.1
+
+
+def running_out(state: State, now: int, session: str | None = None) -> list[Grant]:
+    repeating = {
+        t.grant for t in state.triggers.values() if t.active and t.armed.spec.__struct_config__.tag != "at"
+    }
+    return [
+        grant
+        for grant in state.grants.values()
+        if session in (None, grant.session)
+        and (grant.id in repeating or grant.terms.standing)
+        and grant.live(now)
+        and _nearly_over(state, grant, now)
+    ]
+
+
+def running_out_text(state: State, grant: Grant) -> str:
+    zone = zone_of(state, state.sessions[grant.session].node)
+    left = "" if grant.wakes_left is None else _(", {wakes} left").format(wakes=wakes(grant.wakes_left))
+    return _(
+        "Grant {id} is running out (until {time}{left}). The user can keep it with `/wake renew {id}`."
+    ).format(id=grant.id, time=when(grant.terms.expires, zone), left=left)
+
+
+def _nearly_over(state: State, grant: Grant, now: int) -> bool:
+    terms = grant.terms
+    warning = state.policy(state.sessions[grant.session].node).grants.warn_hours * HOUR
+    low = terms.wakes is not None and terms.wakes - grant.spent <= terms.wakes * LOW_SHARE
+    return low or terms.expires - now <= min(warning, (terms.expires - grant.time) // 4)

@@ -1,0 +1,153 @@
+"""Small pieces of wording that the views share."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import singledispatch
+
+from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
+from eventstore.events.grants import Terms
+from eventstore.events.triggers import At, Cron, Every, Retry, Rrule
+from eventstore.events.wakes import WakeRefused, Withdrawal
+from projections.folds.state import State
+from projections.language import _, ngettext
+from projections.queries.slots import to_datetime
+
+Text = Mapping[str, str | None]
+
+# Control codes, which a terminal would obey, and the marks that reorder or hide text.
+UNPRINTABLE = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """Text that does nothing but show. Newlines and tabs stay."""
+    return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def excerpt(text: str | None, most: int = 120) -> str:
+    """Someone's words on one line. None stands for words that were erased."""
+    if text is None:
+        return _("[erased]")
+    line = " ".join(text.split())
+    return printable(line if len(line) <= most else f"{line[: most - 1]}…")
+
+
+def quoted(text: str | None, most: int = 120) -> str:
+    return excerpt(text) if text is None else f"“{excerpt(text, most)}”"
+
+
+def untrusted(value: object) -> str:
+    """A third party's value for a notice: JSON in printable ASCII, with no way to close a frame."""
+    escaped = json.dumps(value, separators=(",", ":"))
+    return re.sub("[<>\x7f]", lambda found: f"\\u{ord(found[0]):04x}", escaped)
+
+
+def call_summary(tool: str, arguments: str | None, most: int = 120) -> str:
+    """A tool call, by the argument that says most about it."""
+    try:
+        parsed = json.loads(arguments or "null")
+    except ValueError:  # Masking a secret, or cutting a long text, can leave it unparsable.
+        parsed = None
+    fields = parsed if isinstance(parsed, dict) else {}
+    telling = (
+        fields.get(name) for name in ("command", "file_path", "path", "url", "note", "query", "description")
+    )
+    return f"{excerpt(tool)} {quoted(next((v for v in telling if isinstance(v, str)), arguments), most)}"
+
+
+def zone_of(state: State, node: str | None = None) -> str:
+    return state.policy(node or next(iter(state.nodes), "")).time_zone
+
+
+def when(instant: int, zone: str) -> str:
+    return to_datetime(instant, zone).strftime("%Y-%m-%d %H:%M %Z")
+
+
+def span(length: int) -> str:
+    if length % DAY == 0:
+        return ngettext("{n} day", "{n} days", length // DAY).format(n=length // DAY)
+    if length % HOUR == 0:
+        return ngettext("{n} hour", "{n} hours", length // HOUR).format(n=length // HOUR)
+    if length % MINUTE == 0:
+        return ngettext("{n} minute", "{n} minutes", length // MINUTE).format(n=length // MINUTE)
+    return _("{n:g} s").format(n=length / SECOND)
+
+
+def wakes(count: int) -> str:
+    return ngettext("{n} wake", "{n} wakes", count).format(n=count)
+
+
+def terms_phrase(terms: Terms, zone: str) -> str:
+    """Every term, since this is what a human confirms."""
+    parts = [_("tools: {names}").format(names=", ".join(terms.tools) or _("none"))]
+    if terms.led_tools:
+        parts.append(
+            _("tools when strangers' text woke it: {names}").format(names=", ".join(terms.led_tools))
+        )
+    if terms.wakes is not None:
+        parts.append(_("{wakes} in all").format(wakes=wakes(terms.wakes)))
+    if terms.wakes_per_day:
+        parts.append(_("at most {wakes} a day").format(wakes=wakes(terms.wakes_per_day)))
+    if terms.gap:
+        parts.append(_("at least {span} apart").format(span=span(terms.gap)))
+    if quiet := terms.quiet:
+        start, end = (
+            f"{minute // 60:02}:{minute % 60:02}" for minute in (quiet.start_minute, quiet.end_minute)
+        )
+        parts.append(_("quiet from {start} to {end} {zone}").format(start=start, end=end, zone=quiet.zone))
+    if terms.replies:
+        parts.append(_("up to {n} unsigned replies in its room").format(n=terms.replies))
+    parts.append(_("follow-on turns per wake: {n}").format(n=terms.follow_on_turns))
+    if terms.standing:
+        parts.append(_("may set its own alarms"))
+    parts.append(_("until {time}").format(time=when(terms.expires, zone)))
+    return printable("; ".join(parts))
+
+
+@singledispatch
+def spec_phrase(spec: object, text: Text, zone: str) -> str:
+    """When a trigger fires. `text` holds its slots."""
+    match spec:
+        case At(time):
+            return _("at {time}").format(time=when(time, zone))
+        case Every(period):
+            return _("every {span}").format(span=span(period))
+        case Cron(expression, own_zone):
+            return f"cron {expression} ({own_zone})"
+        case Rrule(rule, own_zone):
+            return f"{rule} ({own_zone})"
+        case Retry(approval):
+            return _("once, to retry approved call {id}").format(id=approval)
+    raise NotImplementedError(type(spec))
+
+
+def reason_phrase(reason: Withdrawal) -> str:
+    return {
+        "no_grant": _("no grant covers it"),
+        "grant_expired": _("its grant has expired"),
+        "grant_revoked": _("its grant was revoked"),
+        "budget_exhausted": _("its grant has no wakes left"),
+        "target_gone": _("its session was removed or archived"),
+        "too_late": _("it is past its grace period"),
+        "paused": _("wakes are paused"),
+        "quiet_hours": _("these are quiet hours"),
+        "rate_limited": _("it would come too soon after earlier wakes"),
+        "failing": _("the last woken turns all failed"),
+        "trigger_changed": _("its trigger was changed or cancelled"),
+        "turn_ended": _("the turn ended before it got in"),
+        "undeliverable": _("the host never took it"),
+    }[reason]
+
+
+def refusal_phrase(refused: WakeRefused, zone: str) -> str:
+    remedy = {
+        "renew": _("Renew it with `/wake renew {grant}`."),
+        "move": _("Run `/wake move {grant}` in another session."),
+        "reschedule": _("It will be mentioned in the user's next turn."),
+        "resume": _("Run `/wake resume`."),
+        "wait": _("It is tried again at {time}."),
+    }[refused.remedy].format(grant=refused.grant, time=when(refused.retry_at or 0, zone))
+    reasons = ", ".join(f"{reason_phrase(reason)} ({reason})" for reason in refused.reasons)
+    return f"{reasons}. {remedy}"
