@@ -32,6 +32,7 @@ class TechnocorePolicy(Struct, frozen=True, forbid_unknown_fields=True):
     long_polls: Annotated[int, Meta(ge=1, le=4)] = 3
     read_budget_fraction: Annotated[float, Meta(gt=0, le=1)] = 0.5
     wait_seconds: Annotated[float, Meta(ge=0.5, le=10)] = 10
+    max_unwatched_seconds: Annotated[float, Meta(ge=1, le=3600)] = 15
     flood_pacing: bool = True
     flood_lead_seconds: Annotated[float, Meta(ge=0, le=10)] = 0
     flood_min_seconds: Annotated[float, Meta(ge=0.1, le=10)] = 1

@@ -1,0 +1,1 @@
+"""What fires triggers: clocks, rooms, files and webhooks."""

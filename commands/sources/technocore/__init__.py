@@ -1,0 +1,1 @@
+"""Watching rooms on a Technocore server."""
