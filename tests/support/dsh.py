@@ -148,11 +148,14 @@ class Session:
 
 
 class Host:
-    """One profile of DSH under the folder `root`. `patches` are further entries for its loader."""
+    """One profile of DSH under the folder `root`.
+
+    `patches` are further entries for its loader, and `plugins` the sources of ES modules to load as well.
+    """
 
     profile = None
 
-    def __init__(self, root, model, *, full_access=False, patches=(), env=None):
+    def __init__(self, root, model, *, full_access=False, patches=(), plugins=(), env=os.environ):
         self.program = require("dsh", path=sysconfig.get_path("scripts"))
         if not full_access:
             require("bwrap")
@@ -160,7 +163,7 @@ class Host:
         self.patches = [*_OFFLINE, *patches]
         self.process = None
         self.env = {
-            **os.environ,
+            **env,
             "DSH_HOME": str(self.home),
             "DSH_AGENTS_HOME": str(root / "agents"),
             "TMPDIR": str(root),  # A killed host leaves its unpacked loader there.
@@ -168,23 +171,20 @@ class Host:
             "DSH_PERMISSION_MODE": "danger-full-access" if full_access else "workspace-write",
             "DEEPSEEK_BASE_URL": model.url,
             "DEEPSEEK_API_KEY": "scripted",
-            **(env or {}),
         }
         self._output = root / f"{self.profile}.out"
         self.home.mkdir(parents=True, exist_ok=True)
+        for number, source in enumerate(plugins):
+            path = root / f"plugin-{number}.mjs"
+            path.write_text(source, encoding="utf-8")
+            self.patches.append({"insert": [{"id": path.stem, "name": str(path)}]})
 
     def __enter__(self):
-        self.start()
+        """Not started yet, so that the bridge can be installed first."""
         return self
 
     def __exit__(self, *_):
         self.kill()
-
-    def add_plugin(self, name, source):
-        """Load an ES module beside ours, from the next start."""
-        path = self.root / f"{name}.mjs"
-        path.write_text(source, encoding="utf-8")
-        self.patches.append({"insert": [{"id": name, "name": str(path)}]})
 
     def output(self):
         """What this run of DSH has printed, the bridge's warnings included."""
@@ -294,12 +294,20 @@ class Web(Host):
         self.url = found[1]
         self.cookies = httpx.get(found[0].removeprefix("dsh web: "), trust_env=False).cookies
 
-    def session(self, **request):
+    def session(self, full_access=False, **request):
         """A new session. `agentPreset=` chooses a preset."""
         id = _new_id()
         cwd = self._workspace(id)
         self.rpc("session/create", request={"sessionId": id, "cwd": str(cwd), **request})
-        return Session(self, id, cwd)
+        session = Session(self, id, cwd)
+        if full_access:
+            session.command("/permission danger-full-access")
+        return session
+
+    def fork(self, session):
+        return Session(
+            self, self.rpc("session/fork", request={"sessionId": session.id})["sessionId"], session.cwd
+        )
 
     def prompt(self, session, text, mode="queue"):
         request = {"requestId": _new_id(), "sessionId": session.id, "mode": mode}

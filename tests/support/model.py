@@ -128,7 +128,7 @@ class Model:
         self._server.server_close()
 
     def on(self, cue, *replies, session=None, once=False):
-        """Play `replies` each time `cue` is seen, or `once`; in any session, or one. The latest match wins."""
+        """Play `replies` whenever `cue` is seen, or `once`; in any session, or one. The latest match wins."""
         with self._lock:
             self._scripts.insert(0, _Script(cue, replies, session, once))
 

@@ -26,6 +26,12 @@ export function openingMessages(session) {
   return opening.map((event) => event.data)
 }
 
+/** The human can choose another preset after creating a session, up to its first turn. */
+export function presetOf(session) {
+  const chosen = latest(session, ['agent-preset/selected'])
+  return chosen && session.isOwnSeq(chosen.seq) ? chosen.data.agentPreset : session.header.agentPreset
+}
+
 /** A user's fork names a parent too, but it is a root. */
 export const parentOf = ({ header }) => (header.origin === 'subagent' ? header.parentSession : undefined)
 

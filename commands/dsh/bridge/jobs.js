@@ -1,6 +1,8 @@
 // Ties a background job's report to the call that started it. The host's log has no field for either.
 
-const REPORT = /^background job ([\w-]+)/
+/** The job that a user-role message reports on, if any. */
+export const reportedJob = ({ source, content }) =>
+  source.kind === 'tool-jobs' ? /^background job ([\w-]+)/.exec(content[0].text)?.[1] : undefined
 
 /** Returns a function from a logged event to the job that it starts or reports on, if any. */
 export function jobFinder(ctx) {
@@ -14,6 +16,6 @@ export function jobFinder(ctx) {
 
   return (session, { type, data }) => {
     if (type === 'tool/result') return started.get(session)?.get(data.message.toolCallId)
-    if (type === 'user/message' && data.source.kind === 'tool-jobs') return REPORT.exec(data.content[0].text)?.[1]
+    if (type === 'user/message') return reportedJob(data)
   }
 }

@@ -1,7 +1,7 @@
 // Forwards the host's session logs to the service. Nothing is queued: each session has a cursor into
 // the host's own log, so catching up after a gap is the same as keeping up.
 
-import { openTurn, parentOf, stepAt } from './host.js'
+import { openTurn, parentOf, presetOf, stepAt } from './host.js'
 import { jobFinder } from './jobs.js'
 import { Outage, warn } from './link.js'
 
@@ -60,7 +60,8 @@ export class Journal {
 
   /** Introduce the session again, to learn how it should be equipped now. */
   async outfit(session) {
-    return (await this.post(session, 'attach', this.#cursor(session).introduction)).outfit
+    const introduction = Object.assign(this.#cursor(session).introduction, { preset: presetOf(session) })
+    return (await this.post(session, 'attach', introduction)).outfit
   }
 
   /** Forward whatever is outstanding. One family's failure does not hold up the others. */
@@ -71,7 +72,7 @@ export class Journal {
 
   #cursor(session) {
     if (!this.#cursors.has(session)) {
-      const { createdAt, cwd, agentPreset } = session.header
+      const { createdAt, cwd } = session.header
       const parentAgent = this.#ctx.agents.get(parentOf(session))
       const parent = parentAgent && this.#cursor(parentAgent.session)
       const introduction = {
@@ -81,7 +82,7 @@ export class Journal {
         start: openTurn(session)?.seq ?? session.seq,
         parent: parentOf(session),
         cwd,
-        preset: agentPreset,
+        preset: presetOf(session),
       }
       const cursor = { session, parent, introduction, sending: Promise.resolve() }
       this.#cursors.set(session, Object.assign(cursor, { root: parent?.root ?? cursor }))

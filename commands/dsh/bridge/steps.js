@@ -1,11 +1,12 @@
 // Asks the service before each model step: may it go ahead, and what should the model be told?
 
 import { canAsk, hostMessage, isHuman, restartQueue } from './host.js'
+import { reportedJob } from './jobs.js'
 import { Outage, warn } from './link.js'
 
 export function installSteps({ ctx, journal, outfitter, fallback }) {
   async function entry(agent, turn, step, entering) {
-    const messages = entering.map(({ id, source }) => ({ id, source }))
+    const messages = entering.map((message) => ({ id: message.id, source: message.source, job: reportedJob(message) }))
     const body = { session: agent.id, turn, step, messages, can_ask: canAsk(ctx) }
     try {
       const answer = await journal.post(agent.session, 'step', body)
@@ -23,10 +24,11 @@ export function installSteps({ ctx, journal, outfitter, fallback }) {
     async ({ agent, turn, step }, next) => {
       const decision = await next()
       if (decision.kind !== 'enter') return decision
-      const { enter, add } = await entry(agent, turn, step, decision.messages)
-      if (enter) return { ...decision, messages: [...decision.messages, ...add.map(hostMessage)] }
+      const { enter, add, drop = [] } = await entry(agent, turn, step, decision.messages)
+      const kept = decision.messages.filter(({ id }) => !drop.includes(id))
+      if (enter) return { ...decision, messages: [...kept, ...add.map(hostMessage)] }
       // The host drops what a rejected step claimed. What a human steered in gets a turn of its own.
-      const steered = step > 1 ? decision.messages.filter((message) => isHuman(agent.session, message)) : []
+      const steered = step > 1 ? kept.filter((message) => isHuman(agent.session, message)) : []
       for (const message of steered) agent.followup(message)
       restartQueue(agent).catch(warn)
       return { kind: 'reject' }
