@@ -36,8 +36,8 @@ VERBS = {
     "rules": ("rules", "List the gate's rules."),
     "judge": ("judge", "Set up the semantic judge."),
     "import": ("importing", "Bring in a log, DSH's sessions or aiyayi's memory."),
-    "export": ("export", "Write the log as JSON Lines."),
-    "backup": ("backup", "Copy the log, even while it runs."),
+    "export": ("copying", "Write the log as JSON Lines."),
+    "backup": ("copying", "Copy the log, even while it runs."),
 }
 
 

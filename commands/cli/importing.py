@@ -7,7 +7,7 @@ from commands.cli import LazyGroup
 _KINDS = {
     "dsh": ("import_dsh", "See what the gate would have made of DSH's own session logs."),
     "aiyayi": ("import_aiyayi", "Bring in dsh-aiyayi's memory."),
-    "log": ("import_log", "Load what `wakeledger export` wrote."),
+    "log": ("copying", "Load what `wakeledger export` wrote."),
 }
 
 

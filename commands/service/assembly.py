@@ -55,6 +55,7 @@ class Service:
         try:
             if not dispatcher.writer.exclusive:
                 dispatcher.catch_up()
+            dispatcher.writer.scrub()
             await self._reload_config()
             await dispatcher.submit(tick, dispatcher.node)
         except Exception as error:

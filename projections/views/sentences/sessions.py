@@ -1,0 +1,90 @@
+"""Sentences about sessions, messages and turns."""
+
+from eventstore.events import sessions
+from projections.language import _
+from projections.views.phrases import (
+    Text,
+    excerpt,
+    quoted,
+)
+from projections.views.sentences import sentence
+
+
+@sentence.register
+def _message(event: sessions.MessageSeen, text: Text, zone: str) -> str:
+    wording = {
+        "human": _("The user said {words} ({channel})."),
+        "guest": _("Someone other than the owner said {words}."),
+        "parent": _("The parent agent said {words}."),
+        "agent": _("Another agent reported {words}."),
+        "job": _("A background job reported {words}."),
+        "goal": _("The host began a round of the user's goal."),
+        "scheduler": _("DSH's own scheduler, with no grant, said {words}."),
+        "host": _("The host said {words}."),
+    }[event.sender]
+    return wording.format(words=quoted(text.get("text"), 300), channel=event.channel)
+
+
+@sentence.register
+def _opened(event: sessions.SessionOpened, text: Text, zone: str) -> str:
+    wording = (
+        _("A subagent of {parent} started in {cwd}.") if event.parent else _("The session opened in {cwd}.")
+    )
+    return wording.format(parent=event.parent, cwd=excerpt(text.get("cwd")))
+
+
+@sentence.register
+def _session(
+    event: sessions.SessionParked | sessions.SessionResumed | sessions.SessionGone | sessions.SessionTold,
+    text: Text,
+    zone: str,
+) -> str:
+    match event:
+        case sessions.SessionParked():
+            return _("The session was set aside as idle.")
+        case sessions.SessionResumed():
+            return _("The idle session came back.")
+        case sessions.SessionGone(how):
+            return _("The session was archived.") if how == "archived" else _("The session was removed.")
+        case sessions.SessionTold(topic):
+            return _("The session was told about: {topic}.").format(topic=topic)
+
+
+@sentence.register
+def _turn(
+    event: sessions.TurnStarted | sessions.TurnFollowedOn | sessions.TurnExposed | sessions.JobStarted,
+    text: Text,
+    zone: str,
+) -> str:
+    match event:
+        case sessions.TurnStarted(turn):
+            return _("Turn {n} started.").format(n=turn)
+        case sessions.TurnFollowedOn():
+            return _("The host opened this turn after a wake; it used one follow-on turn.")
+        case sessions.TurnExposed():
+            return _("Untrusted text entered the turn.")
+        case sessions.JobStarted(job):
+            return _("Work went on in the background as {job}.").format(job=job)
+
+
+@sentence.register
+def _turn_rejected(event: sessions.TurnRejected, text: Text, zone: str) -> str:
+    return {
+        "notice_withdrawn": _("The turn was stopped: its notice no longer held."),
+        "follow_on_exhausted": _("The turn was stopped: its wake had no follow-on turns left."),
+        "grant_ended": _("The turn was stopped: its grant had ended."),
+        "paused": _("The turn was stopped: wakes were paused."),
+    }[event.reason]
+
+
+@sentence.register
+def _turn_ended(event: sessions.TurnEnded, text: Text, zone: str) -> str:
+    ended = _("Turn {n} ended: {outcome}.").format(n=event.turn, outcome=event.outcome)
+    return f"{ended} {excerpt(text['error'])}" if "error" in text else ended
+
+
+@sentence.register
+def _replied(event: sessions.ModelReplied, text: Text, zone: str) -> str:
+    return _("The model read {read} tokens and wrote {wrote}.").format(
+        read=event.input_tokens + event.cached_tokens, wrote=event.output_tokens
+    )
