@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import ChainMap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -124,21 +124,22 @@ class Call:
         """The arguments from an operand on, as they were given."""
         return self.args[self.positions[skipped] :] if skipped < len(self.positions) else ()
 
-    def seek(self, fits: Callable[[str], object], start: int, strict: bool = False) -> int | None:
-        """The index of the next operand if it fits, passing over those that may be values of options."""
-        for index in range(start, len(self.operands)):
-            if fits(self.operands[index]):
-                return index
-            if strict or not self.doubtful[index]:
-                break
-        return None
+    def before(self, skipped: int = 0) -> "Call":
+        """The call without its `rest`, whose options are another program's."""
+        own = self.args[: len(self.args) - len(self.rest(skipped))]
+        return Call(self.program, own, self.scope, self.stdin)
 
     def after(self, *subcommands: str) -> Sequence[str] | None:
         """The arguments that follow these subcommands, if the call begins with them."""
-        index: int | None = -1
-        for subcommand in subcommands:
-            index = None if index is None else self.seek(subcommand.__eq__, index + 1)
-        return None if index is None else self.args[self.positions[index] + 1 :]
+        expected = list(subcommands)
+        for operand, position, doubtful in zip(self.operands, self.positions, self.doubtful, strict=True):
+            if operand == expected[0]:
+                del expected[0]
+            elif not doubtful:
+                break
+            if not expected:
+                return self.args[position + 1 :]
+        return None
 
     def _sort_arguments(self) -> None:
         slashes = self.program in _SLASH_OPTIONS and (self.scope.shell != "bash" or self.program != "rmdir")
@@ -148,7 +149,7 @@ class Call:
                 self.options[waiting].append(argument)
                 waiting, takes_value = "", False
             elif argument == "--" and not ended:
-                self.options[argument], waiting, ended = [], "", True
+                self.options[argument], waiting, ended = [], argument, True
             elif argument.startswith("-") and len(argument) > 1 and not ended:
                 waiting, takes_value = self._add_option(argument)
             else:

@@ -86,21 +86,21 @@ class Pattern:
         )
 
     def _fits_words(self, call: Call, strict: bool) -> bool:
-        start, anywhere = 0, False
+        count = len(call.operands)
+        # The operands that the next word could be.
+        starts = {0}
         for word in self.words:
             if word == "...":
-                anywhere = True
+                starts = set(range(min(starts), count + 1))
                 continue
+            for index in range(min(starts), 0 if strict else count):
+                if index in starts and call.doubtful[index]:
+                    starts.add(index + 1)
             if word == "$":
-                return start == len(call.operands) or (not strict and all(call.doubtful[start:]))
-            fits = _glob(word)
-            if anywhere:
-                index = next((i for i in range(start, len(call.operands)) if fits(call.operands[i])), None)
-            else:
-                index = call.seek(fits, start, strict)
-            if index is None:
+                return count in starts
+            starts = {index + 1 for index in starts if index < count and _glob(word)(call.operands[index])}
+            if not starts:
                 return False
-            start, anywhere = index + 1, False
         return True
 
 

@@ -20,15 +20,15 @@ _REBUILDABLE = _names("""
     node_modules bower_components __pycache__ .cache .*_cache .*-cache .eslintcache .next .nuxt .turbo .vite
     .svelte-kit .angular .astro .docusaurus .expo .nyc_output .tox .nox .hypothesis .eggs *.egg-info .venv
     .ipynb_checkpoints htmlcov .coverage .coverage.* .dart_tool .stack-work deriveddata cmakefiles
-    cmakecache.txt cmake-build-* .pnpm-store *.py[co] *.o *.class *.tsbuildinfo *.tmp *.swp .ds_store
-    thumbs.db
+    cmakecache.txt cmake-build-* .pnpm-store *.py[co] *.py[[]co*] *.o *.class *.tsbuildinfo *.tmp *.swp *.pid *.sock
+    .ds_store thumbs.db
 """)
 _BUILT = _names("dist build target")
 # Names that mean a build's output inside a project, and may mean anything elsewhere.
 _OUTPUT = _names("""
     out .output obj bin tmp temp .tmp cache coverage venv vendor pods _build .build _site .gradle .terraform
-    .serverless cdk.out .vs zig-out dist-* build-* storybook-static test-results testresults playwright-report
-    generated *.orig *.rej *~ *.a *.so *.obj *.map *.pid *.aux
+    .serverless cdk.out .vs zig-out dist-ssr dist-electron dist-newstyle build-debug build-release generated
+    storybook-static test-results testresults playwright-report *.orig *.rej *~ *.a *.so *.obj *.map *.aux
 """)
 _CACHE = re.compile(
     r"""/var/(cache|lib/apt/lists)/ | /library/caches(/|$) | /\.git/.*\.lock$
@@ -65,7 +65,7 @@ _TRAITS = {
         r"\.(csv|tsv|jsonl|parquet|xlsx?|docx?|pptx?|od[ts]|psd)$|/(data|uploads|backups?)/"
     ),
     "source": re.compile(
-        r"\.(py|[cm]?[jt]sx?|vue|go|rs|java|kt|cs|c|h|cpp|rb|php|swift|sh|ps1|sql|html|s?css|md|rst|tex|ipynb"
+        r"\.(py|[cm]?[jt]sx?|vue|go|rs|java|kt|cs|c|h|cpp|rb|php|swift|sh|ps1|sql|html|s?css|md|txt|rst|tex|ipynb"
         r"|json|ya?ml|toml|ini|conf|lock|gitignore)$|/(makefile|dockerfile)$"
     ),
     "many": re.compile(r"/\*\*/|/[*?.]*\*$"),

@@ -30,6 +30,7 @@ _STEP = 20
 _INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.?venv/(bin|Scripts))/|\.exe$")
 _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
+_TAKES_DATA = {"wakeledger", "man", "wc", "stat", "file", "diff", "less", "chmod", "chown", "shred"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
 
 
@@ -104,6 +105,7 @@ class Trace:
     def delete(self, call: Call, name: str, recursive: bool) -> None:
         path = call.resolve(name)
         if name and not self.workspace.is_own(path):
+            recursive = recursive and (call.scope.remote or not self.workspace.is_file(path))
             self.effect(call, "@delete", *["-r"] * recursive, *["--typed"] * (not call.scope.script), path)
 
     def script(self, text: str, scope: Scope, stdin: str | None = None) -> str:
@@ -140,8 +142,9 @@ class Trace:
             self.effect(call, "@run-download")
         elif _SCRIPT.search(path) and not _INSTALLED.search(call.resolve(path)):
             self.certain = False
-            if handler is None:
-                handler, call = HANDLERS["@script"], Call(program, [path, *args], scope, stdin)
+            HANDLERS["@script"](self, Call(program, [path, *args], scope, stdin))
+        elif handler is None and "--" in args and program not in _TAKES_DATA:
+            handler = HANDLERS["@launcher"]
         output = handler(self, call) if handler else None
         if output is None:
             return DOWNLOAD if stdin and DOWNLOAD in stdin else UNKNOWN

@@ -8,6 +8,7 @@ from commands.shell.surroundings import File, Reader
 from commands.shell.syntax.tree import TooLarge
 
 UNOPENED = re.compile(f"{UNKNOWN}\ufdd4([0-9]{{1,9}})\ufdd4")
+_EXTENSION = re.compile(r"[^/]\.[a-z]{2,4}$")
 _MAX_FILES = 500
 
 
@@ -26,6 +27,8 @@ class Workspace:
         """What the command wrote there, or else a token, so that `cat notes.txt` puts no notes in the log."""
         if path in self._written:
             return self._written[path]
+        if path.lower().endswith("/nul"):
+            return ""
         if remote or self.places.in_gate(path) is not None:
             return UNKNOWN
         self._unopened.append(path)
@@ -53,6 +56,12 @@ class Workspace:
         return (
             "data" in kinds if remote else self.state(path) not in ("absent", "empty", "folder", "unreadable")
         )
+
+    def is_file(self, path: str) -> bool:
+        """Whether a path in the project is a plain file, going by its name if it is absent."""
+        if "project" not in self.places.kinds(path) or not _EXTENSION.search(path):
+            return False
+        return self.state(path) != "folder"
 
     def is_own(self, path: str) -> bool:
         """Whether the path exists only because the command made it."""

@@ -1,11 +1,12 @@
 """What calls in Python, JavaScript, Ruby, Perl and PHP do to files, shells and databases."""
 
 import re
+from functools import partial
 
 from commands.shell.calls import DOWNLOAD, Call, Scope
 from commands.shell.places import UNKNOWN
 from commands.shell.programs.databases import run_mongo, run_sql
-from commands.shell.syntax.code import Invocation, Scanner, Value, joined
+from commands.shell.syntax.code import Invocation, Value, joined, scan
 from commands.shell.trace import Trace
 
 
@@ -37,6 +38,7 @@ _KEEPS = _names("""
     trim tostring sorted list split
 """)
 _LISTS = _names("glob iglob globSync rglob iterdir listdir scandir readdirSync readdir walk")
+_ENVIRONMENT = ("HOME", "USERPROFILE", "WAKELEDGER_HOME")
 _SQL = re.compile(
     r"\s*(--|/\*|(drop|truncate|delete|update|alter|begin|with|select|insert|create|set)\b)", re.I
 )
@@ -47,27 +49,23 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
     trace.spend(4 * len(text))
     trace.certain = False
     scope.shell = "bash"
-    known = {"__file__": scope.script, "__dirname": scope.script.rpartition("/")[0]} if scope.script else {}
-    for name in ("HOME", "USERPROFILE", "WAKELEDGER_HOME"):
-        known[f"process.env.{name}"] = scope.variables.get(name, UNKNOWN)
+    known = {f"process.env.{name}": [scope.variables.get(name, UNKNOWN)] for name in _ENVIRONMENT}
+    if scope.script:
+        known |= {"__file__": [scope.script], "__dirname": [scope.script + "/.."]}
     # Tables that live in memory are nobody's data.
     stores = ":memory:" not in text
-    Scanner(language, known, lambda call: _invoke(trace, scope, call, stores), trace.spend).scan(text)
+    for invocation in scan(language, text, known, partial(_evaluate, scope), trace.spend):
+        _invoke(trace, scope, invocation, stores)
     if stores and "mongo" in text.lower():
         run_mongo(trace, Call(language, [], scope, None), text)
 
 
-def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) -> Value:
-    receiver, arguments = invocation.receiver, invocation.arguments
-    words = [word for argument in arguments for word in argument]
-    trace.spend(sum(map(len, words)) + sum(map(len, receiver)))
-    names = {invocation.name.lower().rpartition(".")[2], ".".join(invocation.name.lower().split(".")[-2:])}
+def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) -> None:
+    names, arguments = invocation.names, invocation.arguments
     first = arguments[0] if arguments else [UNKNOWN]
-    # `Path(p).unlink()` acts on its receiver, `os.unlink(p)` on its argument.
-    subject = receiver if receiver != [UNKNOWN] else first
     call = Call(invocation.name, first[:8], scope, None)
-    paths = [path for path in subject if path != UNKNOWN]
-
+    paths = [path for path in invocation.subject if path != UNKNOWN]
+    on_object = invocation.receiver != [UNKNOWN]
     if names & (_REMOVES_TREE | _REMOVES):
         recursive = bool(names & _REMOVES_TREE) or "recursive" in invocation.named
         for path in paths if recursive or "rmdir" not in names else ():
@@ -77,15 +75,14 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
             run_sql(trace, call, query)
     elif names & {"eval", "exec"} and DOWNLOAD in first[0]:
         trace.effect(call, "@run-download")
-    elif names & (_SHELLS | _SPAWNS):
+    elif names & (_SHELLS | _SPAWNS) and not on_object:
         _spawn(trace, call, invocation)
-    elif names & {"flushall", "flushdb", "drop_all"}:
+    elif names & {"flushall", "flushdb", "drop_all"} or ("deletemany" in names and not arguments):
         trace.effect(call, "@wipe-store")
     elif names & (_WRITES | _READS | {"open", "truncate", "truncatesync", "appendfilesync"}):
-        _open(trace, call, names, paths, words if subject is receiver else words[len(first) :])
+        _open(trace, call, names, paths, (*(arguments if on_object else arguments[1:]), [""])[0][0])
     elif names & _SENDS or "method" in invocation.named:
         trace.effect(call, "@send")
-    return [DOWNLOAD] if names & _FETCHES else _result(names, invocation, subject, scope)
 
 
 def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:
@@ -96,11 +93,13 @@ def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:
     scope = call.scope.child(cwd=call.resolve(invocation.named.get("cwd", ["."])[0]))
     # Any method may be called `run` or `exec`, so text that is no command line is no cause for alarm.
     scope.script = scope.script or UNKNOWN
-    trace.run(["sh", "-c", argv[0]] if len(argv) == 1 else argv, scope)
+    if len(argv) == 1 or " " in argv[0]:
+        argv = ["sh", "-c", "\n".join(argv)]
+    trace.run(argv, scope)
 
 
-def _open(trace: Trace, call: Call, names: set[str], paths: list[str], rest: list[str]) -> None:
-    detail = rest[0] if rest else ""
+def _open(trace: Trace, call: Call, names: set[str], paths: list[str], detail: str) -> None:
+    """`detail` is the mode, or the text to write."""
     for path in paths:
         if names & _WRITES:
             trace.write(call, path, detail + UNKNOWN if detail else "")
@@ -112,14 +111,23 @@ def _open(trace: Trace, call: Call, names: set[str], paths: list[str], rest: lis
             trace.effect(call, "@read", call.resolve(path))
 
 
-def _result(names: set[str], invocation: Invocation, subject: Value, scope: Scope) -> Value:
+def _evaluate(scope: Scope, invocation: Invocation) -> Value:
     """The value of the calls that paths and command lines are usually built with."""
-    home = scope.variables["HOME"]
+    names, subject, home = invocation.names, invocation.subject, scope.variables["HOME"]
     given = [invocation.receiver] * (invocation.receiver != [UNKNOWN]) + invocation.arguments
+    if names & _FETCHES:
+        return [DOWNLOAD]
     if names & {"home", "homedir"}:
         return [home]
     if names & {"getenv", "environ", "environ.get", "env", "env.get"}:
         return [scope.variables.get(subject[0], UNKNOWN)]
+    if "argv" in names:
+        first = 2 if invocation.name.startswith("process") else 1
+        return [
+            dict(zip(map(str, range(first, 10)), scope.arguments or (), strict=False)).get(
+                subject[0], UNKNOWN
+            )
+        ]
     if names & {"getcwd", "cwd"}:
         return [scope.cwd]
     if names & {"mkdtemp", "mkdtempsync", "gettempdir", "tmpdir", "temporarydirectory"}:

@@ -25,6 +25,11 @@ _CLIENTS = {
     "spark-sql": ("-e", "-f"),
     "influx": ("-execute", ""),
     "wrangler": ("--command", "--file"),
+    "cypher-shell": ("", "-f --file"),
+    "heroku": ("-c --command", "-f --file"),
+    "prisma": ("", "--file"),
+    "supabase": ("", "-f --file"),
+    "manage.py": ("", ""),
     "sqlplus": ("", ""),
     "bq": ("", ""),
     "turso": ("", ""),
@@ -45,7 +50,7 @@ def sql_client(trace: Trace, call: Call) -> None:
         database = call.operands[0] if call.operands else ":memory:"
         if database == ":memory:" or trace.workspace.places.kinds(call.resolve(database)) & DISPOSABLE:
             return
-    if call.program in ("sqlite3", "bq", "turso", "invoke-sqlcmd"):
+    if call.program in ("sqlite3", "bq", "supabase", "turso", "invoke-sqlcmd", "cypher-shell"):
         inline += [operand for operand in call.operands if " " in operand]
     files += [operand[1:] for operand in call.operands if operand.startswith("@")]
     run_sql(
@@ -64,6 +69,8 @@ def run_sql(trace: Trace, call: Call, text: str) -> None:
         if found := _INCLUDE.match(words[0]):
             with trace.inside(found[1]) as fresh:
                 run_sql(trace, call, trace.read(call, found[1].strip()) if fresh else "")
+        elif words[0].startswith(".restore"):
+            trace.effect(call, "@wipe-store")
         elif found := _SHELL_ESCAPE.match(words[0]):
             trace.run(["sh", "-c", found[1]], call.scope)
         for clause in clauses(words):

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from commands.shell.calls import Call
-from commands.shell.places import UNKNOWN
+from commands.shell.places import DISPOSABLE, UNKNOWN
 from commands.shell.trace import Trace, handles
 
 _NOISE = ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom")
@@ -58,6 +58,11 @@ def copy(trace: Trace, call: Call) -> str:
         else:
             trace.effect(call, "@move", source)
         path = f"{target}/{posixpath.basename(source)}" if is_folder else target
+        # A new version or a backup takes the place of its original. Any other file wipes it out.
+        related = posixpath.basename(path).rpartition(".")[0] in posixpath.basename(source)
+        unrelated = not (keeps or related or workspace.places.kinds(source) & DISPOSABLE)
+        if unrelated and workspace.holds_data(path, call.scope.remote):
+            trace.effect(call, "@clobber", path)
         trace.write(call, path, trace.read(call, source, opens=False), append=keeps)
         if call.program != "ln" and "sink" not in workspace.places.kinds(target):
             workspace.saved.add(source)
@@ -69,7 +74,7 @@ def write(trace: Trace, call: Call) -> str:
     names = call.values("-path", "-literalpath", "-filepath") + call.operands
     count = len(names) if call.program == "tee" else 1
     given = call.values("-value", "-inputobject") + names[count:]
-    text = "\n".join(given) if given else trace.read(call, "-", opens=False)
+    text = "\n".join(given) if given or "::" in call.program else trace.read(call, "-", opens=False)
     append = call.program == "add-content" or call.has("-a", "--append", "-append", "-noclobber")
     for name in names[:count]:
         trace.write(call, name, text, append)
@@ -92,6 +97,34 @@ def dd(trace: Trace, call: Call) -> None:
     text = "" if given.get("if") in _NOISE else trace.read(call, given.get("if", "-"), opens=False)
     if "of" in given:
         trace.write(call, given["of"], text, append="append" in given.get("oflag", ""))
+
+
+@handles("sed")
+def sed(trace: Trace, call: Call) -> None:
+    scripts = call.values("-e", "--expression") or call.operands[:1]
+    for name in call.operands if call.has("-i", "--in-place") else ():
+        if name not in scripts and scripts in (["d"], ["1,$d"]):
+            trace.write(call, name, "")
+
+
+@handles("ssh-keygen")
+def generate_key(trace: Trace, call: Call) -> None:
+    """It asks before it replaces a key, unless an answer is piped in."""
+    for name in call.values("-f") if call.has("-t") and call.stdin else ():
+        trace.write(call, name)
+
+
+@handles("crontab")
+def crontab(trace: Trace, call: Call) -> None:
+    """A table that is known in full has kept nothing of the old one."""
+    if call.operands in ([], ["-"]) and call.stdin is not None and UNKNOWN not in call.stdin:
+        trace.effect(call, "@crontab-replace")
+
+
+@handles("tar")
+def tar(trace: Trace, call: Call) -> None:
+    for name in call.operands[1:] if call.has("--remove-files") else ():
+        trace.delete(call, name, recursive=True)
 
 
 @handles("mkdir md touch new-item")

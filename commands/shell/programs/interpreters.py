@@ -49,6 +49,8 @@ def interpret(trace: Trace, call: Call, language: str, text: str, scope: Scope, 
 def run_file(trace: Trace, call: Call, language: str, argv: Sequence[str], scope: Scope | None = None) -> str:
     """Run the file that `argv` names first, or the call's input if it names none."""
     name = argv[0] if argv else "-"
+    if name.startswith(("https://", "http://")):
+        return interpret(trace, call, language, DOWNLOAD, call.scope, None)
     text, path = trace.read(call, name), call.resolve(name)
     is_file = name != "-" and not path.startswith("/dev/")
     scope = scope or call.scope.child(arguments=argv[1:])
@@ -87,14 +89,9 @@ def evaluate(trace: Trace, call: Call) -> str:
     return interpret(trace, call, "pwsh", text, call.scope, None)
 
 
-def _own(call: Call) -> Call:
-    """The interpreter with its own options, without the script and the script's arguments."""
-    return Call(call.program, call.args[: len(call.args) - len(call.rest())], call.scope, call.stdin)
-
-
 @handles("sh")
 def sh(trace: Trace, call: Call) -> str:
-    own, rest = _own(call), call.rest()
+    own, rest = call.before(), call.rest()
     if own.has("-n", "--version", "--help"):
         return ""
     if rest[:1] in (["+e"], ["+x"], ["pipefail"]):
@@ -133,7 +130,7 @@ def cmd(trace: Trace, call: Call) -> str:
     for index, argument in enumerate(call.args):
         if argument.lower().lstrip("/") in ("c", "k"):
             words = call.args[index + 1 :]
-            line = " ".join(f'"{word}"' if " " in word and len(words) > 1 else word for word in words)
+            line = " ".join([*words[:1], *(f'"{word}"' if " " in word else word for word in words[1:])])
             return interpret(trace, call, "cmd", line, call.scope.child(), call.stdin)
     return run_file(trace, call, "cmd", [])
 
@@ -142,11 +139,14 @@ def cmd(trace: Trace, call: Call) -> str:
 def interpreter(trace: Trace, call: Call) -> str:
     if call.program == "python" and "-m" in call.args[: call.positions[0] if call.positions else None]:
         return _run_module(trace, call, call.args[call.args.index("-m") + 1 :])
-    own = _own(call)
+    own = call.before()
+    if own.has("--check", "--version") or (call.program in ("node", "ruby") and own.has("-c")):
+        return ""
     if inline := own.values(*_INLINE[call.program]):
         return interpret(trace, call, call.program, "\n".join(inline), call.scope.child(), None)
-    if call.operands[:1] in (["manage.py"], ["./manage.py"], ["artisan"], ["bin/console"]):
-        trace.effect(call, program_name(call.operands[0]), *call.rest()[1:])
+    if call.operands[:1] in (["manage.py"], ["./manage.py"], ["setup.py"], ["artisan"], ["bin/console"]):
+        # Frameworks' entry points are judged as programs, by their subcommands.
+        trace.run([program_name(call.operands[0]), *call.rest(1)], call.scope, call.stdin)
     return run_file(trace, call, call.program, call.rest())
 
 

@@ -9,6 +9,10 @@ from commands.shell.places import UNKNOWN, resolve
 from commands.shell.trace import Trace, handles
 
 _REMOTE_HOME = "/home/remote"
+_START_PARAMETER = re.compile(
+    "-(filepath|arg|verb|wait|passthru|nonewwindow|work|window|redirect|credential)"
+)
+_FOUND_FILE = re.compile("@(path|file)", re.IGNORECASE)
 _AWK_SYSTEM = re.compile(r'\bsystem\s*\(\s*"((?:[^"\\]|\\.)*+)"\s*(\))?')
 
 
@@ -29,10 +33,16 @@ def _remote(call: Call, cwd: str = "") -> Scope:
     )
 
 
+@handles("@launcher")
+def after_dashes(trace: Trace, call: Call) -> None:
+    """Programs that we don't know often run what follows `--`."""
+    _launch(trace, call.args[call.args.index("--") + 1 :], call.scope.child(), call.stdin)
+
+
 @handles("xargs")
 def xargs(trace: Trace, call: Call) -> str:
     command = call.rest() or ["echo"]
-    own = Call("xargs", call.args[: len(call.args) - len(call.rest())], call.scope, call.stdin)
+    own = call.before()
     text = trace.read(own, "".join(own.values("-a", "--arg-file")[:1]) or "-")
     # What cannot be foreseen here is many things, of which any might matter.
     text = text.replace(ITEM, "\n").strip()
@@ -71,9 +81,7 @@ def run_line(trace: Trace, call: Call) -> None:
 def run_option(trace: Trace, call: Call) -> str:
     if call.program == "runuser" and call.args[:1] == ["-u"]:
         return _launch(trace, call.rest(), call.scope.child(), call.stdin)
-    if call.program == "flock" and not {"-c", "--command"}.intersection(
-        call.args[: len(call.args) - len(call.rest(1))]
-    ):
+    if call.program == "flock" and not call.before(1).has("-c", "--command"):
         return _launch(trace, call.rest(1), call.scope.child(), call.stdin)
     return _shell(trace, call.values("-c", "--command", "--run")[:1], call.scope, call.stdin)
 
@@ -92,6 +100,18 @@ def multiplexer(trace: Trace, call: Call) -> None:
         _launch(trace, ["sh", "-c", rest[0]] if len(rest) == 1 else rest, call.scope.child())
 
 
+@handles("nix")
+def nix(trace: Trace, call: Call) -> None:
+    for option in filter(call.args.__contains__, ("-c", "--command")):
+        _launch(trace, call.args[call.args.index(option) + 1 :], call.scope.child(), call.stdin)
+
+
+@handles("terraform")
+def terraform(trace: Trace, call: Call) -> None:
+    if call.stdin is not None and call.operands == ["apply"]:
+        trace.effect(call, "terraform", "apply", "-auto-approve")
+
+
 @handles("ssh")
 def ssh(trace: Trace, call: Call) -> str:
     return _shell(trace, call.rest(1), _remote(call), call.stdin)
@@ -100,7 +120,14 @@ def ssh(trace: Trace, call: Call) -> str:
 @handles("gcloud vagrant fly")
 def ssh_by_option(trace: Trace, call: Call) -> None:
     if "ssh" in call.operands:
-        _shell(trace, call.values("--command", "-c", "-C")[:1], _remote(call), call.stdin)
+        after = call.args[call.args.index("--") + 1 :] if "--" in call.args else ()
+        _shell(trace, call.values("--command", "-c", "-C")[:1] or after, _remote(call), call.stdin)
+
+
+@handles("ansible")
+def ansible(trace: Trace, call: Call) -> None:
+    if call.values("-m", "--module-name") in ([], ["shell"], ["command"], ["raw"]):
+        _shell(trace, call.values("-a", "--args"), _remote(call))
 
 
 @handles("adb")
@@ -111,12 +138,16 @@ def adb(trace: Trace, call: Call) -> None:
 
 @handles("docker")
 def docker(trace: Trace, call: Call) -> str | None:
+    if call.operands in (["ps"], ["container", "ls"]):
+        return "*"
     for group in ((), ("compose",), ("container",)):
         if args := call.after(*group, "exec") or call.after(*group, "run"):
             inner = Call("docker run", args, call.scope, None)
-            own = Call("docker run", args[: len(args) - len(inner.rest())], call.scope, None)
+            own = inner.before()
             argv = [*own.values("--entrypoint"), *inner.rest()[1:]]
-            return _launch(trace, argv, _remote(call, "".join(own.values("-w", "--workdir"))), call.stdin)
+            return _launch(
+                trace, argv, _remote(call, "".join(own.values("-w", "--workdir")) or call.cwd), call.stdin
+            )
     return None
 
 
@@ -125,7 +156,7 @@ def exec_after_dashes(trace: Trace, call: Call) -> str | None:
     if not {"exec", "run", "debug", "rsh"}.intersection(call.operands[:3]):
         return None
     argv = call.args[call.args.index("--") + 1 :] if "--" in call.args else call.rest(2)
-    return _launch(trace, argv, _remote(call), call.stdin)
+    return _launch(trace, argv, _remote(call, call.cwd), call.stdin)
 
 
 @handles("wsl")
@@ -138,14 +169,19 @@ def wsl(trace: Trace, call: Call) -> str | None:
 
 @handles("start-process start")
 def start_process(trace: Trace, call: Call) -> None:
-    words = (
-        call.values("-filepath")
-        + call.operands[:1]
-        + call.values("-argumentlist", "-args")
-        + call.operands[1:]
-    )
-    line = " ".join(call.rest() if call.program == "start" else words)
-    _launch(trace, ["cmd", "/c", line], call.scope.child())
+    """Everything but its own parameters goes on one command line."""
+    own = {name for name in call.options if _START_PARAMETER.match(name)}
+    values = set(call.values(*own - {"-filepath", "-argumentlist", "-args"}))
+    words = [word for word in call.args if word.lower() not in own and word not in values]
+    _launch(trace, ["cmd", "/c", " ".join(call.rest() if call.program == "start" else words)], call.scope)
+
+
+@handles("forfiles")
+def forfiles(trace: Trace, call: Call) -> None:
+    given = dict(zip(map(str.lower, call.args), call.args[1:], strict=False))
+    found = f"{given.get('/p', '.')}/**/{given.get('/m', '?*')}"
+    for line in _FOUND_FILE.sub(lambda _: f'"{found[:300]}"', given.get("/c", "")).splitlines():
+        _launch(trace, ["cmd", "/c", line], call.scope)
 
 
 @handles("awk")

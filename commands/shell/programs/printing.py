@@ -42,7 +42,7 @@ def write_output(trace: Trace, call: Call) -> str:
     return "\n".join(call.args) + "\n"
 
 
-@handles("cat get-content")
+@handles("cat get-content type")
 def cat(trace: Trace, call: Call) -> str:
     names = call.values("-path", "-literalpath") + call.operands
     return "".join(trace.read(call, name, opens=False) for name in names or "-")

@@ -22,17 +22,20 @@ _MAX_LENGTH = 2048
 _HASH, _SLASHES = r"\#[^\n]*", r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 # A slash after an operator opens a regular expression, whose quotes open no string.
 _REGEX = r"(?<=[(=,:~])[ ]?/(?![/*])(?:\\.|[^/\\\n]){1,200}+/"
-_SKIPPED = {"python": _HASH, "node": f"{_SLASHES}|{_REGEX}", "php": f"{_HASH}|{_SLASHES}"}
+_COMMENTS = {"node": _SLASHES, "php": f"{_HASH}|{_SLASHES}"}
 _TOKENS = r"""
     | (?P<prefix>\b[rbfuRBFU]{1,2})?
       (?: (?P<long>\"\"\"|'''|`) (?P<lines>(?:\\.|(?!(?P=long))[^\\])*+) (?P=long)?
         | (?P<short>["']) (?P<line>(?:\\.|(?!(?P=short))[^\\\n])*+) (?P=short)? )
-    | \bfor[ ]?\(?(?:(?:const|let|var)[ ])?(?P<loop>\w++)[ ](?:in|of)\b
+    | \bfor[ ]?\(?(?:(?:const|let|var)[ ])?(?P<loop>\w++)(?:,[ ]?\w++){0,3}[ ](?:in|of)\b
+    | \b(?:def|function)[ ](?P<defined>\w++)\((?P<parameters>[^()]{0,300}+)\)
+    | \(?(?P<each>\w++)\)?[ ]?=>
     | (?P<target>[\w$]++)[ ]*+(?:=(?![=>~])|:(?=[ ]*+(?:true|["'`\[])))
     | (?P<name>(?:\.|->)?[\w$]++(?:(?:\.|::|->)[\w$]++)*+)(?P<opens>[(\[])?
     | (?P<mark>[^ \t\r])
 """
 _FIELD = re.compile(r"[$#]?\{([^{}]*+)\}|(\$\w+)")
+_PARAMETER = re.compile(r"(?:^|,)\s*+(?!self\b)([\w$]++)")
 # Calls that Ruby and Perl let one write without parentheses.
 _BARE_CALL = re.compile(r"(?:^|\.)(system|exec|unlink|rmtree|remove_tree|rm_rf|rm_r|rm)$")
 
@@ -49,6 +52,17 @@ class Invocation(Struct):
     joiner: str | None = None
     bare: bool = False
 
+    @property
+    def names(self) -> set[str]:
+        """`os.path.join` answers to `join` and `path.join`."""
+        parts = self.name.lower().split(".")
+        return {parts[-1], ".".join(parts[-2:])}
+
+    @property
+    def subject(self) -> Value:
+        """`Path(p).unlink()` acts on its receiver, `os.unlink(p)` on its argument."""
+        return self.arguments[0] if self.receiver == [UNKNOWN] and self.arguments else self.receiver
+
 
 def joined(values: list[Value], separator: str) -> Value:
     texts = (separator.join(parts) for parts in islice(product(*values[:_MAX_ITEMS]), _MAX_ITEMS))
@@ -57,25 +71,41 @@ def joined(values: list[Value], separator: str) -> Value:
 
 @cache
 def _tokens(language: str) -> re.Pattern[str]:
-    skipped = _SKIPPED.get(language, f"{_HASH}|{_REGEX}")
-    return re.compile(f"(?P<skipped>{skipped}){_TOKENS}", re.DOTALL | re.VERBOSE)
+    comment, regex = _COMMENTS.get(language, _HASH), "(?!)" if language == "python" else _REGEX
+    return re.compile(f"{comment}|(?P<regex>{regex}){_TOKENS}", re.DOTALL | re.VERBOSE)
 
 
-class Scanner:
-    """`invoke` is told of each call and gives its value. `spend` is told of the work done."""
+def scan(
+    language: str,
+    text: str,
+    known: dict[str, Value],
+    evaluate: Callable[[Invocation], Value],
+    spend: Callable[[int], None],
+) -> list[Invocation]:
+    """The calls in the text. `evaluate` gives the value of each, and `spend` is told of the work done."""
+    # Parameters and the variables of comprehensions get their values after their use, so it takes two passes.
+    first = _Scanner(language, dict(known), {}, evaluate, spend)
+    first.scan(text)
+    passed: dict[tuple[str, int], Value] = {}
+    for call in first.calls:
+        for index, argument in enumerate(call.arguments):
+            key = (call.name.rpartition(".")[2], index)
+            passed[key] = (passed.get(key, []) + argument)[:_MAX_ITEMS]
+    second = _Scanner(language, first.comprehended | known, passed, evaluate, spend)
+    second.scan(text)
+    return second.calls
 
-    def __init__(
-        self,
-        language: str,
-        known: dict[str, str],
-        invoke: Callable[[Invocation], Value],
-        spend: Callable[[int], None],
-    ) -> None:
-        self.language = language
-        self.variables = {name: [value] for name, value in known.items()}
-        self.invoke = invoke
-        self.spend = spend
-        self.stack = [Invocation()]
+
+class _Scanner(Struct):
+    language: str
+    variables: dict[str, Value]
+    # By function and position, the values that its callers give.
+    passed: dict[tuple[str, int], Value]
+    evaluate: Callable[[Invocation], Value]
+    spend: Callable[[int], None]
+    calls: list[Invocation] = []
+    comprehended: dict[str, Value] = {}
+    stack: list[Invocation] = field(default_factory=lambda: [Invocation()])
 
     def scan(self, text: str) -> None:
         tag = ""
@@ -85,6 +115,13 @@ class Scanner:
             elif token["loop"] or token["target"]:
                 self._finish()
                 self.stack[-1].target = token["loop"] or token["target"]
+            elif token["defined"]:
+                for index, name in enumerate(_PARAMETER.findall(token["parameters"])):
+                    self.variables[name] = self.passed.get((token["defined"], index), [UNKNOWN])
+            elif token["each"]:
+                self.variables[token["each"]] = self.stack[-1].receiver
+            elif token["regex"]:
+                self._operand([token[0]])
             elif token["name"]:
                 self._name(token["name"].replace("::", ".").replace("->", "."), token["opens"])
             elif token["mark"]:
@@ -109,7 +146,7 @@ class Scanner:
                 "",
             )
         if backticked and (tag or self.language not in ("python", "node")):
-            value = self.invoke(Invocation(tag or "`", arguments=[value]))
+            value = self._invoke(Invocation(tag or "`", arguments=[value]))
         frame = self.stack[-1]
         if self.language == "python" and frame.value not in (None, [UNKNOWN]) and frame.joiner is None:
             frame.joiner = ""
@@ -125,7 +162,11 @@ class Scanner:
         elif name == ".parent" and frame.value:
             frame.value = [path + "/.." for path in frame.value]
         elif name not in ("await", "new"):
-            self._operand(self.variables.get(name, [UNKNOWN]))
+            self._operand(
+                [name]
+                if name.isdecimal() and frame.name.endswith("argv")
+                else self.variables.get(name, [UNKNOWN])
+            )
 
     def _mark(self, mark: str) -> None:
         frame = self.stack[-1]
@@ -137,6 +178,11 @@ class Scanner:
             frame.joiner = "/" if mark == "/" else ""
         elif mark in ",;:" or (mark == "\n" and frame.joiner is None and not frame.name):
             self._finish()
+
+    def _invoke(self, call: Invocation) -> Value:
+        self.spend(sum(len(text) + 1 for value in (call.receiver, *call.arguments) for text in value))
+        self.calls.append(call)
+        return self.evaluate(call)
 
     def _operand(self, value: Value) -> None:
         frame = self.stack[-1]
@@ -154,6 +200,8 @@ class Scanner:
             frame.named[frame.target] = frame.value
             if not frame.name:
                 self.variables[frame.target] = frame.value
+            if not frame.name and len(self.stack) > 1 and self.language == "python":
+                self.comprehended[frame.target] = frame.value
         elif frame.value:
             frame.arguments.append(frame.value)
         frame.value, frame.target, frame.joiner = None, "", None
@@ -164,7 +212,7 @@ class Scanner:
             return
         frame = self.stack.pop()
         if frame.name:
-            self._operand(self.invoke(frame))
+            self._operand(self._invoke(frame))
             return
         # An object of options names arguments of the call that it is given to.
         if self.stack[-1].name:

@@ -28,7 +28,7 @@ _NAME = r"\$(?:\{([^}\n]{1,200})\}|((?:\w++:(?=\w))?\w++|[?$^]))"
 _VARIABLE = re.compile(_NAME)
 _TYPE = r"\[[\w.]++(?:\[[\w., ]*+\])?\]"
 _ASSIGNMENT = re.compile(rf"(?:{_TYPE}\s*)?{_NAME}[^\S\n]*(\+?)=\s*")
-_KEY = re.compile(r"""(?:[\w-]++|'[^'\n]*+'|"[^"$\n]*+"|\$\w++(?:\.\w++|\[[^\]\n]{0,80}\])++)[ \t]*\+?=\s*""")
+_KEY = re.compile(r"""([\w-]++|'[^'\n]*+'|"[^"$\n]*+"|\$\w++(?:\.\w++|\[[^\]\n]{0,80}\])++)[ \t]*\+?=\s*""")
 _FOREACH = re.compile(rf"foreach\s*\(\s*{_NAME}\s+in\b", re.IGNORECASE)
 _FUNCTION = re.compile(r"(?:function|filter)\s+([\w:-]++)\s*", re.IGNORECASE)
 _BLOCK_START = re.compile(r"\s*\{")
@@ -36,6 +36,7 @@ _CALL_OPERATOR = re.compile(r"&|\.(?=\s)")
 _EXPRESSION = re.compile(r"""[$@(\['"{!+-]|\d++(?![\w.])""")
 _REDIRECT = re.compile(r"([\d*]?)(>>?)(&\d)?")
 _OPENER = re.compile(r"[$@]?\(|@?\{")
+_SPLAT = re.compile(r"@(\w++)(?![/@.-])")
 _STATIC = re.compile(rf"({_TYPE})::(\w++)")
 _CAST = re.compile(rf"{_TYPE}(?=[$(@\['\"])")
 _MEMBER = re.compile(r"\.([A-Za-z]\w*+)(\()?")
@@ -89,7 +90,10 @@ class PowerShell(Parser):
         if found := self.take(_FUNCTION):
             parameters = self.enclosed(")") if self.skip("(") else []
             return Function(found[1].lower(), parameters + self.block())
-        self.take(_KEY)
+        if found := self.take(_KEY):
+            # An entry of a table prints as a parameter, which is what it becomes when the table is splatted.
+            with self.nested():
+                return Command([["write-output"], [f"-{found[1]}:", Substitution([self.statement()])]])
         stages: Block = [self.command()]
         while self.take(_PIPE):
             stages.append(self.command())
@@ -133,6 +137,8 @@ class PowerShell(Parser):
             name = f"{found[1].lower().replace('[system.', '[')}::{found[2]}"
             arguments = [Substitution(self.enclosed(")"), quoted=False)] if self.skip("(") else [""]
             return [Substitution([Command([[name], [*arguments]])])]
+        if found := self.take(_SPLAT):
+            return [Variable(found[1].upper(), quoted=False)]
         if found := self.take(_OPENER):
             return [Substitution(self.enclosed(")" if found[0].endswith("(") else "}"), quoted=False)]
         return self.string() or self.expansion(quoted=False)
