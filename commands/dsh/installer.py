@@ -41,19 +41,10 @@ def install(profile: Profile, home: Path, *, autostart: bool = True, patches: Se
             ),
         },
     }
-    manifest = {
-        "name": PACKAGE,
-        "version": "1.0.0",
-        "private": True,
-        "type": "module",
-        "main": "index.js",
-        "dsh": {"bundle": {"patch": f"./{_PATCH}"}},
-    }
     row = {"id": "wakeledger", "name": PACKAGE, "config": config}
     for copy in _copies(profile):
         _remove(copy)
         shutil.copytree(_BRIDGE, copy)
-        write_json(copy / "package.json", manifest)
         write_json(copy / _PATCH, [{"insert": [row]}, *patches])
     # A local source, so that a later `dsh plugin add` neither prunes the bridge nor seeks it in a registry.
     profile.set_dependency(PACKAGE, f"file:./{PACKAGE}")

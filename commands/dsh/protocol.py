@@ -93,6 +93,7 @@ class Outfit(Struct):
     hidden: list[str]  # The host's, hidden where they exist.
     only: list[str] | None = None  # If set, every host tool but these is hidden.
     prompt: str = ""  # A section of this agent's system prompt.
+    credential: str = ""  # The name of the judge's key, to look up in the host's store.
 
 
 class Attached(Struct):
@@ -151,6 +152,7 @@ class ToolCall(Struct):
     cwd: str = ""  # The session's working directory now.
     can_ask: bool = False
     policy_asks: bool = False  # The approval policy of the session's root is `ask`.
+    credential: str = ""  # For `gate` only: the value of Outfit.credential. It is never stored.
 
 
 class Slash(Struct):

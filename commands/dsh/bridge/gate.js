@@ -1,18 +1,19 @@
 // Puts every tool call to the service before it runs.
 
 import { converse, toolCall } from './conversation.js'
-import { Outage } from './link.js'
+import { Outage, warn } from './link.js'
 
 export function installGate(bridge) {
-  const { ctx, fallback } = bridge
+  const { ctx, fallback, outfitter } = bridge
   const verdicts = new WeakMap()
 
   async function decide(exec) {
     // A call without an agent is another plugin's own work: no model asked for it.
     if (!exec.agent) return { ok: true }
     const call = toolCall(ctx, exec)
+    const credential = await outfitter.credential(exec.agent).catch(warn)
     try {
-      return await converse(bridge, 'gate', call, exec)
+      return await converse(bridge, 'gate', { ...call, credential }, exec)
     } catch (error) {
       if (!(error instanceof Outage)) throw error
       return fallback.gate(exec.agent.session, call, error)

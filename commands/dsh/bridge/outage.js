@@ -68,7 +68,7 @@ export class Fallback {
       await promisify(execFile)(program, args, { ...options, timeout: CHECK_TIMEOUT_MS })
       return undefined
     } catch (error) {
-      return error.stdout?.trim() || `${this.#config.wording.denial} (${error.message})`
+      return error.stdout?.trim() || `${this.#config.wording.denial} (${(error.stderr || error.message).trim().split('\n').at(-1)})`
     }
   }
 }

@@ -24,12 +24,12 @@ export class Outfitter {
 
   /** Returns whether anything changed. */
   equip(agent, outfit) {
-    const { tools, hidden, only, prompt } = outfit
+    const { tools, hidden, only, prompt, credential } = outfit
     const schemas = this.#bridge.link.welcome.tools.filter(({ name }) => tools.includes(name))
-    const signature = JSON.stringify([schemas, hidden, only, prompt])
+    const signature = JSON.stringify([schemas, hidden, only, prompt, credential])
     if (this.#worn.get(agent)?.signature === signature) return false
     this.#strip(agent)
-    const worn = { undo: [] }
+    const worn = { undo: [], credential }
     this.#worn.set(agent, worn)
 
     // The host refuses to restrict a name that it does not know, or the tool that carries all others.
@@ -44,6 +44,12 @@ export class Outfitter {
     }
     worn.signature = signature
     return true
+  }
+
+  /** The judge's key from the host's store, looked up each time so that a new one needs no restart. */
+  async credential(agent) {
+    const name = this.#worn.get(agent)?.credential
+    return name && (await this.#bridge.ctx.get('credentials')?.resolve(name))?.value
   }
 
   #strip(agent) {

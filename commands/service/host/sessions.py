@@ -67,11 +67,13 @@ class Sessions:
 
     def outfit(self, session: Session) -> protocol.Outfit:
         outfittings = [feature.outfitting(session) for feature in self._service.features]
+        judge = self._runtime.policy.judge
         return protocol.Outfit(
             tools=[name for name, tool in self._service.tools.items() if tool.offered(session)],
             hidden=list(self._runtime.policy.gate.hidden_tools),
             only=next((list(each.only) for each in outfittings if each.only is not None), None),
             prompt="\n\n".join(each.prompt for each in outfittings if each.prompt),
+            credential=judge.key_name if judge.enabled else "",
         )
 
     def _notice(self, id: str) -> protocol.Message:
