@@ -8,6 +8,7 @@ from commands.dispatch import Dispatcher
 from commands.home import Home
 from eventstore.events.policy import Policy
 from eventstore.events.sessions import SessionParked
+from eventstore.events.watch_policy import Subscription
 from eventstore.log import Log
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -26,6 +27,8 @@ class Runtime:
         self.now = dispatcher.clock
         self.submit = dispatcher.submit
         self.changed = dispatcher.changed
+        # From the config, and kept out of the log: a room's name can be a secret.
+        self.subscriptions: tuple[Subscription, ...] | None = None
 
     @property
     def state(self) -> State:

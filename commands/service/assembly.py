@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
+from msgspec.structs import replace
+
 from commands.decide.nodes import LoadPolicy, load_policy
 from commands.decide.upkeep import tick
 from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
@@ -46,6 +48,8 @@ class Service:
         self._config_seen: object = None
 
     async def load(self, policy: Policy) -> None:
+        self.runtime.subscriptions = policy.technocore.subscriptions
+        policy = replace(policy, technocore=replace(policy.technocore, subscriptions=()))
         loaded = PolicyLoaded(policy, version("wakeledger"), rules_digest())
         await self.runtime.submit(load_policy, LoadPolicy(self.runtime.node, loaded))
 

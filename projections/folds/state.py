@@ -1,14 +1,16 @@
 """Everything that is live at one position of the log."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from eventstore.events.policy import Policy
 from eventstore.records import Record
 from projections.folds.approvals import Approval
 from projections.folds.grants import Grant, Proposal
+from projections.folds.judge import JudgeHealth
 from projections.folds.nodes import Bridge, Node
 from projections.folds.notices import Notice
 from projections.folds.sessions import Session
+from projections.folds.tallies import Tallies
 from projections.folds.triggers import Trigger
 
 _DEFAULT_POLICY = Policy()
@@ -27,6 +29,8 @@ class State(Struct):
     triggers: dict[str, Trigger] = {}
     notices: dict[str, Notice] = {}
     approvals: dict[str, Approval] = {}
+    judges: dict[str, JudgeHealth] = {}  # By node.
+    tallies: Tallies = field(default_factory=Tallies)
 
     def policy(self, node: str) -> Policy:
         return self.nodes[node].policy if node in self.nodes else _DEFAULT_POLICY

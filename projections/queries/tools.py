@@ -14,7 +14,7 @@ READ_ONLY_TOOLS = (
     "watch_read",
 )
 # Ours, and bounded by the grant that they run under.
-SCHEDULING_TOOLS = ("alarm_set", "alarm_edit", "grant_request")
+SCHEDULING_TOOLS = ("alarm_set", "alarm_edit", "grant_request", "watch_set")
 
 _READ = ("read", "read_image", "glob", "grep", "working_directory", "skill", "todo_write", "recall")
 _DELEGATE = ("subagent", "subagent_fork", "retriever", "send_message", "list_agents", "interrupt_agent")

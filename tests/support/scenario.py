@@ -261,9 +261,19 @@ class Turn:
         return self.world.send("answer", protocol.Answer(key, self.session.id, reply.question.id, human))
 
 
+def standing_alarm(world, terms="", id="chat", **alarm):
+    """A session whose human ran `/wake grant TERMS`, and whose model then set this alarm under it."""
+    session = world.session(id)
+    assert session.slash(f"/wake grant {terms}").ok
+    with session.human_says("keep an eye on it") as turn:
+        reply = turn.call("alarm_set", **{"note": "check", **alarm})
+        assert reply.ok and reply.text.startswith("Set"), reply.text
+    return session
+
+
 @contextmanager
 def running_world(home, monkeypatch):
-    with freeze_time(START, real_asyncio=True) as clock, asyncio.Runner() as runner:
+    with freeze_time(START, real_asyncio=True, ignore=["_pytest"]) as clock, asyncio.Runner() as runner:
         world = World(home, clock, runner)
         monkeypatch.setattr("commands.dispatch.evolve", world.evolve_and_remember)
         try:

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OXLINT := npx --yes oxlint@1
+
+.PHONY: run demo test lint bench soak
+
+run: .venv/.run
+	$(BIN)/wakeledger serve
+
+demo: .venv/.run
+	$(BIN)/wakeledger demo
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(OXLINT) --deny-warnings commands projections tests
+
+bench: .venv/.dev
+	set -e; for script in tests/bench/bench_*.py; do $(BIN)/python -m tests.bench.$$(basename $$script .py); done
+
+soak: .venv/.dev
+	SOAK=1 $(BIN)/pytest -n 2 --timeout 0 -m soak
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.run
