@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
 from eventstore.log import Log
+from eventstore.records import Record
 from projections.folding import fold
 from projections.folds.state import State
 from projections.language import _
@@ -63,3 +64,9 @@ def position_of(log: Log, at: int | datetime | None) -> int:
 def moment_at(log: Log, at: int | datetime | None) -> Moment:
     state = fold(log, position_of(log, at))
     return Moment(state, to_instant(at) if isinstance(at, datetime) else state.time)
+
+
+def in_family(state: State, record: Record, session: str) -> bool:
+    """Whether a record is this session's, or that of a subagent under it."""
+    own = state.sessions.get(record.session or "")
+    return session == record.session or (own is not None and session == own.root)

@@ -1,12 +1,14 @@
-"""Why an event happened: its causes, back to a human's words."""
+"""Why an event happened, back to a human's words, and what followed from it."""
 
+import heapq
 from collections.abc import Iterator
 from itertools import islice
 
 from msgspec import Struct
 
 from eventstore.events.gate import ApprovalAnswered, GateDecided
-from eventstore.events.grants import GrantBound
+from eventstore.events.grants import GrantBound, GrantProposed
+from eventstore.events.sessions import ModelReplied
 from eventstore.events.triggers import TriggerArmed, TriggerFired
 from eventstore.events.wakes import Activity, NoticeAttached, WakeAdmitted
 from eventstore.log import Log
@@ -15,7 +17,9 @@ from projections.language import _
 from projections.moments import BadMoment
 from projections.views.events import EventView, event_line, event_views
 
-MAX_EVENTS = 200
+MAX_CAUSES = 200
+MAX_EFFECTS = 50
+MAX_SEARCHED = 1000
 MAX_FIRES_PER_TRIGGER = 5
 
 
@@ -23,32 +27,43 @@ class Why(Struct):
     event: EventView
     causes: list[EventView]  # Oldest first.
     complete: bool  # False if there were more causes than are shown.
+    followed: list[EventView]  # Oldest first, without the model's token counts.
+    more_followed: bool
 
 
-def why(log: Log, position: int, zone: str) -> Why:
-    if (asked := log.get(position)) is None:
+def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
+    """Nothing after `until` is known to have followed."""
+    head = log.head(until).position
+    if position > head or (asked := log.get(position)) is None:
         raise BadMoment(
-            _("There is no position {at}: the log ends at {head}.").format(
-                at=position, head=log.head().position
-            )
+            _("There is no position {at}: the log ends at {head}.").format(at=position, head=head)
         )
     found = {position: asked}
     # Depth first, so that the human's words are reached even when a wake merged hundreds of fires.
     unexplained = [asked]
-    while unexplained and len(found) < MAX_EVENTS:
+    while unexplained and len(found) < MAX_CAUSES:
         for cause in _causes(log, unexplained.pop()):
             if cause not in found and (record := log.get(cause)):
                 found[cause] = record
                 unexplained.append(record)
     *causes, event = event_views(log, (found[each] for each in sorted(found)), zone)
-    return Why(event, causes, complete=not unexplained)
+    followed = list(event_views(log, islice(_descendants(log, asked, head), MAX_EFFECTS + 1), zone))
+    return Why(event, causes, not unexplained, followed[:MAX_EFFECTS], len(followed) > MAX_EFFECTS)
 
 
 def why_text(explained: Why, zone: str) -> str:
-    lines = [event_line(event, zone) for event in (*explained.causes, explained.event)]
+    causes = [event_line(event, zone) for event in explained.causes]
+    followed = [event_line(event, zone) for event in explained.followed]
     if not explained.complete:
-        lines.append(_("There are more causes than these {n}.").format(n=len(explained.causes)))
-    return "\n".join(lines)
+        causes.append(_("There are more causes than these {n}.").format(n=len(causes)))
+    if explained.more_followed:
+        followed.append(_("More followed than these {n}.").format(n=len(followed)))
+    sections = {
+        _("What led to it"): causes,
+        _("What happened"): [event_line(explained.event, zone)],
+        _("What followed"): followed,
+    }
+    return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
 
 
 def _causes(log: Log, record: Record) -> Iterator[int]:
@@ -62,7 +77,7 @@ def _causes(log: Log, record: Record) -> Iterator[int]:
             yield earlier
         case GateDecided(layer="pass", approval=approval):
             answers = log.read(
-                until=record.position, types=[ApprovalAnswered.type], newest_first=True, limit=1000
+                until=record.position, types=[ApprovalAnswered.type], newest_first=True, limit=MAX_SEARCHED
             )
             yield from (
                 each.position
@@ -81,3 +96,37 @@ def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:
     )
     yield from (fire.position for fire in islice(own, MAX_FIRES_PER_TRIGGER - 1))
     yield activity.last
+
+
+def _descendants(log: Log, record: Record, until: int) -> Iterator[Record]:
+    """In order of position. An effect always stands after its cause, so a heap finds the next."""
+    found = {record.position: record}
+    waiting: list[int] = []
+    while True:
+        for effect in _effects(log, record, until):
+            if effect.position not in found:
+                found[effect.position] = effect
+                heapq.heappush(waiting, effect.position)
+        if not waiting:
+            return
+        yield (record := found[heapq.heappop(waiting)])
+
+
+def _effects(log: Log, record: Record, until: int) -> Iterator[Record]:
+    position = record.position
+    direct = log.read(position, until, cause=position, limit=MAX_SEARCHED)
+    yield from islice((each for each in direct if not isinstance(each.event, ModelReplied)), MAX_EFFECTS + 1)
+    # A wake names only the first fire that it merged as its cause, and a grant only the human's yes.
+    if isinstance(record.event, TriggerFired | GrantProposed):
+        types = [WakeAdmitted.type, NoticeAttached.type, GrantBound.type]
+        later = log.read(position, until, session=record.session, types=types, limit=MAX_EFFECTS)
+        yield from islice((each for each in later if _takes_up(each, record)), 1)
+
+
+def _takes_up(later: Record, earlier: Record) -> bool:
+    match later.event, earlier.event:
+        case WakeAdmitted(activity=merged) | NoticeAttached(activity=merged), TriggerFired(trigger):
+            return any(each.trigger == trigger and each.first <= earlier.position for each in merged)
+        case GrantBound(proposal=proposal), GrantProposed():
+            return proposal == earlier.position
+    return False

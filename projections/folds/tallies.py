@@ -1,0 +1,111 @@
+"""Running counts by day and by grant, so that the recent ledger costs no scan of the log."""
+
+from __future__ import annotations
+
+from datetime import date, datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from eventstore.events.base import MINUTE, SECOND, Event
+from eventstore.events.gate import GateDecided, Outcome
+from eventstore.events.grants import GrantBound, GrantExpired, GrantRevoked
+from eventstore.events.sessions import ModelReplied
+from eventstore.events.triggers import TriggerArmed
+from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, Reason, WakeAdmitted, WakeRefused
+from eventstore.records import Record
+from projections.folds.registry import on
+
+if TYPE_CHECKING:
+    from projections.folds.state import State
+
+MAX_DAYS = 31
+MAX_PAST_GRANTS = 50  # Besides those in live state.
+
+
+class Tally(Struct):
+    wakes: int = 0  # Less those that were refunded.
+    refusals: dict[Reason, int] = {}
+    calls: dict[Outcome, int] = {}
+    input_tokens: int = 0  # Tokens count only in turns that no human leads.
+    cached_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Account(Struct):
+    session: str
+    position: int
+    wakes: int | None
+    tally: Tally
+    asked: int | None  # The position of the human's message.
+    words: int | None = None  # The position of its first trigger's slots.
+    ended: Literal["revoked", "expired", "replaced"] | None = None
+
+
+class Tallies(Struct):
+    days: dict[date, Tally] = {}
+    grants: dict[str, Account] = {}
+    refundable: dict[str, tuple[date, tuple[str, ...]]] = {}  # By notice, until it is delivered.
+
+    def enter(self, state: State, record: Record) -> None:
+        """A wake that several grants paid for counts under each of them, and once for its day."""
+        match record.event:
+            case GateDecided(outcome=outcome, called_at=late):
+                grants = () if late else state.session_of(record).limits.grants
+                for tally in self._of(_day(state, record), grants):
+                    tally.calls[outcome] = tally.calls.get(outcome, 0) + 1
+            case ModelReplied() as used if (limits := state.session_of(record).limits).lead != "human":
+                for tally in self._of(_day(state, record), limits.grants):
+                    tally.input_tokens += used.input_tokens
+                    tally.cached_tokens += used.cached_tokens
+                    tally.output_tokens += used.output_tokens
+            case WakeAdmitted(notice, grants=grants):
+                self.refundable[notice] = (_day(state, record), grants)
+                for tally in self._of(*self.refundable[notice]):
+                    tally.wakes += 1
+            case NoticeDelivered(notice):
+                self.refundable.pop(notice, None)
+            case NoticeWithdrawn(notice) if notice in self.refundable:
+                for tally in self._of(*self.refundable.pop(notice)):
+                    tally.wakes = max(0, tally.wakes - 1)
+            case WakeRefused(grant=grant, reasons=reasons):
+                for tally in self._of(_day(state, record), (grant,)):
+                    for reason in reasons:
+                        tally.refusals[reason] = tally.refusals.get(reason, 0) + 1
+            case GrantBound(grant, terms=terms):
+                session = record.session or ""
+                self.grants[grant] = Account(session, record.position, terms.wakes, Tally(), record.cause)
+            case TriggerArmed(grant=grant, words=words) if account := self.grants.get(grant):
+                account.words = account.words or words
+            case GrantRevoked(grant, successor) if account := self.grants.get(grant):
+                account.ended = "replaced" if successor else "revoked"
+            case GrantExpired(grant) if account := self.grants.get(grant):
+                account.ended = "expired"
+
+    def _of(self, day: date, grants: tuple[str, ...]) -> list[Tally]:
+        if day not in self.days:
+            self.days[day] = Tally()
+        return [self.days[day], *(self.grants[id].tally for id in grants if id in self.grants)]
+
+
+def _day(state: State, record: Record) -> date:
+    return _local_date(record.time // MINUTE, state.policy(record.node).time_zone)
+
+
+@lru_cache(maxsize=16)
+def _local_date(minute: int, zone: str) -> date:
+    return datetime.fromtimestamp(minute * MINUTE // SECOND, ZoneInfo(zone)).date()
+
+
+@on(GateDecided, ModelReplied, WakeAdmitted, WakeRefused, NoticeDelivered, NoticeWithdrawn)
+@on(GrantBound, GrantRevoked, GrantExpired, TriggerArmed)
+def _counted(state: State, record: Record, event: Event) -> None:
+    tallies = state.tallies
+    if isinstance(event, GrantBound):
+        for id in [id for id in tallies.grants if id not in state.grants][:-MAX_PAST_GRANTS]:
+            del tallies.grants[id]
+    tallies.enter(state, record)
+    if len(tallies.days) > MAX_DAYS:
+        del tallies.days[min(tallies.days)]
