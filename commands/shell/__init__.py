@@ -7,8 +7,10 @@ and lists the calls and their effects. `inspection` holds that list against the 
 from commands.shell.inspection import Finding, Inspection, inspect, inspect_javascript, inspect_path
 from commands.shell.rulebook import check_policy, rules_digest
 from commands.shell.surroundings import File, NotRecorded, Surroundings, read_recording
+from commands.shell.trace import BUDGET
 
 __all__ = [
+    "BUDGET",
     "File",
     "Finding",
     "Inspection",

@@ -15,7 +15,7 @@ from commands.shell.protection import intrusions
 from commands.shell.rulebook import broken_rules, is_listed
 from commands.shell.surroundings import MAX_BYTES, File, Surroundings
 from commands.shell.syntax.tree import TooLarge
-from commands.shell.trace import Trace
+from commands.shell.trace import BUDGET, Trace
 from commands.shell.workspace import Workspace
 from eventstore.events.shell_policy import ShellPolicy, Verdict
 
@@ -55,18 +55,28 @@ class Inspection(Struct, frozen=True):
 
 
 def inspect(
-    command: str, shell: Shell, cwd: str, surroundings: Surroundings, policy: ShellPolicy
+    command: str,
+    shell: Shell,
+    cwd: str,
+    surroundings: Surroundings,
+    policy: ShellPolicy,
+    budget: int = BUDGET,
 ) -> Inspection:
-    """Pure, but for the reader in `surroundings`. `cwd` is absolute."""
-    return _inspect(
-        lambda trace, scope: trace.script(_bounded(command), scope), shell, cwd, surroundings, policy
-    )
+    """Pure, but for the reader in `surroundings`. `cwd` is absolute. Past `budget`, it is `too-large`."""
+
+    def walk(trace: Trace, scope: Scope) -> None:
+        trace.script(_bounded(command), scope)
+
+    return _inspect(walk, shell, cwd, surroundings, policy, budget)
 
 
-def inspect_javascript(code: str, cwd: str, surroundings: Surroundings, policy: ShellPolicy) -> Inspection:
-    return _inspect(
-        lambda trace, scope: run_code(trace, "node", _bounded(code), scope), "bash", cwd, surroundings, policy
-    )
+def inspect_javascript(
+    code: str, cwd: str, surroundings: Surroundings, policy: ShellPolicy, budget: int = BUDGET
+) -> Inspection:
+    def walk(trace: Trace, scope: Scope) -> None:
+        run_code(trace, "node", _bounded(code), scope)
+
+    return _inspect(walk, "bash", cwd, surroundings, policy, budget)
 
 
 def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) -> Inspection:
@@ -77,7 +87,7 @@ def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) 
         trace.effect(call, "@edit" if writes else "@read", call.resolve(path))
 
     # A leading tilde may be expanded by the tool, as it is by a cmdlet.
-    return _inspect(touch, "pwsh", cwd, surroundings, ShellPolicy())
+    return _inspect(touch, "pwsh", cwd, surroundings, ShellPolicy(), BUDGET)
 
 
 def _bounded(text: str) -> str:
@@ -107,15 +117,16 @@ def _environment(surroundings: Surroundings) -> dict[str, str]:
 
 
 def _inspect(
-    walk: Callable[[Trace, Scope], object],
+    walk: Callable[[Trace, Scope], None],
     shell: Shell,
     cwd: str,
     surroundings: Surroundings,
     policy: ShellPolicy,
+    budget: int,
 ) -> Inspection:
     cwd = resolve(cwd, "/")
     places = Places(cwd, surroundings, policy.rebuildable)
-    trace = Trace(Workspace(surroundings.read, places))
+    trace = Trace(Workspace(surroundings.read, places), budget)
     scope = Scope(shell, cwd, ChainMap(_environment(surroundings)), ChainMap())
     try:
         walk(trace, scope)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase, translate
+from functools import cache
 
 from commands.shell.surroundings import Surroundings
 
@@ -20,8 +21,8 @@ _REBUILDABLE = _names("""
     node_modules bower_components __pycache__ .cache .*_cache .*-cache .eslintcache .next .nuxt .turbo .vite
     .svelte-kit .angular .astro .docusaurus .expo .nyc_output .tox .nox .hypothesis .eggs *.egg-info .venv
     .ipynb_checkpoints htmlcov .coverage .coverage.* .dart_tool .stack-work deriveddata cmakefiles
-    cmakecache.txt cmake-build-* .pnpm-store *.py[co] *.py[[]co*] *.o *.class *.tsbuildinfo *.tmp *.swp *.pid *.sock
-    .ds_store thumbs.db
+    cmakecache.txt cmake-build-* .pnpm-store *.py[co] *.py[[]co*] *.o *.class *.tsbuildinfo *.tmp *.swp
+    *.pid *.sock .ds_store thumbs.db
 """)
 _BUILT = _names("dist build target")
 # Names that mean a build's output inside a project, and may mean anything elsewhere.
@@ -31,7 +32,7 @@ _OUTPUT = _names("""
     storybook-static test-results testresults playwright-report *.orig *.rej *~ *.a *.so *.obj *.map *.aux
 """)
 _CACHE = re.compile(
-    r"""/var/(cache|lib/apt/lists)/ | /library/caches(/|$) | /\.git/.*\.lock$
+    r"""/var/(cache|lib/apt/lists)/ | /library/caches(/|$) | /\.git/.{0,200}\.lock$
       | /\.(npm|m2/repository|gradle/caches|cargo/registry|nuget/packages|yarn/cache)(/|$)
       | /go/pkg/mod(/|$) | /(npm-cache|pip/cache)(/|$)""",
     re.VERBOSE,
@@ -52,7 +53,7 @@ _SYSTEM = re.compile(
 )
 # What may lie in a place of any kind.
 _TRAITS = {
-    "git": re.compile(r"\.git(/(objects|refs|logs|head|index|packed-refs)\b.*)?$"),
+    "git": re.compile(r"\.git($|/(objects|refs|logs|head|index|packed-refs)\b)"),
     "keys": re.compile(r"/\.(ssh|gnupg)(?!/known_hosts)(/|$)|/id_(rsa|ecdsa|ed25519)$"),
     "settings": re.compile(
         r"/\.(env(\.(local|prod\w*))?|(ba|z)shrc|(bash_|z)?profile|gitconfig|aws/\w+|kube/config)$"
@@ -111,8 +112,9 @@ class Places:
         )
         self.project = _key(project)
         self.rebuildable = rebuildable
+        self.kinds = cache(self._kinds)
 
-    def kinds(self, path: str) -> set[str]:
+    def _kinds(self, path: str) -> set[str]:
         """The one kind of place that a resolved path is in, and unless that is disposable, its traits."""
         if _SINK.match(path.lower()):
             return {"sink"}

@@ -21,8 +21,6 @@ def intrusions(calls: list[Call], places: Places) -> Iterator[Call]:
 
 
 def _intrusion(call: Call, places: Places) -> str | None:
-    if call.scope.remote:
-        return None
     paths = [call.resolve(found[1]) for found in map(_PATH.match, _suspects(call, places)) if found]
     if call.program in ("@delete", "@move") and any(map(places.holds_gate, paths)):
         return "@edit-gate"

@@ -25,7 +25,7 @@ HANDLERS: dict[str, Handler] = {}
 
 _PARSERS: dict[Shell, type[tree.Parser]] = {"bash": Bash, "pwsh": PowerShell, "cmd": Cmd}
 # Work is counted in characters handled, so that the same command always stops at the same point.
-_BUDGET = 16 * MAX_BYTES
+BUDGET = 16 * MAX_BYTES
 _STEP = 20
 _INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.?venv/(bin|Scripts))/|\.exe$")
 _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat)$", re.IGNORECASE)
@@ -45,12 +45,12 @@ def handles(programs: str) -> Callable[[Handler], Handler]:
 
 
 class Trace:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, budget: int) -> None:
         self.workspace = workspace
         self.calls: list[Call] = []
         # False once something was assumed or left unread: then nothing is proved about the command.
         self.certain = True
-        self._budget = _BUDGET
+        self._budget = budget
         self._depth = -1
         self._running: list[object] = []
 
@@ -72,7 +72,7 @@ class Trace:
         self._depth -= 1
 
     def effect(self, origin: Call, name: str, *args: str) -> None:
-        self.spend(sum(map(len, args)))
+        self.spend(sum(map(len, args)) + 8 * _STEP)
         self.calls.append(Call(name, args, origin.scope, None, origin.origin))
 
     def read(self, call: Call, name: str, opens: bool = True) -> str:
@@ -109,7 +109,7 @@ class Trace:
             self.effect(call, "@delete", *["-r"] * recursive, *["--typed"] * (not call.scope.script), path)
 
     def script(self, text: str, scope: Scope, stdin: str | None = None) -> str:
-        self.spend(len(text))
+        self.spend(4 * len(text))
         if UNKNOWN in text:
             self.certain = False
         parser = _PARSERS[scope.shell](text, self._depth + 1)
@@ -126,7 +126,7 @@ class Trace:
 
     def run(self, argv: Sequence[str], scope: Scope, stdin: str | None = None) -> str:
         """Run a command whose words are expanded."""
-        self.spend(sum(map(len, argv)) + len(argv))
+        self.spend(sum(map(len, argv)) + len(argv) + len(scope.cwd) // 4)
         if not argv:
             return ""
         name = argv[0].lower() if scope.shell == "pwsh" else argv[0]

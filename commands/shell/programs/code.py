@@ -29,7 +29,14 @@ _QUERIES = _names("""
     $executeRaw $executeRawUnsafe $queryRawUnsafe
 """)
 _WRITES = _names("writeFile writeFileSync writeTextFile write_text write_bytes file_put_contents file.write")
-_READS = _names("readFile readFileSync readTextFile read_text read_bytes file_get_contents file.read connect")
+_READS = _names("""
+    readFile readFileSync readTextFile read_text read_bytes file_get_contents file.read createReadStream
+    connect
+""")
+_CHANGES = _names("""
+    rename renameSync os.replace move copy copy2 copyfile copyFileSync copytree cp cpSync symlink symlinkSync
+    symlink_to chmod chmodSync touch appendFile createWriteStream openSync
+""")
 _FETCHES = _names("urlopen fetch requests.get httpx.get axios.get")
 _SENDS = _names("post put patch sendmail send_message upload_file put_object")
 _JOINS = _names("path purepath path.join path.resolve file.join joinpath join resolve")
@@ -46,7 +53,7 @@ _SQL = re.compile(
 
 def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
     """Every call in the text counts as made, whichever function or branch it is in."""
-    trace.spend(4 * len(text))
+    trace.spend(8 * len(text))
     trace.certain = False
     scope.shell = "bash"
     known = {f"process.env.{name}": [scope.variables.get(name, UNKNOWN)] for name in _ENVIRONMENT}
@@ -54,8 +61,11 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
         known |= {"__file__": [scope.script], "__dirname": [scope.script + "/.."]}
     # Tables that live in memory are nobody's data.
     stores = ":memory:" not in text
+    imports_gate = "commands.cli" in text
     for invocation in scan(language, text, known, partial(_evaluate, scope), trace.spend):
         _invoke(trace, scope, invocation, stores)
+        if "main" in invocation.names and imports_gate:
+            trace.run(["wakeledger", *(word for words in invocation.arguments for word in words)], scope)
     if stores and "mongo" in text.lower():
         run_mongo(trace, Call(language, [], scope, None), text)
 
@@ -83,6 +93,9 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
         _open(trace, call, names, paths, (*(arguments if on_object else arguments[1:]), [""])[0][0])
     elif names & _SENDS or "method" in invocation.named:
         trace.effect(call, "@send")
+    elif names & _CHANGES:
+        for argument in (invocation.receiver, *arguments):
+            trace.effect(call, "@edit", *argument)
 
 
 def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:

@@ -61,7 +61,7 @@ def sql_client(trace: Trace, call: Call) -> None:
 
 
 def run_sql(trace: Trace, call: Call, text: str) -> None:
-    trace.spend(len(text))
+    trace.spend(4 * len(text))
     script = [words for words in statements(text, mysql=call.program == "mysql") if words]
     verbs = [words[0] for words in script]
     rehearsal = verbs[:1] in (["begin"], ["start"]) and verbs[-1] == "rollback" and "commit" not in verbs

@@ -160,7 +160,7 @@ def find(trace: Trace, call: Call) -> str:
     start = next((i for i, arg in enumerate(args) if arg.startswith("-") or arg in "(!"), len(args))
     tests, commands = _split_actions(args[start:])
     globs = _globs(tests)
-    trace.spend(start * len(globs) * len(" ".join(args)) // 8)
+    trace.spend(max(start, 1) * len(globs) * len(" ".join(args)) // 8)
     found = [f"{root}/**/{glob}" for root in args[:start] or ["."] for glob in globs]
     if "-empty" in tests and "-o" not in tests:
         found = []

@@ -144,6 +144,8 @@ def interpreter(trace: Trace, call: Call) -> str:
         return ""
     if inline := own.values(*_INLINE[call.program]):
         return interpret(trace, call, call.program, "\n".join(inline), call.scope.child(), None)
+    if call.operands and call.operands[0].removesuffix("/__main__.py").endswith("commands/cli"):
+        return trace.run(["wakeledger", *call.rest(1)], call.scope)
     if call.operands[:1] in (["manage.py"], ["./manage.py"], ["setup.py"], ["artisan"], ["bin/console"]):
         # Frameworks' entry points are judged as programs, by their subcommands.
         trace.run([program_name(call.operands[0]), *call.rest(1)], call.scope, call.stdin)

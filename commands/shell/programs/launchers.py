@@ -8,7 +8,6 @@ from commands.shell.calls import ITEM, Call, Scope
 from commands.shell.places import UNKNOWN, resolve
 from commands.shell.trace import Trace, handles
 
-_REMOTE_HOME = "/home/remote"
 _START_PARAMETER = re.compile(
     "-(filepath|arg|verb|wait|passthru|nonewwindow|work|window|redirect|credential)"
 )
@@ -27,10 +26,10 @@ def _shell(trace: Trace, words: Sequence[str], scope: Scope, stdin: str | None =
 
 
 def _remote(call: Call, cwd: str = "") -> Scope:
-    variables = ChainMap({"HOME": _REMOTE_HOME})
-    return Scope(
-        "bash", resolve(cwd, _REMOTE_HOME), variables, ChainMap(), script=call.scope.script, remote=True
-    )
+    """The other machine may be this one, so it is taken to be laid out alike."""
+    home = call.scope.variables["HOME"]
+    variables = ChainMap({"HOME": home})
+    return Scope("bash", resolve(cwd, home), variables, ChainMap(), script=call.scope.script, remote=True)
 
 
 @handles("@launcher")

@@ -74,8 +74,9 @@ def working_directory(trace: Trace, call: Call) -> str:
     return call.cwd
 
 
-@handles("which command get-command realpath readlink resolve-path get-item")
+@handles("which pgrep pidof command get-command realpath readlink resolve-path get-item")
 def locate(trace: Trace, call: Call) -> str:
+    """What these print stands for the thing that they were asked about."""
     return "\n".join(call.values("-path", "-literalpath") + call.operands)
 
 
