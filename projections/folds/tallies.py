@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime
+from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 from zoneinfo import ZoneInfo
@@ -45,9 +45,9 @@ class Account(Struct):
 
 
 class Tallies(Struct):
-    days: dict[date, Tally] = {}
+    days: dict[str, Tally] = {}  # By ISO date.
     grants: dict[str, Account] = {}
-    refundable: dict[str, tuple[date, tuple[str, ...]]] = {}  # By notice, until it is delivered.
+    refundable: dict[str, tuple[str, tuple[str, ...]]] = {}  # By notice, until it is delivered.
 
     def enter(self, state: State, record: Record) -> None:
         """A wake that several grants paid for counts under each of them, and once for its day."""
@@ -84,19 +84,19 @@ class Tallies(Struct):
             case GrantExpired(grant) if account := self.grants.get(grant):
                 account.ended = "expired"
 
-    def _of(self, day: date, grants: tuple[str, ...]) -> list[Tally]:
+    def _of(self, day: str, grants: tuple[str, ...]) -> list[Tally]:
         if day not in self.days:
             self.days[day] = Tally()
         return [self.days[day], *(self.grants[id].tally for id in grants if id in self.grants)]
 
 
-def _day(state: State, record: Record) -> date:
+def _day(state: State, record: Record) -> str:
     return _local_date(record.time // MINUTE, state.policy(record.node).time_zone)
 
 
 @lru_cache(maxsize=16)
-def _local_date(minute: int, zone: str) -> date:
-    return datetime.fromtimestamp(minute * MINUTE // SECOND, ZoneInfo(zone)).date()
+def _local_date(minute: int, zone: str) -> str:
+    return datetime.fromtimestamp(minute * MINUTE // SECOND, ZoneInfo(zone)).date().isoformat()
 
 
 @on(GateDecided, ModelReplied, WakeAdmitted, WakeRefused, NoticeDelivered, NoticeWithdrawn)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
-from datetime import date, datetime
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from projections.views.phrases import Text
 
 
 class DayRow(Tally, kw_only=True):
-    day: date  # In the configured zone. Its calls include those of turns that a human led.
+    day: str  # An ISO date in the configured zone. Its calls include those of turns that a human led.
 
 
 class GrantRow(Tally, kw_only=True):
