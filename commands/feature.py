@@ -12,6 +12,7 @@ from commands.decide.base import Said
 from eventstore.events.sessions import Channel
 from projections.folds.notices import Notice
 from projections.folds.sessions import Session
+from projections.views.vitals import Vitals
 
 A = TypeVar("A", bound=Struct)
 
@@ -79,6 +80,7 @@ class Occasion(NamedTuple):
     session: Session
     step: int
     human: bool  # A human's message is entering with it.
+    vitals: Vitals | None = None
 
 
 class Remark(NamedTuple):

@@ -64,6 +64,7 @@ class TaintPolicy(Section, frozen=True):
         "web_search",
         "fetch_page",
         "browse",
+        "read_document",
         "user_browser_*",
         "technocore_watch_read",
         "watch_read",

@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from eventstore.events.policy import Policy
 from eventstore.records import Record
 from projections.folds.approvals import Approval
+from projections.folds.companion import Companion
 from projections.folds.grants import Grant, Proposal
 from projections.folds.judge import JudgeHealth
 from projections.folds.nodes import Bridge, Node
@@ -30,6 +31,7 @@ class State(Struct):
     notices: dict[str, Notice] = {}
     approvals: dict[str, Approval] = {}
     judges: dict[str, JudgeHealth] = {}  # By node.
+    companion: Companion = field(default_factory=Companion)
     tallies: Tallies = field(default_factory=Tallies)
 
     def policy(self, node: str) -> Policy:
