@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, get_args, get_type_hints
@@ -11,6 +11,7 @@ from typing import Any, get_args, get_type_hints
 import msgspec
 
 from commands.decide.base import C, Decider, R, Rejected
+from eventstore.codec import as_stored
 from eventstore.errors import Conflict, LogError
 from eventstore.records import Entry, Record
 from eventstore.writer import Writer
@@ -19,7 +20,6 @@ from projections.folds.registry import evolve
 from projections.language import _
 
 MAX_QUEUED_COMMANDS = 1024
-MAX_CONFLICTS = 5
 SNAPSHOT_EVERY = 2000
 
 logger = logging.getLogger(__name__)
@@ -95,8 +95,6 @@ class Dispatcher:
         try:
             self._commit(batch)
         except Exception as error:  # noqa: BLE001 - every caller is handed it
-            if isinstance(error, LogError):
-                self.failure = str(error)
             for submission in batch:
                 submission.error = error
         for submission in batch:
@@ -108,33 +106,32 @@ class Dispatcher:
                 submission.future.set_result(submission.answer)
 
     def _commit(self, batch: list[_Submission]) -> None:
-        for conflicts in range(MAX_CONFLICTS + 1):
-            # After losing one race, make the other machines wait.
-            with self.writer.turn() if conflicts else nullcontext():
-                if conflicts:
-                    self.catch_up()
-                try:
-                    return self._decide_and_append(batch)
-                except Conflict:
-                    if conflicts == MAX_CONFLICTS:
-                        raise
-        return None
+        try:
+            self._decide_and_append(batch)
+        except Conflict:
+            with self.writer.turn():  # The other machines wait, so this race is not lost twice.
+                self._decide_and_append(batch)
 
     def _decide_and_append(self, batch: list[_Submission]) -> None:
+        if not self.writer.exclusive:
+            # A decision that appends nothing meets no conflict, yet must not miss a revocation.
+            self.catch_up()
         entries: list[Entry] = []
         answers: dict[str, bytes] = {}
         try:
             for submission in batch:
                 self._decide(submission, entries, answers)
-            if entries:
-                self.writer.append(entries, answers)
-        except BaseException:
+            if not entries:
+                return
+            self.writer.append(entries, answers)
+        except BaseException as error:
             if entries:
                 self._rewind([])
+                if not isinstance(error, Conflict):
+                    self.failure = str(error)
             raise
-        if entries:
-            self.failure = None
-            self._committed([entry.record for entry in entries])
+        self.failure = None
+        self._committed([entry.record for entry in entries])
 
     def _decide(self, submission: _Submission, entries: list[Entry], answers: dict[str, bytes]) -> None:
         key, kept = submission.key, len(entries)
@@ -148,9 +145,8 @@ class Dispatcher:
             decision = submission.decider(state, submission.command, now)
             fact = next(decision)
             while True:
-                record = Record(
-                    state.position + 1, now, self.node, fact.session, fact.cause, first, fact.event
-                )
+                event = as_stored(fact.event)
+                record = Record(state.position + 1, now, self.node, fact.session, fact.cause, first, event)
                 entries.append(Entry(record, fact.text))
                 evolve(state, record)
                 fact = decision.send(record.position)
@@ -171,7 +167,8 @@ class Dispatcher:
 
     def _committed(self, records: list[Record]) -> None:
         self._tail += records
-        if len(self._tail) >= self._snapshot_every:
+        # At round positions, so that machines that share a log mostly save the same snapshots.
+        if self.state.position % self._snapshot_every < len(records):
             self._checkpoint, self._tail = encode_state(self.state), []
             try:
                 self.writer.save_snapshot(self.state.position, FOLD_VERSION, self._checkpoint)

@@ -31,3 +31,8 @@ def decoder(tag: str, version: int) -> Callable[[bytes], Event]:
         return msgspec.convert(fields, kind)
 
     return upcast
+
+
+def as_stored(event: Event) -> Event:
+    """The event as a replay will see it. Raises if it could be written but never read back."""
+    return decoder(event.type, event.version)(encode(event))

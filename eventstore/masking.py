@@ -34,6 +34,7 @@ _ISSUED = {
     "hf_": r"[A-Za-z0-9]{30,}",
     "npm_": r"[A-Za-z0-9]{36}",
     "pypi-": r"AgE[\w-]{30,}",
+    "whk_": r"[0-9a-f]{32}",  # Our own webhooks.
     "eyJ": r"[\w-]{8,}+\.eyJ[\w-]++\.[\w-]*",
 }
 

@@ -11,14 +11,18 @@ from typing import Any
 import msgspec
 
 from eventstore.chain import Head
-from eventstore.codec import decoder, encode
-from eventstore.errors import LogError
+from eventstore.codec import decode_digests, decoder, encode
+from eventstore.errors import LogError, UnknownEvent
 from eventstore.log import PAGE, Log, open_log
 from eventstore.sqlite import SQLiteReader
 from eventstore.stored import Stored, scan
 from eventstore.urls import file_url
-from eventstore.verify import checked
+from eventstore.verify import Fault, checked
 from eventstore.writer import Writer, open_writer
+
+
+class BadExport(LogError):
+    """The file is not a whole, unaltered export."""
 
 
 class Words(msgspec.Struct, forbid_unknown_fields=True):
@@ -65,7 +69,10 @@ def export_lines(log: Log) -> Iterator[bytes]:
 
 def import_lines(writer: Writer, lines: Iterable[str]) -> Head:
     """Fill an empty log from an export, checking its chain: all of it or nothing."""
-    return _fill(writer, _parse(lines))
+    try:
+        return _fill(writer, _parse(lines))
+    except (Fault, UnknownEvent) as error:
+        raise BadExport(error) from error
 
 
 def backup(log: Log, path: Path) -> Head:
@@ -109,22 +116,27 @@ def _fill(writer: Writer, stored: Iterator[Stored]) -> Head:
 def _parse(lines: Iterable[str]) -> Iterator[Stored]:
     decode = msgspec.json.Decoder(Line).decode
     line = None
-    for number, content in enumerate(lines, 1):
-        if content.isspace():
-            continue
-        try:
+    try:
+        for number, content in enumerate(lines, 1):  # noqa: B007 - an error names it
+            if content.isspace():
+                continue
             line = decode(content)
             *envelope, body, digests, link, text, _ = msgspec.structs.astuple(line)
             decoder(line.type, line.version)(bytes(body))
+            decode_digests(bytes(digests))
             yield Stored(
                 (*envelope, bytes(body), bytes(digests), bytes.fromhex(link)),
                 [(line.position, slot, bytes.fromhex(kept.salt), kept.words) for slot, kept in text.items()],
             )
-        except (msgspec.DecodeError, ValueError) as error:
-            raise LogError(
-                f"Line {number} is not an event as `wakeledger export` writes it: {error}."
-            ) from error
+    except UnicodeDecodeError as error:
+        raise BadExport(
+            "The file is not UTF-8. Write it with `wakeledger export -o FILE`: PowerShell's > changes it."
+        ) from error
+    except (msgspec.DecodeError, ValueError) as error:
+        raise BadExport(
+            f"Line {number} is not an event as `wakeledger export` writes it: {error}."
+        ) from error
     if line is None:
-        raise LogError("The file holds no events.")
+        raise BadExport("The file holds no events.")
     if not line.last:
-        raise LogError(f"The file stops short, after event {line.position}. Export the log again.")
+        raise BadExport(f"The file stops short, after event {line.position}. Export the log again.")

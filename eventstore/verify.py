@@ -1,7 +1,7 @@
 """Checking that a log is as it was written."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain as concatenate
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,6 @@ _MESSAGES: dict[Kind, str] = {
     "cut": "No event has the given head hash: the log was cut before event {position}, or rewritten.",
 }
 _LAST_WITH_WORDS = select(func.max(texts.c.position))
-_PROGRESS_EVERY = 4096
 
 
 class Fault(LogError):
@@ -41,7 +40,7 @@ class Report(NamedTuple):
     fault: Fault | None
 
 
-def verify(log: Log, head: bytes | None = None, progress: Callable[[int], None] | None = None) -> Report:
+def verify(log: Log, head: bytes | None = None) -> Report:
     """Find the first fault. `head` is a link kept elsewhere, which some event must still have."""
     ((last_with_words,),) = log.database.query(_LAST_WITH_WORDS)
     reached, anchored = chain.EMPTY, head in (None, chain.GENESIS)
@@ -49,8 +48,6 @@ def verify(log: Log, head: bytes | None = None, progress: Callable[[int], None] 
         for row, _ in checked(scan(log)):
             reached = Head(row[0], row[-1])
             anchored = anchored or reached.link == head
-            if progress and reached.position % _PROGRESS_EVERY == 0:
-                progress(reached.position)
     except Fault as fault:
         return Report(reached, fault)
     if not anchored:

@@ -33,6 +33,7 @@ _ADD_SPAN = insert(spans).from_select(
 _DROP_SNAPSHOT = delete(snapshots).where(
     snapshots.c.fold_version == bindparam("fold_version"), snapshots.c.position == bindparam("position")
 )
+_DROP_OUTDATED = delete(snapshots).where(snapshots.c.fold_version != bindparam("fold_version"))
 
 # UTF-8 has no lone surrogates, and PostgreSQL's text has no NUL.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -104,6 +105,8 @@ class Writer(Log):
 
         def replace() -> None:
             self.database.execute(_DROP_SNAPSHOT, fold_version=fold_version, position=position)
+            if self.exclusive:  # On a shared log, another machine may still run other folds.
+                self.database.execute(_DROP_OUTDATED, fold_version=fold_version)
             self.database.execute_many(_ADD_SNAPSHOT, [(fold_version, position, seal, packed)])
 
         with suppress(Conflict):  # Another machine has just saved the same one.

@@ -6,7 +6,7 @@ import logging
 import os
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC
 
 import filelock
@@ -32,15 +32,24 @@ class CannotServe(Exception):
 def serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
     """Run until stopped. `announce` gets the URL once it is listening."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
+    with _lock(home), asyncio.Runner(loop_factory=loop_factory) as runner:
+        runner.run(_serve(home, port, announce))
+
+
+def _lock(home: Home) -> AbstractContextManager[object]:
     try:
         home.create()
-        with filelock.FileLock(home.path / "service.lock", timeout=0):
-            loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
-            with asyncio.Runner(loop_factory=loop_factory) as runner:
-                runner.run(_serve(home, port, announce))
+        return filelock.FileLock(home.path / "service.lock").acquire(timeout=0)
     except filelock.Timeout:
         raise CannotServe(
             _("wakeledger is running already for {home}. `wakeledger stop` ends it.").format(home=home.path)
+        ) from None
+    except OSError as error:
+        raise CannotServe(
+            _("Cannot write to {home}: {error}. Fix that, or set WAKELEDGER_HOME.").format(
+                home=home.path, error=error.strerror
+            )
         ) from None
 
 

@@ -1,10 +1,14 @@
 """Durable appends, beside raw sqlite3 on the same tables and beside `eventsourcing`."""
 
+import asyncio
+import operator
 import os
 import sqlite3
 import statistics
 import tempfile
+import time
 import uuid
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
@@ -12,17 +16,24 @@ import msgspec
 from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate, event
 
+from commands.decide.base import Decision, Fact
+from commands.dispatch import Dispatcher
+from commands.runtime import wall_clock
 from eventstore.codec import encode
 from eventstore.events.gate import GateDecided, Screening
+from eventstore.events.sessions import SessionOpened
 from eventstore.records import Entry, Record
 from eventstore.urls import file_url
 from eventstore.writer import open_writer
+from projections.folds.state import State
 from tests.bench.measure import interleaved, ratio, row, seconds
+from tests.support.postgres import running_server
 
 DECIDED = GateDecided("call_0123456789", "bash", "allow", "allow", "authority", "human", Screening("f" * 32))
 FACTS = msgspec.to_builtins(DECIDED)
 ARGUMENTS = '{"command":"git status --short && pytest -q tests/unit","description":"Run the unit tests"}'
 ANSWER = b'{"outcome":"allow"}'
+WRITERS = 16
 
 
 class PeerSession(Aggregate):
@@ -95,6 +106,62 @@ def one_writer(folder):
     )
 
 
+def decide(state: State, arguments: str, now: int) -> Decision[bool]:
+    yield Fact(DECIDED, "session-1", 1, {"arguments": arguments})
+    return True
+
+
+def open_session(state: State, command: None, now: int) -> Decision[None]:
+    if not state.sessions:
+        yield Fact(SessionOpened("host", 1, 0), "session-1")
+
+
+async def submit_for(dispatcher, writers, duration):
+    """Events a second, from writers that each wait for one answer before they send the next command."""
+    await dispatcher.submit(open_session, None)
+
+    async def write():
+        done = 0
+        while time.perf_counter() < start + duration:
+            done += await dispatcher.submit(decide, ARGUMENTS, uuid.uuid4().hex)
+        return done
+
+    start = time.perf_counter()
+    return sum(await asyncio.gather(*(write() for _ in range(writers)))) / (time.perf_counter() - start)
+
+
+def many_writers(folder):
+    application = peer_application(folder / "peer-16.db")
+    peers = [each(peer_appender(application), 40) for _ in range(WRITERS)]
+    with open_writer(file_url(folder / "ours-16.db")) as writer, ThreadPoolExecutor(WRITERS) as pool:
+        dispatcher = Dispatcher(writer, "laptop", wall_clock)
+        rates = interleaved(
+            11,
+            ours=lambda: asyncio.run(submit_for(dispatcher, WRITERS, 0.3)),
+            peer=lambda: 40 * WRITERS / seconds(lambda: list(pool.map(operator.call, peers))),
+        )
+    row(f"{WRITERS} writers through the dispatcher and folds", f"{statistics.median(rates['ours']):,.0f}/s")
+    row("  against eventsourcing", f"{ratio(rates['ours'], rates['peer']):.1f}x", "at least 6x")
+
+
+def machine(url, writers):
+    with open_writer(url) as writer:
+        return asyncio.run(submit_for(Dispatcher(writer, str(os.getpid()), wall_clock), writers, 3))
+
+
+def shared_log():
+    with running_server() as server:
+        for machines, writers in [(1, 1), (1, WRITERS), (4, 1), (4, WRITERS)]:
+            url = server.new_url()
+            open_writer(url).close()
+            with ProcessPoolExecutor(machines) as pool:
+                rates = list(pool.map(machine, [url] * machines, [writers] * machines))
+            label = f"One PostgreSQL log, machines x writers: {machines} x {writers}"
+            row(label, f"{sum(rates):,.0f}/s", f"the slowest machine had {min(rates) / sum(rates):.0%}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         one_writer(Path(temporary))
+        many_writers(Path(temporary))
+    shared_log()

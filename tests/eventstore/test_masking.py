@@ -16,6 +16,7 @@ SECRETS = [
     "id «AKIA" + "IOSFODNN7EXAMPLE»",
     f"«eyJ{TAIL}.eyJ{TAIL}.{TAIL}»",
     "git clone https://me:«p@ss%20w0rd»@example.org/repo@v1",
+    "curl http://127.0.0.1:8000/hooks/«whk_" + "0f" * 16 + "»",
     "redis://:«hunter2»@localhost",
     "curl -H 'Authorization: Bearer «abcdefgh»' https://example.org",
     '{"Authorization": "Basic «dXNlcjpwYXNz»"}',

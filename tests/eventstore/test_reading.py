@@ -136,11 +136,12 @@ def test_a_damaged_body_is_named(writer, url):
 
 def test_the_newest_snapshot_of_these_folds_is_found(writer):
     fill(writer, 9)
-    for position, folds in [(3, "v1"), (6, "v1"), (6, "v1"), (8, "v2")]:
+    for position, folds in [(8, "v0"), (3, "v1"), (6, "v1"), (6, "v1")]:
         writer.save_snapshot(position, folds, b"state %d" % position)
     assert writer.snapshot("v1") == writer.snapshot("v1", 6) == (6, b"state 6")
     assert writer.snapshot("v1", 5) == (3, b"state 3")
-    assert writer.snapshot("v1", 2) is writer.snapshot("v3") is None
+    assert writer.snapshot("v1", 2) is writer.snapshot("v2") is None
+    assert writer.snapshot("v0") == (None if writer.exclusive else (8, b"state 8"))
 
 
 @pytest.mark.parametrize(

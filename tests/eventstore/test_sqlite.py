@@ -6,8 +6,6 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 from sqlalchemy import text
@@ -17,7 +15,7 @@ from eventstore.log import open_log
 from eventstore.urls import file_url
 from eventstore.verify import verify
 from eventstore.writer import open_writer
-from tests.support.logs import entry, erasure, fill, sql
+from tests.support.logs import entry, erasure, fill, read_only, sql
 
 
 @pytest.fixture
@@ -33,8 +31,8 @@ def files(folder):
     return python(script, folder)
 
 
-def python(script, *arguments):
-    command = [sys.executable, "-c", script, *arguments]
+def python(script, *arguments, prefix=()):
+    command = [*prefix, sys.executable, "-c", script, *arguments]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
@@ -87,20 +85,15 @@ def test_a_reader_follows_writers_that_come_and_go(url):
 def test_a_copy_in_a_read_only_folder_can_be_read(url, tmp_path, names):
     with open_writer(url) as writer:
         fill(writer, 2)
-    with TemporaryDirectory() as folder, open_writer(url) as writer:
+    folder = tmp_path / "copy"
+    folder.mkdir()
+    with open_writer(url) as writer:
         fill(writer, 1)
         for name in names:
             python("import shutil, sys; shutil.copy(*sys.argv[1:])", tmp_path / name, folder)
-            Path(folder, name).chmod(0o444)
-        Path(folder).chmod(0o555)
-        script = f"""
-import os, sqlalchemy.dialects.sqlite, sqlalchemy.dialects.sqlite.pysqlite
-from eventstore.log import open_log
-if os.geteuid() == 0:
-    os.setuid(65534)  # Permissions don't bind root.
-print(open_log({file_url(Path(folder, "log.db"))!r}).head().position)
-"""
-        assert int(python(script)) == (3 if "log.db-wal" in names else 2)
+    script = "import sys, eventstore.log; print(eventstore.log.open_log(sys.argv[1]).head().position)"
+    with read_only(folder) as prefix:
+        assert int(python(script, file_url(folder / "log.db"), prefix=prefix)) == (3 if names[1:] else 2)
 
 
 def test_a_file_that_is_not_a_database_is_named_and_kept(url, tmp_path):

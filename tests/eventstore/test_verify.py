@@ -1,6 +1,5 @@
 import pytest
 
-from eventstore.log import PAGE
 from eventstore.verify import verify
 from tests.support.logs import erasure, fill, sql, tamper
 
@@ -44,11 +43,3 @@ def test_a_cut_tail_shows_against_a_head_kept_elsewhere(writer, url):
     assert verify(writer).fault is None
     fault = verify(writer, kept).fault
     assert (fault.kind, fault.position) == ("cut", 4)
-
-
-def test_words_erased_during_the_check_are_not_missing(writer, monkeypatch):
-    monkeypatch.setattr("eventstore.verify._PROGRESS_EVERY", PAGE)
-    fill(writer, PAGE + 9)
-    report = verify(writer, progress=lambda _: writer.append([erasure(PAGE + 10, (PAGE + 1, "note"))]))
-    assert report.head.position == PAGE + 10
-    assert report.fault is None

@@ -1,5 +1,6 @@
 """Filling a log by hand, and going behind the store's back."""
 
+import os
 from contextlib import contextmanager
 
 import sqlalchemy
@@ -7,6 +8,7 @@ import sqlalchemy
 from eventstore.events.base import Event
 from eventstore.events.texts import TextErased
 from eventstore.records import Entry, Record
+from tests.support.programs import require
 
 
 class Counted(Event, frozen=True):
@@ -52,3 +54,16 @@ def tamper(url, *statements):
         unguard = ["ALTER TABLE events DISABLE TRIGGER USER"]
     for statement in (*unguard, *statements):
         sql(url, statement)
+
+
+@contextmanager
+def read_only(folder):
+    """Yields the words to put before a command so that this binds it, even when run by root."""
+    paths = [folder, *folder.rglob("*")]
+    for path in paths:
+        path.chmod(path.stat().st_mode & ~0o222)
+    try:
+        yield [require("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    finally:
+        for path in paths:
+            path.chmod(path.stat().st_mode | 0o200)

@@ -1,0 +1,18 @@
+"""`erase`."""
+
+import click
+
+from commands.cli.client import act
+
+
+@click.command()
+@click.argument("positions", nargs=-1, type=int)
+@click.option("--session", help="The words of this session and its subagents.")
+@click.option("--older-than", metavar="SPAN", help='The words older than, say, "90d".')
+def erase(positions: tuple[int, ...], session: str | None, older_than: str | None) -> None:
+    """Remove words from the log for good. The events stay, and the log still verifies.
+
+    POSITIONS erases those events' words, with the notices that quote them. --session and --older-than
+    spare live memories, the notes of armed alarms, and what waits for your approval.
+    """
+    act("erase", positions=list(positions), session=session, older_than=older_than)
