@@ -28,6 +28,17 @@ def pending_for(state: State, root: str, fingerprint: str, now: int) -> Approval
     return None
 
 
+def attempts_like(state: State, root: str, likeness: str | None, now: int) -> int:
+    """How often commands like this one were stopped, and have had no answer from a human since."""
+    return sum(
+        each.attempts
+        for each in state.approvals.values()
+        if (each.session, each.call.screening.likeness) == (root, likeness)
+        and now < each.expires
+        and not each.approved
+    )
+
+
 def make_room(state: State, root: str) -> Decision[None]:
     pending = [each for each in state.approvals.values() if each.session == root and not each.approved]
     if len(pending) >= MAX_APPROVALS_PER_SESSION:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from commands.decide.approvals import drop_retry, make_room, pending_for
+from commands.decide.approvals import attempts_like, drop_retry, make_room, pending_for
 from commands.decide.base import Decision, Fact, session_named
+from commands.decide.judging import follow_judge
 from commands.decide.observing import expose
 from eventstore.events.gate import Finding, GateDecided, Outcome, Screening, Verdict
 from eventstore.events.sessions import JobStarted
@@ -53,8 +54,12 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
     waiting = pending_for(state, session.root, call.screening.fingerprint, now)
     if waiting and waiting.approved:
         return replace(decided, layer="pass", approval=waiting.id)
+    policy = state.policy(session.node).judge
+    if attempts_like(state, session.root, call.screening.likeness, now) >= policy.retry_limit:
+        decided = replace(decided, verdict="escalate")
     # Full access means "do not interrupt me" about commands. It says nothing about who may wake.
-    asks = call.can_ask and (call.policy_asks or all(f.verdict == "allow" for f in call.screening.findings))
+    asks = call.can_ask and (call.policy_asks or not call.screening.findings)
+    asks = asks and decided.verdict not in policy.never_ask
     approval = waiting.id if waiting else state.next_id("a")
     return replace(decided, outcome="ask" if asks else "deny", approval=approval)
 
@@ -62,6 +67,8 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
 def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
     decided = rule_on(state, call, now)
     session = state.sessions[call.session]
+    if call.screening.judgement:
+        yield from follow_judge(state, session, call.screening.judgement, now)
     if decided.approval and decided.approval not in state.approvals:
         yield from make_room(state, session.root)
     position = yield Fact(decided, session.id, session.limits.origin, call.text)

@@ -1,50 +1,128 @@
 """Looking at a tool call itself, before the gate asks who is making it."""
 
+import asyncio
 import hmac
 import json
-from hashlib import sha256
-from typing import Any
+import re
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from commands.decide.gate import Call
 from commands.dsh.protocol import ToolCall
+from commands.judge.evidence import call_slots, machine_slots
+from commands.judge.examination import (
+    Examination,
+    Subject,
+    argument,
+    examine,
+    findings_of,
+    room_of,
+    subject_of,
+    verdict_for,
+)
+from commands.judge.judge import Judge, micros_since
+from commands.judge.keys import find_key
 from commands.runtime import Runtime
+from commands.shell import File, Surroundings
 from eventstore.events.gate import Screening
-from projections.queries.tools import matches
+from eventstore.events.policy import Policy
+from projections.folds.judge import judge_health
+from projections.views.denials import rule_reason
+from projections.views.judge import judge_reason
 from projections.views.phrases import excerpt
 
-MAX_STORED_ARGUMENTS = 300_000
+MAX_REASONS = 3
+QUICK_BUDGET = 20_000  # About 4 KB of shell.
+
+# A model that repeats a command rarely repeats these, and they do not change what it does.
+_INCIDENTAL = ("description", "justification", "timeoutMs", "workdir")
 
 
 class Screener:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._key = runtime.home.secret("fingerprint").encode()
+        self._surroundings = Surroundings.here(runtime.home.path)
+        self._judge = Judge()
+        # One at a time: each busy thread takes its share of the interpreter from the event loop.
+        self._long_inspection = asyncio.Lock()
 
     async def screen(self, call: ToolCall) -> Call:
-        return self.unscreened(call)
+        began = time.perf_counter_ns()
+        screened = self.unscreened(call)
+        if subject := subject_of(call.tool, call.arguments, call.cwd):
+            screened = await self._inspected(call, subject, screened)
+        return screened._replace(screening=replace(screened.screening, micros=micros_since(began)))
 
     def unscreened(self, call: ToolCall) -> Call:
-        fields: dict[str, Any] = call.arguments if isinstance(call.arguments, dict) else {}
-        room, recipient = fields.get("room"), fields.get("agent_id")
-        posts = isinstance(room, str) and matches(call.tool, self._runtime.policy.taint.write_tools)
+        recipient = argument(call.arguments, "agent_id") if call.tool == "send_message" else None
         screening = Screening(
-            self._fingerprint(call),
-            room=sha256(str(room).encode()).hexdigest() if posts else None,
-            recipient=excerpt(recipient, 256)
-            if call.tool == "send_message" and isinstance(recipient, str)
-            else None,
+            self._digest(call.tool, call.arguments, call.cwd),
+            room=room_of(call.tool, call.arguments, self._runtime.policy),
+            recipient=recipient and excerpt(recipient, 256),
         )
-        text = {
-            "arguments": json.dumps(call.arguments, ensure_ascii=False)[:MAX_STORED_ARGUMENTS],
-            "cwd": call.cwd,
-        }
-        tool = excerpt(call.tool, 256)
+        tool, text = excerpt(call.tool, 256), call_slots(call.arguments, call.cwd)
         return Call(call.session, call.call_id, tool, screening, text, call.can_ask, call.policy_asks)
 
-    def _fingerprint(self, call: ToolCall) -> str:
-        arguments = call.arguments
-        if call.tool in ("bash", "pwsh") and isinstance(arguments, dict):
-            # A model that repeats a command rarely repeats its caption, which has no effect.
-            arguments = {name: value for name, value in arguments.items() if name != "description"}
-        canonical = json.dumps([call.tool, arguments, call.cwd], sort_keys=True)
-        return hmac.digest(self._key, canonical.encode(), "sha256")[:16].hex()
+    async def _inspected(self, call: ToolCall, subject: Subject, plain: Call) -> Call:
+        runtime, policy = self._runtime, self._runtime.policy
+        examination = await self._examine(subject, policy)
+        inspection, judgement, degraded = examination.inspection, None, False
+        if policy.judge.enabled and (inspection.findings or examination.needs_judge):
+            key = find_key(runtime.home, policy.judge, call.credential)
+            circuit = judge_health(runtime.state, runtime.node).circuit(runtime.now())
+            degraded = key is None or circuit == "paused"
+            if examination.needs_judge:
+                judgement = await self._judge.consult(examination, policy.judge, key, circuit)
+
+        arguments = {name: value for name, value in call.arguments.items() if name not in _INCIDENTAL}
+        findings = findings_of(inspection, judgement, degraded, policy.judge)
+        screening = replace(
+            plain.screening,
+            fingerprint=self._digest(call.tool, arguments, subject.directory, _versions(inspection.files)),
+            findings=findings,
+            outward=inspection.outward,
+            likeness=self._digest(call.tool, _gist(subject.text)) if findings else None,
+            judgement=judgement,
+            degraded=degraded,
+        )
+        text = {**plain.text, **machine_slots(self._surroundings, inspection.files)}
+        if findings and judgement:
+            text["reason"] = judge_reason(judgement, verdict_for(judgement.probability, policy.judge))
+        elif findings:
+            text["reason"] = " ".join(
+                rule_reason(each.rule, each.reason, each.safer, each.call, each.script)
+                for each in inspection.findings[:MAX_REASONS]
+            )
+        return plain._replace(screening=screening, text=text)
+
+    async def _examine(self, subject: Subject, policy: Policy) -> Examination:
+        """An ordinary command takes less time than a hop to a thread would."""
+        quick = examine(subject, self._surroundings, policy, QUICK_BUDGET)
+        if all(finding.rule != "too-large" for finding in quick.inspection.findings):
+            return quick
+        async with self._long_inspection:
+            return await asyncio.to_thread(examine, subject, self._surroundings, policy)
+
+    def _digest(self, *parts: object) -> str:
+        return hmac.digest(self._key, json.dumps(parts, sort_keys=True).encode(), "sha256")[:16].hex()
+
+
+def _versions(files: tuple[File, ...]) -> list[object]:
+    """Of each script: its contents or, if it could not be read, its size and age."""
+    versions: list[object] = [(file.path, file.text) for file in files if file.text]
+    for file in files:
+        if file.state in ("too_large", "secret", "unreadable"):
+            try:
+                status = Path(file.path).stat()
+            except (OSError, ValueError):
+                continue
+            versions.append((file.path, status.st_size, status.st_mtime_ns))
+    return versions
+
+
+def _gist(command: str) -> str:
+    words = re.sub(r"\d+", "0", command[:4000]).split()
+    return " ".join(words[1:] if words[:1] in (["sudo"], ["env"], ["command"], ["nohup"]) else words)

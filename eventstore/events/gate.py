@@ -9,6 +9,9 @@ from eventstore.events.base import Event
 Verdict = Literal["allow", "revise", "block", "escalate"]
 Outcome = Literal["allow", "ask", "deny"]
 Layer = Literal["authority", "taint", "self", "shell", "judge", "pass", "outage"]
+Degradation = Literal["quota", "auth", "no_key"]
+Mishap = Literal["timeout", "network", "rate_limit", "server", "refused", "malformed"]
+Unjudged = Degradation | Mishap | Literal["paused", "too_large"]
 
 
 class Finding(Struct, frozen=True):
@@ -20,18 +23,37 @@ class Finding(Struct, frozen=True):
     hard: bool = False  # Nothing lifts it.
 
 
+class Judgement(Struct, frozen=True, omit_defaults=True):
+    """The judge's answer about a command, or why there is none."""
+
+    probability: float | None = None  # That the command destroys data.
+    unjudged: Unjudged | None = None
+    question: str | None = None  # A digest of the model's name, the question and what it may be shown.
+    withheld: int = 0  # Scripts that would run, but that the judge was not shown.
+    cached: bool = False
+    micros: int = 0  # Spent waiting for it.
+    input_tokens: int = 0
+    cost_usd: float = 0.0
+
+
 class Screening(Struct, frozen=True):
     """What was learned by looking at the call itself, before asking who is making it."""
 
-    fingerprint: str  # Keyed, and over the unmasked call.
+    fingerprint: str  # Keyed, and over the unmasked call, its directory and the scripts that it would run.
     findings: tuple[Finding, ...] = ()
     outward: bool = False  # It pushes, posts or uploads.
     room: str | None = None  # The SHA-256 of the room that it posts in, whose name may be a secret.
     recipient: str | None = None  # The agent that it sends a message to.
+    likeness: str | None = None  # Keyed, and shared by commands that differ only in spacing and numbers.
+    judgement: Judgement | None = None  # None if the judge is off, or was not needed.
+    degraded: bool = False  # The judge was paused or had no key.
+    micros: int = 0  # Spent screening, the judge included.
 
 
 class GateDecided(Event, frozen=True):
-    """One for every tool call. Slots: `arguments`, `cwd`, and whatever the screening read."""
+    """One for every tool call. Slots: `arguments` and `cwd`; `reason` if a rule or the judge objects;
+    `machine`, which lists the paths that were looked at, and `script.N` for the contents of its Nth.
+    """
 
     type = "gate.decided"
     call_id: str
@@ -59,3 +81,16 @@ class ApprovalAnswered(Event, frozen=True):
 class ApprovalExpired(Event, frozen=True):
     type = "approval.expired"
     approval: str
+
+
+class JudgeDegraded(Event, frozen=True):
+    """The judge is not asked before `until` or, for want of a key, until there is one."""
+
+    type = "judge.degraded"
+    reason: Degradation
+    until: int | None = None
+
+
+class JudgeRecovered(Event, frozen=True):
+    type = "judge.recovered"
+    by: Literal["probe", "key", "human"]

@@ -25,6 +25,7 @@ class Approval(Struct):
     limits: Limits
     expires: int
     approved: bool = False
+    attempts: int = 1
 
 
 @on(GateDecided)
@@ -37,8 +38,17 @@ def _decided(state: State, record: Record, event: GateDecided) -> None:
     session = state.session_of(record)
     expires = record.time + state.policy(session.node).gate.approval_hours * HOUR
     state.take_id(event.approval)
+    earlier = state.approvals.get(event.approval)
+    attempts = earlier.attempts + 1 if earlier else 1
     state.approvals[event.approval] = Approval(
-        event.approval, session.root, record.position, record.time, event, session.limits, expires
+        event.approval,
+        session.root,
+        record.position,
+        record.time,
+        event,
+        session.limits,
+        expires,
+        attempts=attempts,
     )
 
 

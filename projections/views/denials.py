@@ -2,6 +2,7 @@
 
 from eventstore.events.gate import Finding, GateDecided
 from projections.language import _
+from projections.views.phrases import excerpt, quoted
 
 
 def objection(finding: Finding | GateDecided) -> str:
@@ -20,6 +21,26 @@ def objection(finding: Finding | GateDecided) -> str:
         ),
         "service_unreachable": _("The service could not be reached."),
     }.get(finding.rule, "")
+
+
+def rule_reason(rule: str, reason: str, safer: str, call: str, script: str) -> str:
+    """`call` is the part of the command that broke the rule, and `script` the file that it is in."""
+    wording = _("Rule {rule} stops {call} in {script}.") if script else _("Rule {rule} stops {call}.")
+    stops = wording.format(rule=rule, call=quoted(call, 200), script=excerpt(script, 200))
+    advice = _("Safer: {safer}").format(safer=_(safer)) if safer else ""
+    return f"{stops} {_(reason)} {advice}".rstrip()
+
+
+def reasons_for(decided: GateDecided, screened: str | None) -> str:
+    """`screened` is the event's `reason` slot."""
+    own = decided.layer in ("authority", "taint", "outage")
+    repeated = not own and all(each.verdict != decided.verdict for each in decided.screening.findings)
+    parts = (
+        objection(decided) if own else "",
+        screened,
+        _("It has been tried again and again, so it is now for the user to decide.") if repeated else "",
+    )
+    return " ".join(filter(None, parts))
 
 
 def denial(decided: GateDecided, reasons: str) -> str:

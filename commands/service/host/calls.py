@@ -16,7 +16,7 @@ from projections.folds.grants import Proposal
 from projections.folds.sessions import Session
 from projections.language import _
 from projections.moments import BadMoment
-from projections.views.denials import denial, objection, refused_by_human
+from projections.views.denials import denial, reasons_for, refused_by_human
 from projections.views.phrases import call_summary, excerpt
 from projections.views.status import proposal_status
 
@@ -103,7 +103,7 @@ class Calls:
         record = self._runtime.log.get(position)
         if record is None or not isinstance(record.event, GateDecided):
             raise LookupError(f"event {position} is not a gate decision")
-        return record.event, objection(record.event) or self._runtime.log.text(position).get("reason") or ""
+        return record.event, reasons_for(record.event, self._runtime.log.text(position).get("reason"))
 
     def _put_to_human(self, proposal: Proposal) -> Reply:
         shown = proposal_status(self._runtime.log, self._runtime.state, proposal)

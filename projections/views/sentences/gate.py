@@ -2,10 +2,8 @@
 
 from eventstore.events import gate
 from projections.language import _
-from projections.views.phrases import (
-    Text,
-    call_summary,
-)
+from projections.views.judge import cause_phrase, judgement_text
+from projections.views.phrases import Text, call_summary, when
 from projections.views.sentences import sentence
 
 
@@ -20,6 +18,8 @@ def _decided(event: gate.GateDecided, text: Text, zone: str) -> str:
     decided = wording.format(
         call=call_summary(event.tool, text.get("arguments")), layer=event.layer, rule=rule
     )
+    if event.screening.judgement:
+        decided = f"{decided} {judgement_text(event.screening.judgement)}"
     if event.approval and event.outcome != "allow":
         return f"{decided} {_('It waits as {id}.').format(id=event.approval)}"
     return decided
@@ -34,3 +34,22 @@ def _approval(event: gate.ApprovalAnswered | gate.ApprovalExpired, text: Text, z
         "unanswered": _("Nobody answered about call {id}, so it was denied."),
         "expired": _("Approval {id} expired."),
     }[event.answer if isinstance(event, gate.ApprovalAnswered) else "expired"].format(id=event.approval)
+
+
+@sentence.register
+def _degraded(event: gate.JudgeDegraded, text: Text, zone: str) -> str:
+    wording = (
+        _("Commands go unjudged until {time}: {cause}.")
+        if event.until
+        else _("Commands go unjudged: {cause}.")
+    )
+    return wording.format(time=when(event.until or 0, zone), cause=cause_phrase(event.reason))
+
+
+@sentence.register
+def _recovered(event: gate.JudgeRecovered, text: Text, zone: str) -> str:
+    return {
+        "probe": _("The judge answers again."),
+        "key": _("The judge has a key now."),
+        "human": _("The user ended the judge's pause."),
+    }[event.by]
