@@ -9,6 +9,7 @@ for _name in [
     name for name in os.environ if name.startswith(("WAKELEDGER_", "TYPESAFE_", "OPENROUTER_", "DSH_"))
 ]:
     del os.environ[_name]
+os.environ["TYPESAFE_BASE_URL"] = "http://127.0.0.1:9"
 os.environ["LANGUAGE"] = "en"
 
 
