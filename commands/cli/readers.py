@@ -1,7 +1,8 @@
 """What the reading verbs share. They need no service, and never write."""
 
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,16 +12,21 @@ import msgspec
 
 from commands.home import Home
 from eventstore.events.nodes import PolicyLoaded
-from eventstore.log import Log, open_log
+from eventstore.log import PAGE, Log, open_log
+from eventstore.records import Record
 from eventstore.urls import file_url
-from projections.moments import parse_moment
+from projections.language import _
+from projections.moments import Moment, moment_at, parse_moment, session_meant
 from projections.views.phrases import UNPRINTABLE
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+LONG_JOB = 20_000  # Events.
 
 db_option = click.option("--db", type=click.Path(path_type=Path), help="Read this log, not the live one.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-session_option = click.option("--session", help="Only this session.")
+session_option = click.option("--session", metavar="ID", help="Only this session. A part of its id will do.")
 at_option = click.option("--at", metavar="MOMENT", help='As of a position, an ISO time or "2h ago".')
 
 
@@ -43,6 +49,39 @@ def log_zone(log: Log) -> str:
 
 def moment(log: Log, text: str | None) -> int | datetime | None:
     return None if text is None else parse_moment(text, time.time_ns() // 1000, log_zone(log))
+
+
+def state_asked(log: Log, db: Path | None, at: str | None) -> Moment:
+    """The live log is seen as of now, and a copy as of its last event."""
+    state, then = moment_at(log, moment(log, at))
+    return Moment(state, then if db or at else time.time_ns() // 1000)
+
+
+def session_asked(log: Log, text: str | None) -> str | None:
+    return None if text is None else session_meant(log, text)
+
+
+def with_progress(items: Iterable[T], done: Callable[[T], int], total: int) -> Iterator[T]:
+    """A bar on the terminal, while a long job lasts."""
+    if total < LONG_JOB or not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        job = bar.add_task(_("Reading"), total=total)
+        for count, item in enumerate(items):
+            if count % PAGE == 0:
+                bar.update(job, completed=done(item))
+            yield item
+
+
+def stretch(log: Log, after: int, until: int, **filters: Any) -> Iterator[Record]:
+    """The events in (after, until], with progress."""
+    return with_progress(
+        log.read(after, until, **filters), lambda record: record.position - after, until - after
+    )
 
 
 def echo_json(value: object) -> None:

@@ -1,5 +1,6 @@
 """`status`, `log` and `why`."""
 
+import fnmatch
 import time
 from pathlib import Path
 
@@ -7,22 +8,27 @@ import click
 
 from commands.cli.failures import DEGRADED
 from commands.cli.readers import (
-    db_option,
     echo_json,
-    json_option,
     log_zone,
     moment,
     opened_log,
     reader_options,
+    session_asked,
+    state_asked,
+    stretch,
 )
 from commands.home import Home
+from eventstore.events.base import EVENT_TYPES
 from projections.language import _
-from projections.moments import moment_at, position_of
+from projections.moments import position_before, position_of
 from projections.views import status as status_view
 from projections.views import why as why_view
 from projections.views.events import event_line, event_views
 from projections.views.health import Health
 from projections.views.status_text import status_text
+from projections.views.why_not import why_not, why_not_text
+
+FOLLOW_SECONDS = 0.25
 
 
 @click.command()
@@ -31,8 +37,7 @@ def status(db: Path | None, as_json: bool, session: str | None, at: str | None) 
     """Show what is live and what waits for you. Exits 3 if the service is stopped or degraded."""
     opened = opened_log(db)
     live = db is None and at is None
-    state, now = moment_at(opened, moment(opened, at))
-    shown = status_view.status(opened, state, time.time_ns() // 1000 if live else now, session)
+    shown = status_view.status(opened, *state_asked(opened, db, at), session_asked(opened, session))
     if live:
         shown.health = _live_health(shown.health)
     if as_json:
@@ -43,34 +48,73 @@ def status(db: Path | None, as_json: bool, session: str | None, at: str | None) 
         raise SystemExit(DEGRADED)
 
 
+def _types(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> set[str] | None:
+    types = set()
+    for pattern in (each.strip() for value in values for each in value.split(",")):
+        if not (found := fnmatch.filter(EVENT_TYPES, pattern) or fnmatch.filter(EVENT_TYPES, f"{pattern}.*")):
+            known = ", ".join(sorted(EVENT_TYPES))
+            raise click.BadParameter(
+                _("{type!r} matches none of: {known}.").format(type=pattern, known=known)
+            )
+        types.update(found)
+    return types or None
+
+
 @click.command()
 @reader_options
-def log(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
+@click.option("--type", "types", multiple=True, callback=_types, help="Such as gate.decided, or wake.*.")
+@click.option("--since", metavar="MOMENT", help="Start at this position or time.")
+@click.option("-f", "--follow", is_flag=True, help="Go on printing events as they come.")
+def log(
+    db: Path | None,
+    as_json: bool,
+    session: str | None,
+    at: str | None,
+    types: set[str] | None,
+    since: str | None,
+    follow: bool,
+) -> None:
     """List events, one a line."""
+    if follow and at:
+        raise click.UsageError(_("--at ends the list, so it does not go with --follow."))
     opened = opened_log(db)
-    zone = log_zone(opened)
-    for event in event_views(
-        opened, opened.read(until=position_of(opened, moment(opened, at)), session=session), zone
-    ):
-        if as_json:
-            echo_json(event)
-        else:
-            click.echo(event_line(event, zone))
+    zone, session = log_zone(opened), session_asked(opened, session)
+    after, until = position_before(opened, moment(opened, since)), position_of(opened, moment(opened, at))
+    while True:
+        for event in event_views(opened, stretch(opened, after, until, session=session, types=types), zone):
+            if as_json:
+                echo_json(event)
+            else:
+                click.echo(event_line(event, zone))
+        if not follow:
+            return
+        time.sleep(FOLLOW_SECONDS)
+        after, until = until, opened.head().position
 
 
 @click.command()
-@click.argument("position", type=int)
-@db_option
-@json_option
-def why(position: int, db: Path | None, as_json: bool) -> None:
-    """Trace the event at POSITION back to a human's words."""
+@click.argument("position", type=int, required=False)
+@reader_options
+def why(position: int | None, db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
+    """Trace the event at POSITION back to a human's words, and show what followed.
+
+    With --session in place of POSITION, say why that session did not wake, now or --at a moment.
+    """
+    if (position is None) == (session is None):
+        raise click.UsageError(_("Give either an event's POSITION, or --session to ask why it did not wake."))
     opened = opened_log(db)
     zone = log_zone(opened)
-    explained = why_view.why(opened, position, zone)
+    explained: object
+    if position is None:
+        explained = idle = why_not(opened, *state_asked(opened, db, at), session or "", zone)
+        text = why_not_text(idle, zone)
+    else:
+        explained = chain = why_view.why(opened, position, zone, position_of(opened, moment(opened, at)))
+        text = why_view.why_text(chain, zone)
     if as_json:
         echo_json(explained)
     else:
-        click.echo(why_view.why_text(explained, zone))
+        click.echo(text)
 
 
 def _live_health(recorded: Health) -> Health:

@@ -33,6 +33,10 @@ class Tally(Struct):
     cached_tokens: int = 0
     output_tokens: int = 0
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.cached_tokens + self.output_tokens
+
 
 class Account(Struct):
     session: str

@@ -43,7 +43,7 @@ def ledger(log: Log, state: State, now: int) -> Ledger:
     """The recent ledger, whose cost does not grow with the log."""
     tallies = state.tallies
     left_out = len(tallies.days) >= MAX_DAYS or len(tallies.grants.keys() - state.grants) >= MAX_PAST_GRANTS
-    return _ledger(log, state, tallies, now, complete=not left_out)
+    return ledger_of(log, state, tallies, now, complete=not left_out)
 
 
 def whole_ledger(log: Log, records: Iterable[Record], now: int, session: str | None = None) -> Ledger:
@@ -53,10 +53,10 @@ def whole_ledger(log: Log, records: Iterable[Record], now: int, session: str | N
         evolve(state, record)
         if session is None or in_family(state, record, session):
             tallies.enter(state, record)
-    return _ledger(log, state, tallies, now, complete=True)
+    return ledger_of(log, state, tallies, now, complete=True)
 
 
-def _ledger(log: Log, state: State, tallies: Tallies, now: int, *, complete: bool) -> Ledger:
+def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: bool) -> Ledger:
     texts = log.texts(at for each in tallies.grants.values() for at in (each.words or 0, each.asked or 0))
     return Ledger(
         state.position,

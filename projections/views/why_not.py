@@ -12,11 +12,11 @@ from eventstore.log import Log
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
-from projections.moments import BadMoment
+from projections.moments import session_meant
 from projections.queries.slots import to_datetime
 from projections.queries.wakes import host_present, in_flight, refusal
 from projections.views.events import EventView, event_line, event_views
-from projections.views.phrases import excerpt, printable, quoted, refusal_phrase, when
+from projections.views.phrases import printable, quoted, refusal_phrase, when
 from projections.views.status import trigger_status
 
 MAX_RECENT = 5
@@ -41,8 +41,7 @@ class WhyNot(Struct):
 
 def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot:
     """A subagent is never woken, so the answer is about its root."""
-    if not any(log.read(session=session, limit=1)):
-        raise BadMoment(_("There is no session {id} in this log.").format(id=excerpt(session)))
+    session = session_meant(log, session)
     root = state.sessions[session].root if session in state.sessions else session
     obstacles = [
         *(_held(log, state, each, now, zone) for each in state.triggers.values() if each.session == root),
