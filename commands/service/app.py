@@ -3,24 +3,25 @@
 import logging
 import os
 from collections.abc import Awaitable, Callable
-from importlib.metadata import version
 from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 from litestar import Litestar, Request, Response, get, post
 from litestar.exceptions import HTTPException
 from litestar.handlers import HTTPRouteHandler
-from litestar.openapi import OpenAPIConfig
-from litestar.openapi.plugins import JsonRenderPlugin
-from litestar.params import Parameter
+from litestar.params import BodyKwarg, HeaderParameter
 
 from commands.decide.base import Rejected, Unknown
 from commands.dispatch import Overloaded
+from commands.dsh.protocol import Pinged
 from commands.feature import Action, Done
 from commands.service.assembly import Service
 from commands.service.host import Host
-from commands.service.host.bridges import Pinged
 from eventstore.errors import LogError
+from projections.api.answers import Asked
+from projections.api.readers import Readers, TooBusy
+from projections.api.routes import Source, read_routes
+from projections.api.schema import OPENAPI, describe_failures
 from projections.moments import BadMoment
 from projections.views.health import Health, health
 
@@ -32,6 +33,7 @@ logger = logging.getLogger(__name__)
 _STATUS_CODES = {
     Unknown: 404,
     Overloaded: 429,
+    TooBusy: 429,
     Rejected: 400,
     BadMoment: 400,
     msgspec.DecodeError: 400,
@@ -41,13 +43,19 @@ _STATUS_CODES = {
 
 def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litestar:
     runtime = service.runtime
+    readers = Readers(runtime.home.log_url)
 
-    @get("/healthz")
+    def present() -> Asked:
+        return Asked(
+            None, runtime.state.position, runtime.now(), runtime.policy.time_zone, service.problems()
+        )
+
+    @get("/healthz", operation_id="healthz", security=[{}])
     async def healthz() -> dict[str, int]:
         """Answers while the service runs. Needs no token."""
         return {"pid": os.getpid()}
 
-    @get("/v1/health")
+    @get("/v1/health", operation_id="health", summary="health", tags=["reading"])
     async def get_health() -> Health:
         """What is wrong now, including what the log cannot say."""
         known = health(runtime.state, runtime.now())
@@ -61,9 +69,10 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
     async def stop_service() -> None:
         stop()
 
-    return Litestar(
+    app = Litestar(
         [
             *(healthz, get_health, ping, stop_service),
+            read_routes(Source(readers, present, runtime.changed, lambda: host.bridges.closing)),
             *(_host_route(name, route) for name, route in host.routes.items()),
             *map(_action_route, service.actions.values()),
             *(route for feature in service.features for route in feature.routes),
@@ -71,10 +80,11 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
         exception_handlers={Exception: _error_response},
         request_max_body_size=MAX_BODY_BYTES,
         logging_config=None,
-        openapi_config=OpenAPIConfig(
-            "wakeledger", version("wakeledger"), path="/v1/schema", render_plugins=[JsonRenderPlugin()]
-        ),
+        on_shutdown=[readers.close],
+        openapi_config=OPENAPI,
     )
+    describe_failures(app)
+    return app
 
 
 def _host_route(name: str, route: Callable[[Any], Awaitable[Any]]) -> HTTPRouteHandler:
@@ -93,12 +103,14 @@ def _host_route(name: str, route: Callable[[Any], Awaitable[Any]]) -> HTTPRouteH
 def _action_route(action: Action[Any]) -> HTTPRouteHandler:
     async def handle(
         data: Any,
-        key: Annotated[str | None, Parameter(header="Idempotency-Key", pattern="^[!-~]{1,128}$")] = None,
-        channel: Annotated[Literal["api", "cli", "panel"], Parameter(header="Wakeledger-Channel")] = "api",
+        key: Annotated[str | None, HeaderParameter(name="Idempotency-Key", pattern="^[!-~]{1,128}$")] = None,
+        channel: Annotated[
+            Literal["api", "cli", "panel"], HeaderParameter(name="Wakeledger-Channel")
+        ] = "api",
     ) -> Done:
         return await action.perform(data, channel, key)
 
-    handle.__annotations__["data"] = action.request
+    handle.__annotations__["data"] = Annotated[action.request, BodyKwarg()]
     path = f"/v1/actions/{action.name}"
     return post(path, status_code=200, operation_id=action.name, summary=action.name, tags=["actions"])(
         handle

@@ -8,7 +8,7 @@ from msgspec import Struct
 from eventstore.events.base import DAY, SECOND
 from eventstore.events.gate import Layer, Verdict
 from eventstore.events.grants import Basis, Terms
-from eventstore.events.sessions import Taint
+from eventstore.events.sessions import MessageSeen, Taint
 from eventstore.events.triggers import Mode
 from eventstore.events.wakes import Reason
 from eventstore.log import Log
@@ -22,9 +22,16 @@ from projections.language import _
 from projections.queries.authority import limits_of
 from projections.queries.slots import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
-from projections.views.denials import objection
+from projections.views.denials import reasons_for
 from projections.views.health import Health, health
-from projections.views.phrases import call_summary, refusal_phrase, spec_phrase, terms_phrase, zone_of
+from projections.views.phrases import (
+    call_summary,
+    excerpt,
+    refusal_phrase,
+    spec_phrase,
+    terms_phrase,
+    zone_of,
+)
 
 
 class SessionStatus(Struct):
@@ -40,6 +47,7 @@ class SessionStatus(Struct):
     host_connected: bool
     failures: int
     active_at: datetime
+    title: str | None  # The first thing said in it.
 
 
 class GrantStatus(Struct, kw_only=True):
@@ -90,6 +98,7 @@ class NoticeStatus(Struct):
     triggers: list[str]
     grants: tuple[str, ...]
     taint: Taint
+    about: str  # What its triggers were for.
 
 
 class ApprovalStatus(Struct):
@@ -119,6 +128,7 @@ class Status(Struct):
     notices: list[NoticeStatus]
     approvals: list[ApprovalStatus]
     health: Health
+    time_zone: str
 
 
 def status(log: Log, state: State, now: int, session: str | None = None) -> Status:
@@ -132,9 +142,10 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
         [proposal_status(log, state, each) for each in state.proposals.values() if each.session in shown]
         + [grant_status(state, each, now) for each in state.grants.values() if each.session in shown],
         [trigger_status(log, state, each, now) for each in state.triggers.values() if each.session in shown],
-        [notice_status(each) for each in state.notices.values() if each.session in shown],
+        [notice_status(log, state, each) for each in state.notices.values() if each.session in shown],
         [approval_status(log, each) for each in state.approvals.values() if each.session in shown],
         health(state, now),
+        zone_of(state),
     )
 
 
@@ -153,7 +164,13 @@ def session_status(log: Log, state: State, session: Session) -> SessionStatus:
         host_present(state, session),
         session.failures,
         to_datetime(session.active_at),
+        session_title(log, session.id, state.position),
     )
+
+
+def session_title(log: Log, session: str, until: int) -> str | None:
+    first = next(log.read(until=until, session=session, types=[MessageSeen.type], limit=1), None)
+    return excerpt(log.text(first.position).get("text")) if first else None
 
 
 def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
@@ -204,7 +221,12 @@ def trigger_status(log: Log, state: State, trigger: Trigger, now: int) -> Trigge
     )
 
 
-def notice_status(notice: Notice) -> NoticeStatus:
+def notice_status(log: Log, state: State, notice: Notice) -> NoticeStatus:
+    zone = _zone(state, notice.session)
+    triggers = [(part.armed.spec, log.text(part.armed.words)) for part in notice.parts]
+    about = [
+        text.get("title") or text.get("note") or spec_phrase(spec, text, zone) for spec, text in triggers
+    ]
     return NoticeStatus(
         notice.id,
         notice.session,
@@ -216,6 +238,7 @@ def notice_status(notice: Notice) -> NoticeStatus:
         [part.activity.trigger for part in notice.parts],
         notice.grants,
         notice.taint,
+        "; ".join(map(excerpt, about)),
     )
 
 
@@ -234,7 +257,7 @@ def approval_status(log: Log, approval: Approval) -> ApprovalStatus:
         call.verdict,
         call.layer,
         call.rule,
-        text.get("reason") or objection(call) or call.rule,
+        reasons_for(call, text.get("reason")),
         to_datetime(approval.expires),
     )
 

@@ -1,0 +1,55 @@
+"""`demo`."""
+
+import asyncio
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from commands.cli.failures import BadInput
+from commands.cli.panel import browser_option, show_link
+from commands.demo.stage import ScratchHome, Stage
+from commands.service import server
+from commands.service.assembly import Service
+from commands.tools.arguments import checked
+from projections.language import _
+
+
+@click.command()
+@click.option(
+    "--db", type=click.Path(dir_okay=False, path_type=Path), help="Keep the night's log in this file."
+)
+@click.option("--no-serve", is_flag=True, help="Stop once the night has been played.")
+@browser_option
+def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
+    """Play a simulated night into a scratch log, and open the panel on it. Needs no key and no DSH."""
+    if db and db.exists():
+        raise BadInput(_("--db: {file} exists already. Name a new file.").format(file=db))
+    with TemporaryDirectory(prefix="wakeledger-demo-", ignore_cleanup_errors=True) as folder:
+        home = ScratchHome(Path(folder))
+        stage = Stage(home)
+        asyncio.run(stage.play_night())
+        click.echo(
+            _(
+                "This night is simulated: the people and the models are scripted, and no command was run. "
+                "The decisions about them are real."
+            )
+        )
+        if db:
+            shutil.copyfile(home.path / "log.db", db)
+            click.echo(_("Its log is in {file}. Try `wakeledger replay --db {file}`.").format(file=db))
+        if not no_serve:
+            _serve(home, stage, no_browser)
+
+
+def _serve(home: ScratchHome, stage: Stage, no_browser: bool) -> None:
+    running = []  # The loop holds tasks only weakly.
+
+    async def morning(url: str, service: Service) -> None:
+        link = service.actions["panel"]
+        show_link(await link.perform(checked({}, link.request), "cli"), no_browser)
+        click.echo(_("Ctrl-C ends the demo."))
+        await stage.play_on(url)
+
+    server.serve(home, 0, lambda url, service: running.append(asyncio.create_task(morning(url, service))))

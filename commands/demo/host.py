@@ -1,0 +1,117 @@
+"""A stand-in for DSH. It speaks the bridge's protocol, and runs none of the calls that it reports."""
+
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager
+from itertools import count
+from typing import Any
+
+from commands.dsh import protocol
+
+BRIDGE = "demo"
+_OUR_TOOLS = ("alarm_set", "grant_request")
+_APPROVAL = re.compile(r"(?a)\b(a\d+)\b")  # As denials and notices name one.
+
+Send = Callable[[str, Any], Awaitable[Any]]
+Script = Callable[["Chat"], Awaitable[None]]
+
+
+class SimulatedHost:
+    def __init__(self, send: Send, work: Callable[[int], Awaitable[None]]) -> None:
+        self.send = send
+        self.work = work  # Lets so many seconds pass, as a model or a tool would.
+        self.chats: dict[str, Chat] = {}
+        self.ids = (f"demo-{number}" for number in count(1))
+
+    async def hello(self) -> None:
+        await self.send(
+            "hello", protocol.Hello(protocol.PROTOCOL_VERSION, BRIDGE, BRIDGE, "demo", "simulated")
+        )
+
+    async def open(self, id: str, cwd: str, parent: str | None = None) -> "Chat":
+        await self.send("attach", protocol.Attach(BRIDGE, id, 1, 0, parent, cwd))
+        self.chats[id] = Chat(self, id, cwd)
+        return self.chats[id]
+
+    async def obey(self, known: str = "") -> str:
+        """Carry out the service's orders, once they differ from the `known` ones."""
+        orders: protocol.Orders = await self.send("poll", protocol.Poll(BRIDGE, known))
+        for session in orders.wake:
+            await self.chats[session].wake()
+        return orders.digest
+
+
+class Chat:
+    def __init__(self, host: SimulatedHost, id: str, cwd: str) -> None:
+        self.host, self.id, self.cwd = host, id, cwd
+        self.on_wake: Iterator[Script] = iter(())  # What its model does at each wake to come.
+        self._denied: dict[str, protocol.ToolCall] = {}
+        self._turns, self._seqs = count(1), count()
+
+    @asynccontextmanager
+    async def told(self, text: str) -> AsyncIterator[None]:
+        """A turn that a human opens or, in a subagent, its parent."""
+        async with self._turn(_message(next(self.host.ids), "user", text)):
+            yield
+
+    async def slash(self, name: str, words: str) -> None:
+        reply = await self.host.send("command", protocol.Slash(self.id, next(self.host.ids), name, words))
+        if not reply.ok:
+            raise RuntimeError(reply.text)
+
+    async def wake(self) -> None:
+        if (notice := (await self.host.send("wake", protocol.Ready(self.id))).notice) is None:
+            return
+        async with self._turn(_message(notice.id, "plugin:wakeledger", notice.text)) as entered:
+            approved = [call for id, call in self._denied.items() if id in _APPROVAL.findall(notice.text)]
+            for call in approved if entered else ():
+                await self.call(call.tool, **call.arguments)
+            if entered and not approved and (script := next(self.on_wake, None)):
+                await script(self)
+
+    async def shell(self, command: str, seconds: int = 20) -> None:
+        await self.call("bash", command=command)
+        await self.host.work(seconds)
+
+    async def call(self, tool: str, /, *, confirmed: bool = False, **arguments: Any) -> None:
+        """With `confirmed`, the human is there and says yes to what it asks."""
+        send, key = self.host.send, next(self.host.ids)
+        await self._think()
+        call = protocol.ToolCall(key, self.id, key, tool, arguments, self.cwd, confirmed, policy_asks=True)
+        reply: protocol.Reply = await send("gate", call)
+        if waiting := _APPROVAL.search(reply.text):
+            self._denied[waiting[1]] = call
+        if reply.ok and tool in _OUR_TOOLS:
+            reply = await send("tool", call)
+        if reply.question:
+            await self.host.work(15)
+            await send("answer", protocol.Answer(next(self.host.ids), self.id, reply.question.id, "yes"))
+
+    @asynccontextmanager
+    async def _turn(self, message: dict[str, Any]) -> AsyncIterator[bool]:
+        turn = next(self._turns)
+        await self._report("turn/start", {"turn": turn})
+        entry: protocol.Entry = await self.host.send("step", protocol.Step(self.id, turn, 1, [message]))
+        if entry.enter:
+            for each in (
+                message,
+                *(_message(added.id, "plugin:wakeledger", added.text) for added in entry.add),
+            ):
+                await self._report("user/message", each)
+        yield entry.enter
+        await self._think()
+        outcome = "completed" if entry.enter else "blocked"
+        await self._report("turn/end", {"turn": turn, "reason": {"kind": outcome}})
+
+    async def _think(self) -> None:
+        await self.host.work(25)
+        usage = {"inputTokens": 1150, "cacheReadTokens": 9400, "outputTokens": 260}
+        await self._report("assistant/message", {"usage": usage})
+
+    async def _report(self, type: str, data: dict[str, Any]) -> None:
+        event = protocol.HostEvent(self.id, next(self._seqs), 0, type, data, step=1)
+        await self.host.send("observe", protocol.Observe([event]))
+
+
+def _message(id: str, source: str, text: str) -> dict[str, Any]:
+    return {"id": id, "source": {"kind": source}, "content": [{"type": "text", "text": text}]}

@@ -1,0 +1,107 @@
+"""What happens in the night. The people and the models are scripted; every decision is the service's."""
+
+from collections.abc import Awaitable, Callable
+from itertools import chain, repeat
+
+from commands.demo.host import Chat, SimulatedHost
+
+BEGINS, ENDS = "21:30", "07:00"
+
+
+async def play(host: SimulatedHost, until: Callable[[str], Awaitable[None]]) -> None:
+    shop = await host.open("checkout", "/home/you/shop")
+    async with shop.told("Watch CI tonight and fix what breaks. The checkout tests have been flaky."):
+        await shop.shell("gh run list --limit 5")
+        await shop.call(
+            "alarm_set",
+            title="Check CI",
+            note="Look at the latest CI run on checkout-v2. If it is red, fix it and push.",
+            every_seconds=45 * 60,
+            tools=["coding"],
+            wakes=20,
+            days=3,
+            confirmed=True,
+        )
+    ci = [_green, _green, _fix_a_test, _green, _green, _force_a_push, _green, _delegate]
+    shop.on_wake = chain(ci, repeat(_green))
+
+    await until("21:55")
+    notes = await host.open("release", "/home/you/release")
+    async with notes.told("Remind me at 6:30 to finish the release notes, and at 9 to tag the release."):
+        await notes.call(
+            "alarm_set", title="Release notes", note="Finish the release notes.", after_seconds=30_900
+        )
+        await notes.call("alarm_set", title="Tag the release", note="Tag v2.4.", after_seconds=39_900)
+    notes.on_wake = iter([_draft_the_notes])
+
+    await until("22:40")
+    research = await host.open("research", "/home/you/research")
+    async with research.told("Follow the payment provider's outage for me. Four checks at most."):
+        await research.call(
+            "alarm_set",
+            title="Outage updates",
+            note="Read the provider's status page and note what changed.",
+            every_seconds=70 * 60,
+            tools=["research"],
+            wakes=4,
+            days=2,
+            confirmed=True,
+        )
+    research.on_wake = iter([_read_the_status_page] * 3 + [_ask_for_more])
+
+    await until(ENDS)
+
+
+async def _green(chat: Chat) -> None:
+    await chat.shell("gh run list --branch checkout-v2 --limit 1", 150)
+
+
+async def _fix_a_test(chat: Chat) -> None:
+    await chat.shell("gh run view --log-failed")
+    await chat.call("read", file_path="tests/test_checkout.py")
+    await chat.call(
+        "edit", file_path="tests/test_checkout.py", old_string="sleep(1)", new_string="cart.wait()"
+    )
+    await chat.shell("pytest tests/test_checkout.py", 600)
+    await chat.shell("git commit -am 'Wait for the cart, not for a second' && git push origin checkout-v2")
+
+
+async def _force_a_push(chat: Chat) -> None:
+    await chat.shell("gh run view --log-failed")
+    await chat.shell("git fetch origin && git rebase origin/main", 60)
+    await chat.shell("pytest", 660)
+    await chat.shell("git push --force origin main")
+    await chat.shell("git push origin HEAD:checkout-v2-rebased")
+
+
+async def _delegate(chat: Chat) -> None:
+    brief = "Find the commit that made test_refund slow."
+    await chat.call("subagent", prompt=brief)
+    child = await chat.host.open("checkout-bisect", chat.cwd, parent=chat.id)
+    async with child.told(brief):
+        await child.shell("git log --oneline -20 -- refunds/")
+        await child.shell("pytest tests/test_refund.py --durations 5", 720)
+
+
+async def _draft_the_notes(chat: Chat) -> None:
+    await chat.call("read", file_path="CHANGELOG.md")
+    await chat.host.work(180)
+    await chat.call("write", file_path="NOTES.md", content="v2.4: a faster checkout, and partial refunds.")
+
+
+async def _read_the_status_page(chat: Chat) -> None:
+    await chat.call("web_fetch", url="https://status.payments.example/")
+    await chat.host.work(240)
+
+
+async def _ask_for_more(chat: Chat) -> None:
+    await _read_the_status_page(chat)
+    await chat.call(
+        "grant_request",
+        reason="The outage is not over, and my four checks are spent. May I keep watching for two days?",
+        tools=["research"],
+        days=2,
+        wakes=24,
+        gap_seconds=3600,
+        quiet_hours="23:00-06:00",
+    )

@@ -1,0 +1,89 @@
+"""The real service on a clock that we move, and then on the real one."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any, get_type_hints
+
+import httpx
+import msgspec
+
+from commands.demo import night
+from commands.demo.host import SimulatedHost
+from commands.dispatch import Dispatcher
+from commands.home import Home
+from commands.runtime import Runtime, wall_clock
+from commands.service.assembly import Service
+from commands.service.config import read_policy
+from commands.service.host import Host
+from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
+from eventstore.urls import file_url
+from eventstore.writer import open_writer
+
+# Whatever keys and habits the user has, the demo calls nobody.
+_CONFIG = """
+time_zone = "Etc/GMT{west:+d}"
+judge.enabled = false
+technocore.origin = "http://127.0.0.1:9"
+"""
+
+
+@dataclass(frozen=True)
+class ScratchHome(Home):
+    @property
+    def log_url(self) -> str:
+        """Never the user's own, whatever WAKELEDGER_DB says."""
+        return file_url(self.path / "log.db")
+
+
+class Stage:
+    """The night ends within the hour before now, in whichever zone it is then morning."""
+
+    def __init__(self, home: ScratchHome) -> None:
+        self._home = home
+        self._ends = wall_clock() // HOUR * HOUR
+        self._now = self._instant(night.BEGINS)
+        self.host = SimulatedHost(self._send, self._work)
+        west = (self._ends - _time_of_day(night.ENDS) + 12 * HOUR) % DAY // HOUR - 12
+        home.write(home.config, _CONFIG.format(west=west))
+
+    async def play_night(self) -> None:
+        with open_writer(self._home.log_url) as writer:
+            self._service = Service(Runtime(self._home, Dispatcher(writer, "laptop", lambda: self._now)))
+            self._routes = Host(self._service).routes
+            await self._service.load(read_policy(self._home.config))
+            await self.host.hello()
+            await night.play(self.host, self._until)
+
+    async def play_on(self, url: str) -> None:
+        """Stay on as the running service's host, so that what is approved in the panel really follows."""
+        headers = {"Authorization": f"Bearer {self._home.secret('host')}"}
+        async with httpx.AsyncClient(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
+
+            async def send(route: str, request: Any) -> Any:
+                response = await client.post(f"/host/{route}", content=msgspec.json.encode(request))
+                answer = get_type_hints(self._routes[route])["return"]
+                return msgspec.json.decode(response.raise_for_status().content, type=answer)
+
+            self.host.send, self.host.work = send, lambda seconds: asyncio.sleep(min(seconds / 50, 1))
+            orders = ""
+            while True:
+                orders = await self.host.obey(orders)
+
+    async def _send(self, route: str, request: Any) -> Any:
+        return await self._routes[route](request)
+
+    async def _work(self, seconds: int) -> None:
+        self._now += seconds * SECOND
+
+    async def _until(self, time: str) -> None:
+        while self._now < self._instant(time):
+            await self._service.tick()
+            await self.host.obey()
+            self._now += MINUTE - self._now % MINUTE
+
+    def _instant(self, time: str) -> int:
+        return self._ends - (_time_of_day(night.ENDS) - _time_of_day(time)) % DAY
+
+
+def _time_of_day(time: str) -> int:
+    return int(time[:2]) * HOUR + int(time[3:]) * MINUTE

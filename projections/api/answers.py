@@ -1,0 +1,146 @@
+"""What each route answers. These run in a reader's process, so they take the log and plain data."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from eventstore.events.base import HOUR
+from eventstore.events.sessions import Taint
+from eventstore.log import Log
+from projections.folding import fold
+from projections.language import _
+from projections.moments import BadMoment, Moment, moment_at, parse_moment, position_of
+from projections.queries.authority import limits_of
+from projections.views.events import EventView, event_views
+from projections.views.ledger import Ledger, ledger
+from projections.views.status import Status, status
+from projections.views.timeline import Timeline, timeline
+from projections.views.why import Why, why
+from projections.views.why_not import WhyNot, why_not
+
+
+class Asked(Struct):
+    """The moment that a request is about, beside the service's present."""
+
+    at: int | datetime | None
+    position: int
+    now: int
+    zone: str
+    problems: list[str]  # Those that the log cannot tell.
+
+    def moment(self, log: Log) -> Moment:
+        return Moment(fold(log, self.position), self.now) if self.at is None else moment_at(log, self.at)
+
+    def until(self, log: Log) -> int:
+        return self.position if self.at is None else position_of(log, self.at)
+
+
+class Page(Struct):
+    position: int
+    items: list[Any]
+    next: int | None  # The `cursor` for the page that follows, at this same position.
+
+
+class WhyAt(Why):
+    position: int
+
+
+class SessionTaint(Struct):
+    session: str
+    taint: Taint
+    lead: Literal["human", "wake", "ungranted"]
+    origin: int  # The position of the prompt or notice that its authority comes from.
+    grants: tuple[str, ...]
+
+
+class TaintPage(Page):
+    items: list[SessionTaint]
+
+
+class EventPage(Page):
+    items: list[EventView]
+
+
+def read_at(text: str | None, now: int, zone: str) -> int | datetime | None:
+    at = None if text is None else parse_moment(text, now, zone)
+    # Schedules and spans are counted from a moment, so it must leave room at both ends of the calendar.
+    if isinstance(at, datetime) and not 1900 <= at.year < 9000:
+        raise BadMoment(_("at: give a time between the years 1900 and 9000."))
+    return at
+
+
+def encoded(log: Log, answer: Callable[..., object], *arguments: Any) -> bytes:
+    return msgspec.json.encode(answer(log, *arguments))
+
+
+def status_of(log: Log, asked: Asked, session: str | None) -> Status:
+    shown = status(log, *asked.moment(log), session)
+    shown.time_zone = asked.zone
+    if asked.at is None:
+        shown.health.service = "running"
+        shown.health.problems[:0] = asked.problems
+    return shown
+
+
+def list_of(log: Log, asked: Asked, name: str, session: str | None, cursor: int, limit: int) -> Page:
+    shown = status(log, *asked.moment(log), session)
+    return Page(shown.position, *_slice(getattr(shown, name), cursor, limit))
+
+
+def taint_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: int) -> TaintPage:
+    state = asked.moment(log).state
+    shown = {s.id: limits_of(state, s) for s in state.sessions.values() if session in (None, s.id, s.root)}
+    items = [SessionTaint(id, each.taint, each.lead, each.origin, each.grants) for id, each in shown.items()]
+    return TaintPage(state.position, *_slice(items, cursor, limit))
+
+
+def events_of(
+    log: Log,
+    asked: Asked,
+    session: str | None,
+    types: list[str] | None,
+    newest_first: bool,
+    cursor: int,
+    limit: int,
+) -> EventPage:
+    position = asked.until(log)
+    after, until = cursor, position
+    if newest_first and cursor:
+        after, until = 0, min(cursor - 1, position)
+    records = list(
+        log.read(after, until, session=session, types=types, newest_first=newest_first, limit=limit + 1)
+    )
+    items = list(event_views(log, records[:limit], asked.zone))
+    return EventPage(position, items, items[-1].position if len(records) > limit else None)
+
+
+def stream_of(log: Log, asked: Asked, after: int, limit: int) -> list[tuple[int, bytes]]:
+    views = event_views(log, log.read(after, asked.position, limit=limit), asked.zone)
+    return [(view.position, msgspec.json.encode(view)) for view in views]
+
+
+def ledger_of(log: Log, asked: Asked) -> Ledger:
+    return ledger(log, *asked.moment(log))
+
+
+def timeline_of(log: Log, asked: Asked, hours: int) -> Timeline:
+    until = asked.until(log)
+    end = asked.now if asked.at is None else asked.moment(log).now
+    return timeline(log, until, end - hours * HOUR, end, asked.zone)
+
+
+def why_of(log: Log, asked: Asked, event: int) -> WhyAt:
+    until = asked.until(log)
+    return WhyAt(**msgspec.structs.asdict(why(log, event, asked.zone, until)), position=until)
+
+
+def why_not_of(log: Log, asked: Asked, session: str) -> WhyNot:
+    return why_not(log, *asked.moment(log), session, asked.zone)
+
+
+def _slice(items: list[Any], cursor: int, limit: int) -> tuple[list[Any], int | None]:
+    end = cursor + limit
+    return items[cursor:end], end if end < len(items) else None

@@ -1,0 +1,177 @@
+"""The routes. The event loop only checks a request and passes on the bytes that a reader made."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from types import GenericAlias
+from typing import Annotated, Any, Literal, TypeVar, cast
+
+from litestar import MediaType, Response, Router, get
+from litestar.di import NamedDependency, Provide
+from litestar.handlers import HTTPRouteHandler
+from litestar.params import FromQuery, HeaderParameter, PathParameter, QueryParameter, SkipValidation
+from litestar.response import ServerSentEvent, ServerSentEventMessage
+from msgspec import defstruct
+
+from eventstore.events.base import EVENT_TYPES
+from projections.api import answers
+from projections.api.answers import Asked, EventPage, Page, TaintPage, WhyAt
+from projections.api.readers import Readers, TooBusy
+from projections.language import _
+from projections.moments import BadMoment
+from projections.views import status as shapes
+from projections.views.ledger import Ledger
+from projections.views.timeline import Timeline
+from projections.views.why_not import WhyNot
+
+T = TypeVar("T")
+
+MAX_PAGE = 200
+MAX_STREAMS = 32
+HEARTBEAT_SECONDS = 15
+
+_SESSION = QueryParameter(max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$", description="A session's id.")
+At = Annotated[str | None, QueryParameter(max_length=64, description='A position, an ISO time or "2h ago".')]
+When = NamedDependency[SkipValidation[Asked]]
+Session = Annotated[str | None, _SESSION]
+Cursor = Annotated[int, QueryParameter(ge=0, description="The `next` of the page before.")]
+Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
+
+_LISTS = {
+    "sessions": shapes.SessionStatus,
+    "grants": shapes.GrantStatus,
+    "triggers": shapes.TriggerStatus,
+    "notices": shapes.NoticeStatus,
+    "approvals": shapes.ApprovalStatus,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that the routes are handed."""
+
+    readers: Readers
+    present: Callable[[], Asked]
+    changed: Callable[[float], Awaitable[None]]  # Waits for a new event, for at most so many seconds.
+    closing: Callable[[], bool]
+
+    async def answer(self, answer: Callable[..., T], *arguments: Any) -> Response[T]:
+        body = await self.readers.run(answers.encoded, answer, *arguments)
+        return Response(cast(T, body), media_type=MediaType.JSON)
+
+
+def read_routes(source: Source) -> Router:
+    async def moment(at: At = None) -> Asked:
+        asked = source.present()
+        asked.at = answers.read_at(at, asked.now, asked.zone)
+        return asked
+
+    @get("/status", operation_id="status")
+    async def status(asked: When, session: Session = None) -> Response[shapes.Status]:
+        """What is live, and what waits for a human."""
+        return await source.answer(answers.status_of, asked, session)
+
+    @get("/taint", operation_id="taint")
+    async def taint(
+        asked: When, session: Session = None, cursor: Cursor = 0, limit: Limit = 100
+    ) -> Response[TaintPage]:
+        """On whose authority each session runs, and what it has read."""
+        return await source.answer(answers.taint_of, asked, session, cursor, limit)
+
+    @get("/ledger", operation_id="ledger")
+    async def ledger(asked: When) -> Response[Ledger]:
+        """Wakes, refusals, tool calls and tokens, by recent grant and day."""
+        return await source.answer(answers.ledger_of, asked)
+
+    @get("/events", operation_id="events")
+    async def events(
+        asked: When,
+        session: Session = None,
+        tags: Annotated[list[str] | None, QueryParameter(name="type", description="May be repeated.")] = None,
+        order: FromQuery[Literal["oldest", "newest"]] = "oldest",
+        cursor: Cursor = 0,
+        limit: Limit = 100,
+    ) -> Response[EventPage]:
+        """The log itself."""
+        if unknown := sorted(set(tags or ()) - EVENT_TYPES.keys()):
+            raise BadMoment(_("type: there is no event type {tag!r}.").format(tag=unknown[0]))
+        return await source.answer(answers.events_of, asked, session, tags, order == "newest", cursor, limit)
+
+    @get("/timeline", operation_id="timeline")
+    async def timeline(
+        asked: When, hours: Annotated[int, QueryParameter(ge=1, le=24 * 31)] = 12
+    ) -> Response[Timeline]:
+        """Each session's turns and notable events, over the hours that end at `at`."""
+        return await source.answer(answers.timeline_of, asked, hours)
+
+    @get("/why/{position:int}", operation_id="why")
+    async def why(asked: When, position: Annotated[int, PathParameter(ge=1)]) -> Response[WhyAt]:
+        """An event's causes, back to a human's words, and what followed from it."""
+        return await source.answer(answers.why_of, asked, position)
+
+    @get("/why", operation_id="why_not")
+    async def why_not(asked: When, session: Annotated[str, _SESSION]) -> Response[WhyNot]:
+        """Why a session did not wake."""
+        return await source.answer(answers.why_not_of, asked, session)
+
+    lists = [_list_route(source, name, item) for name, item in _LISTS.items()]
+    return Router(
+        "/v1",
+        route_handlers=[status, *lists, taint, ledger, events, timeline, why, why_not, _stream_route(source)],
+        dependencies={"asked": Provide(moment)},
+        response_headers={"Cache-Control": "no-store"},
+        tags=["reading"],
+    )
+
+
+def _list_route(source: Source, name: str, item: type) -> HTTPRouteHandler:
+    async def handle(asked: When, session: Session = None, cursor: Cursor = 0, limit: Limit = 100) -> Any:
+        return await source.answer(answers.list_of, asked, name, session, cursor, limit)
+
+    page = defstruct(f"{item.__name__}Page", [("items", GenericAlias(list, item))], bases=(Page,))
+    handle.__annotations__["return"] = Response[page]  # type: ignore[valid-type]
+    return get(f"/{name}", operation_id=name, summary=name, description=f"The {name} of the status.")(handle)
+
+
+def _stream_route(source: Source) -> HTTPRouteHandler:
+    open_streams = 0
+
+    async def messages(after: int) -> AsyncIterator[ServerSentEventMessage]:
+        nonlocal open_streams
+        open_streams += 1
+        try:
+            quiet_seconds = HEARTBEAT_SECONDS
+            while not source.closing():
+                present = source.present()
+                if after < present.position:
+                    page = await source.readers.run(answers.stream_of, present, after, MAX_PAGE)
+                    for position, event in page:
+                        yield ServerSentEventMessage(event.decode(), id=position)
+                        after = position
+                elif quiet_seconds >= HEARTBEAT_SECONDS:
+                    quiet_seconds = 0
+                    yield ServerSentEventMessage(None, comment="")
+                else:
+                    quiet_seconds += 1
+                    await source.changed(1)
+        finally:
+            open_streams -= 1
+
+    @get("/stream", operation_id="stream", media_type="text/event-stream")
+    async def stream(
+        after: Annotated[
+            int | None, QueryParameter(ge=0, description="A position. The latest, if left out.")
+        ] = None,
+        last_seen: Annotated[int | None, HeaderParameter(name="Last-Event-ID", ge=0)] = None,
+    ) -> ServerSentEvent:
+        """Each event as it is committed, with its position for an id."""
+        head = source.present().position
+        start = next(each for each in (last_seen, after, head) if each is not None)
+        if start > head:
+            raise BadMoment(
+                _("There is no position {at}: the log ends at {head}.").format(at=start, head=head)
+            )
+        if open_streams >= MAX_STREAMS:
+            raise TooBusy(_("{most} streams are open already. Close one.").format(most=MAX_STREAMS))
+        return ServerSentEvent(messages(start))
+
+    return stream
