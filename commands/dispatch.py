@@ -75,7 +75,8 @@ class Dispatcher:
 
     def answer(self, decider: Decider[Any, R], key: str) -> R | None:
         """What a command was told, if it has been committed."""
-        stored = self.writer.answer(f"{decider.__name__}:{key}")
+        key = f"{decider.__name__}:{key}"
+        stored = self.writer.answers([key]).get(key)
         return None if stored is None else _answer_decoder(decider)(stored)
 
     async def changed(self, timeout: float) -> None:
@@ -106,21 +107,26 @@ class Dispatcher:
                 submission.future.set_result(submission.answer)
 
     def _commit(self, batch: list[_Submission]) -> None:
-        try:
-            self._decide_and_append(batch)
-        except Conflict:
-            with self.writer.turn():  # The other machines wait, so this race is not lost twice.
+        with self.writer.turn():
+            try:
+                self._decide_and_append(batch)
+            except Conflict:
+                # The turn was lost with the connection, or our own commit went in and its reply did not come.
                 self._decide_and_append(batch)
 
     def _decide_and_append(self, batch: list[_Submission]) -> None:
         if not self.writer.exclusive:
-            # A decision that appends nothing meets no conflict, yet must not miss a revocation.
             self.catch_up()
         entries: list[Entry] = []
         answers: dict[str, bytes] = {}
+        earlier = self.writer.answers(submission.key for submission in batch if submission.key)
         try:
             for submission in batch:
-                self._decide(submission, entries, answers)
+                key, submission.error = submission.key, None
+                if key and (stored := earlier.get(key) or answers.get(key)):
+                    submission.answer = _answer_decoder(submission.decider)(stored)
+                else:
+                    self._decide(submission, entries, answers)
             if not entries:
                 return
             self.writer.append(entries, answers)
@@ -135,10 +141,6 @@ class Dispatcher:
 
     def _decide(self, submission: _Submission, entries: list[Entry], answers: dict[str, bytes]) -> None:
         key, kept = submission.key, len(entries)
-        submission.error = None
-        if key and (stored := answers.get(key) or self.writer.answer(key)) is not None:
-            submission.answer = _answer_decoder(submission.decider)(stored)
-            return
         state, now = self.state, self.clock()
         first = state.position + 1
         try:

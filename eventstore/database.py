@@ -8,11 +8,11 @@ databases is in `sqlite.py` and `postgres.py`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from threading import RLock
 from typing import Any, TypeVar
 
-from sqlalchemy import ClauseElement, Connection, Dialect, Engine, inspect, select
+from sqlalchemy import ClauseElement, Connection, Dialect, Engine, Table, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -23,6 +23,7 @@ T = TypeVar("T")
 Row = tuple[Any, ...]
 
 _FORMAT = select(schema.formats)
+_insert = cache(insert)
 
 
 @lru_cache(maxsize=512)
@@ -79,8 +80,10 @@ class Database(ABC):
         return self._cursor.execute(sql, [values.get(name, default) for name, default in parameters])
 
     def execute_many(self, statement: ClauseElement, rows: Sequence[Iterable[Any]]) -> None:
-        if rows:
-            self._cursor.executemany(_compile(statement, self._engine.dialect)[0], rows)
+        self._cursor.executemany(_compile(statement, self._engine.dialect)[0], rows)
+
+    def insert(self, table: Table, rows: Sequence[Row]) -> None:
+        self.execute_many(_insert(table), rows)
 
     def format(self) -> str | None:
         """The format of the log, or None if there is no log yet. Refuses one that is too new."""

@@ -1,7 +1,7 @@
 """Reading a log. Nothing here creates or changes anything."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain as flatten
 from itertools import islice
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 import zstandard
-from sqlalchemy import Select, bindparam, func, literal, select
+from sqlalchemy import BindParameter, Select, bindparam, func, literal, select
 
 from eventstore import chain, schema
 from eventstore.chain import Head
@@ -32,7 +32,6 @@ END = 2**63 - 1
 _position = events.c.position
 _in_range = (_position > bindparam("after")) & (_position <= bindparam("until"))
 _HEAD = select(_position, events.c.link).where(_in_range).order_by(_position.desc()).limit(1)
-_ANSWER = select(answers.c.answer).where(answers.c.key == bindparam("key"))
 _LAST_SPAN = select(func.max(spans.c.last)).where(spans.c.earliest <= bindparam("time"))
 _LAST_EVENT = select(func.max(_position)).where(_in_range, events.c.time <= bindparam("time"))
 _SNAPSHOT = (
@@ -58,8 +57,17 @@ def _texts_query(count: int) -> Select[Any]:
     return (
         select(_position, events.c.digests, texts.c.slot, texts.c.words)
         .outerjoin(texts, (texts.c.position == _position) & schema.not_erased)
-        .where(_position.in_([bindparam(str(index)) for index in range(count)]))
+        .where(_position.in_(_numbered(count)))
     )
+
+
+@lru_cache(maxsize=PAGE)
+def _answers_query(count: int) -> Select[Any]:
+    return select(answers).where(answers.c.key.in_(_numbered(count)))
+
+
+def _numbered(count: int) -> list[BindParameter[Any]]:
+    return [bindparam(str(index)) for index in range(count)]
 
 
 class Snapshot(NamedTuple):
@@ -130,15 +138,13 @@ class Log:
 
     def texts(self, positions: Iterable[int]) -> dict[int, dict[str, str | None]]:
         found: dict[int, dict[str, str | None]] = {position: {} for position in positions}
-        wanted = map(_bound, found)
-        while some := {str(index): position for index, position in enumerate(islice(wanted, PAGE))}:
-            for position, digests, slot, words in self.database.query(_texts_query(len(some)), **some):
-                try:
-                    found[position] = found[position] or dict.fromkeys(decode_digests(digests))
-                except msgspec.DecodeError as error:
-                    raise self._damaged(position, error) from error
-                if slot in found[position]:
-                    found[position][slot] = words
+        for position, digests, slot, words in self._look_up(_texts_query, map(_bound, found)):
+            try:
+                found[position] = found[position] or dict.fromkeys(decode_digests(digests))
+            except msgspec.DecodeError as error:
+                raise self._damaged(position, error) from error
+            if slot in found[position]:
+                found[position][slot] = words
         return found
 
     def position_at(self, time: int) -> int:
@@ -160,10 +166,13 @@ class Log:
             until = position - 1
         return None
 
-    def answer(self, key: str) -> bytes | None:
-        """What the command with this idempotency key was told."""
-        rows = self.database.query(_ANSWER, key=key)
-        return rows[0][0] if rows else None
+    def answers(self, keys: Iterable[str]) -> dict[str, bytes]:
+        """What the commands with these idempotency keys were told, for those that were committed."""
+        return dict(self._look_up(_answers_query, iter(keys)))
+
+    def _look_up(self, query: Callable[[int], Select[Any]], wanted: Iterator[object]) -> Iterator[Row]:
+        while some := {str(index): value for index, value in enumerate(islice(wanted, PAGE))}:
+            yield from self.database.query(query(len(some)), **some)
 
     def _pages(
         self, query: Select[Any], after: int, until: int, size: int, newest_first: bool, match: dict[str, Any]

@@ -1,12 +1,12 @@
 """A log on a PostgreSQL server, which any number of machines read and write."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, NullPool, create_engine, delete, event, func, select
+from sqlalchemy import URL, NullPool, Table, create_engine, delete, event, func, select
 
-from eventstore.database import Database
+from eventstore.database import Database, Row
 from eventstore.errors import LogError
 from eventstore.schema import one_slot, texts
 
@@ -22,16 +22,14 @@ _SERVER = {
     **dict.fromkeys(("enable_seqscan", "enable_sort", "enable_hashjoin", "enable_mergejoin", "jit"), "off"),
 }
 
-# Every transaction shares this advisory lock, so whoever takes it alone cannot lose a race.
-_RIGHT_OF_WAY = int.from_bytes(b"wake")
-_TAKE = select(func.pg_advisory_lock(_RIGHT_OF_WAY))
+_TAKE = select(func.pg_advisory_lock(int.from_bytes(b"wake")))
 _RELEASE = select(func.pg_advisory_unlock_all())
 
 
 class Postgres(Database):
     exclusive = False
     erase = delete(texts).where(one_slot)
-    begin = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock_shared({_RIGHT_OF_WAY})"
+    begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
     def __init__(self, url: URL) -> None:
         name = url.set(query={}).render_as_string()
@@ -55,8 +53,17 @@ class Postgres(Database):
             yield
         finally:
             with self._mutex:
-                if self._connection and not self._stale():  # Otherwise the lock died with the connection.
-                    self.query(_RELEASE)
+                try:
+                    if self._connection:
+                        self.execute(_RELEASE)
+                except self._driver.Error:
+                    self._disconnect()  # That releases it too, and what was committed stands.
+
+    def insert(self, table: Table, rows: Sequence[Row]) -> None:
+        if rows:
+            with self._cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
 
     def _remedy(self, error: Exception) -> str:
         return "Check the server, and the URL in WAKELEDGER_DB."

@@ -23,7 +23,6 @@ from eventstore.sqlite import SQLiteWriter
 from eventstore.stored import Stored
 from eventstore.urls import locate
 
-_ADD_EVENTS, _ADD_TEXTS, _ADD_ANSWERS, _ADD_SNAPSHOT = map(insert, (events, texts, schema.answers, snapshots))
 _ADD_SPAN = insert(spans).from_select(
     ["last", "earliest"],
     select(func.max(events.c.position), func.min(events.c.time)).where(
@@ -58,7 +57,7 @@ class Writer(Log):
                 if head.position >= first:
                     raise Conflict(f"Another writer added event {first} to the log first. Try again.")
                 head = self.insert(_stored(entries, head))
-            self.database.execute_many(_ADD_ANSWERS, list(answers.items()))
+            self.database.insert(schema.answers, list(answers.items()))
             return head
 
         self._last = self.database.transact(write)
@@ -73,8 +72,8 @@ class Writer(Log):
             event_rows.append(event.row)
             text_rows += event.texts
             erased += event.erases()
-        self.database.execute_many(_ADD_EVENTS, event_rows)
-        self.database.execute_many(_ADD_TEXTS, text_rows)
+        self.database.insert(events, event_rows)
+        self.database.insert(texts, text_rows)
         if erased:
             self.database.execute_many(self.database.erase, erased)
             self._scrubbed = False
@@ -84,7 +83,7 @@ class Writer(Log):
         return chain.Head(last, event_rows[-1][-1])
 
     def turn(self) -> AbstractContextManager[None]:
-        """Keep other machines from appending meanwhile, so that a writer who lost a race wins the next."""
+        """Wait for the other machines' turns to end. Writers that queue here waste no work on conflicts."""
         return self.database.turn()
 
     def scrub(self, wait_seconds: float = 0) -> bool:
@@ -107,7 +106,7 @@ class Writer(Log):
             self.database.execute(_DROP_SNAPSHOT, fold_version=fold_version, position=position)
             if self.exclusive:  # On a shared log, another machine may still run other folds.
                 self.database.execute(_DROP_OUTDATED, fold_version=fold_version)
-            self.database.execute_many(_ADD_SNAPSHOT, [(fold_version, position, seal, packed)])
+            self.database.insert(snapshots, [(fold_version, position, seal, packed)])
 
         with suppress(Conflict):  # Another machine has just saved the same one.
             self.database.transact(replace)

@@ -9,14 +9,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from uuid import uuid4
 
 import psutil
 
 from tests.bench.bench_store import raw_appender
 from tests.bench.measure import interleaved, ratio, row, seconds
 from tests.support.deployment import Deployment
-from tests.support.service import Client, serving
+from tests.support.service import Client, new_key, serving
 
 # Only data: the gate rules on them, and nothing runs them.
 CALLS = {
@@ -39,7 +38,7 @@ class Caller:
         return cls(client.connection.port, client.tokens["host"])
 
     def round_trip(self, session, tool):
-        key = uuid4().hex
+        key = new_key()
         body = json.dumps(
             {"key": key, "session": session, "call_id": key, "tool": tool, "arguments": CALLS[tool]}
         )

@@ -7,7 +7,6 @@ import sqlite3
 import statistics
 import tempfile
 import time
-import uuid
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
@@ -28,6 +27,7 @@ from eventstore.writer import open_writer
 from projections.folds.state import State
 from tests.bench.measure import interleaved, ratio, row, seconds
 from tests.support.postgres import running_server
+from tests.support.service import new_key
 
 DECIDED = GateDecided("call_0123456789", "bash", "allow", "allow", "authority", "human", Screening("f" * 32))
 FACTS = msgspec.to_builtins(DECIDED)
@@ -62,7 +62,7 @@ def our_appender(writer):
     def append():
         position = next(positions)
         record = Record(position, position, "laptop", "session-1", 1, position, DECIDED)
-        writer.append([Entry(record, {"arguments": ARGUMENTS})], {uuid.uuid4().hex: ANSWER})
+        writer.append([Entry(record, {"arguments": ARGUMENTS})], {new_key(): ANSWER})
 
     return append
 
@@ -80,7 +80,7 @@ def raw_appender(path):
         with connection:
             connection.execute("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?)", stored)
             connection.execute("INSERT INTO texts VALUES (?,?,?,?)", (at, "arguments", b"s" * 16, ARGUMENTS))
-            connection.execute("INSERT INTO answers VALUES (?,?)", (uuid.uuid4().hex, ANSWER))
+            connection.execute("INSERT INTO answers VALUES (?,?)", (new_key(), ANSWER))
 
     return append
 
@@ -123,7 +123,7 @@ async def submit_for(dispatcher, writers, duration):
     async def write():
         done = 0
         while time.perf_counter() < start + duration:
-            done += await dispatcher.submit(decide, ARGUMENTS, uuid.uuid4().hex)
+            done += await dispatcher.submit(decide, ARGUMENTS, new_key())
         return done
 
     start = time.perf_counter()

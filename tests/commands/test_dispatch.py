@@ -1,5 +1,4 @@
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -132,18 +131,19 @@ def test_a_snapshot_that_cannot_be_saved_fails_no_command(writer, url, caplog):
 
 def test_a_machine_decides_on_what_the_others_have_appended(postgres_url):  # noqa: F811
     with open_writer(postgres_url) as ours, open_writer(postgres_url) as theirs:
-        east, west, append = dispatcher_on(ours, "east"), dispatcher_on(theirs, "west"), ours.append
+        east, west = dispatcher_on(ours, "east"), dispatcher_on(theirs, "west")
         together(east, "a")
         together(west, "b")
-        assert together(east, "a") == [2]  # Although it appends nothing.
+        assert together(east, "a") == [2]  # Although it appends nothing, and so meets no conflict.
+        assert together(west, "c", key="once") == together(east, "d", key="once") == [3]
+        assert [record.node for record in ours.read()] == ["east", "west", "west"]
 
-        def lose_one_race(entries, answers):
-            ours.append = append
-            with ThreadPoolExecutor() as pool:
-                pool.submit(together, west, "c").result()
-            append(entries, answers)
 
-        ours.append = lose_one_race
-        assert together(east, "c", "d") == [3, 4]
-        assert [record.node for record in ours.read()] == ["east", "west", "west", "east"]
-        assert (east.state, east.failure) == (fold(ours), None)
+def test_a_commit_whose_reply_was_lost_takes_effect_once(postgres_url):  # noqa: F811
+    with open_writer(postgres_url) as writer:
+        dispatcher, append = dispatcher_on(writer), writer.append
+        # After reconnecting, the store sends the same transaction again.
+        writer.append = lambda entries, answers: [append(entries, answers) for _ in range(2)]
+        assert together(dispatcher, "a", key="once") == [1]
+        assert (dispatcher.state, dispatcher.failure) == (fold(writer), None)
+        assert writer.head().position == 1

@@ -30,7 +30,7 @@ def test_events_words_and_answers_outlive_their_writer(url):
         writer.append([], {"only an answer": b""})
         assert list(writer.read()) == [first.record, entry(2, cause=1).record]
         assert writer.text(1) == first.text
-        assert (writer.answer("key"), writer.answer("only an answer")) == (b"\0answer", b"")
+        assert writer.answers(["key", "only an answer", "new"]) == {"key": b"\0answer", "only an answer": b""}
         assert verify(writer).fault is None
 
 

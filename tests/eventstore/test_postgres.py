@@ -1,7 +1,7 @@
 """What only a log on a server has: several writers, and a connection that can be lost."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -17,15 +17,14 @@ def append_pair(writer, node):
     writer.append([entry(first, node=node), entry(first + 1, node=node, cause=first)])
 
 
-def test_racing_writers_never_interleave_and_none_loses_twice(postgres_url):
+def test_racing_writers_never_interleave(postgres_url):
     def race(node):
         with open_writer(postgres_url) as writer:  # They race to create the tables too.
-            for _ in range(40):
-                try:
+            won = 0
+            while won < 40:
+                with suppress(Conflict):
                     append_pair(writer, node)
-                except Conflict:
-                    with writer.turn():
-                        append_pair(writer, node)
+                    won += 1
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(race, "abcd"))
@@ -34,6 +33,18 @@ def test_racing_writers_never_interleave_and_none_loses_twice(postgres_url):
         assert verify(log).fault is None
     assert nodes[::2] == nodes[1::2]
     assert sorted(nodes[::2]) == sorted("abcd" * 40)
+
+
+def test_writers_that_take_turns_meet_no_conflict(postgres_url):
+    def queue(node):
+        with open_writer(postgres_url) as writer:
+            for _ in range(20):
+                with writer.turn():
+                    append_pair(writer, node)
+            return writer.head().position
+
+    with ThreadPoolExecutor() as pool:
+        assert max(pool.map(queue, "abc")) == 120
 
 
 def test_readers_and_writers_outlive_a_restart_of_the_server(postgres, postgres_url):

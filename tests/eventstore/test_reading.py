@@ -19,7 +19,7 @@ def test_there_is_no_log_until_a_writer_makes_one(url):
 def test_an_empty_log_answers_every_question(writer):
     assert writer.head() == (0, bytes(32))
     assert list(writer.read()) == []
-    assert (writer.get(1), writer.snapshot("v"), writer.answer("key")) == (None, None, None)
+    assert (writer.get(1), writer.snapshot("v"), writer.answers(["key"])) == (None, None, {})
     assert (writer.text(1), writer.position_at(10**18)) == ({}, 0)
 
 

@@ -1,7 +1,9 @@
 """A real `wakeledger serve`, and a client that speaks to it as the bridge and the CLI do."""
 
 import json
+import os
 import subprocess
+import time
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from uuid import uuid4
@@ -12,6 +14,11 @@ from tests.support.waiting import PATIENCE_SECONDS
 
 class Refused(Exception):
     """Its arguments are the status and the service's words."""
+
+
+def new_key():
+    """Like the bridge's, it sorts by time."""
+    return f"{time.time_ns() // 10**6:x}-{os.urandom(16).hex()}"
 
 
 @contextmanager
@@ -84,5 +91,5 @@ class Client:
         self.report(session, ("turn/end", {"turn": turn, "reason": {"kind": "completed"}}))
 
     def call(self, route, session, tool, key=None, /, **arguments):
-        key = key or uuid4().hex
+        key = key or new_key()
         return self.host(route, key=key, session=session, call_id=key, tool=tool, arguments=arguments)
