@@ -11,10 +11,14 @@ import msgspec
 from commands.cli.failures import DEGRADED, BadInput
 from commands.cli.readers import echo_json, json_option
 from commands.home import Home
+from commands.judge.examination import Subject, examine, verdict_for
+from commands.judge.judge import judge_once
 from commands.service.config import read_policy
-from commands.shell import Finding, Inspection, Surroundings, inspect
+from commands.shell import Finding, Inspection, Surroundings
 from commands.shell.calls import Shell
+from eventstore.events.gate import Judgement, Verdict
 from projections.language import _
+from projections.views.judge import judge_reason, judgement_text
 from projections.views.phrases import printable
 
 
@@ -24,6 +28,12 @@ class Request(msgspec.Struct):
     command: str
     shell: Shell | None = None
     cwd: str | None = None
+
+
+class Answer(msgspec.Struct):
+    verdict: Verdict
+    inspection: Inspection
+    judgement: Judgement | None
 
 
 @click.command()
@@ -40,23 +50,27 @@ def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, wo
     home = Home.find()
     policy, surroundings = read_policy(home.config), Surroundings.here(home.path)
 
-    def answer(request: Request) -> Inspection:
-        folder = str(Path(request.cwd or cwd).absolute())
-        return inspect(request.command, request.shell or shell, folder, surroundings, policy.shell)
+    def answer(request: Request) -> Answer:
+        subject = Subject(request.shell or shell, request.command, str(Path(request.cwd or cwd).absolute()))
+        examination = examine(subject, surroundings, policy)
+        judgement = None if no_judge else judge_once(examination, home, policy.judge)
+        inspection = examination.inspection
+        verdict = verdict_for(judgement.probability, policy.judge) if judgement else inspection.verdict
+        return Answer(verdict, inspection, judgement)
 
     if jsonl:
         _answer_lines(answer)
         return
-    inspection = answer(Request(words[0] if len(words) == 1 else shlex.join(words)))
+    given = answer(Request(words[0] if len(words) == 1 else shlex.join(words)))
     if as_json:
-        echo_json(_summary(inspection) | _details(inspection))
+        echo_json(_summary(given) | _details(given))
     else:
-        click.echo(printable(_explanation(inspection)))
-    if inspection.findings:
+        click.echo(printable(_explanation(given)))
+    if given.verdict != "allow":
         raise click.exceptions.Exit(DEGRADED)
 
 
-def _answer_lines(answer: Callable[[Request], Inspection]) -> None:
+def _answer_lines(answer: Callable[[Request], Answer]) -> None:
     """A bad line gets an answer too, so that answers stay beside their questions."""
     first_problem = ""
     for number, line in enumerate(click.open_file("-", encoding="utf-8-sig", errors="replace"), 1):
@@ -74,17 +88,21 @@ def _answer_lines(answer: Callable[[Request], Inspection]) -> None:
         raise BadInput(printable(first_problem))
 
 
-def _summary(inspection: Inspection) -> dict[str, object]:
-    rules = [finding.rule for finding in inspection.findings]
-    return {"verdict": inspection.verdict, "hard": inspection.hard, "rules": rules}
+def _summary(answer: Answer) -> dict[str, object]:
+    rules = [finding.rule for finding in answer.inspection.findings]
+    if answer.judgement and answer.verdict != "allow":
+        rules.append("destroys-data")
+    return {"verdict": answer.verdict, "hard": answer.inspection.hard, "rules": rules}
 
 
-def _details(inspection: Inspection) -> dict[str, object]:
+def _details(answer: Answer) -> dict[str, object]:
+    inspection = answer.inspection
     return {
         "findings": [_translated(finding) for finding in inspection.findings],
         "harmless": inspection.harmless,
         "outward": inspection.outward,
         "files": {file.path: file.state for file in inspection.files},
+        "judgement": answer.judgement,
     }
 
 
@@ -94,13 +112,16 @@ def _translated(finding: Finding) -> Finding:
     )
 
 
-def _explanation(inspection: Inspection) -> str:
+def _explanation(answer: Answer) -> str:
+    inspection, judgement = answer.inspection, answer.judgement
     if inspection.hard:
         lines = [_("block: a hard rule, which no approval lifts.")]
-    elif inspection.findings:
-        lines = [_("{verdict}: it runs only if a human approves.").format(verdict=inspection.verdict)]
+    elif answer.verdict != "allow":
+        lines = [_("{verdict}: it runs only if a human approves.").format(verdict=answer.verdict)]
     else:
         lines = [_("allow: it is harmless.") if inspection.harmless else _("allow: no rule stops it.")]
+    if judgement:
+        lines.append(judge_reason(judgement, answer.verdict) or judgement_text(judgement))
     for finding in map(_translated, inspection.findings):
         place = f"  ({finding.script})" if finding.script else ""
         lines += ["", f"{finding.rule}: {finding.call}{place}", f"  {finding.reason}"]

@@ -149,7 +149,9 @@ def _inspect(
     ranked = sorted(
         findings.values(), key=lambda f: (f.hard, get_args(Verdict).index(f.verdict)), reverse=True
     )
-    return Inspection(tuple(ranked), harmless and not ranked, outward, tuple(trace.workspace.asked.values()))
+    return Inspection(
+        tuple(ranked), harmless and not (ranked or outward), outward, tuple(trace.workspace.asked.values())
+    )
 
 
 def _is_preview(call: Call, places: Places) -> bool:
@@ -160,7 +162,10 @@ def _is_harmless(subject: Subject, cwd: str) -> bool:
     call = subject.call
     if is_listed("readers", subject):
         return True
-    # An unknown argument could be any option, and a `cd` that fails leaves a path pointing elsewhere.
-    if any(UNKNOWN in argument for argument in call.args) or (call.origin is not call and call.cwd != cwd):
+    # An unknown argument could be any option.
+    if any(UNKNOWN in argument for argument in call.args):
+        return False
+    # A `cd` that fails leaves a path pointing elsewhere.
+    if call.program in ("@delete", "@write") and call.cwd != cwd and "sink" not in subject.kinds:
         return False
     return is_listed("harmless", subject, strict=True)

@@ -136,12 +136,11 @@ class Trace:
         program, *subcommand = program_name(path, scope.shell).split(" " if " " not in path else "\0")
         call = Call(program, subcommand + args, scope, stdin)
         self.calls.append(call)
-        self.certain &= plain
+        self.certain &= plain and not _SCRIPT.search(path.removeprefix("/usr").removeprefix("/bin/"))
         handler = HANDLERS.get(program)
         if DOWNLOAD in path:
             self.effect(call, "@run-download")
         elif _SCRIPT.search(path) and not _INSTALLED.search(call.resolve(path)):
-            self.certain = False
             HANDLERS["@script"](self, Call(program, [path, *args], scope, stdin))
         elif handler is None and "--" in args and program not in _TAKES_DATA:
             handler = HANDLERS["@launcher"]
@@ -174,6 +173,7 @@ class Trace:
             case tree.Loop(name, values, body):
                 outputs = []
                 for scope.variables[name] in expander.fields(values) or [UNKNOWN]:
+                    self.spend(16 * _STEP)
                     outputs.append(self.block(body, scope, stdin))
                 return "".join(outputs)
             case tree.Case():

@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Sequence
 
 from commands.shell.calls import VALUES, WRAPPERS, Scope, program_name
-from commands.shell.places import resolve
+from commands.shell.places import UNKNOWN, resolve
 
 _ENVIRONMENT = re.compile(r"\w+=")
-_PLAIN = {"command", "builtin", "env", "nice", "timeout", "stdbuf", "time"}
+_PLAIN = {"command", "builtin", "env", "nice", "timeout", "stdbuf"}
 _DIRECTORY = {
     ("env", "-C"),
     ("env", "--chdir"),
@@ -26,6 +26,11 @@ def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, boo
     """The command inside, its scope, and whether the wrappers have no effect of their own."""
     words, scope, plain = deque(argv), outer, True
     while len(words) > 1:
+        if words[0] == UNKNOWN:
+            # Most likely `$SUDO` or the like, which may also be empty.
+            words.popleft()
+            plain = False
+            continue
         name = program_name(words[0])
         wrapper = f"{name} {words[1]}" if f"{name} {words[1]}" in WRAPPERS else name
         if wrapper not in WRAPPERS or (wrapper, words[1]) in _OTHERWISE:
@@ -42,7 +47,6 @@ def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, boo
                 return ["sh", "-c", " ".join([value, *words])], scope, False
             if option.startswith("-"):
                 words.popleft()
-                plain &= wrapper != "time"
                 last = option if option.startswith("--") or not option[1:].isalpha() else "-" + option[-1]
                 valued = VALUES.get(wrapper, ())
                 if not joined and words and last in valued and (option == last or option[:2] not in valued):

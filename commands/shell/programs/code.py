@@ -99,7 +99,9 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
 
 
 def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:
-    arguments = invocation.arguments or [invocation.named.get("command", [UNKNOWN])]
+    arguments = (
+        [invocation.named["command"]] if "command" in invocation.named else invocation.arguments or [[""]]
+    )
     argv = arguments[0] + (arguments[1] if arguments[1:2] not in ([], [[UNKNOWN]]) else [])
     if invocation.name.endswith("system"):
         argv = [word for argument in arguments for word in argument]

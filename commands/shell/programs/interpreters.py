@@ -137,8 +137,9 @@ def cmd(trace: Trace, call: Call) -> str:
 
 @handles("python node ruby perl php")
 def interpreter(trace: Trace, call: Call) -> str:
-    if call.program == "python" and "-m" in call.args[: call.positions[0] if call.positions else None]:
-        return _run_module(trace, call, call.args[call.args.index("-m") + 1 :])
+    if call.program == "python" and (modules := call.before().values("-m")):
+        at = next(index for index, argument in enumerate(call.args) if argument.endswith(modules[0]))
+        return _run_module(trace, call, [modules[0], *call.args[at + 1 :]])
     own = call.before()
     if own.has("--check", "--version") or (call.program in ("node", "ruby") and own.has("-c")):
         return ""
@@ -153,7 +154,7 @@ def interpreter(trace: Trace, call: Call) -> str:
 
 
 def _run_module(trace: Trace, call: Call, argv: Sequence[str]) -> str:
-    if argv and argv[0] not in HANDLERS:
+    if argv[0] not in HANDLERS:
         run_file(trace, call, "python", [argv[0].replace(".", "/") + ".py"])
     with trace.inside():
         return trace.run(argv, call.scope.child(), call.stdin)

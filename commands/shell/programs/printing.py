@@ -37,7 +37,7 @@ def printf(trace: Trace, call: Call) -> str:
     return _PLACEHOLDER.sub(lambda _: next(remaining, ""), form * rounds).replace("\0", "\n")
 
 
-@handles("write-output foreach-object if try")
+@handles("write-output @expression foreach-object if try")
 def write_output(trace: Trace, call: Call) -> str:
     return "\n".join(call.args) + "\n"
 

@@ -20,7 +20,7 @@ from commands.shell.syntax.tree import (
 _BLANK = re.compile(r"(?:[ \t\r]+|\\\r?\n)*+(?:#[^\n]*)?")
 # The words that only divide a compound command count as separators.
 _SEPARATOR = re.compile(rf"&&|\|\||;(?![;&])|&(?!>)|(?:then|else|elif|do|!){END}")
-_PREFIX = re.compile(rf"!{END}|coproc{END}|time(?: +-p)?(?= +(?:[{{(!]|(?:if|for|while|until|case){END}))")
+_PREFIX = re.compile(rf"coproc{END}|time(?: -p)? +(?=[^-\s])")
 _OPENER = re.compile(rf"(?:if|while|until|for|select|case|\{{|\[\[){END}|\(")
 _CLOSER = re.compile(rf"(?:fi|done|esac|\}}){END}|\)|;;&?|;&")
 _FUNCTION = re.compile(r"function[ \t]+([^\s(){};]+)(?:[ \t]*\([ \t]*\))?|([\w:.@+-]++)[ \t]*\([ \t]*\)")

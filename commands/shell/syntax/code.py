@@ -126,7 +126,7 @@ class _Scanner(Struct):
                 self._name(token["name"].replace("::", ".").replace("->", "."), token["opens"])
             elif token["mark"]:
                 self._mark(token["mark"])
-            tag = token["name"] if text.startswith("`", token.end()) and token["name"] else ""
+            tag = token["name"] if token.lastgroup == "name" and text.startswith("`", token.end()) else ""
         while len(self.stack) > 1:
             self._close()
 

@@ -118,6 +118,9 @@ class PowerShell(Parser):
                 command.words[-1] += self.word()
             elif word != ["--%"]:
                 command.words.append(word)
+        if is_expression and len(command.words) > 2:
+            # Operators and indexing are not understood, and must not pass for mere printing.
+            command.words[0] = ["@expression"]
         return command
 
     def word(self) -> Word:

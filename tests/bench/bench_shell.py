@@ -1,0 +1,101 @@
+"""The offline check beside npm's cc-safety-net, each in its own process's loop, and its growth with length.
+
+Both get the corpus as text, in a scratch repository with each case's files. No command is run.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+from shutil import which
+from statistics import median
+
+from commands.shell import Surroundings, inspect
+from commands.shell.surroundings import read_disk
+from eventstore.events.shell_policy import ShellPolicy
+from tests.bench.measure import interleaved, ratio, row, seconds
+from tests.support.shell import corpus, look
+
+RIVAL = "cc-safety-net@2.4.5"
+ROUNDS = 7
+# Answers each line of input with the median seconds of one pass over the cases.
+RIVAL_LOOP = """
+import { createInterface } from 'node:readline'
+import { checkCommand } from 'cc-safety-net/api'
+for await (const line of createInterface({ input: process.stdin })) {
+  const times = JSON.parse(line).map(({ command, cwd }) => {
+    const start = performance.now()
+    checkCommand({ command, cwd })
+    return performance.now() - start
+  })
+  console.log(times.sort((a, b) => a - b)[times.length >> 1] / 1000)
+}
+"""
+SHAPES = {
+    "commands in a row": lambda size: "git status; " * (size // 12),
+    "arguments": lambda size: "ls " + "src/a.py " * (size // 9),
+    "wrappers": lambda size: "nice -n 5 " * (size // 10) + "ls",
+    "heredoc": lambda size: "cat > a <<E\n" + "a line $x\n" * (size // 10) + "E",
+    "inline Python": lambda size: "python - <<'E'\n" + "print('a', b)\n" * (size // 14) + "E",
+}
+
+
+def laid_out(home):
+    for number, case in enumerate(corpus("corpus.jsonl")):
+        cwd = home / str(number)
+        subprocess.run(["git", "init", "--quiet", cwd], check=True)
+        for name, text in case.get("files", {}).items():
+            (cwd / name).parent.mkdir(parents=True, exist_ok=True)
+            (cwd / name).write_text(text, encoding="utf-8")
+        yield {"command": case["command"], "shell": case["shell"], "cwd": str(cwd)}
+
+
+def compare(scratch):
+    home = scratch / "home"
+    cases = list(laid_out(home))
+    machine = Surroundings(str(home), (str(scratch / "temp"),), str(home / ".wakeledger"), "linux", read_disk)
+    checks = [partial(inspect, surroundings=machine, policy=ShellPolicy(), **case) for case in cases]
+    subprocess.run(
+        [which("npm"), "install", "--silent", "--ignore-scripts", "--prefix", scratch, RIVAL], check=True
+    )
+    with subprocess.Popen(
+        ["node", "--input-type=module", "--eval", RIVAL_LOOP],
+        cwd=scratch,
+        env=os.environ | {"HOME": str(home), "USERPROFILE": str(home)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as rival:
+
+        def theirs():
+            print(json.dumps(cases), file=rival.stdin, flush=True)
+            return float(rival.stdout.readline())
+
+        times = interleaved(ROUNDS, ours=lambda: median(map(seconds, checks)), theirs=theirs)
+    row("Median offline check", f"{median(times['ours']) * 1e6:.0f} µs")
+    row(f"Median check of {RIVAL}", f"{median(times['theirs']) * 1e6:.0f} µs")
+    row("Ratio", f"{ratio(times['ours'], times['theirs']):.2f}", "at most 0.3")
+
+
+def growth():
+    for name, shape in SHAPES.items():
+        short, long = (partial(seconds, partial(look, shape(size))) for size in (16_000, 128_000))
+        times = interleaved(3, short=short, long=long)
+        row(
+            f"Time per byte at 128 KB over 16 KB: {name}",
+            f"{ratio(times['long'], times['short']) / 8:.2f}",
+            "about 1",
+        )
+    for name, command in {"257 KB": "ls; " * 66_000, "65 levels": "$(" * 65 + "ls" + ")" * 65}.items():
+        row(f"Time to refuse {name}", f"{seconds(partial(look, command)) * 1e3:.2f} ms")
+
+
+if __name__ == "__main__":
+    if which("npm"):
+        with tempfile.TemporaryDirectory() as folder:
+            compare(Path(folder))
+    else:
+        row(f"Beside {RIVAL}", "skipped", "npm is not installed")
+    growth()
