@@ -75,6 +75,10 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="wakeledger")
 def main() -> None:
     """Decides when an unattended agent may wake and what it may run, and keeps the record."""
+    from commands.home import Home
+    from commands.locales import choose_language_for
+
+    choose_language_for(Home.find())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             # A pipe on Windows is in a code page that lacks most of what users write.

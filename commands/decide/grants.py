@@ -152,7 +152,7 @@ def _succeed(state: State, command: Renew, old: Grant, terms: Terms, now: int) -
 def _from_now(armed: TriggerArmed, now: int) -> TriggerArmed:
     """Slots that passed while nothing was granted are not owed."""
     if isinstance(armed.spec, Every | Cron | Rrule) and armed.due is not None:
-        return replace(armed, due=next_slot(armed.spec, now) or armed.due)
+        return replace(armed, due=max(next_slot(armed.spec, now) or 0, armed.due))
     return armed
 
 

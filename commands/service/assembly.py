@@ -16,6 +16,7 @@ from commands.decide.upkeep import tick
 from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
 from commands.feature import Action, Tool
 from commands.home import Home
+from commands.locales import choose_language
 from commands.runtime import Runtime, wall_clock
 from commands.service.config import BadConfig, read_policy
 from commands.service.features import FEATURES
@@ -48,6 +49,7 @@ class Service:
         self._config_seen: object = None
 
     async def load(self, policy: Policy) -> None:
+        choose_language(policy.language)
         self.runtime.subscriptions = policy.technocore.subscriptions
         policy = replace(policy, technocore=replace(policy.technocore, subscriptions=()))
         loaded = PolicyLoaded(policy, version("wakeledger"), rules_digest())

@@ -217,3 +217,15 @@ def test_an_alarm_whose_grant_ended_a_month_ago_is_dropped(world):
 
     assert [event.by for event in world.events("trigger.cancelled")] == ["service"]
     assert world.runtime.state.sessions == {}
+
+
+def test_rewording_an_alarm_after_the_clock_went_back_does_not_fire_its_slot_again(world):
+    chat = standing_alarm(world, cron="0 * * * *")
+    world.jump(hours=1)
+    world.jump(minutes=-30)
+
+    with chat.human_says("call it something else") as turn:
+        assert turn.call("alarm_edit", id="t1", note="other").ok
+    world.jump(minutes=30)
+
+    assert len(chat.notices) == 1

@@ -130,10 +130,11 @@ class HostSession:
     """A DSH session. `on_wake(turn)` is what its model does when woken; by default, nothing."""
 
     def __init__(self, world, id, *, parent=None, preset=None, created=1):
-        self.world, self.id = world, id
+        self.world, self.id, self.parent = world, id, parent
         self.notices = []  # The text of each notice that woke it.
         self.on_wake = lambda turn: None
         self.gone = None
+        self.vitals = None
         self.turn = None
         self._turns, self._seqs = count(1), count()
         self._attach = protocol.Attach("bridge", id, created, 0, parent, "/project", preset)
@@ -217,7 +218,9 @@ class Turn:
 
     def step(self, *messages):
         session, step = self.session, next(self._steps)
-        entry = self.world.send("step", protocol.Step(session.id, self.number, step, list(messages)))
+        entry = self.world.send(
+            "step", protocol.Step(session.id, self.number, step, list(messages), vitals=session.vitals)
+        )
         if entry.enter:
             added = [session.message(each.text, "plugin:wakeledger", each.id) for each in entry.add]
             self.added += [each.text for each in entry.add]

@@ -1,0 +1,28 @@
+"""Choosing the language: by the config, or else by the user's locale."""
+
+import locale
+import os
+import tomllib
+from contextlib import suppress
+
+from commands.home import Home
+from projections.language import speak
+
+
+def choose_language(setting: object) -> None:
+    if setting not in ("en", "zh-CN"):
+        # Windows sets none of these variables, and calls the locale "Chinese (Simplified)_China".
+        names = [
+            *map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")),
+            locale.setlocale(locale.LC_CTYPE),
+        ]
+        setting = "zh-CN" if next(filter(None, names), "").lower().startswith(("zh", "chinese")) else "en"
+    speak("zh-CN" if setting == "zh-CN" else "en")
+
+
+def choose_language_for(home: Home) -> None:
+    """Reads that one setting. A broken config is reported by the verbs that need the rest of it."""
+    setting = None
+    with suppress(OSError, ValueError):
+        setting = tomllib.loads(home.config.read_text(encoding="utf-8-sig")).get("language")
+    choose_language(setting)
