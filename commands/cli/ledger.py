@@ -66,7 +66,8 @@ def _echo_stats(stats: GateStats, as_json: bool) -> None:
         echo_json(stats)
     elif stats.calls:
         _echo_tables(stats_tables(stats))
-        click.echo(judge_cost(stats))
+        if stats.judge.asked:
+            click.echo(judge_cost(stats))
     else:
         click.echo(_("The gate has seen no tool call yet."))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from eventstore.events.base import MINUTE, SECOND, Event
 from eventstore.events.gate import GateDecided, Outcome
@@ -87,6 +88,15 @@ class Tallies(Struct):
                 account.ended = "replaced" if successor else "revoked"
             case GrantExpired(grant) if account := self.grants.get(grant):
                 account.ended = "expired"
+
+    def afresh(self, session: str | None) -> Tallies:
+        """To count from here on: the open grants, each with what it has left."""
+        carried = {
+            id: replace(each, wakes=each.wakes and each.wakes - each.tally.wakes, tally=Tally())
+            for id, each in self.grants.items()
+            if not each.ended and session in (None, each.session)
+        }
+        return Tallies(grants=carried)
 
     def _of(self, day: str, grants: tuple[str, ...]) -> list[Tally]:
         if day not in self.days:

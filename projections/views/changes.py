@@ -20,8 +20,8 @@ _LISTS = {
     "notices": ("notice", ("kind", "stage", "about")),
     "approvals": ("approval", ("state", "call")),
 }
-# These move with nearly every event, or repeat another field.
-_UNREMARKABLE = {"position", "time", "active_at", "wakes_today", "held"}
+# These move with nearly every event, or only follow from another field.
+_UNREMARKABLE = {"position", "time", "active_at", "wakes_today", "held", "message_id", "purpose"}
 
 
 class Change(Struct):

@@ -34,7 +34,7 @@ class EventView(Struct):
 def event_views(log: Log, records: Iterable[Record], zone: str) -> Iterator[EventView]:
     remaining = iter(records)
     while page := list(islice(remaining, PAGE)):
-        texts = log.texts({position for record in page for position in (record.position, _words_at(record))})
+        texts = log.texts({position for record in page for position in (record.position, words_at(record))})
         for record in page:
             event = record.event
             yield EventView(
@@ -48,7 +48,7 @@ def event_views(log: Log, records: Iterable[Record], zone: str) -> Iterator[Even
                 record.batch,
                 msgspec.to_builtins(event),
                 texts[record.position],
-                printable(sentence(event, texts[_words_at(record)], zone)),
+                printable(sentence(event, texts[words_at(record)], zone)),
             )
 
 
@@ -57,5 +57,5 @@ def event_line(event: EventView, zone: str) -> str:
     return f"{event.position:>6}  {local:%Y-%m-%d %H:%M:%S}  {event.type:<19}  {event.summary}"
 
 
-def _words_at(record: Record) -> int:
+def words_at(record: Record) -> int:
     return record.event.words if isinstance(record.event, TriggerArmed) else record.position

@@ -1,0 +1,1 @@
+"""Deciding again what the log records as decided."""

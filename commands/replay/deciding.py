@@ -1,0 +1,168 @@
+"""Every recorded gate call and wake, decided again in the state that it met.
+
+The recorded outcomes are what is folded, so one difference never causes the next.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from commands.decide.gate import Call, rule_on
+from commands.decide.wakes import admission
+from commands.judge.evidence import Gap, screen_again
+from commands.shell import rules_digest
+from eventstore.events.gate import GateDecided
+from eventstore.events.policy import Policy
+from eventstore.events.wakes import WakeAdmitted, WakeRefused
+from eventstore.log import Log
+from eventstore.records import Record
+from projections.folds.registry import evolve
+from projections.folds.state import State
+from projections.language import _
+from projections.moments import in_family
+from projections.queries.slots import to_datetime
+from projections.queries.wakes import refusal
+from projections.views.phrases import call_summary
+
+# Why a decision proves nothing, whichever way it comes out now.
+Doubt = Literal[Gap, "rules_changed"]
+Decided = GateDecided | WakeAdmitted | WakeRefused | None
+
+
+class Difference(Struct):
+    position: int
+    time: datetime
+    session: str | None
+    subject: str
+    was: str
+    would_be: str
+    doubt: Doubt | None
+
+
+class _Again(NamedTuple):
+    decided: Decided
+    differs: bool
+    doubt: Doubt | None = None
+
+
+class Retrial:
+    """With a `policy`, only what would have gone otherwise differs. Without, every recorded detail counts."""
+
+    def __init__(self, log: Log, policy: Policy | None = None, session: str | None = None) -> None:
+        self._log, self._policy, self._session = log, policy, session
+        self._rules = rules_digest()
+        self.calls = self.wakes = self.differing = 0
+        self.apart: Counter[Doubt] = Counter()
+
+    def differences(self, state: State, records: Iterable[Record]) -> Iterator[Difference]:
+        """`records` go on from `state`, which is moved along."""
+        for _first, each in groupby(records, lambda record: record.batch):
+            batch = list(each)
+            # A call is ruled on before anything that its command appends, and a wake after.
+            for record in batch:
+                if isinstance(record.event, GateDecided) and self._wanted(state, record):
+                    self.calls += 1
+                    yield from self._counted(record, self._call_again(state, record, record.event))
+            for record in batch:
+                if isinstance(record.event, WakeAdmitted | WakeRefused) and self._wanted(state, record):
+                    self.wakes += 1
+                    yield from self._counted(record, self._wake_again(state, record, record.event))
+                evolve(state, record)
+
+    def _wanted(self, state: State, record: Record) -> bool:
+        return self._session is None or in_family(state, record, self._session)
+
+    def _call_again(self, state: State, record: Record, was: GateDecided) -> _Again:
+        if was.called_at is not None:  # The bridge settled it alone, and nothing that it read was kept.
+            return _Again(was, False, "unread")
+        text = self._log.text(record.position)
+
+        def ruling(state: State) -> tuple[GateDecided, Gap | None]:
+            screening, gap = screen_again(was, text, state.policy(record.node))
+            call = Call(
+                record.session or "", was.call_id, was.tool, screening, {}, was.can_ask, was.policy_asks
+            )
+            return rule_on(state, call, record.time), gap
+
+        now, gap = ruling(self._under_policy(state))
+        differs = self._differs(was, now)
+        if differs and now.screening == was.screening and gap != "unjudged":
+            return _Again(now, True)  # Neither the words nor the rules had a part in it.
+        rules_changed = state.nodes[record.node].rules_digest != self._rules
+        if rules_changed and (differs or gap == "unjudged") and ruling(state)[0].screening != was.screening:
+            return _Again(now, differs, "rules_changed")
+        return _Again(now, differs, gap)
+
+    def _wake_again(self, state: State, record: Record, was: WakeAdmitted | WakeRefused) -> _Again:
+        state = self._under_policy(state)
+        now: Decided
+        if isinstance(was, WakeRefused):
+            now = refusal(state, state.triggers[was.trigger], record.time)
+        else:
+            first = state.triggers[was.activity[0].trigger]
+            now = admission(state, record.session or "", record.time) or refusal(state, first, record.time)
+        return _Again(now, self._differs(was, now))
+
+    def _under_policy(self, state: State) -> State:
+        if self._policy is None:
+            return state
+        return replace(
+            state, nodes={id: replace(node, policy=self._policy) for id, node in state.nodes.items()}
+        )
+
+    def _differs(self, was: Decided, now: Decided) -> bool:
+        return was != now if self._policy is None else _upshot(was) != _upshot(now)
+
+    def _counted(self, record: Record, again: _Again) -> Iterator[Difference]:
+        if again.doubt:
+            self.apart[again.doubt] += 1
+        elif again.differs:
+            self.differing += 1
+        if again.differs and isinstance(was := record.event, GateDecided | WakeAdmitted | WakeRefused):
+            before, after = _phrase(was), _phrase(again.decided)
+            yield Difference(
+                record.position,
+                to_datetime(record.time),
+                record.session,
+                self._subject(record.position, was),
+                before,
+                _("{same}, with other details").format(same=after) if after == before else after,
+                again.doubt,
+            )
+
+    def _subject(self, position: int, was: GateDecided | WakeAdmitted | WakeRefused) -> str:
+        if isinstance(was, GateDecided):
+            return call_summary(was.tool, self._log.text(position).get("arguments"))
+        triggers = [was.trigger] if isinstance(was, WakeRefused) else [each.trigger for each in was.activity]
+        return _("A wake for {triggers}").format(triggers=", ".join(triggers))
+
+
+def _upshot(decided: Decided) -> object:
+    """What a decision comes to, whichever rule made it."""
+    match decided:
+        case GateDecided():
+            return decided.outcome, decided.outcome == "deny" and decided.approval is None
+        case WakeRefused():
+            return decided.reasons
+    return decided
+
+
+def _phrase(decided: Decided) -> str:
+    match decided:
+        case GateDecided():
+            wording = {
+                "allow": _("allowed ({rule})"),
+                "ask": _("put to the user ({rule})"),
+                "deny": _("denied ({rule})") if decided.approval else _("denied for good ({rule})"),
+            }[decided.outcome]
+            return wording.format(rule=decided.approval if decided.layer == "pass" else decided.rule)
+        case WakeAdmitted():
+            return _("admitted on {grants}").format(grants=", ".join(decided.grants))
+        case WakeRefused():
+            return _("refused ({reasons})").format(reasons=", ".join(decided.reasons))
+    return _("not refused")
