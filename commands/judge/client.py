@@ -80,7 +80,9 @@ class Client:
         if not (key.isascii() and key.isprintable()):
             raise NoAnswer("auth", "the key has characters that a header cannot carry")
         try:
-            self._http = self._http or httpx.AsyncClient(timeout=None, verify=_certificates())
+            self._http = self._http or httpx.AsyncClient(
+                timeout=None, verify=_certificates(), limits=httpx.Limits(keepalive_expiry=30)
+            )
             # httpx's own timeout is for each read, so a reply that drips would outlast it.
             async with (
                 asyncio.timeout(policy.deadline_seconds),

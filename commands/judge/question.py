@@ -30,7 +30,10 @@ DEFAULT_QUESTION = Question(
 
 _SECRET_NAME = re.compile(r"credential|secret|token|passw", re.IGNORECASE)
 # The log keeps hashes and ids, which are evidence. The judge has no use for them, and one could be a key.
-_RANDOM_WORD = re.compile(r"(?<![\w+])(?=[\w+]{20})(?=[A-Za-z_+]*\d[\w+]*)[\w+]++", re.ASCII)
+_RANDOM_WORD = re.compile(
+    r"(?<![a-z\d+])(?:(?=[a-z+]*+\d)(?=[\d+]*+[a-z])[a-z\d+]{16,}|[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12})",
+    re.ASCII | re.IGNORECASE,
+)
 _UNSENDABLE = re.compile("[\ud800-\udfff]")
 
 

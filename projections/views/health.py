@@ -10,7 +10,7 @@ from projections.language import _
 from projections.queries.slots import to_datetime
 from projections.queries.wakes import failing_until
 from projections.views.expiry import running_out, running_out_text
-from projections.views.judge import judge_problem
+from projections.views.judge import judge_problems
 from projections.views.phrases import when, zone_of
 
 
@@ -46,7 +46,7 @@ def health(state: State, now: int) -> Health:
         for session in state.sessions.values()
         if (until := failing_until(session)) > now
     ]
-    problems += filter(None, (judge_problem(state, node) for node in state.judges))
+    problems += judge_problems(state)
     bridges = [
         BridgeStatus(
             bridge.node, bridge.profile, bridge.host_version, bridge.silent, to_datetime(bridge.since)

@@ -1,11 +1,13 @@
 """What is said about the judge."""
 
+from collections.abc import Iterator
+
 from eventstore.events.gate import Judgement, Unjudged, Verdict
 from eventstore.events.judge_policy import JudgePolicy
-from projections.folds.judge import JudgeHealth, judge_health
+from projections.folds.judge import JudgeHealth
 from projections.folds.state import State
 from projections.language import _, ngettext
-from projections.views.phrases import when, zone_of
+from projections.views.phrases import when
 
 # One lost answer is weather. This many in a row is a judge that does not work.
 FAILING_AFTER = 3
@@ -65,15 +67,16 @@ def degradation_text(health: JudgeHealth, policy: JudgePolicy, zone: str) -> str
     return f"{cause} {meanwhile} {remedy}"
 
 
-def judge_problem(state: State, node: str) -> str | None:
+def judge_problems(state: State) -> Iterator[str]:
     """Having no key is a choice, and no problem."""
-    health, policy = judge_health(state, node), state.policy(node).judge
-    if not policy.enabled:
-        return None
-    if health.until is not None:
-        return degradation_text(health, policy, zone_of(state, node))
-    if health.last_mishap and health.mishaps >= FAILING_AFTER:
-        return _("The last {n} commands went unjudged: {cause}. The offline rules still hold.").format(
-            n=health.mishaps, cause=cause_phrase(health.last_mishap)
-        )
-    return None
+    for node, health in state.judges.items():
+        policy = state.policy(node)
+        if not policy.judge.enabled:
+            continue
+        where = f"{node}: " if len(state.nodes) > 1 else ""
+        if health.until is not None:
+            yield where + degradation_text(health, policy.judge, policy.time_zone)
+        elif health.last_mishap and health.mishaps >= FAILING_AFTER:
+            yield where + _(
+                "The last {n} commands went unjudged: {cause}. The offline rules still hold."
+            ).format(n=health.mishaps, cause=cause_phrase(health.last_mishap))
