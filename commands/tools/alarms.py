@@ -11,10 +11,11 @@ from commands.decide.schedules import at_schedule, budget_for, cron_schedule, ru
 from commands.decide.triggers import Arm, Cancel, arm, cancel, trigger_named
 from commands.feature import Invocation, Result, Tool
 from commands.runtime import Runtime
+from commands.sources.webhooks import address_line
 from commands.tools.terms import Days, Note, Tools, Wakes, Wanted, Zone, standing_terms
 from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.grants import Terms
-from eventstore.events.triggers import At, Every, Schedule
+from eventstore.events.triggers import At, Every, Schedule, Webhook
 from projections.language import _
 from projections.queries.slots import next_slot, slots_after
 from projections.queries.wakes import is_paused
@@ -208,6 +209,8 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None) -> str
     if trigger := state.triggers.get(trigger_id or ""):
         shown = trigger_status(runtime.log, state, trigger, runtime.now())
         lines.insert(0, _("Set: {trigger}").format(trigger=trigger_line(shown, zone)))
+        if isinstance(trigger.armed.spec, Webhook):
+            lines.append(address_line(runtime, trigger))
     if is_paused(state, state.sessions[grant.session]):
         lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))
     return "\n".join(lines)

@@ -37,12 +37,37 @@ class Retry(Struct, frozen=True, tag_field="kind", tag="retry"):
     call: int  # The position of the `gate.decided`.
 
 
+class RoomWatch(Struct, frozen=True, tag_field="kind", tag="room"):
+    """Messages in a Technocore room. Slot: `room`, since the name of an unlisted one is a secret."""
+
+    digest: str  # SHA-256 of the name.
+
+
+class Listing(Struct, frozen=True):
+    """How some files stood, without their names."""
+
+    digest: str
+    newest: int  # The latest time that any of them was written or put there, in nanoseconds.
+
+
+class FileWatch(Struct, frozen=True, tag_field="kind", tag="files"):
+    """Changes to a file, or within a folder. Slots: `path`, `pattern`."""
+
+    start: Listing
+
+
+class Webhook(Struct, frozen=True, tag_field="kind", tag="webhook"):
+    """Calls to a secret address, which is derived from `nonce` and a key in the home."""
+
+    nonce: str
+
+
 Schedule = At | Every | Cron | Rrule
-Spec = Schedule | Retry
+Spec = Schedule | Retry | RoomWatch | FileWatch | Webhook
 
 
 class TriggerArmed(Event, frozen=True):
-    """A trigger was made, changed or put under another grant. Slots: `note`, `title`."""
+    """A trigger was made, changed or put under another grant. Slots: `note`, `title`, and its spec's."""
 
     type = "trigger.armed"
     trigger: str

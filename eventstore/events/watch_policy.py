@@ -43,7 +43,7 @@ class TechnocorePolicy(Struct, frozen=True, forbid_unknown_fields=True):
     max_unread_backoff_seconds: Seconds = 3600
     wake_on_gap: bool = True
 
-    notice_chars: Annotated[int, Meta(ge=900, le=20_000)] = 1500
+    notice_chars: Annotated[int, Meta(ge=1200, le=20_000)] = 1500
     preview_chars: Annotated[int, Meta(ge=0, le=500)] = 0
     page_size: Annotated[int, Meta(ge=1, le=200)] = 50
     page_chars: Annotated[int, Meta(ge=2000, le=200_000)] = 16_000

@@ -3,6 +3,10 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from eventstore.events.base import Event
+from eventstore.events.triggers import Listing
 
 # lost: the server no longer has them. not_fetched: beyond our backfill bounds.
 # unreachable: the server would not export them. restarted: unread when the room began again.
@@ -37,3 +41,56 @@ class Cursor(Struct, frozen=True, omit_defaults=True):
     anchor: str = ""  # A digest of message `head`, which shows whether it is still the same room.
     handled: int = 0  # Reading goes on above this.
     holes: tuple[Hole, ...] = ()
+
+    def read_through(self, restarts: int, seq: int) -> "Cursor":
+        return replace(self, handled=max(self.handled, seq)) if restarts == self.restarts else self
+
+
+class RoomAdvanced(Event, frozen=True, omit_defaults=True):
+    """A subscription's cursor moved. With news, it directly follows a `trigger.fired`. Slot: `preview`."""
+
+    type = "room.advanced"
+    trigger: str
+    cursor: Cursor
+    spans: tuple[tuple[int, int], ...] = ()  # The first and last seq of each run of new messages.
+    gaps: tuple[Gap, ...] = ()
+    change: Change | None = None
+    signed_senders: int = 0
+    unsigned_senders: int = 0
+
+
+class RoomRead(Event, frozen=True):
+    """A page was shown, up to seq `through`. Slot: `page`, if it was shown to the model."""
+
+    type = "room.read"
+    trigger: str
+    restarts: int
+    through: int
+    by: Literal["agent", "human"]
+
+
+class RoomPaused(Event, frozen=True):
+    type = "room.paused"
+    trigger: str
+
+
+class RoomResumed(Event, frozen=True):
+    type = "room.resumed"
+    trigger: str
+
+
+class FilesChanged(Event, frozen=True):
+    """The cause is a `trigger.fired`. Slot: `content`, a line for each change that can be named."""
+
+    type = "files.changed"
+    trigger: str
+    listing: Listing
+
+
+class WebhookReceived(Event, frozen=True):
+    """The cause is a `trigger.fired`. Slot: `content`, the request's body."""
+
+    type = "webhook.received"
+    trigger: str
+    delivery: str | None  # A digest of the sender's id for it.
+    size: int

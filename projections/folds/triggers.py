@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from eventstore.events.triggers import TriggerArmed, TriggerCancelled, TriggerFired
 from eventstore.events.wakes import FINAL_REASONS, Activity, Reason, WakeRefused
 from eventstore.records import Record
 from projections.folds.registry import on
+from projections.folds.watches import Watch
 
 if TYPE_CHECKING:
     from projections.folds.state import State
@@ -27,6 +28,9 @@ class Trigger(Struct):
     suspended: bool = False
     waiting: Activity | None = None
     refused: tuple[Reason, ...] = ()  # Why the waiting activity was last refused.
+    fired_at: int = 0
+    unread: int = 0  # Notices of it since a room was last read.
+    watch: Watch = field(default_factory=Watch)
 
     @property
     def grant(self) -> str:
@@ -51,6 +55,9 @@ def _armed(state: State, record: Record, event: TriggerArmed) -> None:
     # A new schedule replaces what the old one fired; a new grant, note or mode does not.
     if before and before.armed.spec == event.spec:
         trigger.fires, trigger.spent, trigger.waiting = before.fires, before.spent, before.waiting
+        trigger.fired_at, trigger.watch = before.fired_at, before.watch
+    if event.mode == "status-only":
+        trigger.waiting = None
     state.triggers[event.trigger] = trigger
 
 
@@ -60,6 +67,9 @@ def _fired(state: State, record: Record, event: TriggerFired) -> None:
     trigger.due = event.next_due
     trigger.spent = event.last
     trigger.fires += event.count
+    trigger.fired_at = record.time
+    if trigger.armed.mode == "wake" and not trigger.waiting:
+        trigger.unread += 1
     if trigger.armed.mode != "status-only":
         trigger.wait(Activity(event.trigger, record.position, record.position, event.count, event.slot))
 

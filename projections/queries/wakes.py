@@ -81,7 +81,8 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
 
 
 def wants_to_wake(trigger: Trigger) -> bool:
-    return trigger.waiting is not None and trigger.armed.mode == "wake" and not trigger.suspended
+    stopped = trigger.suspended or trigger.watch.paused
+    return trigger.waiting is not None and trigger.armed.mode == "wake" and not stopped
 
 
 def admissible(state: State, now: int, session: str | None = None) -> list[Trigger]:

@@ -3,11 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
-from functools import singledispatch
 
 from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
 from eventstore.events.grants import Terms
-from eventstore.events.triggers import At, Cron, Every, Retry, Rrule
+from eventstore.events.triggers import At, Cron, Every, FileWatch, Retry, RoomWatch, Rrule, Webhook
 from eventstore.events.wakes import WakeRefused, Withdrawal
 from projections.folds.state import State
 from projections.language import _, ngettext
@@ -106,7 +105,6 @@ def terms_phrase(terms: Terms, zone: str) -> str:
     return printable("; ".join(parts))
 
 
-@singledispatch
 def spec_phrase(spec: object, text: Text, zone: str) -> str:
     """When a trigger fires. `text` holds its slots."""
     match spec:
@@ -120,6 +118,13 @@ def spec_phrase(spec: object, text: Text, zone: str) -> str:
             return f"{rule} ({own_zone})"
         case Retry(approval):
             return _("once, to retry approved call {id}").format(id=approval)
+        case RoomWatch():
+            return _("on messages in room {room}").format(room=excerpt(text.get("room", "…")))
+        case FileWatch():
+            where = [excerpt(text.get("path", "…"), 300), *filter(None, [excerpt(text.get("pattern", ""))])]
+            return _("on changes to {path}").format(path=" ".join(where))
+        case Webhook():
+            return _("on each call of its webhook")
     raise NotImplementedError(type(spec))
 
 

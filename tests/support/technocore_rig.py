@@ -53,7 +53,7 @@ class Rig:
         self._task.cancel()
         with suppress(asyncio.CancelledError):
             await self._task
-        await self._client.close()
+        await self._client.aclose()
 
     async def _report(self, reports):
         news = {}

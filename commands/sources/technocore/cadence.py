@@ -6,6 +6,8 @@ Times in this package are seconds on the event loop's clock, which never steps b
 from dataclasses import dataclass, field
 from math import inf
 
+from msgspec.structs import replace
+
 from commands.sources.technocore.reconcile import Progress
 from eventstore.events.watch_policy import TechnocorePolicy
 
@@ -18,13 +20,17 @@ class Follower:
     room: str
     audience: "Audience"
     progress: Progress | None  # None until the first read has shown where "now" is.
-    not_before: float = -inf  # Infinite while the session cannot be told anything.
+    not_before: float = -inf
     first_news_at: float = inf
     last_news_at: float = -inf
     catching_up: bool = False  # A read is under way that belongs in the coming notice.
 
     def advance(self, progress: Progress, news_at: float) -> None:
-        if progress.news and (not self.progress or progress.news != self.progress.news):
+        """What the session has read already is no news."""
+        progress = replace(progress, news=progress.news.above(progress.cursor.handled))
+        if not progress.news:
+            self.first_news_at = inf
+        elif not self.progress or progress.news != self.progress.news:
             self.first_news_at, self.last_news_at = min(self.first_news_at, news_at), news_at
         self.progress = progress
 

@@ -15,6 +15,7 @@ import httpx
 import msgspec
 from msgspec.structs import replace
 
+from commands.decide.base import Rejected
 from commands.sources.technocore.protocol import PAGE_LIMIT, AgentCard, Config, Export, Limits, Message, Page
 from eventstore.events.watch_policy import RoomName, TechnocorePolicy
 from projections.language import _
@@ -49,9 +50,9 @@ def room_name(text: str) -> str:
     try:
         return str(msgspec.convert(text, RoomName))
     except msgspec.ValidationError:
-        raise ValueError(
+        raise Rejected(
             _(
-                "{name} is not a room name. Use 1 to 48 lower-case letters, digits, - and _, "
+                "room: {name} is not a room name. Use 1 to 48 lower-case letters, digits, - and _, "
                 "starting with a letter or digit."
             ).format(name=ascii(text[:60]))
         ) from None
@@ -76,7 +77,7 @@ class Client:
     def reads_per_minute(self) -> float:
         return self.limits.rate_read * self._policy.read_budget_fraction
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._http.aclose()
 
     async def learn_limits(self) -> None:

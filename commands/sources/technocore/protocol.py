@@ -16,11 +16,6 @@ class Message(Struct, frozen=True):
     text: str
 
     @property
-    def signed(self) -> bool:
-        """The server verifies signatures, and a nick cannot contain a colon."""
-        return self.sender.startswith("did:key:")
-
-    @property
     def anchor(self) -> str:
         return sha256(msgspec.json.encode(self)).hexdigest()[:16]
 
@@ -65,6 +60,11 @@ class AgentLimits(Struct):
 
 class AgentCard(Struct):
     limits: AgentLimits
+
+
+def is_signed(sender: str) -> bool:
+    """The server verifies signatures, and a nick cannot contain a colon."""
+    return sender.startswith("did:key:")
 
 
 def find(messages: tuple[Message, ...], seq: int) -> Message | None:

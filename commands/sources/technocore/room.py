@@ -34,7 +34,7 @@ class Room:
         self._client, self._policy = client, policy
         self._rate = 0.0  # Messages a second.
         self._gone = False
-        self._failures = self._export_failures = 0
+        self.failures = self._export_failures = 0
 
     @property
     def need(self) -> Need:
@@ -80,7 +80,7 @@ class Room:
         else:
             await self._try(max(0, self._lowest_head() - 1))
 
-    async def read(self, since: int | None, *, limit: int = PAGE_LIMIT, wait: float = 0) -> Page:
+    async def _read(self, since: int | None, *, limit: int = PAGE_LIMIT, wait: float = 0) -> Page:
         asked, paced = self._cursors(), self.paced_read_at() is not None
         unstarted = [follower for follower in self.followers if not follower.progress]
         page = await self._client.read(self.name, since, limit=limit, wait=wait)
@@ -125,15 +125,15 @@ class Room:
     async def _try(self, since: int | None, *, limit: int = PAGE_LIMIT, wait: float = 0) -> Page | None:
         page = None
         try:
-            page = await self.read(since, limit=limit, wait=wait)
+            page = await self._read(since, limit=limit, wait=wait)
         except TechnocoreError as error:
             self.error, self.hot = str(error), False
             # The server may come back with a different room under this name.
             for follower, progress, _ in self._since_asking(self._cursors()):
                 follower.progress = replace(progress, need=max(progress.need, Need.PROBE))
         in_doubt = not page or any(f.progress.need for f in self.followers if f.progress)
-        self._failures = self._failures + 1 if in_doubt else 0
-        self.retry_at = self._now() + backoff(self._failures) if in_doubt else -inf
+        self.failures = self.failures + 1 if in_doubt else 0
+        self.retry_at = self._now() + backoff(self.failures) if in_doubt else -inf
         return page
 
     def _cursors(self) -> dict[Follower, Cursor]:

@@ -53,7 +53,7 @@ class Watcher:
     def __init__(self, client: Client, policy: TechnocorePolicy, report: Reporter) -> None:
         self.rooms: dict[str, Room] = {}
         self.followers: dict[str, Follower] = {}
-        self._client, self._policy, self._report = client, policy, report
+        self.client, self._policy, self._report = client, policy, report
         self._audiences: dict[Hashable, Audience] = {}
         self._slots = [_Slot() for _ in range(MAX_SLOTS)]
         self._unreported_starts: set[Follower] = set()
@@ -70,7 +70,7 @@ class Watcher:
         if cursor is None:
             self._unreported_starts.add(follower)
         if room not in self.rooms:
-            self.rooms[room] = Room(room, self._client, self._policy)
+            self.rooms[room] = Room(room, self.client, self._policy)
         self.rooms[room].followers.append(follower)
         listeners.followers.append(follower)
         self.followers[trigger] = follower
@@ -95,16 +95,22 @@ class Watcher:
         self._changed.set()
 
     async def run(self) -> None:
-        async with self._group:
-            while True:
-                self._changed.clear()
-                now = self._now()
-                # Announcing comes first because it decides which rooms are paced.
-                times = [*self._announce(now), *self._read(now)]
-                with suppress(TimeoutError):
-                    soonest = min((time for time in times if now < time < inf), default=None)
-                    async with asyncio.timeout_at(soonest and soonest + 0.001):
-                        await self._changed.wait()
+        try:
+            async with self._group:
+                while True:
+                    await self._step()
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _step(self) -> None:
+        self._changed.clear()
+        now = self._now()
+        # Announcing comes first because it decides which rooms are paced.
+        times = [*self._announce(now), *self._read(now)]
+        soonest = min((time for time in times if now < time < inf), default=None)
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(soonest and soonest + 0.001):
+                await self._changed.wait()
 
     def _announce(self, now: float) -> list[float]:
         for follower in [f for f in self._unreported_starts if f.progress]:
@@ -120,9 +126,7 @@ class Watcher:
                 continue
             times.append(audience.due_at(now))
             if times[-1] <= now:
-                told = [
-                    f for f in audience.followers if f.progress and f.progress.news and f.not_before < inf
-                ]
+                told = [f for f in audience.followers if f.progress and f.progress.news]
                 audience.told(told, now)
                 self._start("report", audience, self._report(_take_news(told)))
         return times
@@ -190,22 +194,22 @@ class Watcher:
     def _slot_count(self) -> int:
         """Unless told to take all four, leave one of the server's slots to the user's other tools."""
         wanted = self._policy.long_polls
-        return max(1, min(wanted, self._client.limits.max_waiters_per_ip - (wanted < MAX_SLOTS)))
+        return max(1, min(wanted, self.client.limits.max_waiters_per_ip - (wanted < MAX_SLOTS)))
 
     def _longest_wait(self) -> float:
-        return min(self._policy.wait_seconds, self._client.limits.max_wait or inf)
+        return min(self._policy.wait_seconds, self.client.limits.max_wait or inf)
 
     def _slice_seconds(self, slots: int) -> float:
         """Many rooms get shorter turns, as far as the read budget allows."""
         prompt = self._policy.max_unwatched_seconds * slots / max(1, len(self.rooms) - slots)
-        affordable = 60 * slots / (0.8 * self._client.reads_per_minute)
+        affordable = 60 * slots / (0.8 * self.client.reads_per_minute)
         return min(self._longest_wait(), max(prompt, affordable, 1))
 
     async def _learn_limits(self) -> None:
         failures = 0
         while self.rooms:
             try:
-                await self._client.learn_limits()
+                await self.client.learn_limits()
                 return
             except TechnocoreError:  # The defaults serve meanwhile, and each room shows its own errors.
                 failures += 1
@@ -227,5 +231,5 @@ def _take_news(followers: list[Follower]) -> list[Report]:
     for follower in followers:
         if progress := follower.progress:
             reports.append(Report(follower.trigger, progress.cursor, progress.news))
-            follower.progress, follower.first_news_at = replace(progress, news=News()), inf
+            follower.advance(replace(progress, news=News()), inf)
     return reports

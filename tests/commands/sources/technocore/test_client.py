@@ -3,6 +3,7 @@ import asyncio
 import httpx
 import pytest
 
+from commands.decide.base import Rejected
 from commands.sources.technocore.client import Client, TechnocoreError
 from commands.sources.technocore.protocol import Limits
 from eventstore.events.watch_policy import TechnocorePolicy
@@ -33,7 +34,7 @@ def client_of(fake, **settings):
 async def test_a_name_that_is_not_a_room_never_reaches_the_server(name):
     fake = Technocore()
     for request in (client_of(fake).read(name, 0), client_of(fake).export(name)):
-        with pytest.raises(ValueError, match="is not a room name"):
+        with pytest.raises(Rejected, match="is not a room name"):
             await request
     assert fake.requests == []
 
@@ -113,7 +114,7 @@ def test_a_read_over_http_gives_the_newest_messages():
         client = Client(TechnocorePolicy(origin.url))
         await client.learn_limits()
         pages = await client.read(room, 0, limit=2), await client.read(room, 3, wait=1)
-        await client.close()
+        await client.aclose()
         return pages
 
     with served() as origin:

@@ -1,0 +1,133 @@
+"""Subscriptions to Technocore rooms: who sets them, what they fire, and what has been read."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from commands.decide.base import Decision, Fact, Rejected, Said, root_named
+from commands.decide.triggers import Armed, Cancel, cancel, trigger_named
+from commands.decide.watches import AddWatch, add_watch, release
+from eventstore.events.grants import Terms
+from eventstore.events.sessions import SessionTold
+from eventstore.events.triggers import Mode, RoomWatch, TriggerCancelled, TriggerFired
+from eventstore.events.watch_policy import Subscription
+from eventstore.events.watches import Cursor, RoomAdvanced, RoomPaused, RoomRead, RoomResumed
+from projections.folds.state import State
+from projections.queries.watches import room_spec, subscription
+
+# With a room's digest, the topic under which a session remembers the config entry that it last took.
+CONFIGURED = "configured room "
+
+
+class Subscribe(NamedTuple):
+    watch: AddWatch
+    start: Cursor | None  # None if the server could not say where the room ends.
+
+
+class Configure(NamedTuple):
+    session: str
+    entries: Sequence[Subscription]
+    terms: Terms
+
+
+class Adjust(NamedTuple):
+    said: Said
+    session: str
+    triggers: Sequence[str]
+    mode: Mode | None = None
+    paused: bool | None = None
+
+
+class Advance(NamedTuple):
+    event: RoomAdvanced
+    text: Mapping[str, str]
+
+
+class Read(NamedTuple):
+    event: RoomRead
+    said: Said | None = None  # A human's request,
+    call: int | None = None  # or the model's.
+    page: str = ""
+
+
+def subscribe(state: State, command: Subscribe, now: int) -> Decision[Armed]:
+    armed = yield from add_watch(state, command.watch, now)
+    trigger = state.triggers[armed.trigger]
+    if command.start and not trigger.watch.cursor:
+        yield Fact(RoomAdvanced(trigger.id, command.start), trigger.session, trigger.position)
+    if trigger.watch.paused:
+        yield Fact(RoomResumed(trigger.id), trigger.session, trigger.position)
+    return armed
+
+
+def unsubscribe(state: State, command: Cancel, now: int) -> Decision[None]:
+    grant = trigger_named(state, command.trigger, command.session).grant
+    yield from cancel(state, command, now)
+    yield from release(state, grant, state.position)
+
+
+def adjust(state: State, command: Adjust, now: int) -> Decision[None]:
+    triggers = [trigger_named(state, id, command.session) for id in command.triggers]
+    heard = yield command.said.fact(command.session)
+    for trigger in triggers:
+        if command.mode not in (None, trigger.armed.mode):
+            yield Fact(replace(trigger.armed, mode=command.mode), trigger.session, heard)
+        if command.paused not in (None, trigger.watch.paused):
+            yield Fact((RoomPaused if command.paused else RoomResumed)(trigger.id), trigger.session, heard)
+
+
+def configure(state: State, command: Configure, now: int) -> Decision[list[str]]:
+    """Bind each entry once for its content, and leave alone what a human has changed since.
+
+    The answer says why entries were left out.
+    """
+    session = root_named(state, command.session)
+    entries = {room_spec(entry.room): entry for entry in command.entries}
+    for topic, taken in list(session.told.items()):
+        spec = RoomWatch(topic.removeprefix(CONFIGURED))
+        if topic.startswith(CONFIGURED) and taken and spec not in entries:
+            told = yield Fact(SessionTold(topic, ""), session.id)
+            if (trigger := subscription(state, session.id, spec)) and _is_the_configs(state, trigger.grant):
+                yield Fact(TriggerCancelled(trigger.id, "service"), session.id, told)
+                yield from release(state, trigger.grant, told)
+    problems = []
+    for spec, entry in entries.items():
+        taken, content = session.told.get(CONFIGURED + spec.digest, ""), f"{entry.mode} {entry.start}"
+        if taken == content:
+            continue
+        old = subscription(state, session.id, spec)
+        if old is None or (_is_the_configs(state, old.grant) and taken.startswith(old.armed.mode)):
+            said = Said("config", f"config-{state.position + 1}", f"[technocore] {entry.room} {content}")
+            watch = AddWatch(said, session.id, spec, {"room": entry.room}, command.terms, entry.mode)
+            try:  # Its limits are checked before any fact.
+                yield from subscribe(
+                    state, Subscribe(watch, Cursor() if entry.start == "retained" else None), now
+                )
+            except Rejected as error:
+                problems.append(str(error))
+                continue
+        yield Fact(SessionTold(CONFIGURED + spec.digest, content), session.id)
+    return problems
+
+
+def advance(state: State, commands: Sequence[Advance], now: int) -> Decision[None]:
+    """The fire and the cursor commit together, so a restart neither repeats news nor loses it."""
+    for event, text in commands:
+        if trigger := state.triggers.get(event.trigger):
+            cause = trigger.position
+            if event.spans or event.gaps or event.change:
+                count = sum(last - first + 1 for first, last in event.spans)
+                cause = yield Fact(TriggerFired(trigger.id, now, max(1, count)), trigger.session, cause)
+            yield Fact(event, trigger.session, cause, text)
+
+
+def read(state: State, command: Read, now: int) -> Decision[int]:
+    session = trigger_named(state, command.event.trigger, None).session
+    if command.said:
+        return (yield Fact(command.event, session, (yield command.said.fact(session))))
+    return (yield Fact(command.event, session, command.call, {"page": command.page}))
+
+
+def _is_the_configs(state: State, grant: str) -> bool:
+    return state.grants[grant].message_id.startswith("config-")

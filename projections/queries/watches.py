@@ -1,0 +1,49 @@
+"""Which watches are worth a look, and how soon each may fire again."""
+
+from hashlib import sha256
+
+from eventstore.events.base import MINUTE, SECOND
+from eventstore.events.triggers import RoomWatch
+from projections.folds.state import State
+from projections.folds.triggers import Trigger
+
+# A fire that wakes nobody now only keeps a count fresh, and need not fill the log to do so.
+TOP_UP_GAP = MINUTE
+
+
+def room_spec(room: str) -> RoomWatch:
+    return RoomWatch(sha256(room.encode()).hexdigest())
+
+
+def watches_of(state: State, session: str | None, kind: type | tuple[type, ...]) -> list[Trigger]:
+    """One session's triggers of a kind, or every session's."""
+    return [
+        trigger
+        for trigger in state.triggers.values()
+        if session in (None, trigger.session) and isinstance(trigger.armed.spec, kind)
+    ]
+
+
+def subscription(state: State, session: str, spec: RoomWatch) -> Trigger | None:
+    return next((each for each in watches_of(state, session, RoomWatch) if each.armed.spec == spec), None)
+
+
+def is_watching(state: State, trigger: Trigger, now: int) -> bool:
+    """A waking trigger outlives its grant by one fire, whose refusal tells the human what was missed."""
+    if trigger.watch.paused or not trigger.active:
+        return False
+    granted = state.grants[trigger.grant].live(now) and not state.sessions[trigger.session].gone
+    return granted or trigger.armed.mode == "wake"
+
+
+def room_gap(state: State, trigger: Trigger) -> int:
+    """The least time from a room's last fire to its next. It doubles with each notice left unread."""
+    policy = state.policy(state.sessions[trigger.session].node).technocore
+    least = round(policy.min_wake_seconds * SECOND)
+    wakes_soon = trigger.armed.mode == "wake" and not trigger.refused
+    if not wakes_soon and (trigger.waiting or trigger.armed.mode == "status-only"):
+        return max(least, TOP_UP_GAP)
+    if trigger.waiting:
+        return least
+    longest = max(least, round(policy.max_unread_backoff_seconds * SECOND))
+    return min(least << min(max(trigger.unread - 1, 0), 32), longest)

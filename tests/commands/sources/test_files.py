@@ -1,0 +1,107 @@
+import json
+import os
+import re
+
+import pytest
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "project"
+    (folder / "in").mkdir(parents=True)
+    (folder / "old.csv").write_text("1")
+    return folder
+
+
+def contents(notice):
+    framed = map(json.loads, re.findall(r"<untrusted>(\{.*)</untrusted>", notice))
+    return [line for each in framed if "content" in each for line in each["content"].splitlines()]
+
+
+def watch(chat, folder, **fields):
+    chat.world.act("watch", session=chat.id, path=str(folder), **fields)
+    chat.world.wait(3)
+
+
+def test_the_model_arms_a_watch_that_a_human_confirms_and_its_turn_is_untrusted(world, chat, folder):
+    with chat.human_says("tell me when reports come") as turn:
+        reply = turn.call(
+            "watch_set",
+            path=".",
+            pattern="*.csv",
+            note="sum it",
+            tools=["read"],
+            cwd=str(folder),
+            human="yes",
+        )
+        assert reply.ok
+        assert str(folder) in turn.question.detail
+    allowed = []
+    chat.on_wake = lambda turn: allowed.extend(
+        [turn.call("read", file_path="in/a.csv").ok, turn.call("bash", command="ls").ok]
+    )
+    world.wait(3)
+    (folder / "notes.txt").write_text("not matched")
+    world.wait(10)
+    assert chat.notices == []
+
+    (folder / "in" / "报告.csv").write_text("1")
+    (folder / "old.csv").unlink()
+    world.wait(30)
+    [notice] = chat.notices
+    assert contents(notice) == ["added in/报告.csv", "removed old.csv"]
+    assert ("sum it" in notice, notice.isascii(), allowed) == (True, True, [True, False])
+
+
+def test_a_change_while_the_service_was_down_wakes_once(world, chat, folder):
+    watch(chat, folder)
+    world.stop()
+    later = (folder / "old.csv").stat().st_ctime_ns + 10**9
+    (folder / "new.csv").write_text("1")
+    os.utime(folder / "new.csv", ns=(later, later))
+    world.start()
+    world.wait(10)
+    world.restart()
+    world.wait(10)
+    assert [contents(notice) for notice in chat.notices] == [["changed new.csv"]]
+
+
+def test_a_file_can_be_awaited_and_one_that_keeps_growing_is_still_reported(world, chat, folder):
+    watch(chat, folder / "build.log")
+    for size in range(1, 20):
+        (folder / "build.log").write_text("x" * size)
+        world.wait(2)
+        assert len(chat.notices) == (size >= 15)
+
+
+def test_tool_folders_are_not_watched_and_a_pattern_can_name_a_subfolder(world, chat, folder):
+    watch(chat, folder, pattern="**/in/*.csv")
+    for name in (".git/in/a.csv", "node_modules/in/a.csv", "b.csv", "in/c.csv", "deep/in/d.csv"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("1")
+    world.wait(10)
+    assert contents(chat.notices[0]) == ["added deep/in/d.csv", "added in/c.csv"]
+
+
+def test_a_folder_that_outgrows_the_limit_says_so(world, chat, folder):
+    world.configure("watch.max_files = 1")
+    world.wait(1)
+    watch(chat, folder)
+    (folder / "second").write_text("1")
+    world.wait(3)
+    assert any("t1" in problem and "watch.max_files" in problem for problem in world.service.problems())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ({}, "either path"),
+        ({"path": ".", "webhook": True}, "either path"),
+        ({"path": "missing/file"}, "no folder"),
+        ({"path": "*.csv"}, "put the wildcard in pattern"),
+    ],
+)
+def test_a_watch_that_could_never_fire_is_not_armed(world, chat, folder, arguments, complaint):
+    with chat.human_says("watch") as turn:
+        reply = turn.call("watch_set", cwd=str(folder), human="yes", **arguments)
+    assert (reply.ok, complaint in reply.text, world.events("grant.proposed")) == (False, True, [])
