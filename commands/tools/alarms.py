@@ -4,6 +4,7 @@ from itertools import islice, pairwise
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from commands.decide.base import Rejected
 from commands.decide.grants import Propose, propose
@@ -14,6 +15,7 @@ from commands.runtime import Runtime
 from commands.sources.webhooks import address_line
 from commands.tools.terms import Days, Note, Tools, Wakes, Wanted, Zone, standing_terms
 from eventstore.events.base import DAY, HOUR, SECOND
+from eventstore.events.companion import COMPANION
 from eventstore.events.grants import Terms
 from eventstore.events.triggers import At, Every, Schedule, Webhook
 from projections.language import _
@@ -130,6 +132,9 @@ class AlarmTools:
 
     async def _request_grant(self, call: Invocation, request: GrantRequest) -> Result:
         runtime = self._runtime
+        if call.session.preset == COMPANION:  # It can do nothing on a wake without its helpers.
+            tools = ("companion",) if request.tools == ("read",) else request.tools
+            request = replace(request, days=request.days or runtime.policy.companion.grant_days, tools=tools)
         terms = standing_terms(request, runtime.policy, runtime.now())
         proposal = Propose(call.session.id, terms, {"reason": request.reason})
         return Result("", proposal=await runtime.submit(propose, proposal, call.key))

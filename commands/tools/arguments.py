@@ -1,6 +1,7 @@
 """Checking what a model or a human wrote against the struct that describes it."""
 
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -26,6 +27,7 @@ def checked(raw: Any, kind: type[A]) -> A:
         ) from None
 
 
+@cache
 def describe(kind: type[Struct]) -> tuple[str, dict[str, Any]]:
     """A struct's docstring and its JSON Schema, in the plain form that every model provider takes."""
     (root,), definitions = msgspec.json.schema_components([kind], ref_template="{name}")
