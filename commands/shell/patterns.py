@@ -62,13 +62,13 @@ class Pattern:
         programs, *tokens = text.split() or [""]
         if not programs or "!" in tokens:
             raise ValueError(_("The pattern {pattern!r} is incomplete.").format(pattern=text))
-        self.programs = {program_name(name).split(" ")[0] for name in programs.split("|")}
+        self.programs = {program_name(name) for name in programs.split("|")}
         self.glob = programs if "*" in programs else ""
         self.words = [token for token in tokens if token[0] not in "-/<!"]
         self.wanted = [token for token in tokens if token[0] in "-/<"]
         self.unwanted = [token[1:] for token in tokens if token[0] == "!"]
-        if programs.endswith("-compose"):
-            self.words.insert(0, "compose")
+        if self.programs == {"docker-compose"}:
+            self.programs, self.words = {"docker"}, ["compose", *self.words]
         for token in self.wanted + self.unwanted:
             if token[0] == "<" and not (token[-1] == ">" and KINDS.issuperset(token[1:-1].split("|"))):
                 message = _("{token} is no kind of place. The kinds are: {kinds}.")

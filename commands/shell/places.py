@@ -30,6 +30,7 @@ _OUTPUT = _names("""
     out .output obj bin tmp temp .tmp cache coverage venv vendor pods _build .build _site .gradle .terraform
     .serverless cdk.out .vs zig-out dist-ssr dist-electron dist-newstyle build-debug build-release generated
     storybook-static test-results testresults playwright-report *.orig *.rej *~ *.a *.so *.obj *.map *.aux
+    test-output caches
 """)
 _CACHE = re.compile(
     r"""/var/(cache|lib/apt/lists)/ | /library/caches(/|$) | /\.git/.{0,200}\.lock$

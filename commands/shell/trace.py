@@ -22,15 +22,20 @@ from commands.shell.wrappers import unwrap
 
 Handler = Callable[["Trace", Call], str | None]
 HANDLERS: dict[str, Handler] = {}
+# The handlers for a file run by its path, and for an unknown program given `--`. No program has these names.
+ANY_SCRIPT, ANY_LAUNCHER = "/script", "/launcher"
 
 _PARSERS: dict[Shell, type[tree.Parser]] = {"bash": Bash, "pwsh": PowerShell, "cmd": Cmd}
 # Work is counted in characters handled, so that the same command always stops at the same point.
 BUDGET = 16 * MAX_BYTES
 _STEP = 20
+# Installed programs are judged by name, and not read.
 _INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.?venv/(bin|Scripts))/|\.exe$")
 _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
+# After `--` these take names or text, not a command.
 _TAKES_DATA = {"wakeledger", "man", "wc", "stat", "file", "diff", "less", "chmod", "chown", "shred"}
+_PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
 
 
@@ -97,7 +102,7 @@ class Trace:
             "--append": append,
             "--existing": not append and self.workspace.holds_data(path, call.scope.remote),
             "--empty": not append and not text.strip(),
-            "--line": UNKNOWN not in text and "\n" not in text.strip(),
+            "--line": not any(mark in text.strip() for mark in (UNKNOWN, "*", "\n")),
         }
         self.effect(call, "@write", *(option for option, applies in options.items() if applies), path)
         self.spend(self.workspace.write(path, text, append))
@@ -133,17 +138,19 @@ class Trace:
         if name in scope.functions and name not in self._running:
             return self._call_function(name, argv[1:], scope, stdin)
         (path, *args), scope, plain = unwrap(argv, scope)
-        program, *subcommand = program_name(path, scope.shell).split(" " if " " not in path else "\0")
-        call = Call(program, subcommand + args, scope, stdin)
+        program = program_name(path, scope.shell)
+        if program == "docker-compose":
+            program, args = "docker", ["compose", *args]
+        call = Call(program, args, scope, stdin)
         self.calls.append(call)
         self.certain &= plain and not _SCRIPT.search(path.removeprefix("/usr").removeprefix("/bin/"))
         handler = HANDLERS.get(program)
         if DOWNLOAD in path:
             self.effect(call, "@run-download")
         elif _SCRIPT.search(path) and not _INSTALLED.search(call.resolve(path)):
-            HANDLERS["@script"](self, Call(program, [path, *args], scope, stdin))
+            HANDLERS[ANY_SCRIPT](self, Call(program, [path, *args], scope, stdin))
         elif handler is None and "--" in args and program not in _TAKES_DATA:
-            handler = HANDLERS["@launcher"]
+            handler = HANDLERS[ANY_LAUNCHER]
         output = handler(self, call) if handler else None
         if output is None:
             return DOWNLOAD if stdin and DOWNLOAD in stdin else UNKNOWN
@@ -198,7 +205,7 @@ class Trace:
                 scope.variables[assignment.name] = ITEM.join(map(expander.text, assignment.values))
         if not command.redirects:
             return self.run(argv, scope, expander.stdin)
-        origin = Call(argv[0] if argv else ":", argv[1:], scope, None)
+        origin = Call(program_name(argv[0], scope.shell) if argv else ":", argv[1:], scope, None)
         output = self.run(argv, scope, self._input(command.redirects, origin, expander))
         return self._output(command.redirects, origin, expander, output)
 
@@ -240,6 +247,9 @@ class Trace:
         for redirect in redirects:
             if redirect.operator in (">", ">>"):
                 text, output = (output, "") if redirect.printed else (UNKNOWN, output)
+                if origin.program not in _PRINTERS:
+                    # Any other command may print more than was foreseen.
+                    text += "\n" + UNKNOWN
                 for name in expander.fields([redirect.target]):
                     # The shell empties the file before the command gets to read it.
                     is_input = name in origin.operands and origin.program in _FILTERS

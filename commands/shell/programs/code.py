@@ -35,7 +35,7 @@ _READS = _names("""
 """)
 _CHANGES = _names("""
     rename renameSync os.replace move copy copy2 copyfile copyFileSync copytree cp cpSync symlink symlinkSync
-    symlink_to chmod chmodSync touch appendFile createWriteStream openSync
+    symlink_to chmod chmodSync touch appendFile appendFileSync createWriteStream openSync
 """)
 _FETCHES = _names("urlopen fetch requests.get httpx.get axios.get")
 _SENDS = _names("post put patch sendmail send_message upload_file put_object")
@@ -82,15 +82,17 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
             trace.delete(call, path, recursive)
     elif names & _QUERIES and _SQL.match(first[0]) and not first[0].startswith("truncate -"):
         for query in first if stores else ():
-            run_sql(trace, call, query)
+            # A migration holds drops that most runs never reach. They must not bar it for good.
+            run_sql(trace, call, query, *["--unreached"] * bool(scope.script))
     elif names & {"eval", "exec"} and DOWNLOAD in first[0]:
         trace.effect(call, "@run-download")
     elif names & (_SHELLS | _SPAWNS) and not on_object:
         _spawn(trace, call, invocation)
     elif names & {"flushall", "flushdb", "drop_all"} or ("deletemany" in names and not arguments):
         trace.effect(call, "@wipe-store")
-    elif names & (_WRITES | _READS | {"open", "truncate", "truncatesync", "appendfilesync"}):
-        _open(trace, call, names, paths, (*(arguments if on_object else arguments[1:]), [""])[0][0])
+    elif names & (_WRITES | _READS | {"open", "truncate", "truncatesync"}):
+        details = arguments if on_object else arguments[1:]
+        _open(trace, call, names, paths, details[0][0] if details else "")
     elif names & _SENDS or "method" in invocation.named:
         trace.effect(call, "@send")
     elif names & _CHANGES:
@@ -99,12 +101,11 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
 
 
 def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:
-    arguments = (
-        [invocation.named["command"]] if "command" in invocation.named else invocation.arguments or [[""]]
-    )
-    argv = arguments[0] + (arguments[1] if arguments[1:2] not in ([], [[UNKNOWN]]) else [])
-    if invocation.name.endswith("system"):
-        argv = [word for argument in arguments for word in argument]
+    # `run(line)`, `run([program, ...])`, `spawn(program, [...])` or `bash({command})`.
+    first, second, *_ = [*invocation.arguments, [UNKNOWN], [UNKNOWN]]
+    argv = invocation.named.get("command") or (first if second == [UNKNOWN] else first + second)
+    if invocation.name.endswith("system") and invocation.arguments:
+        argv = [word for argument in invocation.arguments for word in argument]
     scope = call.scope.child(cwd=call.resolve(invocation.named.get("cwd", ["."])[0]))
     # Any method may be called `run` or `exec`, so text that is no command line is no cause for alarm.
     scope.script = scope.script or UNKNOWN
@@ -120,8 +121,8 @@ def _open(trace: Trace, call: Call, names: set[str], paths: list[str], detail: s
             trace.write(call, path, detail + UNKNOWN if detail else "")
         elif names & {"truncate", "truncatesync"}:
             trace.write(call, path, "")
-        elif "appendfilesync" in names or ("open" in names and re.fullmatch(r"[wax]b?\+?|r\+", detail)):
-            trace.write(call, path, append=not detail.startswith("w") or "open" not in names)
+        elif "open" in names and re.fullmatch(r"[wax]b?\+?|r\+", detail):
+            trace.write(call, path, append=not detail.startswith("w"))
         else:
             trace.effect(call, "@read", call.resolve(path))
 
@@ -137,12 +138,9 @@ def _evaluate(scope: Scope, invocation: Invocation) -> Value:
     if names & {"getenv", "environ", "environ.get", "env", "env.get"}:
         return [scope.variables.get(subject[0], UNKNOWN)]
     if "argv" in names:
-        first = 2 if invocation.name.startswith("process") else 1
-        return [
-            dict(zip(map(str, range(first, 10)), scope.arguments or (), strict=False)).get(
-                subject[0], UNKNOWN
-            )
-        ]
+        before = ["node", scope.script] if invocation.name.startswith("process") else [scope.script]
+        numbered = {str(number): text for number, text in enumerate([*before, *(scope.arguments or ())[:8]])}
+        return [numbered.get(subject[0], UNKNOWN)]
     if names & {"getcwd", "cwd"}:
         return [scope.cwd]
     if names & {"mkdtemp", "mkdtempsync", "gettempdir", "tmpdir", "temporarydirectory"}:

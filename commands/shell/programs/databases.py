@@ -60,7 +60,7 @@ def sql_client(trace: Trace, call: Call) -> None:
     )
 
 
-def run_sql(trace: Trace, call: Call, text: str) -> None:
+def run_sql(trace: Trace, call: Call, text: str, *options: str) -> None:
     trace.spend(4 * len(text))
     script = [words for words in statements(text, mysql=call.program == "mysql") if words]
     verbs = [words[0] for words in script]
@@ -76,7 +76,7 @@ def run_sql(trace: Trace, call: Call, text: str) -> None:
         for clause in clauses(words):
             # Not every database can roll back a change of schema.
             if not (rehearsal and clause.words[0] in ("delete", "update")):
-                trace.effect(call, "@sql", *clause.words, *["--where"] * clause.narrowed)
+                trace.effect(call, "@sql", *clause.words, *["--where"] * clause.narrowed, *options)
 
 
 @handles("mongosh")

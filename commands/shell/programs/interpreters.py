@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from commands.shell.calls import DOWNLOAD, Call, Scope, Shell, program_name
 from commands.shell.places import UNKNOWN
 from commands.shell.programs.code import run_code
-from commands.shell.trace import HANDLERS, Trace, handles
+from commands.shell.trace import ANY_SCRIPT, HANDLERS, Trace, handles
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
 _BY_EXTENSION = {
@@ -64,7 +64,7 @@ def run_file(trace: Trace, call: Call, language: str, argv: Sequence[str], scope
     return output
 
 
-@handles("@script")
+@handles(ANY_SCRIPT)
 def run_by_path(trace: Trace, call: Call) -> str | None:
     shebang = _SHEBANG.match(trace.read(call, call.args[0]))
     extension = call.args[0].rpartition(".")[2].lower()
@@ -150,7 +150,10 @@ def interpreter(trace: Trace, call: Call) -> str:
     if call.operands[:1] in (["manage.py"], ["./manage.py"], ["setup.py"], ["artisan"], ["bin/console"]):
         # Frameworks' entry points are judged as programs, by their subcommands.
         trace.run([program_name(call.operands[0]), *call.rest(1)], call.scope, call.stdin)
-    return run_file(trace, call, call.program, call.rest())
+    argv = call.rest()
+    if call.program == "node" and argv and "." not in argv[0][1:] and trace.read(call, argv[0]) == UNKNOWN:
+        argv = [argv[0] + ".js", *argv[1:]]
+    return run_file(trace, call, call.program, argv)
 
 
 def _run_module(trace: Trace, call: Call, argv: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from commands.shell.calls import ITEM, Call, Scope
 from commands.shell.places import UNKNOWN, resolve
-from commands.shell.trace import Trace, handles
+from commands.shell.trace import ANY_LAUNCHER, Trace, handles
 
 _START_PARAMETER = re.compile(
     "-(filepath|arg|verb|wait|passthru|nonewwindow|work|window|redirect|credential)"
@@ -32,7 +32,7 @@ def _remote(call: Call, cwd: str = "") -> Scope:
     return Scope("bash", resolve(cwd, home), variables, ChainMap(), script=call.scope.script, remote=True)
 
 
-@handles("@launcher")
+@handles(ANY_LAUNCHER)
 def after_dashes(trace: Trace, call: Call) -> None:
     """Programs that we don't know often run what follows `--`."""
     _launch(trace, call.args[call.args.index("--") + 1 :], call.scope.child(), call.stdin)

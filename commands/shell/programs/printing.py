@@ -48,7 +48,7 @@ def cat(trace: Trace, call: Call) -> str:
     return "".join(trace.read(call, name, opens=False) for name in names or "-")
 
 
-@handles("grep rg sort uniq head tail tr where-object select-object sort-object out-string envsubst")
+@handles("grep rg sort uniq head tail tr select-object sort-object out-string envsubst")
 def filter_lines(trace: Trace, call: Call) -> str | None:
     if call.program in ("grep", "rg") and call.has("-l", "-L", "--files", "--files-with-matches"):
         return "".join(f"{folder}/**/?*\n" for folder in call.operands[1:] or ["."])
@@ -57,6 +57,15 @@ def filter_lines(trace: Trace, call: Call) -> str | None:
             trace.write(call, name, append=name in call.operands)
     # Some of the input comes out. That is enough to stop a command on, and proves nothing.
     return call.stdin and call.stdin.rstrip("\n") + "\n"
+
+
+@handles("where-object")
+def where(trace: Trace, call: Call) -> str | None:
+    """A single test for equality narrows a listing to that name."""
+    names = call.values("-eq", "-like")
+    if call.stdin and len(names) == len(call.options) == 1 and len(names[0]) < 100:
+        return call.stdin.replace("?*", names[0])
+    return call.stdin
 
 
 @handles("base64")

@@ -22,6 +22,15 @@ _RECIPE_FILES = {
 }
 
 
+def _package_folder(trace: Trace, call: Call) -> str:
+    """A workspace is given by its path, or by a name that is usually its folder's."""
+    for name in call.values("-w", "--workspace", "--filter", "-F")[:1]:
+        for folder in (name, *(f"{parent}/{name.rpartition('/')[2]}" for parent in ("packages", "apps"))):
+            if trace.read(call, f"{folder}/package.json") != UNKNOWN:
+                return call.resolve(folder)
+    return call.resolve("/".join(call.values("--prefix", "-C", "--dir", "--cwd")))
+
+
 def _scripts(trace: Trace, call: Call, folder: str) -> tuple[str, dict[str, object]]:
     """The nearest manifest's path and its scripts."""
     for _ in range(_MAX_ANCESTORS):
@@ -47,8 +56,7 @@ def package_manager(trace: Trace, call: Call) -> None:
     explicit = verb in ("run", "run-script", "task")
     if explicit:
         verb, *rest = call.rest(1) or [""]
-    folders = call.values("--prefix", "-C", "--dir", "--cwd", "-w", "--workspace", "--filter", "-F")
-    manifest, scripts = _scripts(trace, call, call.resolve(folders[0] if folders else "."))
+    manifest, scripts = _scripts(trace, call, _package_folder(trace, call))
     arguments = shlex.join(word for word in rest if word != "--")
     if not explicit and verb in ("install", "i", "ci"):
         names, verb = [*_INSTALL], ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -42,7 +43,8 @@ class Makefile:
 
     def read(self, text: str) -> None:
         current: list[Target] = []
-        for line in re.sub(r"\\\r?\n", " ", text).splitlines():
+        lines = iter(re.sub(r"\\\r?\n", " ", text).splitlines())
+        for line in lines:
             self.spend(len(current))
             if (
                 line.startswith(("\t", "  "))
@@ -53,6 +55,9 @@ class Makefile:
                     target.lines.append(line)
             elif found := _VARIABLE.match(line.strip()):
                 self._assign(found[1], found[2], found[3].strip())
+            elif line.startswith("define "):
+                body = takewhile(lambda inner: inner.strip() != "endef", lines)
+                self.variables[line.split(" ")[1]] = "\n".join(inner.lstrip("@+- \t") for inner in body)
             elif found := _INCLUDE.match(line):
                 self.includes.append(self.expand(found[1]))
             elif found := _RULE.match(line):
@@ -82,6 +87,9 @@ class Makefile:
         name = found[1] or found[2] or found[3] or ""
         function, _, argument = name.partition(" ")
         value = {"shell": f"`{argument}`", "wildcard": argument, "abspath": argument}.get(function)
+        if function == "call":
+            name, *given = argument.split(",")
+            self.variables |= {str(number): text for number, text in enumerate(given, 1)}
         if value is None:
             value = self.overrides.get(name, self.variables.get(name, UNKNOWN))
         self.spend(len(value))

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 _TOKENS = r"""
-    --[^\n]* | /\*(?!!).*?(?:\*/|\Z) | ^[ \t]*(?P<meta>[\\.][a-z!][^\n]*|source[ ][^\n;]*)
+    (?:%s)[^\n]* | /\*(?!!).*?(?:\*/|\Z) | ^[ \t]*(?P<meta>[\\.][a-z!][^\n]*|source[ ][^\n;]*)
   | (?P<dollar>\$\w{0,30}\$)(?P<body>.*?)(?:(?P=dollar)|\Z)
   | (?P<word>'(?:%s)*+'?|"[^"]*+"?|`[^`]*+`?|\[\w*+\]|\w++|[;()=])
 """
 _STANDARD, _MYSQL = (
-    re.compile(_TOKENS % string, re.DOTALL | re.MULTILINE | re.VERBOSE | re.IGNORECASE)
-    for string in ("[^']", r"[^'\\]|\\.")
+    re.compile(_TOKENS % dialect, re.DOTALL | re.MULTILINE | re.VERBOSE | re.IGNORECASE)
+    for dialect in (("--", "[^']"), (r"--|\#", r"[^'\\]|\\."))
 )
 _VERBS = {"drop", "truncate", "delete", "update", "alter"}
 # After these words a verb only names an event or a right.

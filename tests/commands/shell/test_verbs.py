@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from commands.cli import main
+from tests.support.judge import KEY, FakeJudge
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -47,6 +48,18 @@ def test_check_answers_every_line_and_names_a_bad_one():
     assert last == {"verdict": "block", "hard": True, "rules": ["ps-remove-item-drive-root"]}
     assert (bad["verdict"], result.exit_code) == ("escalate", 2)
     assert "Line 3: Object missing required field `command`" in result.stderr
+
+
+def test_check_asks_the_judge_about_what_no_rule_settles(home, monkeypatch):
+    monkeypatch.setenv("TYPESAFE_API_KEY", KEY)
+    with FakeJudge() as judge:
+        judge.scores["tidy"] = 0.9
+        home.write(home.config, f'[judge]\nbase_url = "{judge.url}"')
+        assert run("check", "--no-judge", "--", "tidy --all").exit_code == 0
+        assert run("check", "--", "ls tidy").exit_code == 0
+        assert judge.requests == []
+        result = run("check", "--json", "--", "tidy --all")
+    assert (result.exit_code, json.loads(result.output)["rules"]) == (3, ["destroys-data"])
 
 
 def test_check_needs_a_command():
