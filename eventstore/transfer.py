@@ -71,7 +71,9 @@ def import_lines(writer: Writer, lines: Iterable[str]) -> Head:
     """Fill an empty log from an export, checking its chain: all of it or nothing."""
     try:
         return _fill(writer, _parse(lines))
-    except (Fault, UnknownEvent) as error:
+    except Fault as fault:
+        raise BadExport(f"{fault} Use the file as it was exported: even reformatting breaks it.") from fault
+    except UnknownEvent as error:
         raise BadExport(error) from error
 
 

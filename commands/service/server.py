@@ -1,6 +1,7 @@
 """Running the service: one to a home, on loopback, with a timer that asks what is due."""
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -56,6 +57,8 @@ def _lock(home: Home) -> AbstractContextManager[object]:
 async def _serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
     async with open_service(home) as service:
         listener = _listen(home, service.runtime.policy.service.port if port is None else port)
+        # Without uvloop, as on Windows, an answer's body would wait for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         port = listener.getsockname()[1]
         host = Host(service)
 
@@ -67,6 +70,8 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
             app,
             log_config=None,
             access_log=False,
+            proxy_headers=False,
+            server_header=False,
             ws="none",
             timeout_graceful_shutdown=3,
             timeout_keep_alive=75,
@@ -80,6 +85,7 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
                 await host.bridges.notice_silence()
 
         await tick()
+        gc.freeze()  # What is loaded by now stays, so collections need not pause the gate to look at it.
         url = f"http://{LOOPBACK}:{port}"
         home.write(home.service_file, json.dumps({"url": url, "pid": os.getpid()}))
         home.stopped_marker.unlink(missing_ok=True)
