@@ -12,10 +12,9 @@ import msgspec
 
 from commands.home import Home
 from eventstore.events.nodes import PolicyLoaded
-from eventstore.log import PAGE, Log, open_log
+from eventstore.log import Log, open_log
 from eventstore.records import Record
 from eventstore.urls import file_url
-from projections.language import _
 from projections.moments import Moment, moment_at, parse_moment, session_meant
 from projections.views.phrases import UNPRINTABLE
 
@@ -61,18 +60,20 @@ def session_asked(log: Log, text: str | None) -> str | None:
     return None if text is None else session_meant(log, text)
 
 
-def with_progress(items: Iterable[T], done: Callable[[T], int], total: int) -> Iterator[T]:
-    """A bar on the terminal, while a long job lasts."""
-    if total < LONG_JOB or not sys.stderr.isatty():
+def with_progress(
+    items: Iterable[T], done: Callable[[T], int], total: int, long: int = LONG_JOB
+) -> Iterator[T]:
+    """A bar on the terminal, if the job's `total` is `long` or more."""
+    if total < long or not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        job = bar.add_task(_("Reading"), total=total)
+        job = bar.add_task("", total=total)
         for count, item in enumerate(items):
-            if count % PAGE == 0:
+            if count % (total // 1000 + 1) == 0:
                 bar.update(job, completed=done(item))
             yield item
 

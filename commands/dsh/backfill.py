@@ -1,0 +1,46 @@
+"""Filling a log with what happened at other times, a few thousand events to a commit."""
+
+from commands.decide.base import C, Decider, R
+from commands.dispatch import SNAPSHOT_EVERY
+from eventstore.records import Entry, Record
+from eventstore.writer import Writer
+from projections.folding import FOLD_VERSION, encode_state, fold
+from projections.folds.registry import evolve
+
+
+class Backfill:
+    """Unlike the dispatcher, it has nobody to answer and undoes nothing: after an error, drop it."""
+
+    def __init__(self, writer: Writer, node: str) -> None:
+        self.writer, self.node = writer, node
+        self.state = fold(writer)
+        self._entries: list[Entry] = []
+        self._keys: dict[str, bytes] = {}
+
+    def knows(self, key: str) -> bool:
+        return key in self._keys or bool(self.writer.answers([key]))
+
+    def decide(self, decider: Decider[C, R], command: C, now: int, key: str | None = None) -> R:
+        if len(self._entries) >= SNAPSHOT_EVERY:
+            self.commit()
+            self.writer.save_snapshot(self.state.position, FOLD_VERSION, encode_state(self.state))
+        if key:
+            self._keys[key] = b"null"
+        state, first = self.state, self.state.position + 1
+        decision = decider(state, command, now)
+        try:
+            fact = next(decision)
+            while True:
+                record = Record(
+                    state.position + 1, now, self.node, fact.session, fact.cause, first, fact.event
+                )
+                self._entries.append(Entry(record, fact.text))
+                evolve(state, record)
+                fact = decision.send(record.position)
+        except StopIteration as finished:
+            answer: R = finished.value
+            return answer
+
+    def commit(self) -> None:
+        self.writer.append(self._entries, self._keys)
+        self._entries, self._keys = [], {}
