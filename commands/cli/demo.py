@@ -2,6 +2,8 @@
 
 import asyncio
 import shutil
+import signal
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -52,4 +54,6 @@ def _serve(home: ScratchHome, stage: Stage, no_browser: bool) -> None:
         click.echo(_("Ctrl-C ends the demo."))
         await stage.play_on(url)
 
-    server.serve(home, 0, lambda url, service: running.append(asyncio.create_task(morning(url, service))))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the scratch folder goes then too.
+    with suppress(KeyboardInterrupt):
+        server.serve(home, 0, lambda url, service: running.append(asyncio.create_task(morning(url, service))))

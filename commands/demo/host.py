@@ -9,7 +9,7 @@ from typing import Any
 from commands.dsh import protocol
 
 BRIDGE = "demo"
-_OUR_TOOLS = ("alarm_set", "grant_request")
+_OUR_TOOLS = ("alarm_set", "grant_request", "remember")
 _APPROVAL = re.compile(r"(?a)\b(a\d+)\b")  # As denials and notices name one.
 
 Send = Callable[[str, Any], Awaitable[Any]]
@@ -28,8 +28,8 @@ class SimulatedHost:
             "hello", protocol.Hello(protocol.PROTOCOL_VERSION, BRIDGE, BRIDGE, "demo", "simulated")
         )
 
-    async def open(self, id: str, cwd: str, parent: str | None = None) -> "Chat":
-        await self.send("attach", protocol.Attach(BRIDGE, id, 1, 0, parent, cwd))
+    async def open(self, id: str, cwd: str, parent: str | None = None, preset: str | None = None) -> "Chat":
+        await self.send("attach", protocol.Attach(BRIDGE, id, 1, 0, parent, cwd, preset))
         self.chats[id] = Chat(self, id, cwd)
         return self.chats[id]
 
@@ -55,9 +55,7 @@ class Chat:
             yield
 
     async def slash(self, name: str, words: str) -> None:
-        reply = await self.host.send("command", protocol.Slash(self.id, next(self.host.ids), name, words))
-        if not reply.ok:
-            raise RuntimeError(reply.text)
+        await self.host.send("command", protocol.Slash(self.id, next(self.host.ids), name, words))
 
     async def wake(self) -> None:
         if (notice := (await self.host.send("wake", protocol.Ready(self.id))).notice) is None:

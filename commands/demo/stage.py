@@ -1,6 +1,7 @@
 """The real service on a clock that we move, and then on the real one."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, get_type_hints
 
@@ -9,6 +10,7 @@ import msgspec
 
 from commands.demo import night
 from commands.demo.host import SimulatedHost
+from commands.demo.room import Room
 from commands.dispatch import Dispatcher
 from commands.home import Home
 from commands.runtime import Runtime, wall_clock
@@ -23,7 +25,7 @@ from eventstore.writer import open_writer
 _CONFIG = """
 time_zone = "Etc/GMT{west:+d}"
 judge.enabled = false
-technocore.origin = "http://127.0.0.1:9"
+technocore.origin = "http://127.0.0.1:0"
 """
 
 
@@ -52,7 +54,7 @@ class Stage:
             self._routes = Host(self._service).routes
             await self._service.load(read_policy(self._home.config))
             await self.host.hello()
-            await night.play(self.host, self._until)
+            await night.play(self.host, Room(self._service.runtime, "shop-support"), self._until)
 
     async def play_on(self, url: str) -> None:
         """Stay on as the running service's host, so that what is approved in the panel really follows."""
@@ -66,8 +68,9 @@ class Stage:
 
             self.host.send, self.host.work = send, lambda seconds: asyncio.sleep(min(seconds / 50, 1))
             orders = ""
-            while True:
-                orders = await self.host.obey(orders)
+            with suppress(httpx.TransportError):  # The service has stopped.
+                while True:
+                    orders = await self.host.obey(orders)
 
     async def _send(self, route: str, request: Any) -> Any:
         return await self._routes[route](request)

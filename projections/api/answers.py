@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal
 
 import msgspec
@@ -10,8 +11,11 @@ from msgspec import Struct
 from eventstore.events.base import HOUR
 from eventstore.events.sessions import Taint
 from eventstore.log import Log
+from eventstore.records import Record
 from projections.folding import fold
 from projections.language import _
+from projections.memory.listing import Listing, listing
+from projections.memory.shelf import Shelf
 from projections.moments import BadMoment, Moment, moment_at, parse_moment, position_of
 from projections.queries.authority import limits_of
 from projections.views.events import EventView, event_views
@@ -20,6 +24,10 @@ from projections.views.status import Status, status
 from projections.views.timeline import Timeline, timeline
 from projections.views.why import Why, why
 from projections.views.why_not import WhyNot, why_not
+
+MAX_SEARCHED = 5000
+
+_present_shelf = cache(Shelf)
 
 
 class Asked(Struct):
@@ -110,11 +118,20 @@ def events_of(
     after, until = cursor, position
     if newest_first and cursor:
         after, until = 0, min(cursor - 1, position)
-    records = list(
-        log.read(after, until, session=session, types=types, newest_first=newest_first, limit=limit + 1)
+    # No index covers both filters, so with a session a page ends early rather than search on and on.
+    records = log.read(
+        after, until, session=session, types=None if session else types, newest_first=newest_first
     )
-    items = list(event_views(log, records[:limit], asked.zone))
-    return EventPage(position, items, items[-1].position if len(records) > limit else None)
+    found: list[Record] = []
+    following = None
+    for searched, record in enumerate(records):
+        if len(found) == limit or searched == MAX_SEARCHED:
+            following = cursor
+            break
+        if not types or record.event.type in types:
+            found.append(record)
+        cursor = record.position
+    return EventPage(position, list(event_views(log, found, asked.zone)), following)
 
 
 def stream_of(log: Log, asked: Asked, after: int, limit: int) -> list[tuple[int, bytes]]:
@@ -139,6 +156,13 @@ def why_of(log: Log, asked: Asked, event: int) -> WhyAt:
 
 def why_not_of(log: Log, asked: Asked, session: str) -> WhyNot:
     return why_not(log, *asked.moment(log), session, asked.zone)
+
+
+def memory_of(
+    log: Log, asked: Asked, query: str, path: str | None, held: bool, before: int | None, limit: int
+) -> Listing:
+    shelf = _present_shelf(log) if asked.at is None else Shelf(log)
+    return listing(shelf.catch_up(asked.until(log)), query, path, held, before, limit)
 
 
 def _slice(items: list[Any], cursor: int, limit: int) -> tuple[list[Any], int | None]:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from eventstore.errors import LogError
 from eventstore.log import open_log
-from projections.language import _
+from projections.language import Language, _, speak, spoken
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class Readers:
         )
         self._queued += 1
         try:
-            return await loop.run_in_executor(pool, _read, self._log_url, read, arguments)
+            return await loop.run_in_executor(pool, _read, self._log_url, spoken(), read, arguments)
         except BrokenProcessPool as error:
             if pool is self._pool:
                 self.close()
@@ -65,7 +65,8 @@ class Readers:
             self._pool = None
 
 
-def _read(log_url: str, read: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _read(log_url: str, language: Language, read: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    speak(language)
     return read(_opened(log_url), *arguments)
 
 

@@ -17,6 +17,7 @@ from projections.api import answers
 from projections.api.answers import Asked, EventPage, Page, TaintPage, WhyAt
 from projections.api.readers import Readers, TooBusy
 from projections.language import _
+from projections.memory.listing import Listing
 from projections.moments import BadMoment
 from projections.views import status as shapes
 from projections.views.ledger import Ledger
@@ -113,10 +114,23 @@ def read_routes(source: Source) -> Router:
         """Why a session did not wake."""
         return await source.answer(answers.why_not_of, asked, session)
 
+    @get("/memory", operation_id="memory")
+    async def memory(
+        asked: When,
+        words: Annotated[str, QueryParameter(name="query", max_length=1000)] = "",
+        path: Annotated[str | None, QueryParameter(description="`core`, or an archive.")] = None,
+        held: Annotated[bool, QueryParameter(description="Only what waits to be accepted.")] = False,
+        before: Annotated[int | None, QueryParameter(description="The last id of the page before.")] = None,
+        limit: Limit = 100,
+    ) -> Response[Listing]:
+        """The companion's memory: the best matches for `query`, or else the newest entries."""
+        return await source.answer(answers.memory_of, asked, words, path, held, before, limit)
+
     lists = [_list_route(source, name, item) for name, item in _LISTS.items()]
+    reads = [status, *lists, taint, ledger, events, timeline, why, why_not, memory]
     return Router(
         "/v1",
-        route_handlers=[status, *lists, taint, ledger, events, timeline, why, why_not, _stream_route(source)],
+        route_handlers=[*reads, _stream_route(source)],
         dependencies={"asked": Provide(moment)},
         response_headers={"Cache-Control": "no-store"},
         tags=["reading"],

@@ -9,7 +9,7 @@ from litestar.exceptions import NotFoundException
 from litestar.params import FromPath
 from msgspec import Struct
 
-from projections.language import _
+from projections.language import _, spoken
 
 _FILES = {file.name: file for file in (files(__name__) / "static").iterdir()}
 # Not from `mimetypes`: on Windows that asks the registry, which often calls a script plain text.
@@ -44,8 +44,7 @@ def page_routes() -> Router:
 
     @get("/panel/catalogue.json")
     async def catalogue() -> Catalogue:
-        # A catalogue translates "en" to its own language tag.
-        return Catalogue(_("en"), {message: _(message) for message in messages if _(message) != message})
+        return Catalogue(spoken(), {message: _(message) for message in messages if _(message) != message})
 
     @get("/")
     async def index() -> Response[bytes]:

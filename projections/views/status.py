@@ -10,7 +10,7 @@ from eventstore.events.gate import Layer, Verdict
 from eventstore.events.grants import Basis, Terms
 from eventstore.events.sessions import MessageSeen, Taint
 from eventstore.events.triggers import Mode
-from eventstore.events.wakes import Reason
+from eventstore.events.wakes import NoticeDelivered, Reason
 from eventstore.log import Log
 from projections.folds.approvals import Approval
 from projections.folds.grants import Grant, Proposal
@@ -116,6 +116,7 @@ class ApprovalStatus(Struct):
     rule: str
     reason: str
     expires: datetime
+    led: bool  # Untrusted text opened the turn that made the call.
 
 
 class Status(Struct):
@@ -259,7 +260,17 @@ def approval_status(log: Log, approval: Approval) -> ApprovalStatus:
         call.rule,
         reasons_for(call, text.get("reason")),
         to_datetime(approval.expires),
+        _was_led(log, approval.position),
     )
+
+
+def _was_led(log: Log, call: int) -> bool:
+    record = log.get(call)
+    origin = log.get(record.cause) if record and record.cause else None
+    limits = (
+        origin.event.limits if origin and isinstance(origin.event, MessageSeen | NoticeDelivered) else None
+    )
+    return limits is not None and limits.taint == "led"
 
 
 def _offer(state: State, of: Grant | Proposal, terms: Terms) -> GrantStatus:

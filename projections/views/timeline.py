@@ -20,7 +20,7 @@ MAX_LANES = 40
 COLUMNS = 150
 
 # Where marks crowd one column of a lane, the one whose kind comes last here stands for all.
-Kind = Literal["said", "granted", "ended", "paused", "proposed", "refused", "asked", "failed", "denied"]
+Kind = Literal["said", "proposed", "granted", "ended", "paused", "refused", "asked", "failed", "denied"]
 _WEIGHTS = get_args(Kind)
 _KINDS: dict[type[Event], Kind] = {
     grants.GrantBound: "granted",

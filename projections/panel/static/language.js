@@ -1,0 +1,9 @@
+// The service finds the page's sentences by looking for calls of `t`, so give it one plain literal.
+
+const catalogue = await (await fetch("/panel/catalogue.json")).json();
+
+export const language = (document.documentElement.lang = catalogue.language);
+
+export function t(message, fields = {}) {
+  return (catalogue.messages[message] ?? message).replace(/\{(\w+)\}/g, (_, name) => fields[name]);
+}
