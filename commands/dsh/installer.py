@@ -4,10 +4,10 @@ import hashlib
 import json
 import shutil
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from commands.dsh.presets import preset_patches
 from commands.dsh.profiles import Profile, write_json
 from projections.language import _
 
@@ -21,14 +21,14 @@ def host_id(profile: Profile) -> str:
     return f"{profile.name}-{digest[:8]}"
 
 
-def install(profile: Profile, home: Path, *, autostart: bool = True, patches: Sequence[object] = ()) -> None:
-    """`patches` are further entries for DSH's loader, which come and go with the bridge."""
+def install(profile: Profile, home: Path, *, autostart: bool = True, companion: bool = False) -> None:
     bundles = profile.bundles()
     config = {
         "home": str(home.absolute()),
         "command": [sys.executable, "-P", "-m", "commands.cli"],
         "host": host_id(profile),
         "autostart": autostart,
+        "companion": companion,
         # The bridge needs these words just when the service is not there to supply them.
         "wording": {
             "warning": _(
@@ -45,7 +45,7 @@ def install(profile: Profile, home: Path, *, autostart: bool = True, patches: Se
     for copy in _copies(profile):
         _remove(copy)
         shutil.copytree(_BRIDGE, copy)
-        write_json(copy / _PATCH, [{"insert": [row]}, *patches])
+        write_json(copy / _PATCH, [{"insert": [row]}, *(preset_patches() if companion else ())])
     # A local source, so that a later `dsh plugin add` neither prunes the bridge nor seeks it in a registry.
     profile.set_dependency(PACKAGE, f"file:./{PACKAGE}")
     if PACKAGE not in bundles:
@@ -59,9 +59,14 @@ def uninstall(profile: Profile) -> None:
         _remove(copy)
 
 
+def is_present(profile: Profile) -> bool:
+    """Even if only in part, or switched off."""
+    return PACKAGE in profile.bundles() or any(copy.exists() for copy in _copies(profile))
+
+
 def installed_config(profile: Profile) -> dict[str, Any] | None:
     """The bridge's settings, if this profile loads it."""
-    patch = profile.folder / "node_modules" / PACKAGE / _PATCH
+    patch = profile.package(PACKAGE) / _PATCH
     if PACKAGE not in profile.bundles() or not patch.exists():
         return None
     config: dict[str, Any] = json.loads(patch.read_text(encoding="utf-8"))[0]["insert"][0]["config"]
@@ -70,7 +75,7 @@ def installed_config(profile: Profile) -> dict[str, Any] | None:
 
 def is_current(profile: Profile) -> bool:
     """Whether the installed bridge is the one that came with this version of wakeledger."""
-    copy = profile.folder / "node_modules" / PACKAGE
+    copy = profile.package(PACKAGE)
     return all(
         (copy / module.name).exists() and (copy / module.name).read_bytes() == module.read_bytes()
         for module in _BRIDGE.glob("*.js")
@@ -78,7 +83,7 @@ def is_current(profile: Profile) -> bool:
 
 
 def _copies(profile: Profile) -> list[Path]:
-    return [profile.folder / PACKAGE, profile.folder / "node_modules" / PACKAGE]
+    return [profile.folder / PACKAGE, profile.package(PACKAGE)]
 
 
 def _remove(copy: Path) -> None:

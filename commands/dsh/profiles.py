@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from commands.decide.base import Rejected
 from projections.language import _
 
 TESTED_VERSION = "0.2.1"
 _DSH_TIMEOUT_SECONDS = 60
 
 
-class SetupError(Exception):
+class SetupError(Rejected):
     """DSH's files are not as we need them. The message says what to do."""
 
 
@@ -51,6 +52,12 @@ class Profile:
     @property
     def manifest(self) -> Path:
         return self.folder / "package.json"
+
+    def package(self, name: str) -> Path:
+        return self.folder / "node_modules" / name
+
+    def has_presets(self) -> bool:
+        return self.name == "desktop" or "@deepseek-ai/dsh-web-app" in self.bundles()
 
     def bundles(self) -> list[str]:
         """The plugin packages that this profile loads, in order."""
@@ -98,6 +105,14 @@ def host_version() -> str | None:
 
 def is_tested(version: str) -> bool:
     return version.partition("-")[0] == TESTED_VERSION
+
+
+def version_verdict(version: str) -> str:
+    if is_tested(version):
+        return _("DSH is version {version}.").format(version=version)
+    return _("DSH is version {version}, which is untested: wakeledger is made for {tested}.").format(
+        version=version, tested=TESTED_VERSION
+    )
 
 
 def _run_dsh(*arguments: str) -> str | None:

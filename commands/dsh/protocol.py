@@ -23,6 +23,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from projections.views.vitals import Vitals
+
 PROTOCOL_VERSION = 1
 
 Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+\Z")]
@@ -123,8 +125,9 @@ class Step(Struct):
     session: Id
     turn: int
     step: int
-    messages: list[dict[str, Any]]  # Those about to enter, as `{id, source}`.
+    messages: list[dict[str, Any]]  # Those about to enter, as `{id, source, job}`.
     can_ask: bool = False  # A client that could answer a question is connected.
+    vitals: Vitals | None = None  # For the companion, at a turn's first step.
 
 
 class Message(Struct):
@@ -224,3 +227,12 @@ class LateCall(Struct):
 
 class LateCalls(Struct):
     calls: Annotated[list[LateCall], Meta(max_length=200)]
+
+
+class Pinged(Struct):
+    """For `doctor`: whether a bridge opened another poll when its last one was ended."""
+
+    host: str
+    profile: str
+    version: str
+    answered: bool

@@ -64,9 +64,9 @@ class Deployment:
         assert done.returncode == exits, done.stdout + done.stderr
         return done.stdout + (done.stderr if exits else "")
 
-    def attach(self, host):
+    def attach(self, host, *install_options):
         """Install the bridge in the host's profile, start the host, and wait until the two have met."""
-        self.run("dsh", "install", "--profile", host.profile)
+        self.run("dsh", "install", "--profile", host.profile, *install_options)
         met = len(self.events("bridge.connected"))
         host.start()
         if host.process:

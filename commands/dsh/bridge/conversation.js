@@ -9,11 +9,14 @@ const UNANSWERED = ['ASK_ABORTED', 'ASK_CANCELLED', 'NO_PROVIDER']
 
 const calls = new WeakMap()
 
+// Keys that sort by time keep the log's index of answers appending to one page.
+const newKey = () => `${Date.now().toString(36)}-${randomUUID()}`
+
 /** A tool call as the protocol has it: with one key, from the gate through to running it. */
 export function toolCall(ctx, exec) {
   if (!calls.has(exec)) {
     calls.set(exec, {
-      key: randomUUID(),
+      key: newKey(),
       session: exec.agent.id,
       call_id: exec.callId,
       tool: exec.name,
@@ -54,7 +57,7 @@ export async function converse({ ctx, journal, outfitter }, route, body, occasio
   let reply = await journal.post(agent.session, route, body, occasion.signal)
   while (reply.question) {
     const answer = await ask(ctx, reply.question, occasion)
-    const answered = { key: randomUUID(), session: agent.id, question: reply.question.id, answer }
+    const answered = { key: newKey(), session: agent.id, question: reply.question.id, answer }
     reply = await journal.post(agent.session, 'answer', answered)
   }
   if (reply.outfit) outfitter.equip(agent, reply.outfit)

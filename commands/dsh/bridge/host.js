@@ -3,7 +3,7 @@
 const SOURCE = 'plugin:wakeledger'
 
 /** The latest event of one of `types`, at or before `seq`. */
-function latest(session, types, seq = session.seq - 1) {
+export function latest(session, types, seq = session.seq - 1) {
   for (; seq >= 0; seq--) {
     const event = session.eventAt(seq)
     if (types.includes(event.type)) return event

@@ -2,6 +2,7 @@
 // answers; ../protocol.py is the contract. It decides nothing, except during an outage (outage.js).
 
 import { installCommands } from './commands.js'
+import { installModelFollowing } from './companion.js'
 import { installGate } from './gate.js'
 import { Journal } from './journal.js'
 import { Link } from './link.js'
@@ -25,6 +26,7 @@ const bridgePlugin = {
     installGate(bridge)
     installSteps(bridge)
     installCommands(bridge)
+    installModelFollowing(bridge)
     followOrders(bridge)
   },
 }

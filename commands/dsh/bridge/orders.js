@@ -5,7 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { hostMessage, openTurn, restartQueue } from './host.js'
 import { Outage, warn } from './link.js'
 
-const RETRY_MS = 500
+const RETRY_ABSENT_MS = 500
+const RETRY_FAILING_MS = 5000
 
 export function followOrders({ ctx, link, journal, fallback }) {
   const unloaded = new AbortController()
@@ -72,7 +73,7 @@ export function followOrders({ ctx, link, journal, fallback }) {
         await link.reliably(poll)
       } catch (error) {
         if (!(error instanceof Outage || unloaded.signal.aborted)) warn(error)
-        await sleep(RETRY_MS, undefined, { ref: false })
+        await sleep(error.cause?.code ? RETRY_ABSENT_MS : RETRY_FAILING_MS, undefined, { ref: false })
       }
     }
   }

@@ -1,5 +1,6 @@
 // Asks the service before each model step: may it go ahead, and what should the model be told?
 
+import { vitalsOf } from './companion.js'
 import { canAsk, hostMessage, isHuman, restartQueue } from './host.js'
 import { reportedJob } from './jobs.js'
 import { Outage, warn } from './link.js'
@@ -7,7 +8,8 @@ import { Outage, warn } from './link.js'
 export function installSteps({ ctx, journal, outfitter, fallback }) {
   async function entry(agent, turn, step, entering) {
     const messages = entering.map((message) => ({ id: message.id, source: message.source, job: reportedJob(message) }))
-    const body = { session: agent.id, turn, step, messages, can_ask: canAsk(ctx) }
+    const vitals = step === 1 ? vitalsOf(agent.session) : undefined
+    const body = { session: agent.id, turn, step, messages, can_ask: canAsk(ctx), vitals }
     try {
       const answer = await journal.post(agent.session, 'step', body)
       fallback.recovered(agent.session)

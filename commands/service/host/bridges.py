@@ -4,11 +4,10 @@ import asyncio
 import time
 from hashlib import sha256
 
-from msgspec import Struct
-
 from commands.decide.base import Rejected, Unknown
 from commands.decide.nodes import connect, disconnect
 from commands.dsh import protocol
+from commands.dsh.protocol import Pinged
 from commands.dsh.reading import FORWARDED
 from commands.service.assembly import Service
 from commands.tools.arguments import describe
@@ -23,13 +22,6 @@ SILENT_SECONDS = 45
 PING_SECONDS = 3
 # Orders are worked out no more often than this, however fast the log grows.
 SETTLE_SECONDS = 0.05
-
-
-class Pinged(Struct):
-    host: str
-    profile: str
-    version: str
-    answered: bool
 
 
 class Bridges:

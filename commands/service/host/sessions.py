@@ -57,7 +57,7 @@ class Sessions:
             return protocol.Entry(False, [], self.outfit(session))
         additions = [self._notice(entered.rider)] if entered.rider else []
         human = session.parent is None and any(message.kind == "user" for message in messages)
-        additions += await self._remarks(Occasion(session, step.step, human))
+        additions += await self._remarks(Occasion(session, step.step, human, step.vitals))
         return protocol.Entry(True, additions, self.outfit(session), list(entered.dropped))
 
     async def wake(self, ready: protocol.Ready) -> protocol.Wake:

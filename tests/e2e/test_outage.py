@@ -1,0 +1,90 @@
+"""While the service is away, a human's own turn goes on and nothing else does."""
+
+import subprocess
+
+import psutil
+
+from tests.support.dsh import Headless, Sdk, Web
+from tests.support.model import Hold, bash, subagent
+from tests.support.programs import missing
+from tests.support.stories import grant_and_arm
+
+WARNING = "wakeledger is not answering"
+# The offline rules stop this, and in a folder that is no repository it could do no harm.
+DESTRUCTIVE = bash("touch reset; git --git-dir=absent reset --hard")
+
+
+def warnings(session):
+    return [
+        message["text"] for turn in session.turns() for message in turn.messages if WARNING in message["text"]
+    ]
+
+
+def made(session):
+    return sorted(path.name for path in session.cwd.iterdir())
+
+
+def test_after_stop_only_the_humans_turn_goes_on_and_its_calls_are_recorded_later(own, launch, model):
+    web = launch(Web, full_access=True)
+    attended, woken = web.session(), web.session()
+    thinking = Hold(bash("touch by-wake"))
+    grant_and_arm(model, woken, thinking, after_seconds=1)
+    thinking.reached()
+    model.on("Carry on", bash("touch by-human"), DESTRUCTIVE, subagent("Help out"))
+    model.on("Help out", bash("touch by-child"))
+
+    own.run("stop")
+    woken.send("Is anyone there?", mode="steer")
+    thinking.release()
+    results = attended.say("Carry on").results
+    attended.say("And again")
+
+    assert "git-reset-hard" in results[1].text
+    assert attended.child().turn(1).ending == woken.turn(2).ending == "blocked"
+    assert (made(attended), made(woken)) == (["by-human"], [])
+    assert woken.turn_with("Is anyone there?").ending == "completed"
+    assert len(warnings(attended)) == 1
+    assert WARNING in attended.command("/wake status")
+    assert own.service() is None
+
+    service = subprocess.Popen([*own.program, "serve"], env=own.env, stdout=subprocess.DEVNULL)
+    own.wait_for("gate.decided", attended, tool="subagent")
+    own.wait_for("gate.decided", woken, tool="bash", layer="outage", outcome="deny")
+    late = [(each.layer, each.outcome) for each in own.events("gate.decided", attended, tool="bash")]
+    assert late == [("outage", "allow"), ("outage", "deny")]
+    assert len(own.events("message.seen", attended, sender="human")) == 2
+    web.kill()
+    service.kill()
+    service.wait()
+
+
+def test_a_service_that_cannot_start_is_reported_and_the_shell_is_still_checked(own, launch, model):
+    headless = launch(Headless, full_access=True)
+    (own.home / "log.db").write_text("This is not a database. " * 100)
+    model.on("Carry on", bash("touch by-human"), DESTRUCTIVE)
+
+    session = headless.run("Carry on")
+
+    assert made(session) == ["by-human"]
+    (warning,) = warnings(session)
+    assert str(own.home / "service.log") in warning
+    assert "log.db" in (own.home / "service.log").read_text()
+
+
+def test_a_log_that_cannot_be_written_is_loud_in_the_session_and_in_status(own, launch, model):
+    if not hasattr(psutil, "RLIMIT_FSIZE"):
+        missing("this system cannot limit another process's files")
+    session = launch(Sdk, full_access=True).session()
+    model.on("Carry on", bash("touch by-human"))
+    session.say("Hello")
+    own.wait_for("turn.ended", session)
+
+    own.service().rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
+    session.say("Carry on")
+
+    (warning,) = warnings(session)
+    assert "log.db" in warning
+    assert "log.db" in own.run("status", exits=3)
+
+    own.service().rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+    own.wait_for("gate.decided", session, tool="bash", layer="outage")
