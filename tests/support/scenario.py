@@ -8,7 +8,8 @@
         assert len(chat.notices) == 1
         assert world.at("08:30").grants[0].wakes_left == 5
 
-When a story ends, live state, a full replay, and snapshot plus tail must agree at every position.
+When a story ends, live state, a full replay, and snapshot plus tail must agree at every position, and
+every recorded decision must come out the same when it is made again.
 """
 
 import asyncio
@@ -19,6 +20,7 @@ from itertools import count
 from freezegun import freeze_time
 
 from commands.dsh import protocol
+from commands.replay.deciding import Retrial
 from commands.service.assembly import open_service
 from commands.service.host import Host
 from commands.tools.arguments import checked
@@ -28,10 +30,12 @@ from projections.folds.registry import evolve
 from projections.folds.state import State
 
 START = datetime(2026, 10, 5, 8, 0, tzinfo=UTC)
-SNAPSHOT_EVERY = 7
+MAX_WAKES_IN_A_ROW = 20
 
 
 class World:
+    snapshot_every = 7
+
     def __init__(self, home, clock, runner):
         self.home, self.clock, self.run = home, clock, runner.run
         self.sessions = {}
@@ -45,7 +49,7 @@ class World:
 
     def start(self):
         self._stack = AsyncExitStack()
-        self.service = self.run(self._stack.enter_async_context(open_service(self.home, SNAPSHOT_EVERY)))
+        self.service = self.run(self._stack.enter_async_context(open_service(self.home, self.snapshot_every)))
         self.runtime = self.service.runtime
         self.host = Host(self.service)
         self.send("hello", protocol.Hello(protocol.PROTOCOL_VERSION, "bridge", "host", "web", "0.2.1"))
@@ -82,9 +86,11 @@ class World:
             self.jump(minutes=step)
 
     def settle(self):
-        self.run(self.service.tick())
-        while self.host_is_up and any([self.sessions[id].take_wake() for id in self.orders().wake]):  # noqa: C419
+        for _ in range(MAX_WAKES_IN_A_ROW):
             self.run(self.service.tick())
+            woken = [id for id in self.orders().wake if self.host_is_up and self.sessions[id].take_wake()]
+            if not woken:
+                return
 
     def orders(self):
         return self.send("poll", protocol.Poll("bridge"))
@@ -124,6 +130,12 @@ class World:
             assert self.live_states.get(record.position, expected) == expected, f"live state at {record}"
             assert fold(log, record.position) == replayed, f"snapshot and tail at {record}"
         assert self.runtime.state == replayed
+        self.check_decisions()
+
+    def check_decisions(self):
+        """What `replay --check` does."""
+        log = self.runtime.log
+        assert [each for each in Retrial(log).differences(State(), log.read()) if not each.doubt] == []
 
 
 class HostSession:
@@ -235,11 +247,11 @@ class Turn:
         )
         self.session.turn = None
 
-    def call(self, tool, /, *, human=None, full_access=False, cwd="/project", **arguments):
+    def call(self, tool, /, *, human=None, full_access=False, cwd="/project", call_id=None, **arguments):
         """Gate a call, and run it if it is ours. With `human` ("yes", "no", "none") someone can be asked."""
         key = f"call-{next(self.world.ids)}"
         call = protocol.ToolCall(
-            key, self.session.id, key, tool, arguments, cwd, bool(human), not full_access
+            key, self.session.id, call_id or key, tool, arguments, cwd, bool(human), not full_access
         )
         reply = self._answered(self.world.send("gate", call), human)
         if reply.ok and tool in self.world.service.tools:

@@ -1,0 +1,171 @@
+"""The promises, checked against nothing but the log. It shares no logic with the deciders or the folds."""
+
+from collections import defaultdict
+
+import msgspec
+
+DAY = 86_400_000_000
+
+# What the sets mean for the tools that the simulation calls.
+READ = {"read", "alarm_set", "alarm_edit"}
+RESEARCH = READ | {"web_fetch", "subagent", "send_message"}
+SETS = {"read": READ, "research": RESEARCH, "coding": RESEARCH | {"bash", "write"}}
+
+
+class Broken(AssertionError):
+    def __init__(self, promise, detail):
+        super().__init__(f"{promise}: {detail}")
+        self.promise = promise
+
+
+class Checker:
+    """Each event goes to the method named after its type."""
+
+    def __init__(self, log):
+        self.log = log
+        self.children = set()
+        self.human_messages = set()
+        self.paused = set()
+        self.grants = {}
+        self.triggers = {}
+        self.slots = set()
+        self.unheard = defaultdict(set)  # The positions of fires, by trigger.
+        self.notices = {}
+        self.follow_ons = {}
+        self.asked = {}
+        self.passes = {}
+
+    def check(self):
+        for record in self.log.read():
+            self.record = record
+            if handler := getattr(self, self.record.event.type.replace(".", "_"), None):
+                handler(**msgspec.to_builtins(self.record.event))
+        lost = {trigger: fires for trigger, fires in self.unheard.items() if fires}
+        self.expect(not lost, "delivered once", f"nobody heard of the fires {lost}")
+
+    def expect(self, holds, promise, detail):
+        if not holds:
+            raise Broken(promise, f"{detail}, at {self.record}")
+
+    def is_live(self, grant):
+        return not grant["ended"] and self.record.time < grant["expires"]
+
+    def session_opened(self, parent, **_):
+        if parent:
+            self.children.add(self.record.session)
+
+    def message_seen(self, message_id, sender, **_):
+        if sender == "human" and self.record.session not in self.children:
+            self.human_messages.add(message_id)
+
+    def wakes_paused(self):
+        self.paused.add(self.record.session)
+
+    def wakes_resumed(self):
+        self.paused.discard(self.record.session)
+
+    def grant_bound(self, grant, message_id, terms, replaces, **_):
+        self.expect(message_id in self.human_messages, "granted", "no human wrote that message")
+        self.grants[grant] = {**terms, "session": self.record.session, "ended": False, "charges": {}}
+        if replaces and self.grants[replaces]["session"] == self.record.session:
+            self.grants[replaces]["heir"] = grant
+
+    def grant_extended(self, grant, expires):
+        self.grants[grant]["expires"] = expires
+
+    def grant_revoked(self, grant, **_):
+        self.grants.get(grant, {})["ended"] = True
+
+    grant_expired = grant_revoked
+
+    def trigger_armed(self, trigger, grant, spec, **_):
+        if trigger in self.triggers and self.triggers[trigger]["spec"] != spec:
+            self.trigger_cancelled(trigger)
+        self.triggers[trigger] = {"grant": grant, "spec": spec}
+
+    def trigger_cancelled(self, trigger, **_):
+        self.unheard[trigger].clear()
+        self.slots = {slot for slot in self.slots if slot[0] != trigger}
+
+    def trigger_fired(self, trigger, slot, **_):
+        self.expect((trigger, slot) not in self.slots, "one fire a slot", "this slot has fired before")
+        self.slots.add((trigger, slot))
+        self.unheard[trigger].add(self.record.position)
+
+    def wake_admitted(self, notice, activity, grants, **_):
+        now, session = self.record.time, self.record.session
+        needed = {self.triggers[each["trigger"]]["grant"] for each in activity}
+        self.expect(needed == set(grants), "granted", "it is not charged to its triggers' grants")
+        self.expect_permission(grants)
+        for grant in map(self.grants.get, grants):
+            self.expect(grant["session"] == session, "granted", "the grant is another session's")
+            earlier = grant["charges"].values()
+            today = [time for time in earlier if now - DAY < time <= now]
+            self.expect(len(earlier) < (grant["wakes"] or 1e9), "within budget", "no wake was left")
+            self.expect(len(today) < (grant["wakes_per_day"] or 1e9), "within budget", "the day was full")
+            self.expect(all(abs(now - time) >= grant["gap"] for time in earlier), "within budget", "too soon")
+            grant["charges"][notice] = now
+        self.notice_attached(notice, activity, grants=grants)
+
+    def expect_permission(self, grants):
+        self.expect(all(self.is_live(self.grants[id]) for id in grants), "granted", "its grant had ended")
+        self.expect(not self.paused & {None, self.record.session}, "granted", "wakes were paused")
+
+    def notice_attached(self, notice, activity, grants=(), **_):
+        fires = {
+            (each["trigger"], fire)
+            for each in activity
+            for fire in self.unheard[each["trigger"]]
+            if each["first"] <= fire <= each["last"]
+        }
+        self.expect(len(fires) >= len(activity), "delivered once", "it repeats fires that were heard of")
+        self.notices[notice] = {"fires": fires, "grants": grants, "open": True}
+
+    def notice_repeated(self, notice, of):
+        self.notices[notice] = {**self.notices[of], "fires": set(), "open": True}
+
+    def notice_withdrawn(self, notice, **_):
+        self.close(notice)
+        for grant in self.notices[notice]["grants"]:
+            self.grants[grant]["charges"].pop(notice, None)
+
+    def notice_delivered(self, notice, **_):
+        self.close(notice)
+        for trigger, fire in self.notices[notice]["fires"]:
+            self.unheard[trigger].discard(fire)
+        allowed = [self.grants[id]["follow_on_turns"] for id in self.notices[notice]["grants"]]
+        self.follow_ons[self.record.position] = max(allowed, default=0)
+
+    def close(self, notice):
+        self.expect(self.notices[notice]["open"], "delivered once", "it was delivered or withdrawn before")
+        self.notices[notice]["open"] = False
+
+    def turn_followed_on(self, origin):
+        if origin in self.follow_ons:
+            self.follow_ons[origin] -= 1
+            self.expect(self.follow_ons[origin] >= 0, "within budget", "no follow-on turn was left")
+
+    def approval_answered(self, approval, answer):
+        if answer == "approved":
+            self.passes[approval] = self.asked[approval]
+        elif answer != "unanswered":
+            self.passes.pop(approval, None)
+
+    def approval_expired(self, approval):
+        self.passes.pop(approval, None)
+
+    def gate_decided(self, call_id, tool, outcome, approval, screening, **_):
+        woken_by = call_id.partition("/")[0] if "/" in call_id else "human"
+        if outcome != "allow":
+            self.asked[approval] = screening["fingerprint"]
+        elif approval:
+            held = self.passes.pop(approval, None)
+            self.expect(held == screening["fingerprint"], "one use a pass", "no unused pass fits this call")
+        elif woken_by != "human" and tool != "wake_status":
+            paid = self.notices[woken_by]["grants"] if woken_by != "scheduler" else ()
+            live = [grant for grant in map(self.heir_of, paid) if self.is_live(grant)]
+            named = any(tool in SETS[name] for grant in live for name in grant["tools"])
+            self.expect(named, "inside the grant", f"{woken_by} does not allow {tool}")
+
+    def heir_of(self, id):
+        return self.heir_of(self.grants[id]["heir"]) if "heir" in self.grants[id] else self.grants[id]

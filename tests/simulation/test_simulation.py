@@ -1,0 +1,81 @@
+"""The seeded simulation. `SEED=17 pytest tests/simulation -k promises` repeats one run."""
+
+import asyncio
+import os
+import shutil
+
+import pytest
+from freezegun import freeze_time
+
+from commands.decide.leads import Effect
+from projections.folds.registry import evolve
+from projections.folds.state import State
+from tests.simulation.checker import Broken, Checker
+from tests.simulation.simulator import Simulation
+from tests.support.scenario import START
+
+SEEDS = range(10_000 if os.environ.get("SOAK") else 200)
+BATCHES = 4
+STEPS = 120
+
+
+def compare_with_replay(world):
+    replayed = State()
+    for record in world.runtime.log.read():
+        evolve(replayed, record)
+    if replayed != world.runtime.state:
+        raise Broken("replay equals live state", f"they differ at {replayed.position}")
+
+
+def simulate(home, seeds):
+    with freeze_time(START, real_asyncio=True, ignore=["_pytest"]) as clock, asyncio.Runner() as runner:
+        for seed in seeds:
+            clock.move_to(START)
+            simulation = Simulation(seed, home, clock, runner, compare_with_replay)
+            try:
+                simulation.run(STEPS)
+                compare_with_replay(simulation.world)
+                Checker(simulation.world.runtime.log).check()
+                simulation.world.check_decisions()
+            except Exception as error:
+                error.add_note(f"SEED={seed}; its log is in {home.path}")
+                raise
+            finally:
+                simulation.world.stop()
+            shutil.rmtree(home.path)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_the_promises_hold_whatever_happens(home, batch):
+    simulate(home, [int(os.environ["SEED"])] if "SEED" in os.environ else SEEDS[batch::BATCHES])
+
+
+def any_pass(state, *_):
+    return next((approval for approval in state.approvals.values() if approval.approved), None)
+
+
+def evolve_with_a_slip(state, record):
+    evolve(state, record)
+    state.issued["x"] = 1
+
+
+SABOTAGE = {
+    "granted": ("projections.queries.wakes.grant_ended", lambda grant, now: None),
+    "within budget": ("projections.folds.grants.Grant.wakes_left", property(lambda grant: 9)),
+    "one fire a slot": ("commands.decide.upkeep.next_slot", lambda schedule, now: now),
+    "delivered once": ("projections.folds.triggers.Trigger.wait", lambda trigger, activity: None),
+    "inside the grant": ("commands.decide.leads._report", lambda sender, *_: Effect(sender)),
+    "one use a pass": ("commands.decide.gate.pending_for", any_pass),
+    "replay equals live state": ("commands.dispatch.evolve", evolve_with_a_slip),
+}
+
+
+@pytest.mark.parametrize("promise", SABOTAGE)
+def test_the_checker_notices_when_the_product_breaks_a_promise(home, monkeypatch, promise):
+    monkeypatch.setattr(*SABOTAGE[promise])
+
+    with pytest.raises(Broken) as broken:
+        simulate(home, range(100))
+
+    assert broken.value.promise == promise
