@@ -58,7 +58,8 @@ def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
         grant="",
         spec=command.spec,
         words=0,
-        due=command.due,
+        # A rewording keeps the slot that was due: after the clock steps back, the next one may have fired.
+        due=old.due if old and old.armed.spec == command.spec and not old.suspended else command.due,
         grace=command.grace,
         mode=command.mode,
         taint="led" if command.untrusted else worst(limits.taint, old.armed.taint if old else "clean"),

@@ -11,16 +11,21 @@ import random
 import sys
 from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import partial
 from itertools import cycle
+from pathlib import Path
 from statistics import mean, median, quantiles
+from tempfile import TemporaryDirectory
 
 import httpx
 
+from commands.home import Home
 from commands.sources.technocore.client import Client
 from eventstore.events.watch_policy import TechnocorePolicy
 from tests.support import virtual_time
 from tests.support.technocore import Technocore, served
 from tests.support.technocore_rig import seqs, watching
+from tests.support.technocore_world import field, live_world
 
 SESSIONS = {"one": "abc", "two": "ade"}
 RESTART, END = 600, 935
@@ -40,16 +45,17 @@ def workload(shift):
 
 class Counting(httpx.AsyncBaseTransport):
     def __init__(self, inner, latency):
-        self.inner, self.latency, self.reads = inner, latency, 0
+        self.inner, self.latency, self.reads = inner, latency, []
 
     async def handle_async_request(self, request):
-        self.reads += request.method == "GET" and request.url.path.startswith("/r/")
+        if request.url.path.startswith("/r/"):
+            self.reads.append(asyncio.get_running_loop().time())
         await asyncio.sleep(self.latency)
         return await self.inner.handle_async_request(request)
 
 
-async def watcher(run, **settings):
-    async with watching(run.transport, origin=run.origin, **settings) as rig:
+async def scheduler(run, **settings):
+    async with watching(run.transport, **settings) as rig:
         for session, rooms in SESSIONS.items():
             rig.follow(session, *(run.prefix + room for room in rooms))
         await run.until(RESTART)
@@ -64,7 +70,7 @@ async def watcher(run, **settings):
 
 async def naive_loop(run):
     """Each session's model waits on its rooms in turn, at one model request a wait."""
-    client = Client(TechnocorePolicy(run.origin, read_budget_fraction=1), run.transport)
+    client = Client(TechnocorePolicy("http://127.0.0.1", read_budget_fraction=1), run.transport)
 
     async def lane(session, rooms):
         heads = defaultdict(lambda: 1)
@@ -80,50 +86,81 @@ async def naive_loop(run):
 
 
 class Run:
-    def __init__(self, transport, origin):
-        self.transport, self.origin, self.prefix = transport, origin, f"w1-{os.urandom(4).hex()}-"
-        self.now = asyncio.get_running_loop().time
+    def __init__(self, transport, post):
+        self.transport, self.post, self.prefix = transport, post, f"w1-{os.urandom(4).hex()}-"
         self.posted, self.told, self.requests = {}, [], 0
+
+    async def begin(self, seed=None):
+        """Each room gets a message, and then the workload starts in the background."""
+        for room in "abcde":
+            await self.post(self.prefix + room)
+        self.now = asyncio.get_running_loop().time
+        self.began = self.now()
+        random.seed(seed or 0)
+        self.posting = asyncio.create_task(self._play(workload(lambda: random.uniform(0, 25) if seed else 0)))
 
     async def until(self, time):
         await asyncio.sleep(self.began + time - self.now())
 
-    async def play(self, reader, post, posts):
-        for room in "abcde":
-            await post(self.prefix + room)
-        self.began = self.now()
-        reading = asyncio.create_task(reader(self))
+    async def _play(self, posts):
         for time, room, kind in posts:
             await self.until(time)
-            seq = await post(self.prefix + room)
+            seq = await self.post(self.prefix + room)
             self.posted[self.prefix + room, seq] = (self.now(), kind)
-        await reading
-        return self
 
 
-def virtual(reader, seed=None):
+def against_the_fake():
     fake = Technocore()
 
     async def post(room):
         return fake.post(room)["seq"]
 
-    async def main():
-        random.seed(seed or 0)
-        posts = workload(lambda: 0 if seed is None else random.uniform(0, 25))
-        return await Run(Counting(fake.transport(), LATENCY), "http://127.0.0.1").play(reader, post, posts)
-
-    return virtual_time.run(main())
+    return Run(Counting(fake.transport(), LATENCY), post)
 
 
-async def real(reader, origin):
-    async with httpx.AsyncClient(base_url=origin) as http:
+def over_http(origin):
+    http = httpx.AsyncClient(base_url=origin)
 
-        async def post(room):
-            reply = await http.post(f"/r/{room}?format=json", json={"from": "bench", "text": "hello"})
-            return reply.raise_for_status().json()["posted"]["seq"]
+    async def post(room):
+        reply = await http.post(f"/r/{room}?format=json", json={"from": "bench", "text": "hello"})
+        return reply.raise_for_status().json()["posted"]["seq"]
 
-        run = Run(Counting(httpx.AsyncHTTPTransport(), 0), origin)
-        return await run.play(reader, post, workload(lambda: 0))
+    return Run(Counting(httpx.AsyncHTTPTransport(), 0), post)
+
+
+@virtual_time.in_virtual_time
+async def alone(reader, seed=None):
+    run = against_the_fake()
+    await run.begin(seed)
+    await reader(run)
+    return run
+
+
+def in_the_service(run, backoff=False, **options):
+    """With the log, grants and wakes as well. Latency runs to a notice's entry into its turn."""
+
+    def heard(turn):
+        run.requests += 1
+        for room in field(turn.session.notices[-1], "rooms_json"):
+            first, last = room["seq"]
+            run.told += [(turn.session.id, room["room"], seq, run.now()) for seq in range(first, last + 1)]
+
+    with TemporaryDirectory() as folder, live_world(Home(Path(folder)), run.transport, **options) as world:
+        world.configure("" if backoff else "technocore.max_unread_backoff_seconds = 0")
+        world.settle()
+        world.run(run.begin())
+        for name, rooms in SESSIONS.items():
+            session = world.session(name)
+            session.on_wake = heard
+            for room in rooms:
+                session.slash(f"/technocore-watch add {run.prefix}{room}")
+        world.wait(run.began + RESTART - run.now())
+        world.restart()
+        world.wait(run.began + END - run.now())
+        if backoff:
+            world.wait(3600)  # For what is still held back.
+        run.posting.result()
+    return run
 
 
 def figures(runs):
@@ -141,7 +178,7 @@ def figures(runs):
     return [
         faults,
         mean(run.requests for run in runs),
-        mean(run.transport.reads for run in runs) * 60 / END,
+        mean(sum(time < run.began + END for time in run.transport.reads) for run in runs) * 60 / END,
         median(every),
         quantiles(every, n=20)[-1],
         max(every),
@@ -161,19 +198,20 @@ def main():
     show("dsh-technocore-watch, published", [0, 54, 30.6, 4.4, 8.1, 10.9, 2.1, 6.4, 2.2])
     if "--real" in sys.argv:
         with served() as origin:
-            return show("3 slots, real time", figures([asyncio.run(real(watcher, origin.url))]))
+            run = in_the_service(over_http(origin.url), origin=origin.url, loop_factory=None)
+        show("3 slots, service, real time", figures([run]))
+        return
     for slots in (3, 4):
-
-        def reader(run, slots=slots):
-            return watcher(run, long_polls=slots)
-
-        show(f"{slots} slots, exact", figures([virtual(reader)]))
+        reader = partial(scheduler, long_polls=slots)
+        show(f"{slots} slots, exact", figures([alone(reader)]))
         show(
             f"{slots} slots, {SHIFTED_RUNS} shifted",
-            figures([virtual(reader, n + 1) for n in range(SHIFTED_RUNS)]),
+            figures([alone(reader, n + 1) for n in range(SHIFTED_RUNS)]),
         )
-    show("naive loop, exact", figures([virtual(naive_loop)]))
-    return None
+    show("naive loop, exact", figures([alone(naive_loop)]))
+    show("3 slots, service, exact", figures([in_the_service(against_the_fake())]))
+    show("the same, backing off", figures([in_the_service(against_the_fake(), backoff=True)]))
+    print("The aims for reads are for 3 slots; for burst and lone, for shifted runs and for 4 slots.")
 
 
 if __name__ == "__main__":

@@ -34,10 +34,13 @@ class LiveWorld(World):
     def wait(self, seconds):
         """Let time pass, with the host taking each wake as soon as it is due."""
         end = self.loop.time() + seconds
-        self.settle()
-        while (left := end - self.loop.time()) > 0.001:
-            self.run(self.runtime.changed(timeout=min(left, max(1, seconds / 200))))
+        while True:
+            position = self.runtime.state.position
             self.settle()
+            if (left := end - self.loop.time()) < 0.001:
+                return
+            if position == self.runtime.state.position:
+                self.run(self.runtime.changed(timeout=min(left, max(1, seconds / 50))))
 
 
 @contextmanager

@@ -42,9 +42,9 @@ def run(coroutine):
         return runner.run(coroutine)
 
 
-def in_virtual_time(test):
-    @functools.wraps(test)
+def in_virtual_time(function):
+    @functools.wraps(function)
     def running(*args, **kwargs):
-        run(test(*args, **kwargs))
+        return run(function(*args, **kwargs))
 
     return running

@@ -27,7 +27,7 @@ class Room:
         self.name = name
         self.followers: list[Follower] = []
         self.error: str | None = None
-        self.hot = False  # The last read brought messages.
+        self.hits = 0  # Reads in a row that brought messages.
         self._now = asyncio.get_running_loop().time
         self.read_at = self._probed_at = self._now()
         self.retry_at = self.export_at = -inf
@@ -63,7 +63,7 @@ class Room:
             min((f.audience.ready_at(f) for f in self.followers), default=inf) - policy.flood_lead_seconds
         )
         soonest = self.read_at + policy.flood_min_seconds
-        if not (policy.flood_pacing and self.hot and wanted > soonest):
+        if not (policy.flood_pacing and self.hits > 1 and wanted > soonest):
             return None
         page_fills = self.read_at + min(0.75 * PAGE_LIMIT / self._rate, policy.wait_seconds)
         return max(soonest, min(wanted, page_fills))
@@ -94,10 +94,10 @@ class Room:
                 most = max(most, after.cursor.head - cursor.head)
         for follower in unstarted if since is None else ():
             follower.progress = Progress(reconcile.start_now(page))
-        self.hot, self._rate = most > 0, most / max(now - self.read_at, 0.5)
+        self.hits, self._rate = self.hits + 1 if most else 0, most / max(now - self.read_at, 0.5)
         self._gone = not page.messages and (self._gone or not since)
         self.read_at, self.error = now, None
-        if self.hot or not wait:
+        if self.hits or not wait:
             self._probed_at = now
         return page
 
@@ -127,7 +127,7 @@ class Room:
         try:
             page = await self._read(since, limit=limit, wait=wait)
         except TechnocoreError as error:
-            self.error, self.hot = str(error), False
+            self.error, self.hits = str(error), 0
             # The server may come back with a different room under this name.
             for follower, progress, _ in self._since_asking(self._cursors()):
                 follower.progress = replace(progress, need=max(progress.need, Need.PROBE))

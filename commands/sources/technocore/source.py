@@ -90,14 +90,16 @@ class RoomSource:
             follower.advance(replace(follower.progress, cursor=cursor), follower.last_news_at)
 
     async def _watch(self) -> None:
-        """Until the settings change. News that was not announced by then is found again."""
+        """Until no room is left or the settings change. News not announced by then is found again."""
         policy = self._runtime.policy.technocore
         async with aclosing(Client(policy)) as client:
             watcher = self._watcher = Watcher(client, policy, self._report)
             running = asyncio.create_task(watcher.run())
             try:
                 while policy == self._runtime.policy.technocore and not running.done():
-                    self._sync(watcher)
+                    if not (wanted := self._wanted()):
+                        return
+                    self._sync(watcher, wanted)
                     await self._changed()
                 if running.done():
                     running.result()
@@ -118,8 +120,8 @@ class RoomSource:
             and (host_present(state, session) or not trigger.watch.cursor)
         }
 
-    def _sync(self, watcher: Watcher) -> None:
-        runtime, wanted = self._runtime, self._wanted()
+    def _sync(self, watcher: Watcher, wanted: dict[str, Trigger]) -> None:
+        runtime = self._runtime
         for id, (audience, _gap) in list(self._synced.items()):
             if id not in wanted or audience != (wanted[id].session, wanted[id].armed.mode):
                 watcher.unfollow(id)

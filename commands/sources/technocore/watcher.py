@@ -164,7 +164,7 @@ class Watcher:
             if (
                 room
                 and room in unwatched
-                and room.hot
+                and room.hits
                 and now < slot.ends_at + self._policy.max_delay_seconds
             ):
                 unwatched.remove(room)
