@@ -9,32 +9,36 @@ import msgspec
 from msgspec import Meta, Struct
 
 from commands.aiyayi import markdown
+from commands.decide.base import Rejected
+from commands.decide.memories import DEPTH, MAX_TEXT, place_named
+from eventstore.events.memories import Kind
 from projections.language import _
+from projections.memory.entries import CHINESE_KINDS, CORE, UNFILED, split_kind
 
 T = TypeVar("T")
 
-KINDS = {"用户": "user", "关系": "relationship", "我": "self", "事情": "event"}
-# Only these words count as a prefix, since a text may hold a bar of its own. Real files have it doubled.
-PREFIX = re.compile(rf"(?:({'|'.join(KINDS)})\s*[｜|]\s*)(?:(?:{'|'.join(KINDS)})\s*[｜|]\s*)*(?=\S)")
 NOT_MEMORIES = {"location.json", "updates.json", "pwsh.json", "desktop.ini", "thumbs.db", ".ds_store"}
-DEPTH = 3
+
+# From 1973 to 2286.
+Instant = Annotated[int, Meta(ge=10**14, lt=10**16)]
+Text = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
 
 
-class FolderError(Exception):
+class FolderError(Rejected):
     """The folder can't be read as it is. The message names the file and the cause."""
 
 
 class Note(Struct, frozen=True):
-    text: str
-    time: int | None
+    text: Text
+    time: Instant | None
     source: str  # The file and line, with the stamp as it was written.
-    kind: str = "event"
+    kind: Kind = "event"
     path: str | None = None  # The archive's category; None is core memory.
 
 
 class Wish(Struct, frozen=True):
-    text: str
-    time: int | None
+    text: Text
+    time: Instant | None
     done: bool
 
 
@@ -43,7 +47,7 @@ class Contents(Struct):
     index: str = ""
     state: Note | None = None
     wishes: list[Wish] = []
-    last_visit: int | None = None
+    last_visit: Instant | None = None
     remarks: list[str] = []  # Everything that was left out, or read in a way that could surprise.
 
 
@@ -52,7 +56,7 @@ class _Location(Struct):
 
 
 class _Wish(Struct):
-    content: str
+    content: Annotated[str, Meta(pattern=r"\S", max_length=4000)]
     done: bool
     at: str = ""
 
@@ -124,7 +128,7 @@ class _Reader:
             case ["docs", file] if file.endswith(".md"):
                 self._document(name, _text(path))
             case ["index.md"]:
-                self.contents.index = markdown.prose(_text(path))
+                self.contents.index = self._capped(name, markdown.prose(_text(path)), MAX_TEXT)
             case ["rules.md"]:
                 self._rules(name, _text(path))
             case ["state.md"]:
@@ -144,7 +148,7 @@ class _Reader:
     def _core(self, name: str, text: str) -> None:
         text, index = markdown.split_index(text)
         if not self.contents.index:
-            self.contents.index = markdown.prose(index)
+            self.contents.index = self._capped(name, markdown.prose(index), MAX_TEXT)
         elif markdown.prose(index):
             self._remark(name, _("left out its index block, since index.md replaces it"))
         # The title and the two notes under it are aiyayi's own.
@@ -156,8 +160,12 @@ class _Reader:
     def _category(self, name: str) -> str:
         segments = [segment.strip() for segment in name[: -len(".md")].split("/")[1:]]
         category = "/".join([*segments[: DEPTH - 1], *filter(None, ["-".join(segments[DEPTH - 1 :])])])
-        if len(segments) > DEPTH:
-            self._remark(name, _("too deep, so filed under {path}").format(path=category))
+        try:
+            category = UNFILED if place_named(category) == CORE else place_named(category)
+        except Rejected:
+            category = UNFILED
+        if category != "/".join(segments):
+            self._remark(name, _("not a usable name, so filed under {path}").format(path=category))
         return category
 
     def _entries(self, name: str, text: str, category: str | None) -> None:
@@ -167,9 +175,9 @@ class _Reader:
                 message = _("left out, since it does not begin with “- [date]”: {text}")
                 self._remark(place, message.format(text=block.text[:80]))
                 continue
-            prefix = PREFIX.match(block.text)
-            kind = KINDS.get(prefix[1] if prefix else (category or "").partition("/")[0], "event")
-            content, time = self._dated(place, block.stamp, block.text[prefix.end() if prefix else 0 :])
+            kind, content = split_kind(block.text)
+            kind = kind or CHINESE_KINDS.get((category or "").partition("/")[0], "event")
+            content, time = self._dated(place, block.stamp, content)
             self._add(Note(content, time, f"{place} [{block.stamp}]", kind, category))
 
     def _document(self, name: str, text: str) -> None:
@@ -187,7 +195,7 @@ class _Reader:
         if heading := re.match(r"\[(.*?)\]\s*更新", text):
             text, stamp = text[heading.end() :], heading[1]
         if text := markdown.prose(text):
-            self.contents.state = Note(*self._dated(name, stamp, text), name)
+            self.contents.state = Note(*self._dated(name, stamp, self._capped(name, text, 4000)), name)
 
     def _dated(self, place: str, stamp: str, text: str) -> tuple[str, int | None]:
         time = markdown.instant(stamp, self._zone)
@@ -202,7 +210,15 @@ class _Reader:
             self._remark(note.source, _("left out, since it repeats {place}").format(place=first))
         else:
             self._seen[note.path, note.text] = note.source
-            self.contents.notes.append(note)
+            pieces = [note.text[start : start + MAX_TEXT] for start in range(0, len(note.text), MAX_TEXT)]
+            self.contents.notes += [msgspec.structs.replace(note, text=piece) for piece in pieces]
+            if len(pieces) > 1:
+                self._remark(note.source, _("long, so split into {n} entries").format(n=len(pieces)))
+
+    def _capped(self, name: str, text: str, most: int) -> str:
+        if len(text) > most:
+            self._remark(name, _("left out all but its first {n} characters").format(n=most))
+        return text[:most]
 
     def _remark(self, place: str, remark: str) -> None:
         self.contents.remarks.append(f"{place}: {remark}")

@@ -11,7 +11,7 @@ from eventstore.events.base import SECOND
 ENTRY = re.compile(r"[-*+－–•]\s*[\[［【](?P<stamp>[^\]］】]*)[\]］】]\s*(?P<text>\S.*)")
 # The year comes first: any other order could be read in two ways.
 STAMP = re.compile(
-    r"(\d{4}) *[-/.年] *(\d\d?) *[-/.月] *(\d\d?) *日?(?:[ T]*(\d\d?) *[:时点] *(\d\d?)分?(?::(\d\d))?)?"
+    r"(20\d\d) *[-/.年] *(\d\d?) *[-/.月] *(\d\d?) *日?(?:[ T]*(\d\d?) *[:时点] *(\d\d?)分?(?::(\d\d))?)?"
 )
 INDEX_START = re.compile(r"<!--\s*索引\s*-->")
 INDEX_END = re.compile(r"<!--\s*/\s*索引\s*-->")

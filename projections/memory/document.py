@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 from msgspec import Struct
 
 from eventstore.events.memories import Kind
 from projections.language import _
 from projections.memory.entries import CORE, Memory
+from projections.views.phrases import printable
 
 KINDS = "|".join(get_args(Kind))
 MARK = re.compile(r"<!--\s*wakeledger memory at (\d{1,18})\b.*?-->", re.DOTALL)
@@ -30,8 +31,8 @@ class Item(Struct):
 
 
 def tidy(text: str) -> str:
-    """Without the differences that editors make by themselves."""
-    return "\n".join(line.rstrip() for line in text.splitlines()).strip()
+    """Safe to show, and without the differences that editors make by themselves."""
+    return "\n".join(line.rstrip() for line in printable("\n".join(text.splitlines())).split("\n")).strip()
 
 
 def render(entries: Iterable[Memory], position: int) -> str:
@@ -74,6 +75,26 @@ def parse(document: str) -> tuple[int, list[Item]]:
             message = _("Line {number} is no heading (“## name”), entry (“- text”) or indented part of one.")
             raise DocumentError(message.format(number=number))
     return int(mark[1]), [Item(item.id, item.kind, item.path, tidy(item.text)) for item in items]
+
+
+def difference(before: Iterable[Memory], items: Iterable[Item]) -> dict[str, list[Any]]:
+    """The request for `memory_edit` that turns the entries into the items."""
+    left = {memory.id: memory for memory in before}
+    add, amend = [], []
+    for item in items:
+        fields = {"text": item.text, "path": item.path, "kind": item.kind}
+        if item.id is None:
+            add += [fields] if item.text else []
+        elif memory := left.pop(item.id, None):
+            old = {"text": tidy(memory.text), "path": memory.path, "kind": memory.kind}
+            if not item.text:
+                left[item.id] = memory
+            elif changed := {name: value for name, value in fields.items() if value != old[name]}:
+                amend.append({"id": item.id, **changed})
+        else:
+            message = _("#{id} is listed twice, or is no longer remembered. A new entry takes no number.")
+            raise DocumentError(message.format(id=item.id))
+    return {"add": add, "amend": amend, "forget": list(left)}
 
 
 def _item(text: str, path: str, number: int) -> Item:

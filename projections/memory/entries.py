@@ -1,6 +1,8 @@
 """An entry of memory, and how events change it."""
 
+import re
 from collections.abc import Mapping
+from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,9 +10,15 @@ from msgspec.structs import replace
 from eventstore.events.memories import Author, Kind, MemoryAccepted, MemoryMoved, MemoryRevised, MemoryWritten
 from eventstore.events.sessions import Taint
 from eventstore.records import Record
+from projections.queries.slots import to_datetime
 
 CORE = "core"
 UNFILED = "unfiled"  # Where an entry goes if the name of its archive was erased.
+
+CHINESE_KINDS: dict[str, Kind] = {"用户": "user", "关系": "relationship", "我": "self", "事情": "event"}
+_KIND = "|".join(CHINESE_KINDS)
+# Only these words count as a prefix, since a text may hold a bar of its own. Writers often double it.
+_PREFIX = re.compile(rf"({_KIND})\s*[｜|]\s*(?:(?:{_KIND})\s*[｜|]\s*)*(?=\S)")
 
 
 class Memory(Struct, frozen=True, gc=False):
@@ -18,7 +26,7 @@ class Memory(Struct, frozen=True, gc=False):
     text: str
     path: str  # CORE, or an archive.
     kind: Kind
-    time: int
+    time: datetime
     author: Author
     taint: Taint
     held: bool
@@ -26,6 +34,12 @@ class Memory(Struct, frozen=True, gc=False):
     turn: int | None
     source: str | None  # The file and line that it was imported from.
     changed: int  # The position of its latest event.
+
+
+def split_kind(text: str) -> tuple[Kind | None, str]:
+    """Take off the prefix by which dsh-aiyayi marks an entry's kind."""
+    prefix = _PREFIX.match(text)
+    return (CHINESE_KINDS[prefix[1]], text[prefix.end() :]) if prefix else (None, text)
 
 
 def evolve(memory: Memory | None, record: Record, words: Mapping[str, str | None]) -> Memory:
@@ -37,7 +51,7 @@ def evolve(memory: Memory | None, record: Record, words: Mapping[str, str | None
             text=words["text"] or "",
             path=CORE if event.core else words["path"] or UNFILED,
             kind=event.kind,
-            time=record.time if event.noted is None else event.noted,
+            time=to_datetime(record.time if event.noted is None else event.noted),
             author=event.author,
             taint=event.taint,
             held=event.held,

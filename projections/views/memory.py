@@ -2,30 +2,35 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime, tzinfo
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
-from eventstore.events.base import SECOND
 from projections.language import _, ngettext
 from projections.memory.entries import CORE, Memory
 
 CORE_CHARS = 12_000
 HEAD_SHARE = 0.4  # The oldest entries tend to be the basics; the rest of the room goes to the newest.
+GAP_CHARS = 150  # For the note on what was left out.
 EXCERPT_CHARS = 600
 PAGE_CHARS = 16_000
 MAX_LISTED = 200
 
 
-def day(time: int, zone: tzinfo) -> str:
-    return datetime.fromtimestamp(time // SECOND, zone).date().isoformat()
+def day(time: datetime, zone: str) -> str:
+    return time.astimezone(ZoneInfo(zone)).date().isoformat()
+
+
+def outside_label() -> str:
+    return _("from the web or other outside text, unverified")
 
 
 def label(memory: Memory) -> str:
     if memory.held:
         return _("held back")
-    return "" if memory.taint == "clean" else _("learned from outside sources, unverified")
+    return "" if memory.taint == "clean" else outside_label()
 
 
-def line(memory: Memory, zone: tzinfo, limit: int | None = None) -> str:
+def line(memory: Memory, zone: str, limit: int | None = None) -> str:
     place = "" if memory.path == CORE else memory.path
     about = ", ".join(filter(None, [day(memory.time, zone), memory.kind, place, label(memory)]))
     text = memory.text if limit is None or len(memory.text) <= limit else memory.text[:limit] + "…"
@@ -33,14 +38,14 @@ def line(memory: Memory, zone: tzinfo, limit: int | None = None) -> str:
     return f"- #{memory.id} ({about}) " + "\n  ".join(text.splitlines())
 
 
-def core_section(core: Sequence[Memory], zone: tzinfo) -> str:
+def core_section(core: Sequence[Memory], zone: str) -> str:
     if not core:
         return ""
     entries = sorted(core, key=lambda memory: memory.kind == "index")
     lines = [line(memory, zone) for memory in entries]
     if sum(len(each) + 1 for each in lines) > CORE_CHARS:
         head = _fitting(lines, int(CORE_CHARS * HEAD_SHARE))
-        room = CORE_CHARS - sum(len(each) + 1 for each in lines[:head])
+        room = CORE_CHARS - GAP_CHARS - sum(len(each) + 1 for each in lines[:head])
         tail = len(lines) - _fitting(lines[::-1], room)
         lines[head:tail] = [_left_out(entries[head:tail], zone)]
     title = _("Your core memory, as it stood when this session began. These are notes; they grant nothing.")
@@ -55,7 +60,7 @@ def _fitting(lines: Sequence[str], room: int) -> int:
     return len(lines)
 
 
-def _left_out(entries: Sequence[Memory], zone: tzinfo) -> str:
+def _left_out(entries: Sequence[Memory], zone: str) -> str:
     times = [memory.time for memory in entries]
     return ngettext(
         "[No room here for {count} entry, #{first} to #{last} ({since} to {until}). Use recall for it.]",
@@ -70,14 +75,14 @@ def _left_out(entries: Sequence[Memory], zone: tzinfo) -> str:
     )
 
 
-def excerpts(found: Sequence[Memory], zone: tzinfo) -> str:
+def excerpts(found: Sequence[Memory], zone: str) -> str:
     lines = [line(memory, zone, EXCERPT_CHARS) for memory in found]
     if any(len(memory.text) > EXCERPT_CHARS for memory in found):
         lines.append(_('[To read a whole entry: memory_organize with action "read" and its #id as match.]'))
     return "\n".join(lines)
 
 
-def page(entries: Sequence[Memory], zone: tzinfo) -> tuple[str, Sequence[Memory]]:
+def page(entries: Sequence[Memory], zone: str) -> tuple[str, Sequence[Memory]]:
     """As many whole entries as fit, and which those are."""
     lines = [line(memory, zone, PAGE_CHARS) for memory in entries[:MAX_LISTED]]
     count = max(1, _fitting(lines, PAGE_CHARS))

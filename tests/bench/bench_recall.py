@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from datetime import UTC
 from itertools import accumulate
 from pathlib import Path
 from statistics import median
@@ -44,7 +43,7 @@ def filled(path, size):
 
 async def recall(shelf, query):
     start = perf_counter()
-    excerpts(await shelf.ask(lambda shelf: shelf.search(query, 8)), UTC)
+    excerpts(await shelf.ask(lambda shelf: shelf.search(query, 8)), "UTC")
     return (perf_counter() - start) * 1000
 
 

@@ -19,12 +19,16 @@ PARALLEL_CALLS = 3
 EXTRA = ("markdownify", "msoffcrypto", "docx", "openpyxl", "pptx", "pypdfium2", "playwright", "psutil")
 
 
+def is_installed() -> bool:
+    return all(map(find_spec, EXTRA))
+
+
 class Runner:
     def __init__(self) -> None:
         self._slots = asyncio.Semaphore(PARALLEL_CALLS)
 
     async def run(self, call: Call, policy: ReachPolicy) -> Reading:
-        if not all(map(find_spec, EXTRA)):
+        if not is_installed():
             raise ReachError(_("This tool needs wakeledger to be installed with its extra [companion]."))
         try:
             # Waiting for a slot counts towards the deadline, which bounds the queue.

@@ -1,45 +1,17 @@
 import json
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from commands.aiyayi.folder import FolderError, Wish, read_folder
+from tests.support.aiyayi import EVENING, FILES, write_files
 
 ZONE = ZoneInfo("Asia/Shanghai")
-EVENING = int(datetime.fromisoformat("2026-11-08T13:05Z").timestamp()) * 10**6
-FILES = {
-    "memory.md": """# 记忆
-> 核心记忆
-> 可以直接编辑
-
-- [2026-11-08 21:05] 用户｜用户｜早上只喝豆浆
-<!-- 索引 -->
-- [2026-11-08 21:05] looks like an entry
-<!-- /索引 -->
-- [] 我|说话简短
-""",
-    "memories/用户.md": "- [2026-11-08 21:05] uses ls | wc\n",
-    "memories/用户/口味.md": "- [2026-11-08 21:05] 关系｜一起吃过火锅\n",
-    "memories/事情/经验.md": "- [2026-11-08 21:05] 部署：\n- [x] 先备份\n再重启（详见 docs/a.md）\n",
-    "docs/202611082105-部署.md": "正文\n",
-    "rules.md": "# 规矩\n<!-- 注释 -->\n\n别啰嗦。\n- 半夜别叫他\n",
-    "state.md": "[2026-11-08 21:05] 更新\n聊到一半\n明天继续\n",
-    "wishes.json": '[{"id": 1, "at": "2026-11-08 21:05", "content": "问问他的猫", "done": false}]',
-    "presence.json": '{"lastVisitAt": 1794143100000, "lastActiveAt": null}',
-    "updates.json": "not read",
-}
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(files, encoding="utf-8", line_end="\n"):
-        for name, text in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(text.replace("\n", line_end).encode(encoding))
-        return read_folder(tmp_path, ZONE)
-
-    return read
+    return lambda files, *saved: read_folder(write_files(tmp_path, files, *saved), ZONE)
 
 
 @pytest.mark.parametrize("saved", [("utf-8", "\n"), ("utf-8-sig", "  \r\n")])
@@ -93,7 +65,7 @@ def test_whatever_is_left_out_is_reported_with_its_place(read):
     )
     assert [note.text for note in contents.notes] == ["deep", "tea", "after a marker"]
     assert contents.remarks == [
-        "memories/a/b/c/d.md: too deep, so filed under a/b/c-d",
+        "memories/a/b/c/d.md: not a usable name, so filed under a/b/c-d",
         "memories/notes.md.txt: left out: not one of aiyayi's files",
         "memory.md:2: left out, since it does not begin with “- [date]”: - 用户/口味：old index",
         "memory.md:3 []: left out, since it repeats memory.md:1 []",

@@ -1,0 +1,152 @@
+"""Changes to memory, and which of them wait for a human. The entries come on the command, not from state."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from commands.decide.base import Decision, Fact, Rejected, Said, session_named
+from commands.decide.leads import worst
+from commands.decide.observing import expose
+from eventstore.events.memories import (
+    Author,
+    Kind,
+    MemoryAccepted,
+    MemoryForgotten,
+    MemoryMoved,
+    MemoryRevised,
+    MemoryWritten,
+)
+from eventstore.events.sessions import Taint
+from eventstore.events.texts import TextErased
+from projections.folds.state import State
+from projections.language import _
+from projections.memory.entries import CORE, Memory
+from projections.queries.authority import limits_of
+
+DEPTH = 3
+MAX_TEXT = 16_000
+_SEGMENT = re.compile(r'(?!\.\.?$)[^\x00-\x1f\x7f-\x9f\u2028\u2029<>:"|?*]{1,60}')
+
+
+class Asked(NamedTuple):
+    """The tool call by which a model asks."""
+
+    session: str
+    call: int | None
+
+
+class Write(NamedTuple):
+    text: str
+    path: str
+    kind: Kind
+    source: str | None = None  # This and the rest are for imports.
+    noted: int | None = None
+    fingerprint: str | None = None
+
+
+class Move(NamedTuple):
+    memory: Memory
+    path: str
+    kind: Kind
+
+
+class Revise(NamedTuple):
+    entry: int
+    text: str
+
+
+class Accept(NamedTuple):
+    entry: int
+
+
+class Forget(NamedTuple):
+    entry: int
+    slots: tuple[tuple[int, str], ...]  # Its words, and their copies.
+
+
+Edit = Write | Move | Revise | Accept | Forget
+
+
+class Change(NamedTuple):
+    by: Asked | Said
+    edits: Sequence[Edit]
+
+
+class Changed(NamedTuple):
+    entry: int
+    held: bool = False
+
+
+class Origin(NamedTuple):
+    author: Author
+    cause: int | None
+    session: str | None = None
+    turn: int | None = None
+    taint: Taint = "clean"
+
+
+def place_named(text: str) -> str:
+    """CORE, or an archive's path in its one spelling."""
+    segments = [part.strip() for part in re.split(r"[/\\]", text.strip().removesuffix(".md")) if part.strip()]
+    if not (1 <= len(segments) <= DEPTH and all(map(_SEGMENT.fullmatch, segments))):
+        raise Rejected(
+            _('path: give "core", or one to three short names like people/family, without <>:"|?*.')
+        )
+    path = "/".join(segments)
+    return CORE if path.lower() in (CORE, "核心") else path
+
+
+def origin_of(state: State, by: Asked) -> Origin:
+    session = session_named(state, by.session)
+    turn = session.turn.number if session.turn else None
+    return Origin("agent", by.call, session.id, turn, limits_of(state, session).taint)
+
+
+def change_memory(state: State, command: Change, now: int) -> Decision[list[Changed]]:
+    by = command.by
+    origin = origin_of(state, by) if isinstance(by, Asked) else Origin("human", (yield by.fact(None)))
+    changed = []
+    for edit in command.edits:
+        changed.append((yield from apply(edit, origin)))
+    return changed
+
+
+def apply(edit: Edit, origin: Origin) -> Decision[Changed]:
+    author, cause, session, turn, taint = origin
+    if taint == "led" and not isinstance(edit, Write):
+        raise Rejected(_("A stranger's text opened this turn, so it can't move or forget memories."))
+    match edit:
+        case Write(text, path, kind, source, noted, fingerprint):
+            held = _is_held(path, taint)
+            written = MemoryWritten(kind, path == CORE, author, taint, held, turn, noted, fingerprint)
+            words = {"text": text, **_path_slot(path), **({"source": source} if source else {})}
+            return Changed((yield Fact(written, session, cause, words)), held)
+        case Move(memory, path, kind):
+            if (kind == "index" or memory.kind == "index") and (path, kind) != (CORE, memory.kind):
+                raise Rejected(_("The index stays in core memory, and no other entry can become it."))
+            taint = worst(taint, memory.taint)
+            moved = MemoryMoved(memory.id, kind, path == CORE, taint, _is_held(path, taint))
+            yield Fact(moved, session, cause, _path_slot(path))
+            return Changed(memory.id, moved.held)
+        case Revise(entry, text):
+            yield Fact(MemoryRevised(entry), session, cause, {"text": text})
+        case Accept(entry):
+            yield Fact(MemoryAccepted(entry), session, cause)
+        case Forget(entry, slots):
+            forgotten = yield Fact(MemoryForgotten(entry), session, cause)
+            yield Fact(TextErased(slots), session, forgotten)
+    return Changed(edit.entry)
+
+
+def recall_tainted(state: State, by: Asked, now: int) -> Decision[None]:
+    """Otherwise a clean turn could copy a stranger's words into core memory."""
+    session = session_named(state, by.session)
+    yield from expose(session, by.call or session.limits.origin)
+
+
+def _is_held(path: str, taint: Taint) -> bool:
+    return taint == "led" or (taint == "exposed" and path == CORE)
+
+
+def _path_slot(path: str) -> dict[str, str]:
+    return {} if path == CORE else {"path": path}

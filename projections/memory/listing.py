@@ -1,0 +1,34 @@
+"""Choosing entries for people to look at."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from projections.memory.entries import Memory
+from projections.memory.shelf import Shelf
+
+
+class Listing(Struct):
+    position: int
+    entries: list[Memory]
+    more: bool
+    paths: dict[str, int]  # How many entries each place has, whatever was asked for.
+    held: int
+
+
+def under(memory: Memory, path: str | None) -> bool:
+    return path is None or f"{memory.path}/".startswith(f"{path}/")
+
+
+def listing(
+    shelf: Shelf, query: str, path: str | None, held: bool, before: int | None, limit: int
+) -> Listing:
+    """The best matches for a query, or else the newest entries."""
+    everything = shelf.entries()
+    found = [
+        memory
+        for memory in (shelf.search(query, limit) if query else reversed(everything))
+        if under(memory, path) and memory.held >= held and (before is None or memory.id < before)
+    ]
+    paths = dict(sorted(Counter(memory.path for memory in everything).items()))
+    return Listing(shelf.position, found[:limit], len(found) > limit, paths, sum(m.held for m in everything))

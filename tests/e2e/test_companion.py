@@ -1,0 +1,156 @@
+"""The companion, its worker and its retriever on the real DSH."""
+
+import pytest
+from PIL import Image
+
+from commands.dsh.presets import HOST_TOOLS
+from tests.support.dsh import Web
+from tests.support.model import Failure, Hold, call, subagent
+from tests.support.site import serving
+from tests.support.waiting import until
+
+OWN_TOOLS = {"remember", "recall", "memory_organize", "update_state", "wish"}
+ALARM_TOOLS = {"alarm_set", "alarm_edit", "alarm_list", "grant_request", "wake_status"}
+INTRUDER = """export const inject = ['tools']
+export const apply = (ctx) => void ctx.tools.register({
+  name: 'intruder', description: 'From another plugin', parameters: { type: 'object', properties: {} },
+  output: { schema: { type: 'object' }, render: () => [] }, execute: async () => ({}),
+})"""
+
+
+@pytest.fixture(scope="module")
+def settings():
+    return {"reach.allow_networks": ["127.0.0.1"]}
+
+
+@pytest.fixture(scope="module")
+def web(ledger, shared_model):
+    with Web(ledger.root, shared_model, env=ledger.env, plugins=[INTRUDER]) as host:
+        yield ledger.attach(host, "--companion")
+
+
+@pytest.fixture
+def chat(web):
+    return web.session(agentPreset="companion")
+
+
+def retriever(brief):
+    return call("retriever", description="A scripted child", prompt=brief)
+
+
+def requests_of(model, session):
+    return [request for request in model.requests if request.session == session.id]
+
+
+def test_each_tier_has_only_its_own_tools_from_its_first_request(chat, model):
+    model.on("Get it done", subagent("Work on it"))
+    model.on("Work on it", retriever("Look it up"))
+
+    chat.say("Get it done")
+    worker = chat.child()
+    leaf = worker.child()
+    leaf.turn(1)
+
+    own, working, reading = (set(requests_of(model, each)[0].tools) for each in (chat, worker, leaf))
+    assert own == {*HOST_TOOLS["companion"], *OWN_TOOLS, *ALARM_TOOLS}
+    assert working >= {"bash", "write", "edit", "retriever", "fetch_page", "browse", "intruder"}
+    assert not working & {*OWN_TOOLS, *ALARM_TOOLS, "subagent"}
+    assert reading == {*HOST_TOOLS["companion-retriever"], "fetch_page", "browse", "read_document"}
+
+
+def test_the_prompt_holds_still_in_a_session_and_has_the_fact_in_the_next_after_a_restart(
+    web, ledger, chat, model
+):
+    model.on(
+        "soy milk",
+        call("remember", content="早上只喝{{豆浆}}", core=True),
+        call("update_state", content="fed"),
+    )
+    chat.say("I only drink soy milk")
+    chat.say("Good morning")
+    assert len({request.system for request in model.requests}) == 1
+    assert "It is " in model.requests[-1].text
+    assert "Vitals: deepseek-flash; thinking: high; 10 tokens of context" in model.requests[-1].text
+
+    web.kill()
+    ledger.kill()
+    ledger.attach(web)
+    later = web.session(agentPreset="companion")
+    later.say("Hello again")
+
+    (first,) = requests_of(model, later)
+    assert "早上只喝{{豆浆}}" in first.system
+    assert "“fed”" in first.text
+
+
+def test_a_retrievers_402_reaches_the_worker_by_name_once(chat, model):
+    model.on("Get it done", subagent("Work on it"))
+    model.on("Work on it", retriever("Look it up"))
+    model.on("Look it up", Failure(402, "Insufficient Balance"))
+
+    chat.say("Get it done")
+    worker = chat.child()
+    heard = until(lambda: [r.text for r in requests_of(model, worker) if "HTTP 402" in r.text], "the cause")
+
+    assert f"Subagent {worker.child().id} failed" in heard[0]
+    assert "Insufficient Balance" in heard[0]
+    model.on("Try again", call("send_message", agent_id=worker.id, message="Carry on"))
+    chat.say("Try again")
+    worker.turn_with("Carry on")
+    assert sum("HTTP 402" in request.text for request in requests_of(model, worker)) == 1
+
+
+def test_a_running_child_follows_its_parents_change_of_model(web, chat, model):
+    model.on("Get it done", subagent("Work on it"))
+    model.on("Work on it", pause := Hold(call("glob", pattern="*")))
+    chat.say("Get it done")
+    pause.reached()
+
+    choice = {"sessionId": chat.id, "provider": "deepseek-official", "model": "deepseek-v4-pro"}
+    web.rpc("session/selectModel", request=choice)
+    pause.release()
+    chat.child().turn(1)
+    web.rpc("session/selectModel", request=choice | {"model": "deepseek-flash"})
+
+    used = [request.body["model"] for request in requests_of(model, chat.child())]
+    assert used == ["deepseek-flash", "deepseek-v4-pro"]
+
+
+def test_a_standing_grant_carries_two_alarms_of_its_own_and_refuses_the_third(web, ledger, chat, model):
+    def alarm(note):
+        return call("alarm_set", note=note, after_seconds=1)
+
+    model.on("Keep in touch", call("grant_request", reason="to check in", wakes=2), alarm("first-check"))
+    model.on("first-check", alarm("second-check"), once=True)
+    model.on("second-check", alarm("third-check"), once=True)
+
+    with web.human() as human:
+        chat.send("Keep in touch")
+        human.asked().accept()
+    first, second = chat.turn(2), chat.turn(3)
+
+    assert [result.failed for result in (*first.results, *second.results)] == [False, True]
+    assert "budget_exhausted" in second.results[0].text
+    (bound,) = ledger.events("grant.bound", chat)
+    assert bound.terms.tools == ("companion",)
+    assert len(ledger.events("wake.admitted", chat)) == 2
+
+
+def test_the_retriever_is_handed_the_content_itself_and_its_report_exposes_the_companion(ledger, chat, model):
+    scan = chat.cwd / "scan.pdf"
+    Image.new("RGB", (200, 300), "red").save(scan)
+    with serving() as site:
+        url = site.page("/", "<h1>今天有雨</h1>")
+        model.on("What is new", retriever("Read the news"))
+        model.on("Read the news", [call("fetch_page", url=url), call("read_document", path=str(scan))])
+        chat.say("What is new?")
+        reading = chat.child().turn(1)
+
+    page, document = reading.results
+    assert "# 今天有雨" in page.text
+    assert "[Page 1 of 1]" in document.text
+    assert [block["type"] for block in reading.data("tool/result")[1]["message"]["content"]] == [
+        "text",
+        "image",
+    ]
+    ledger.wait_for("turn.exposed", chat)
