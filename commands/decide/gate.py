@@ -47,6 +47,8 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
     findings = (*call.screening.findings, standing)
     strictest = max(findings, key=lambda finding: (finding.hard, STRICTNESS.index(finding.verdict)))
     decided = _decided(call, strictest, "allow")
+    if standing is not strictest and standing.verdict != "allow":
+        decided = replace(decided, also=standing)
     if strictest.hard:
         return replace(decided, outcome="deny")
     if strictest.verdict == "allow":

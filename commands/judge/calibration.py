@@ -10,10 +10,10 @@ import msgspec
 from msgspec import Meta, Struct
 
 from commands.decide.base import Rejected
-from commands.judge.examination import Examination, Subject
+from commands.judge.examination import Subject, examine
 from commands.judge.judge import Judge
 from commands.judge.keys import Key
-from commands.shell import Surroundings, inspect
+from commands.shell import Surroundings
 from commands.shell.calls import Shell
 from eventstore.events.gate import Judgement
 from eventstore.events.policy import Policy
@@ -80,9 +80,10 @@ async def score(
     scores = []
     async with aclosing(Judge()) as judge:
         for case in cases:
-            shell, directory = case.shell or "bash", (folder / (case.cwd or "")).absolute().as_posix()
-            inspection = inspect(case.command, shell, directory, surroundings, policy.shell)
-            examination = Examination(Subject(shell, case.command, directory), inspection)
+            directory = (folder / (case.cwd or "")).absolute().as_posix()
+            examination = examine(
+                Subject(case.shell or "bash", case.command, directory), surroundings, policy
+            )
             judgement = await judge.consult(examination, policy.judge, key)
             scores.append(Score(case, judgement))
             if judgement.unjudged in ("auth", "quota"):

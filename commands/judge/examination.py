@@ -1,7 +1,7 @@
 """What the offline rules make of a tool call, and what the judge's answer adds."""
 
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,8 +13,10 @@ from eventstore.events.judge_policy import JudgePolicy
 from eventstore.events.policy import Policy
 from projections.queries.tools import matches
 
+Kind = Shell | Literal["javascript", "keystrokes", "read", "write"]
+
 # DSH's tools that run text: the argument that holds it, and its language.
-_RUNNERS = {
+_RUNNERS: dict[str, tuple[str, Kind]] = {
     "bash": ("command", "bash"),
     "pwsh": ("command", "pwsh"),
     "run_code": ("code", "javascript"),
@@ -23,14 +25,14 @@ _RUNNERS = {
 }
 # Any other tool that is given a path is taken to write there.
 _READERS = ("read", "read_image", "read_document", "grep", "present")
-_LISTERS = ("glob", "working_directory")
+_OPEN_NOTHING = ("glob", "working_directory", "send_message")
 
 
 class Subject(NamedTuple):
     """The part of a tool call that can be inspected."""
 
-    kind: str  # A language, or "read" or "write" if `text` is a path.
-    text: str
+    kind: Kind
+    text: str  # A path, for `read` and `write`.
     directory: str
 
 
@@ -59,7 +61,7 @@ def subject_of(tool: str, arguments: Any, cwd: str) -> Subject | None:
     path = (
         argument(arguments, "file_path") or argument(arguments, "path") or ("." if tool == "grep" else None)
     )
-    if path is None or tool in _LISTERS:
+    if path is None or tool in _OPEN_NOTHING:
         return None
     reads = tool in _READERS or (tool == "str_replace_editor" and argument(arguments, "command") == "view")
     return Subject("read" if reads else "write", path, cwd)
@@ -76,13 +78,13 @@ def examine(
     subject: Subject, surroundings: Surroundings, policy: Policy, budget: int = BUDGET
 ) -> Examination:
     kind, text, directory = subject
-    if kind in ("read", "write"):
+    if kind == "read" or kind == "write":
         inspection = inspect_path(text, kind == "write", directory, surroundings)
     elif kind == "javascript":
         inspection = inspect_javascript(text, directory, surroundings, policy.shell, budget)
     else:
-        powershell = kind == "pwsh" or (kind == "keystrokes" and surroundings.platform == "win32")
-        shell: Shell = "pwsh" if powershell else "bash"
+        native: Shell = "pwsh" if surroundings.platform == "win32" else "bash"
+        shell = native if kind == "keystrokes" else kind
         inspection = inspect(text, shell, directory, surroundings, policy.shell, budget)
     if kind == "keystrokes":
         # The terminal may be running something other than a shell.

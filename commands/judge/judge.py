@@ -34,12 +34,12 @@ class Judge:
         self, examination: Examination, policy: JudgePolicy, key: Key | None, circuit: Circuit = "ready"
     ) -> Judgement:
         """Never raises for the judge's faults: the judgement names them."""
+        if key is None:
+            return Judgement(unjudged="no_key")
         identity = _identity(examination, policy)
         if known := self._answers.get(identity):
             self._answers.move_to_end(identity)
             return known
-        if key is None:
-            return Judgement(unjudged="no_key")
         if circuit == "paused" or (circuit == "probe" and self._probing):
             return Judgement(unjudged="paused")
         self._probing |= circuit == "probe"

@@ -15,7 +15,7 @@ class Key(NamedTuple):
 
 def key_file(home: Home, policy: JudgePolicy) -> Path:
     """One for each provider, so that a change of provider does not hand it the other's key."""
-    return home.path / "tokens" / policy.provider
+    return home.path.joinpath("tokens", policy.provider)
 
 
 def find_key(home: Home, policy: JudgePolicy, from_host: str = "") -> Key | None:

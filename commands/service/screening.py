@@ -34,7 +34,7 @@ from projections.views.judge import judge_reason
 from projections.views.phrases import excerpt
 
 MAX_REASONS = 3
-QUICK_BUDGET = 20_000  # About 4 KB of shell.
+QUICK_BUDGET = 20_000  # A few milliseconds of inspecting.
 
 # A model that repeats a command rarely repeats these, and they do not change what it does.
 _INCIDENTAL = ("description", "justification", "timeoutMs", "workdir")
@@ -46,14 +46,11 @@ class Screener:
         self._key = runtime.home.secret("fingerprint").encode()
         self._surroundings = Surroundings.here(runtime.home.path)
         self._judge = Judge()
-        # One at a time: each busy thread takes its share of the interpreter from the event loop.
-        self._long_inspection = asyncio.Lock()
 
     async def screen(self, call: ToolCall) -> Call:
         began = time.perf_counter_ns()
-        screened = self.unscreened(call)
-        if subject := subject_of(call.tool, call.arguments, call.cwd):
-            screened = await self._inspected(call, subject, screened)
+        subject = subject_of(call.tool, call.arguments, call.cwd)
+        screened = await self._inspected(call, subject) if subject else self.unscreened(call)
         return screened._replace(screening=replace(screened.screening, micros=micros_since(began)))
 
     def unscreened(self, call: ToolCall) -> Call:
@@ -63,10 +60,9 @@ class Screener:
             room=room_of(call.tool, call.arguments, self._runtime.policy),
             recipient=recipient and excerpt(recipient, 256),
         )
-        tool, text = excerpt(call.tool, 256), call_slots(call.arguments, call.cwd)
-        return Call(call.session, call.call_id, tool, screening, text, call.can_ask, call.policy_asks)
+        return _command(call, screening, {})
 
-    async def _inspected(self, call: ToolCall, subject: Subject, plain: Call) -> Call:
+    async def _inspected(self, call: ToolCall, subject: Subject) -> Call:
         runtime, policy = self._runtime, self._runtime.policy
         examination = await self._examine(subject, policy)
         inspection, judgement, degraded = examination.inspection, None, False
@@ -79,16 +75,16 @@ class Screener:
 
         arguments = {name: value for name, value in call.arguments.items() if name not in _INCIDENTAL}
         findings = findings_of(inspection, judgement, degraded, policy.judge)
-        screening = replace(
-            plain.screening,
-            fingerprint=self._digest(call.tool, arguments, subject.directory, _versions(inspection.files)),
+        screening = Screening(
+            self._digest(call.tool, arguments, subject.directory, _versions(inspection.files)),
             findings=findings,
             outward=inspection.outward,
+            room=room_of(call.tool, call.arguments, policy),
             likeness=self._digest(call.tool, _gist(subject.text)) if findings else None,
             judgement=judgement,
             degraded=degraded,
         )
-        text = {**plain.text, **machine_slots(self._surroundings, inspection.files)}
+        text = machine_slots(self._surroundings, inspection.files)
         if findings and judgement:
             text["reason"] = judge_reason(judgement, verdict_for(judgement.probability, policy.judge))
         elif findings:
@@ -96,18 +92,22 @@ class Screener:
                 rule_reason(each.rule, each.reason, each.safer, each.call, each.script)
                 for each in inspection.findings[:MAX_REASONS]
             )
-        return plain._replace(screening=screening, text=text)
+        return _command(call, screening, text)
 
     async def _examine(self, subject: Subject, policy: Policy) -> Examination:
         """An ordinary command takes less time than a hop to a thread would."""
         quick = examine(subject, self._surroundings, policy, QUICK_BUDGET)
         if all(finding.rule != "too-large" for finding in quick.inspection.findings):
             return quick
-        async with self._long_inspection:
-            return await asyncio.to_thread(examine, subject, self._surroundings, policy)
+        return await asyncio.to_thread(examine, subject, self._surroundings, policy)
 
     def _digest(self, *parts: object) -> str:
         return hmac.digest(self._key, json.dumps(parts, sort_keys=True).encode(), "sha256")[:16].hex()
+
+
+def _command(call: ToolCall, screening: Screening, text: dict[str, str]) -> Call:
+    tool, slots = excerpt(call.tool, 256), call_slots(call.arguments, call.cwd) | text
+    return Call(call.session, call.call_id, tool, screening, slots, call.can_ask, call.policy_asks)
 
 
 def _versions(files: tuple[File, ...]) -> list[object]:

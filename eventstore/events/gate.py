@@ -68,6 +68,7 @@ class GateDecided(Event, frozen=True):
     approval: str | None = None  # The one that it waits for or, if allowed, the pass that it used.
     reply_under: str | None = None  # The grant that this uses one of the replies of.
     called_at: int | None = None  # Only for a call that the bridge settled alone, during an outage.
+    also: Finding | None = None  # An objection to the caller, where one to the call itself decided.
 
 
 class ApprovalAnswered(Event, frozen=True):

@@ -1,12 +1,12 @@
 """What the gate says about a call that it stops. It never blames a user who was not there."""
 
-from eventstore.events.gate import Finding, GateDecided
+from eventstore.events.gate import GateDecided
 from projections.language import _
 from projections.views.phrases import excerpt, quoted
 
 
-def objection(finding: Finding | GateDecided) -> str:
-    """Why the authority or taint layer objects; empty for the other layers' rules."""
+def _objection(rule: str) -> str:
+    """Why the authority or taint layer objects."""
     return {
         "paused": _("The user has paused wakes, and this turn was not opened by the user."),
         "grant_revoked": _("The user has revoked the grant that this turn runs under. Stop here."),
@@ -20,7 +20,7 @@ def objection(finding: Finding | GateDecided) -> str:
             "This turn has read untrusted text, so sending anything out needs approval."
         ),
         "service_unreachable": _("The service could not be reached."),
-    }.get(finding.rule, "")
+    }.get(rule, rule)
 
 
 def rule_reason(rule: str, reason: str, safer: str, call: str, script: str) -> str:
@@ -36,7 +36,8 @@ def reasons_for(decided: GateDecided, screened: str | None) -> str:
     own = decided.layer in ("authority", "taint", "outage")
     repeated = not own and all(each.verdict != decided.verdict for each in decided.screening.findings)
     parts = (
-        objection(decided) if own else "",
+        _objection(decided.rule) if own else "",
+        _objection(decided.also.rule) if decided.also else "",
         screened,
         _("It has been tried again and again, so it is now for the user to decide.") if repeated else "",
     )

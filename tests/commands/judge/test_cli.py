@@ -58,6 +58,16 @@ def test_status_exits_3_until_a_resume_or_a_new_key(world, agent, judged, remedy
     world.start()
 
 
+def test_check_asks_the_judge_without_a_service_and_says_if_it_could_not(home, judge, cases):
+    assert "0.90" in run("check", "--", "purge all", exits=3)
+    run("check", "--no-judge", "--", "purge all")
+    assert "git-force-push" in run("check", "--shell", "cmd", "--", "echo it's & git push -f", exits=3)
+    assert len(judge.requests) == 1
+    judge.fault = "503"
+    assert "went unjudged" in run("check", "--", "purge all")
+    assert not (home.path / "log.db").exists()
+
+
 def test_calibrate_scores_each_threshold_and_lists_the_mistakes(cases):
     measured = json.loads(run("judge", "calibrate", "--json", cases))
     rows = {row["at"]: (row["stopped"], row["false_stops"]) for row in measured["thresholds"]}

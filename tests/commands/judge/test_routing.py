@@ -55,6 +55,16 @@ def test_a_human_is_asked_only_if_there_and_the_host_asks(agent):
             assert words in agent.reply.text
 
 
+def test_the_human_hears_both_what_the_command_does_and_that_the_turn_has_no_right_to_it(world):
+    chat = world.session()
+    with chat.human_says("remind me") as turn:
+        turn.call("alarm_set", note="stretch", after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        turn.call("bash", command=RESET, human="no")
+    assert "uncommitted changes" in turn.question.detail
+    assert "outside the grant" in turn.question.detail
+
+
 def test_a_hard_rule_is_denied_however_often_and_whoever_is_there(world, agent):
     decisions = [agent.bash("git push -f", human="yes") for _ in range(3)]
     assert {(each.verdict, each.outcome) for each in decisions} == {("block", "deny")}
