@@ -39,7 +39,7 @@ def _scripts(trace: Trace, call: Call, folder: str) -> tuple[str, dict[str, obje
             try:
                 manifest = msgspec.json.decode(text)
             except ValueError:
-                # The runner refuses such a file too.
+                trace.effect(call, "@unparsable")
                 break
             scripts = manifest.get("scripts") or manifest.get("tasks") if isinstance(manifest, dict) else None
             return path, scripts if isinstance(scripts, dict) else {}
