@@ -97,7 +97,8 @@ def configure(state: State, command: Configure, now: int) -> Decision[list[str]]
         if taken == content:
             continue
         old = subscription(state, session.id, spec)
-        if old is None or (_is_the_configs(state, old.grant) and taken.startswith(old.armed.mode)):
+        untouched = old and _is_the_configs(state, old.grant) and taken.startswith(old.armed.mode)
+        if untouched or not (old or taken):
             said = Said("config", f"config-{state.position + 1}", f"[technocore] {entry.room} {content}")
             watch = AddWatch(said, session.id, spec, {"room": entry.room}, command.terms, entry.mode)
             try:  # Its limits are checked before any fact.

@@ -49,7 +49,7 @@ def scan(path: Path, pattern: str | None, most: int, home: Path) -> Files:
                 ).format(most=most)
             )
         if pattern is None or _matches(name, pattern):
-            with suppress(FileNotFoundError):  # It went meanwhile, or is a link to nothing.
+            with suppress(OSError):  # It went meanwhile, or is a link that leads nowhere.
                 found = file.stat()
                 files[name] = Stamp(
                     found.st_mtime_ns, found.st_size, max(found.st_mtime_ns, found.st_ctime_ns)

@@ -1,6 +1,7 @@
 """The `[technocore]` and `[watch]` sections of the configuration."""
 
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
 
@@ -56,6 +57,10 @@ class TechnocorePolicy(Struct, frozen=True, forbid_unknown_fields=True):
         "unsubscribe",
     )
     command: bool = True
+
+    def __post_init__(self) -> None:
+        if urlsplit(self.origin).port == 0:  # Reading a port that is too high raises by itself.
+            raise ValueError("origin: port 0 cannot be connected to")
 
 
 class WatchPolicy(Struct, frozen=True, forbid_unknown_fields=True):

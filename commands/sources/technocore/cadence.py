@@ -60,9 +60,7 @@ class Audience:
         quiet = max(follower.last_news_at for follower in news) + policy.quiet_seconds
         overdue = min(follower.first_news_at for follower in news) + policy.max_delay_seconds
         due = max(min(quiet, overdue), min(waiting))
-        if any(follower.catching_up for follower in ready):
-            return max(due, max(follower.last_news_at for follower in news)) + policy.max_delay_seconds
-        return due
+        return due + policy.max_delay_seconds if any(follower.catching_up for follower in ready) else due
 
     def told(self, followers: list[Follower], now: float) -> None:
         self._has_spare = now - self._told_at >= 2 * self.policy.min_wake_seconds

@@ -62,12 +62,18 @@ class Client:
     def __init__(self, policy: TechnocorePolicy, transport: httpx.AsyncBaseTransport | None = None) -> None:
         self.limits = Limits()
         self._policy = policy
-        self._http = httpx.AsyncClient(
-            base_url=policy.origin,
-            transport=transport,
-            timeout=None,  # Each request has one deadline, which a trickling reply cannot renew.
-            headers={"accept-encoding": "gzip", "user-agent": "wakeledger"},
-        )
+        try:
+            self._http = httpx.AsyncClient(
+                base_url=policy.origin,
+                transport=transport,
+                timeout=None,  # Each request has one deadline, which a trickling reply cannot renew.
+                headers={"accept-encoding": "gzip", "user-agent": "wakeledger"},
+                trust_env=httpx.URL(policy.origin).host not in ("127.0.0.1", "localhost", "::1"),
+            )
+        except (httpx.InvalidURL, ValueError, ImportError) as error:
+            raise TechnocoreError(
+                _("technocore.origin, or the proxy for it, cannot be used: {why}").format(why=error)
+            ) from error
         self._now = asyncio.get_running_loop().time
         self._turn = asyncio.Lock()
         self._one_export = asyncio.Lock()

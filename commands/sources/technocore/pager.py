@@ -45,7 +45,8 @@ class Pager:
         hole = Hole(cursor.handled + 1, tail[0].seq - 1 if tail else cursor.head, "")
         found: tuple[Message, ...] = ()
         gaps: tuple[Gap, ...] = ()
-        open_start = cursor.restarts == cursor.handled == 0
+        unsettled = cursor.head == 0 or any(each.first == 1 for each in cursor.holes)
+        open_start = unsettled and cursor.restarts == cursor.handled == 0
         if hole.first <= hole.last and tail and (page.full or not open_start):
             found, gaps = await self._fill(client, room, hole, max_records, seen.cursor.generation)
         elif hole.first <= hole.last:

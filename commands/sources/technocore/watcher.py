@@ -63,7 +63,7 @@ class Watcher:
         self._group = asyncio.TaskGroup()
         self._jobs: dict[tuple[str, object], asyncio.Task[None]] = {}
 
-    def follow(self, trigger: str, room: str, audience: Hashable, cursor: Cursor | None) -> Follower:
+    def follow(self, trigger: str, room: str, audience: Hashable, cursor: Cursor | None) -> None:
         """Without a cursor, start from now."""
         listeners = self._audiences.setdefault(audience, Audience(self._policy))
         follower = Follower(trigger, room, listeners, Progress(cursor, need=Need.PROBE) if cursor else None)
@@ -75,7 +75,6 @@ class Watcher:
         listeners.followers.append(follower)
         self.followers[trigger] = follower
         self.nudge()
-        return follower
 
     def unfollow(self, trigger: str) -> None:
         follower = self.followers.pop(trigger)

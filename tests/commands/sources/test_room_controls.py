@@ -1,7 +1,12 @@
 """Starting, changing and ending subscriptions: by command, by config and by the model."""
 
-import pytest
+import json
 
+import pytest
+from click.testing import CliRunner
+
+from commands.cli import main
+from commands.service.config import BadConfig, read_policy
 from eventstore.events.base import DAY
 from tests.support.technocore_world import field
 
@@ -143,7 +148,7 @@ def test_config_edits_reach_sessions_but_a_humans_changes_outlive_them(world, ch
     assert modes(world) == [("chat", "wake"), ("changed", "status-only")]
 
     configure(world, '{room = "demo", mode = "inject"}')
-    assert modes(world) == [("chat", "inject"), ("changed", "status-only"), ("removed", "inject")]
+    assert modes(world) == [("chat", "inject"), ("changed", "status-only")]
 
     say(chat, "add demo")
     configure(world)
@@ -166,3 +171,51 @@ def test_the_model_subscribes_only_when_that_is_turned_on_and_a_human_confirms(w
         assert turn.call("technocore_watch_unsubscribe", room="demo").ok
     world.wait(1)
     assert (modes(world), server.waiters) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("long_polls = 5", "technocore.long_polls"),
+        ('origin = "http://127.0.0.1/r/demo"', "technocore.origin"),
+        ('origin = "http://127.0.0.1:99999"', "Port out of range"),
+        ('subscriptions = [{room = "demo/say/bot/hi"}]', "subscriptions.0..room"),
+        ('subscriptions = [{room = "demo\\n"}]', "subscriptions.0..room"),
+        ("quietMs = 2000", "quietMs"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, line, complaint):
+    (file := tmp_path / "config.toml").write_text(f"[technocore]\n{line}")
+    with pytest.raises(BadConfig, match=complaint):
+        read_policy(file)
+
+
+def test_the_command_line_does_it_all_without_a_service(world, server, chat, tmp_path, monkeypatch):
+    def run(*words, exits=0):
+        result = CliRunner().invoke(main, ["watch", *words])
+        assert result.exit_code == exits, result.output
+        return result.output
+
+    here = ("--session", "chat")
+    (tmp_path / "inbox").mkdir()
+    world.stop()
+    assert "needs a terminal" in run("add", "demo", *here, exits=2)
+    monkeypatch.setattr("commands.cli.watch.require_terminal", lambda: None)
+    assert "up to 20 unsigned replies" in run("add", "demo", "--reply", "--tools", "read,grep", *here)
+    assert "*.csv" in run("files", str(tmp_path / "inbox"), "--pattern", "*.csv", *here)
+    assert run("webhook", *here).endswith(run("address", "t3"))
+    server.post("demo", "你好")
+    assert "~alice: 你好" in run("read", "demo", *here)
+    run("mode", "demo", "inject", *here)
+    run("pause", *here)
+    run("cancel", "t2")
+
+    shown = json.loads(run("status", "--json"))
+    assert [(room["mode"], room["state"], room["handled_seq"]) for room in shown["rooms"]] == [
+        ("inject", "paused", 1)
+    ]
+    assert [other["kind"] for other in shown["others"]] == ["webhook"]
+    run("resume", "demo", *here)
+    run("remove", "demo", *here)
+    assert len(run("status").splitlines()) == 1
+    world.start()

@@ -1,5 +1,6 @@
 """Rooms through the real service and log: what wakes a session, and what it is shown."""
 
+import asyncio
 import re
 from itertools import pairwise
 
@@ -164,15 +165,13 @@ def test_a_revoked_grant_refuses_once_and_a_renewal_goes_on_from_there(world, se
 def test_a_host_that_leaves_frees_every_poll_and_catches_up_when_it_returns(world, server, chat):
     watch(chat)
     world.send("goodbye", protocol.Goodbye("bridge"))
-    world.host_is_up = False
-    world.wait(2)
+    world.run(asyncio.sleep(2))
     reads = len(server.reads)
     server.post("demo")
-    world.wait(60)
+    world.run(asyncio.sleep(60))
     assert (server.waiters, len(server.reads)) == (0, reads)
 
     world.send("hello", protocol.Hello(protocol.PROTOCOL_VERSION, "bridge", "host", "web", "0.2.1"))
-    world.host_is_up = True
     world.wait(5)
     assert len(chat.notices) == 1
 
@@ -205,6 +204,15 @@ def test_the_notice_and_the_page_name_the_same_gap(world, server, chat, old, rea
     pages = all_pages(chat)
     assert rooms(chat.notices[0])[0]["gaps"] == field(pages[0], "gaps_json") == gaps
     assert [row["seq"] for page in pages for row in page_rows(page)] == list(range(first, 232))
+
+
+def test_messages_that_expire_before_they_are_read_are_named_once(world, server, chat):
+    watch(chat)
+    server.post_many("demo", 3)
+    world.wait(3)
+    server.trim("demo", keep=0)
+    gaps = [[(gap["from"], gap["to"]) for gap in field(read(chat).text, "gaps_json")] for _ in range(2)]
+    assert gaps == [[(1, 3)], []]
 
 
 def test_a_cut_export_fails_the_read_and_skips_nothing(world, server, chat):

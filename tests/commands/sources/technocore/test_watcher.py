@@ -118,7 +118,9 @@ async def test_one_rooms_notice_does_not_hold_up_anothers():
             fake.post(room)
             await asyncio.sleep(2)
         await asyncio.sleep(10)
-    assert [round(notice.time) for notice in rig.notices] == [2, 4, 13]
+    assert [after.time - before.time for before, after in pairwise(rig.notices)] == pytest.approx(
+        [2, 8.4], abs=0.5
+    )
 
 
 @pytest.mark.parametrize("switch", [{"max_waiters": 0}, {"max_wait": 0}])
