@@ -88,6 +88,12 @@ class Dispatcher:
     def catch_up(self) -> None:
         """Fold what was appended by others: earlier runs, or other machines."""
         for record in self.writer.read(self.state.position):
+            if record.position != self.state.position + 1:
+                raise LogError(
+                    _("Event {position} is missing from the log. Restore a backup.").format(
+                        position=self.state.position + 1
+                    )
+                )
             evolve(self.state, record)
             self._committed([record])
 

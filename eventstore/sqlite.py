@@ -3,11 +3,12 @@
 import os
 import sqlite3
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import LargeBinary, NullPool, cast, create_engine, func, update
 
-from eventstore.database import Database
+from eventstore.database import Database, T
 from eventstore.errors import Locked, LogError, NoLog
 from eventstore.schema import one_slot, texts
 
@@ -120,6 +121,7 @@ class SQLiteWriter(_SQLite):
             self._lock.acquire(timeout=0)
             if not self.path.exists():
                 self.path.touch(mode=0o600)  # SQLite gives its other files the same mode.
+            self._file = self.path.stat()
         except Timeout:
             raise Locked(
                 f"Another wakeledger is writing to the log at {path}. Use it, or run `wakeledger stop`."
@@ -133,6 +135,16 @@ class SQLiteWriter(_SQLite):
         for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             connection.execute(f"PRAGMA {setting}")
         return connection
+
+    def transact(self, work: Callable[[], T], again: bool = True) -> T:
+        # SQLite would go on committing to a file that nobody can open again.
+        try:
+            in_place = os.path.samestat(self._file, self.path.stat())
+        except OSError:
+            in_place = False
+        if not in_place:
+            raise LogError(f"The log at {self.name} was moved, replaced or deleted. Restart wakeledger.")
+        return super().transact(work, again)
 
     def scrub(self, wait_seconds: float) -> bool:
         # Older images of the zeroed pages are still in the WAL, which cannot be emptied under a reader.

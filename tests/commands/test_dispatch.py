@@ -11,7 +11,7 @@ from eventstore.urls import file_url
 from eventstore.writer import open_writer
 from projections.folding import FOLD_VERSION, fold
 from projections.folds.state import State
-from tests.support.logs import sql
+from tests.support.logs import sql, tamper
 from tests.support.postgres import postgres, postgres_url  # noqa: F401
 
 
@@ -120,6 +120,13 @@ def test_damaged_snapshots_are_folded_again_and_replaced(writer, url):
     assert writer.snapshot(FOLD_VERSION) is None
     assert dispatcher_on(writer).state == dispatcher.state
     assert writer.snapshot(FOLD_VERSION) == intact
+
+
+def test_nothing_is_decided_on_a_history_with_a_gap(writer, url):
+    together(dispatcher_on(writer), *"abc")
+    tamper(url, "DELETE FROM events WHERE position = 2")
+    with pytest.raises(LogError, match="Event 2 is missing"):
+        dispatcher_on(writer)
 
 
 def test_a_snapshot_that_cannot_be_saved_fails_no_command(writer, url, caplog):

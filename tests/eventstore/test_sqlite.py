@@ -103,6 +103,12 @@ def test_a_file_that_is_not_a_database_is_named_and_kept(url, tmp_path):
     assert (tmp_path / "log.db").read_text() == "my notes\n" * 100
 
 
+def test_a_log_that_is_deleted_under_its_writer_takes_no_more(writer, tmp_path):
+    (tmp_path / "log.db").unlink()
+    with pytest.raises(LogError, match="moved, replaced or deleted"):
+        fill(writer, 1)
+
+
 def test_a_full_disk_fails_the_append_and_not_the_log(writer):
     writer.database.query(text("PRAGMA max_page_count = 40"))
     with pytest.raises(LogError, match=r"disk is full\. Free some space"):

@@ -52,7 +52,7 @@ def feature(runtime: Runtime) -> Feature:
                 _(
                     "Kept, as live alarms, memories or approvals need them: the words of events {positions}. "
                     "To erase those too, give their positions."
-                ).format(positions=", ".join(map(str, sorted(spared)[:20])) + " ..." * (len(spared) > 20))
+                ).format(positions=", ".join(map(str, sorted(spared)[:20])) + ", etc" * (len(spared) > 20))
             )
         if not await scrubbed():
             lines.append(_("Erased words are still on disk, because another program is reading the log."))
