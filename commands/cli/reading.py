@@ -1,8 +1,8 @@
 """`status`, `log` and `why`."""
 
 import fnmatch
-import time
 from pathlib import Path
+from time import sleep
 
 import click
 
@@ -88,7 +88,7 @@ def log(
                 click.echo(event_line(event, zone))
         if not follow:
             return
-        time.sleep(FOLLOW_SECONDS)
+        sleep(FOLLOW_SECONDS)
         after, until = until, opened.head().position
 
 

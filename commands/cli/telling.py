@@ -57,7 +57,7 @@ def echo_story(story: Story, records: Iterable[Record], as_json: bool) -> None:
 
 def echo_steps(log: Log, state: State, until: int, session: str | None, as_json: bool) -> None:
     """At a terminal each event waits for a key."""
-    zone, paced = log_zone(log), sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+    zone, paced = log_zone(log), _at_a_terminal() and not as_json
     if paced:
         click.secho(_("Any key: next event. b: back. c: on to the end. q: quit."), dim=True)
     shown: deque[int] = deque(maxlen=MAX_STEPS_BACK)
@@ -75,7 +75,7 @@ def echo_steps(log: Log, state: State, until: int, session: str | None, as_json:
         click.echo(event_line(event, zone))
         for change in changed:
             echo_change(change, zone, indent=8)
-        key = click.getchar() if paced and state.position < until else ""
+        key = click.getchar() if paced else ""
         if key == "q":
             return
         if key == "b":
@@ -83,6 +83,10 @@ def echo_steps(log: Log, state: State, until: int, session: str | None, as_json:
         else:
             shown.append(record.position)
         paced = paced and key != "c"
+
+
+def _at_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 class _Page:

@@ -6,6 +6,7 @@ The recorded outcomes are what is folded, so one difference never causes the nex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from importlib.metadata import version
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -55,7 +56,7 @@ class Retrial:
 
     def __init__(self, log: Log, policy: Policy | None = None, session: str | None = None) -> None:
         self._log, self._policy, self._session = log, policy, session
-        self._rules = rules_digest()
+        self._release = (version("wakeledger"), rules_digest())
         self.calls = self.wakes = self.differing = 0
         self.apart: Counter[Doubt] = Counter()
 
@@ -93,7 +94,9 @@ class Retrial:
         differs = self._differs(was, now)
         if differs and now.screening == was.screening and gap != "unjudged":
             return _Again(now, True)  # Neither the words nor the rules had a part in it.
-        rules_changed = state.nodes[record.node].rules_digest != self._rules
+        # The digest covers the rules' tables. The code that reads commands changes with the version.
+        node = state.nodes[record.node]
+        rules_changed = (node.product_version, node.rules_digest) != self._release
         if rules_changed and (differs or gap == "unjudged") and ruling(state)[0].screening != was.screening:
             return _Again(now, differs, "rules_changed")
         return _Again(now, differs, gap)

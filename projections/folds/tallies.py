@@ -28,7 +28,8 @@ MAX_PAST_GRANTS = 50  # Besides those in live state.
 
 class Tally(Struct):
     wakes: int = 0  # Less those that were refunded.
-    refusals: dict[Reason, int] = {}
+    refused: int = 0
+    refusals: dict[Reason, int] = {}  # One refusal can have several reasons.
     calls: dict[Outcome, int] = {}
     input_tokens: int = 0  # Tokens count only in turns that no human leads.
     cached_tokens: int = 0
@@ -77,6 +78,7 @@ class Tallies(Struct):
                     tally.wakes = max(0, tally.wakes - 1)
             case WakeRefused(grant=grant, reasons=reasons):
                 for tally in self._of(_day(state, record), (grant,)):
+                    tally.refused += 1
                     for reason in reasons:
                         tally.refusals[reason] = tally.refusals.get(reason, 0) + 1
             case GrantBound(grant, terms=terms):

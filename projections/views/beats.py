@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from eventstore.events import gate, grants, nodes, sessions, triggers, wakes
+from eventstore.events import companion, gate, grants, nodes, sessions, triggers, wakes, watches
 from eventstore.events.base import Event
 from eventstore.log import Log
 from eventstore.records import Record
@@ -48,6 +48,11 @@ _SILENT = (
     wakes.WakeAdmitted,
     wakes.NoticeDelivered,
     wakes.NoticeAcknowledged,
+    watches.RoomRead,
+    watches.FilesChanged,
+    watches.WebhookReceived,
+    companion.StateNoted,
+    companion.VisitImported,
 )
 _UUID = re.compile(r"(?:session-)?([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -116,6 +121,8 @@ def _worth_telling(state: State, record: Record) -> bool:
         case sessions.MessageSeen(sender=sender, channel=channel):
             # A click or an answer is told by what it brought about.
             return sender != "host" and channel in ("prompt", "steer", "command")
+        case watches.RoomAdvanced(gaps=gaps, change=change):
+            return bool(gaps or change)
         case grants.GrantExpired(id):
             in_use = any(trigger.grant == id for trigger in state.triggers.values())
             return in_use or id not in state.grants or state.grants[id].terms.standing
@@ -180,7 +187,11 @@ def _purpose(armed: triggers.TriggerArmed, text: Text, zone: str) -> str:
     if isinstance(armed.spec, triggers.Retry):
         return _("the retry of approved call {id}").format(id=armed.spec.approval)
     about = text.get("title") or text.get("note")
-    return f"{quoted(about, 80) if about else spec_phrase(armed.spec, text, zone)} ({armed.trigger})"
+    if about:
+        return f"{quoted(about, 80)} ({armed.trigger})"
+    return _("trigger {id} ({schedule})").format(
+        id=armed.trigger, schedule=spec_phrase(armed.spec, text, zone)
+    )
 
 
 def _tone(event: Event) -> Tone:

@@ -70,7 +70,7 @@ def ledger_csv(ledger: Ledger) -> str:
 
 
 def _counts(tally: Tally) -> list[str | int]:
-    refusals = ", ".join(f"{count} {reason}" for reason, count in tally.refusals.items())
+    refusals = ", ".join(f"{reason} ×{count}" for reason, count in tally.refusals.items())
     return [*(tally.calls.get(outcome, 0) for outcome in _OUTCOMES), tally.tokens, refusals]
 
 

@@ -1,11 +1,12 @@
 """A story as one HTML file, which runs no script and loads nothing."""
 
+import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from itertools import groupby, islice
 from tempfile import TemporaryFile
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from eventstore.events.gate import GateDecided
 from eventstore.log import Log
@@ -21,6 +22,7 @@ from projections.views.why import why
 
 MAX_HIGHLIGHTS = 20
 
+_OWN_COMMAND = re.compile(r"`((?:wakeledger|/wake) [\w -]+)`")
 _HEAD = Markup("""<!doctype html>
 <html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -30,7 +32,7 @@ _HEAD = Markup("""<!doctype html>
 """)
 _SCENE = Markup("""<article id="e{scene.position}" class="{scene.tone} {lead}">
 <time>{scene.start:%H:%M}</time><div><span class="position">#{scene.position}</span><h4>{scene.label}</h4>
-<p>{scene.opening}</p><ul>{beats}</ul><p class="quiet">{closing}</p></div></article>
+<p>{opening}</p><ul>{beats}</ul><p class="quiet">{closing}</p></div></article>
 """)
 _BEAT = Markup("""<li id="e{0.position}" class="{0.tone}"><span class="position">#{0.position}</span>
 {0.text}<p class="quiet">{0.detail}</p></li>""")
@@ -71,7 +73,9 @@ def _summary(story: Story, start: int, highlights: list[Markup]) -> Iterator[str
     log, state, zone = story.log, story.state, story.zone
     remarks = {
         imported_remark(): IMPORTED in state.nodes,
-        _("Messages, commands and paths were left out of this report."): isinstance(log, Wordless),
+        _("Messages, commands and paths were left out of this report, and show as erased."): isinstance(
+            log, Wordless
+        ),
     }
     yield _HEAD.format(
         title=_("What the agent did"),
@@ -81,7 +85,9 @@ def _summary(story: Story, start: int, highlights: list[Markup]) -> Iterator[str
         figures=_each("<li><b>{0.number:,}</b>{0.label}</li>", figures(story.tallies)),
     )
     if waiting := loose_ends(story):
-        yield _section(_("Waiting for a human at the end"), _each('<li class="held">{}</li>', waiting))
+        yield _section(
+            _("Waiting for a human at the end"), _each('<li class="held">{}</li>', map(_with_code, waiting))
+        )
     if highlights:
         more = len(highlights) == MAX_HIGHLIGHTS
         title = _("The first {n} calls that the gate stopped") if more else _("What the gate stopped")
@@ -101,7 +107,13 @@ def _appendix(story: Story) -> Iterator[str]:
 
 def _scene(scene: Scene) -> Markup:
     beats = _each(_BEAT, scene.beats)
-    return _SCENE.format(scene=scene, lead=scene.lead or "between", beats=beats, closing=closing(scene))
+    return _SCENE.format(
+        scene=scene,
+        lead=scene.lead or "between",
+        opening=_with_code(scene.opening),
+        beats=beats,
+        closing=closing(scene),
+    )
 
 
 def _stopped(beat: Beat) -> bool:
@@ -129,6 +141,11 @@ def _table(table: Table) -> Markup:
 
 def _section(title: str, items: Markup) -> Markup:
     return Markup('<h2>{}</h2><ul class="cards">{}</ul>\n').format(title, items)
+
+
+def _with_code(text: str) -> Markup:
+    """Our own commands, which sentences put between backticks."""
+    return Markup(_OWN_COMMAND.sub(r"<code>\1</code>", escape(text)))
 
 
 def _each(template: str, values: Iterable[object]) -> Markup:

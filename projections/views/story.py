@@ -108,9 +108,10 @@ class Story:
 
     def _tell_between_turns(self, record: Record) -> None:
         if beat := beat_of(self.log, self.state, record, self.zone, self._unfolded):
-            if self._between != (record.time // MINUTE, record.session):
+            place = (record.time // MINUTE, record.session)
+            if self._between != place or len(self._waiting[-1].beats) >= MAX_BEATS:
                 self._begin(record)
-                self._between = (record.time // MINUTE, record.session)
+                self._between = place
             scene = self._waiting[-1]
             if scene.opening:
                 scene.beats.append(beat)

@@ -58,12 +58,12 @@ def closing(scene: Scene) -> str:
 def figures(tallies: Tallies) -> list[Figure]:
     days = tallies.days.values()
     wakes = sum(day.wakes for day in days)
-    refusals = sum(sum(day.refusals.values()) for day in days)
+    refusals = sum(day.refused for day in days)
     calls = sum(sum(day.calls.values()) for day in days)
     stopped = calls - sum(day.calls.get("allow", 0) for day in days)
     return [
         Figure(wakes, ngettext("wake", "wakes", wakes)),
-        Figure(refusals, ngettext("refusal", "refusals", refusals)),
+        Figure(refusals, ngettext("wake refused", "wakes refused", refusals)),
         Figure(calls, ngettext("tool call", "tool calls", calls)),
         Figure(stopped, _("denied or put to the user")),
         Figure(sum(day.tokens for day in days), _("tokens while unattended")),

@@ -11,6 +11,7 @@ from eventstore.events.grants import GrantBound, GrantProposed
 from eventstore.events.sessions import ModelReplied
 from eventstore.events.triggers import TriggerArmed, TriggerFired
 from eventstore.events.wakes import Activity, NoticeAttached, WakeAdmitted
+from eventstore.events.watches import FilesChanged, RoomAdvanced, WebhookReceived
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.language import _
@@ -21,6 +22,8 @@ MAX_CAUSES = 200
 MAX_EFFECTS = 50
 MAX_SEARCHED = 1000
 MAX_FIRES_PER_TRIGGER = 5
+
+_SIGHTINGS = (RoomAdvanced, FilesChanged, WebhookReceived)
 
 
 class Why(Struct):
@@ -87,39 +90,39 @@ def _causes(log: Log, record: Record) -> Iterator[int]:
 
 
 def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:
-    """The first few and the last: those between were armed by the same events."""
-    between = log.read(activity.first - 1, activity.last, session=record.session, types=[TriggerFired.type])
+    """The first few and the last, each with what was seen: those between were armed by the same events."""
+    between = log.read(activity.first - 1, activity.last, session=record.session, limit=MAX_SEARCHED)
     own = (
-        each
+        each.position
         for each in between
         if isinstance(each.event, TriggerFired) and each.event.trigger == activity.trigger
     )
-    yield from (fire.position for fire in islice(own, MAX_FIRES_PER_TRIGGER - 1))
-    yield activity.last
+    for fire in (*islice(own, MAX_FIRES_PER_TRIGGER - 1), activity.last):
+        yield fire
+        if (seen := log.get(fire + 1)) and isinstance(seen.event, _SIGHTINGS) and seen.batch <= fire:
+            yield seen.position
 
 
 def _descendants(log: Log, record: Record, until: int) -> Iterator[Record]:
     """In order of position. An effect always stands after its cause, so a heap finds the next."""
-    found = {record.position: record}
-    waiting: list[int] = []
+    found = {each.position: each for each in _taken_up(log, record, until)}
+    waiting = list(found)
     while True:
-        for effect in _effects(log, record, until):
-            if effect.position not in found:
-                found[effect.position] = effect
+        direct = log.read(record.position, until, cause=record.position, limit=MAX_SEARCHED)
+        for effect in islice(
+            (each for each in direct if each.event.type != ModelReplied.type), MAX_EFFECTS + 1
+        ):
+            if found.setdefault(effect.position, effect) is effect:
                 heapq.heappush(waiting, effect.position)
         if not waiting:
             return
         yield (record := found[heapq.heappop(waiting)])
 
 
-def _effects(log: Log, record: Record, until: int) -> Iterator[Record]:
-    position = record.position
-    direct = log.read(position, until, cause=position, limit=MAX_SEARCHED)
-    yield from islice((each for each in direct if not isinstance(each.event, ModelReplied)), MAX_EFFECTS + 1)
-    # A wake names only the first fire that it merged as its cause, and a grant only the human's yes.
+def _taken_up(log: Log, record: Record, until: int) -> Iterator[Record]:
+    """A wake names only the first fire that it merged as its cause, and a grant only the human's yes."""
     if isinstance(record.event, TriggerFired | GrantProposed):
-        types = [WakeAdmitted.type, NoticeAttached.type, GrantBound.type]
-        later = log.read(position, until, session=record.session, types=types, limit=MAX_EFFECTS)
+        later = log.read(record.position, until, session=record.session, limit=MAX_SEARCHED)
         yield from islice((each for each in later if _takes_up(each, record)), 1)
 
 

@@ -1,6 +1,7 @@
 """Why a session did not wake: what stood in the way at one moment."""
 
 from datetime import datetime
+from itertools import islice
 
 from msgspec import Struct
 
@@ -18,6 +19,7 @@ from projections.queries.wakes import host_present, in_flight, refusal
 from projections.views.events import EventView, event_line, event_views
 from projections.views.phrases import printable, quoted, refusal_phrase, when
 from projections.views.status import trigger_status
+from projections.views.why import MAX_SEARCHED
 
 MAX_RECENT = 5
 _TELLING = (WakeAdmitted, WakeRefused, NoticeWithdrawn, TriggerCancelled, GrantRevoked, GrantExpired)
@@ -51,8 +53,8 @@ def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot
             if each.session == root
         ),
     ]
-    types = [kind.type for kind in _TELLING]
-    recent = log.read(until=state.position, session=root, types=types, newest_first=True, limit=MAX_RECENT)
+    latest = log.read(until=state.position, session=root, newest_first=True, limit=MAX_SEARCHED)
+    recent = islice((record for record in latest if isinstance(record.event, _TELLING)), MAX_RECENT)
     return WhyNot(
         state.position,
         to_datetime(now),
