@@ -38,7 +38,7 @@ _RULE = re.compile(
 
 class Budget(NamedTuple):
     wakes: int | None
-    wakes_per_day: int
+    wakes_per_day: int | None
 
 
 def zone_named(name: str, field: str = "time_zone") -> ZoneInfo:
@@ -135,6 +135,8 @@ def budget_for(schedule: Schedule, now: int, expires: int) -> Budget:
     inside = takewhile(lambda slot: slot < expires, slots_after(schedule, now))
     slots = list(islice(inside, MAX_BUDGETED_SLOTS))
     busiest_day = max((bisect_left(slots, slot + DAY) - index for index, slot in enumerate(slots)), default=0)
+    if busiest_day == len(slots):
+        return Budget(len(slots), None)
     # One more, so that a wake that came late does not hold up tomorrow's.
     return Budget(len(slots) if len(slots) < MAX_BUDGETED_SLOTS else None, busiest_day + 1)
 
