@@ -16,6 +16,7 @@ from commands.sources.webhooks import address_line
 from commands.tools.terms import Days, Note, Tools, Wakes, Wanted, Zone, standing_terms
 from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.companion import COMPANION
+from eventstore.events.companion_policy import CompanionPolicy
 from eventstore.events.grants import Terms
 from eventstore.events.triggers import At, Every, Schedule, Webhook
 from projections.language import _
@@ -132,9 +133,8 @@ class AlarmTools:
 
     async def _request_grant(self, call: Invocation, request: GrantRequest) -> Result:
         runtime = self._runtime
-        if call.session.preset == COMPANION:  # It can do nothing on a wake without its helpers.
-            tools = ("companion",) if request.tools == ("read",) else request.tools
-            request = replace(request, days=request.days or runtime.policy.companion.grant_days, tools=tools)
+        if call.session.preset == COMPANION:
+            request = _for_the_companion(request, runtime.policy.companion)
         terms = standing_terms(request, runtime.policy, runtime.now())
         proposal = Propose(call.session.id, terms, {"reason": request.reason})
         return Result("", proposal=await runtime.submit(propose, proposal, call.key))
@@ -204,6 +204,17 @@ class AlarmTools:
         if armed.proposed:
             return Result("", proposal=armed.grant)
         return Result(granted_text(self._runtime, armed.grant, armed.trigger))
+
+
+def _for_the_companion(request: GrantRequest, defaults: CompanionPolicy) -> GrantRequest:
+    """It asks once, and can do nothing on a wake without its helpers."""
+    turns = request.follow_on_turns
+    return replace(
+        request,
+        days=request.days or defaults.grant_days,
+        tools=("companion",) if request.tools == ("read",) else request.tools,
+        follow_on_turns=defaults.follow_on_turns if turns is None else turns,
+    )
 
 
 def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None) -> str:
