@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from commands.aiyayi import markdown
 from commands.decide.base import Rejected
@@ -210,10 +211,15 @@ class _Reader:
             self._remark(note.source, _("left out, since it repeats {place}").format(place=first))
         else:
             self._seen[note.path, note.text] = note.source
-            pieces = [note.text[start : start + MAX_TEXT] for start in range(0, len(note.text), MAX_TEXT)]
-            self.contents.notes += [msgspec.structs.replace(note, text=piece) for piece in pieces]
-            if len(pieces) > 1:
-                self._remark(note.source, _("long, so split into {n} entries").format(n=len(pieces)))
+            self.contents.notes += self._pieces(note)
+
+    def _pieces(self, note: Note) -> list[Note]:
+        if len(note.text) <= MAX_TEXT:
+            return [note]
+        size = MAX_TEXT - 20  # Room for a number, which also keeps equal pieces from passing for repeats.
+        texts = [note.text[start : start + size] for start in range(0, len(note.text), size)]
+        self._remark(note.source, _("long, so split into {n} entries").format(n=len(texts)))
+        return [replace(note, text=f"({n}/{len(texts)}) {text}") for n, text in enumerate(texts, 1)]
 
     def _capped(self, name: str, text: str, most: int) -> str:
         if len(text) > most:

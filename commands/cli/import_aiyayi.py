@@ -29,7 +29,10 @@ def aiyayi(folder: Path, tz: str | None) -> None:
     for remark in contents.remarks:
         click.echo(printable(remark))
     *earlier, last = _batches(contents.notes)
-    for part in [*map(Contents, earlier), msgspec.structs.replace(contents, notes=last, remarks=[])]:
+    parts = [*map(Contents, earlier), msgspec.structs.replace(contents, notes=last, remarks=[])]
+    for number, part in enumerate(parts, 1):
+        if earlier:
+            click.echo(f"{number}/{len(parts)}  ", nl=False)
         act("import_aiyayi", **msgspec.to_builtins(part))
     click.echo(
         _("Times were read as {zone}. Alarms stay with DSH, and no grant was made.").format(zone=zone.key)

@@ -75,7 +75,7 @@ def export(db: Path | None, as_json: bool, at: str | None) -> None:
 
 
 @memory.command()
-@click.argument("ids", nargs=-1, required=True, type=lambda text: int(text.removeprefix("#")))
+@click.argument("ids", nargs=-1, required=True, type=int)
 def accept(ids: tuple[int, ...]) -> None:
     """Vouch for entries that are held back, or that came from outside text."""
     require_terminal()

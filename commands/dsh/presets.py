@@ -11,8 +11,9 @@ Row = dict[str, Any]
 
 _DELEGATES = {"subagent": WORKER, "retriever": RETRIEVER}
 # The only tools of the host's that a preset sees, whatever other plugins add. The worker sees all.
+# The delegating tools belong to each agent, and the host refuses to have them listed.
 HOST_TOOLS = {
-    COMPANION: (*_DELEGATES, "send_message", "list_agents", "interrupt_agent", "ask_user_question"),
+    COMPANION: ("send_message", "list_agents", "interrupt_agent", "ask_user_question"),
     RETRIEVER: ("read", "read_image", "glob", "grep", "web_search", "web_fetch", "send_message"),
 }
 

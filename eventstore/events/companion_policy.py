@@ -7,7 +7,9 @@ from msgspec import Meta, Struct
 
 class CompanionPolicy(Struct, frozen=True, forbid_unknown_fields=True):
     persona_file: str = ""  # Absolute, or relative to the home.
-    grant_days: Annotated[int, Meta(ge=1, le=3660)] = 365  # What it proposes for its standing grant.
+    # What it proposes for its standing grant. Each report of a worker or a retriever takes a turn.
+    grant_days: Annotated[int, Meta(ge=1, le=3660)] = 365
+    follow_on_turns: Annotated[int, Meta(ge=0, le=1000)] = 12
 
 
 class UpdatesPolicy(Struct, frozen=True, forbid_unknown_fields=True):

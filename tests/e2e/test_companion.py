@@ -1,8 +1,12 @@
 """The companion, its worker and its retriever on the real DSH."""
 
+import re
+from functools import partial
+
 import pytest
 from PIL import Image
 
+from commands.dsh import presets
 from commands.dsh.presets import HOST_TOOLS
 from tests.support.dsh import Web
 from tests.support.model import Failure, Hold, call, subagent
@@ -10,12 +14,19 @@ from tests.support.site import serving
 from tests.support.waiting import until
 
 OWN_TOOLS = {"remember", "recall", "memory_organize", "update_state", "wish"}
-ALARM_TOOLS = {"alarm_set", "alarm_edit", "alarm_list", "grant_request", "wake_status"}
+ALARM_TOOLS = {"alarm_set", "alarm_edit", "alarm_list", "grant_request", "wake_status", "watch_set"}
 INTRUDER = """export const inject = ['tools']
 export const apply = (ctx) => void ctx.tools.register({
   name: 'intruder', description: 'From another plugin', parameters: { type: 'object', properties: {} },
   output: { schema: { type: 'object' }, render: () => [] }, execute: async () => ({}),
 })"""
+
+# A preset that names its worker's model.
+PINNING = presets._preset(30, "pinning-worker", "Pinning", "For a test", [presets._delegation("subagent")])
+PINNING["config"]["plugins"][-1]["config"][-1]["config"]["agentOptions"] = {
+    "provider": "deepseek-official",
+    "model": "deepseek-v4-pro",
+}
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +36,9 @@ def settings():
 
 @pytest.fixture(scope="module")
 def web(ledger, shared_model):
-    with Web(ledger.root, shared_model, env=ledger.env, plugins=[INTRUDER]) as host:
+    with Web(
+        ledger.root, shared_model, env=ledger.env, plugins=[INTRUDER], patches=[{"insert": [PINNING]}]
+    ) as host:
         yield ledger.attach(host, "--companion")
 
 
@@ -52,7 +65,7 @@ def test_each_tier_has_only_its_own_tools_from_its_first_request(chat, model):
     leaf.turn(1)
 
     own, working, reading = (set(requests_of(model, each)[0].tools) for each in (chat, worker, leaf))
-    assert own == {*HOST_TOOLS["companion"], *OWN_TOOLS, *ALARM_TOOLS}
+    assert own == {*HOST_TOOLS["companion"], "subagent", "retriever", *OWN_TOOLS, *ALARM_TOOLS}
     assert working >= {"bash", "write", "edit", "retriever", "fetch_page", "browse", "intruder"}
     assert not working & {*OWN_TOOLS, *ALARM_TOOLS, "subagent"}
     assert reading == {*HOST_TOOLS["companion-retriever"], "fetch_page", "browse", "read_document"}
@@ -68,9 +81,10 @@ def test_the_prompt_holds_still_in_a_session_and_has_the_fact_in_the_next_after_
     )
     chat.say("I only drink soy milk")
     chat.say("Good morning")
-    assert len({request.system for request in model.requests}) == 1
-    assert "It is " in model.requests[-1].text
-    assert "Vitals: deepseek-flash; thinking: high; 10 tokens of context" in model.requests[-1].text
+    requests = requests_of(model, chat)
+    assert len({request.system for request in requests}) == 1
+    assert "It is " in requests[-1].text
+    assert "Vitals: deepseek-flash; thinking: high; 10 tokens of context" in requests[-1].text
 
     web.kill()
     ledger.kill()
@@ -116,6 +130,25 @@ def test_a_running_child_follows_its_parents_change_of_model(web, chat, model):
     assert used == ["deepseek-flash", "deepseek-v4-pro"]
 
 
+def test_a_child_with_a_model_of_its_own_keeps_it(web, model):
+    parent = web.session(agentPreset="pinning-worker")
+    model.on("Get it done", subagent("Work on it"))
+    parent.say("Get it done")
+    parent.child().turn(1)
+
+    used = [requests_of(model, each)[0].body["model"] for each in (parent, parent.child())]
+    assert used == ["deepseek-flash", "deepseek-v4-pro"]
+
+
+def test_without_a_fresh_count_the_context_is_estimated_with_chinese_in_full(chat, model):
+    chat.say("字" * 20_000)
+    model.on("", Failure(402), session=chat.id, once=True)
+    chat.command("/compact")
+    chat.say("And now?")
+
+    assert re.search(r"an estimated 2\d,\d{3} tokens", requests_of(model, chat)[-1].text)
+
+
 def test_a_standing_grant_carries_two_alarms_of_its_own_and_refuses_the_third(web, ledger, chat, model):
     def alarm(note):
         return call("alarm_set", note=note, after_seconds=1)
@@ -134,6 +167,26 @@ def test_a_standing_grant_carries_two_alarms_of_its_own_and_refuses_the_third(we
     (bound,) = ledger.events("grant.bound", chat)
     assert bound.terms.tools == ("companion",)
     assert len(ledger.events("wake.admitted", chat)) == 2
+
+
+def test_a_wake_can_be_handed_down_two_levels_and_the_answer_comes_back(web, ledger, chat, model):
+    def send_to_parent(text, request):
+        parent = next(record.event.parent for record in ledger.records() if record.session == request.session)
+        return call("send_message", agent_id=parent, message=text)
+
+    alarm = call("alarm_set", note="morning-briefing", after_seconds=1)
+    model.on("Brief me", call("grant_request", reason="a briefing"), alarm)
+    model.on("morning-briefing", subagent("Prepare it"), once=True)
+    model.on("Prepare it", retriever("Look it up"))
+    for cue, report in [("Look it up", "raw-findings"), ("raw-findings", "finished-briefing")]:
+        model.on(cue, call("glob", pattern="*"), partial(send_to_parent, report), once=True)
+
+    with web.human() as human:
+        chat.send("Brief me")
+        human.asked().accept()
+
+    assert chat.turn_with("finished-briefing").ending == "completed"
+    assert {event.outcome for event in ledger.events("gate.decided", chat.child().child())} == {"allow"}
 
 
 def test_the_retriever_is_handed_the_content_itself_and_its_report_exposes_the_companion(ledger, chat, model):

@@ -34,8 +34,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(host="127.0.0.1"):
+def serving(host="127.0.0.1", tls=None):
     with Site(host) as site:
+        if tls:
+            site.socket = tls.wrap_socket(site.socket, server_side=True)
         Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
         yield site
         site.shutdown()

@@ -13,7 +13,7 @@ from msgspec import msgpack, structs
 
 from commands.tools.reach.calls import Call, ReachError, Reading
 from eventstore.events.reach_policy import ReachPolicy
-from projections.language import _
+from projections.language import _, spoken
 
 PARALLEL_CALLS = 3
 EXTRA = ("markdownify", "msoffcrypto", "docx", "openpyxl", "pptx", "pypdfium2", "playwright", "psutil")
@@ -51,7 +51,7 @@ async def _work(call: Call, policy: ReachPolicy) -> Reading:
             env=os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch),
         )
         try:
-            output, errors = await worker.communicate(msgpack.encode((call, policy)))
+            output, errors = await worker.communicate(msgpack.encode((call, policy, spoken())))
         finally:
             await _end(worker)
     if worker.returncode:

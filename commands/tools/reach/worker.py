@@ -7,6 +7,7 @@ from msgspec import Raw, msgpack, structs
 
 from commands.tools.reach import calls
 from eventstore.events.reach_policy import ReachPolicy
+from projections.language import Language, speak
 
 # Controls, direction overrides and tag characters: a model would read what a person can't see.
 INVISIBLE = re.compile(
@@ -33,7 +34,8 @@ def perform(call: calls.Call, policy: ReachPolicy) -> calls.Reading:
 
 def main() -> None:
     output, sys.stdout = sys.stdout.buffer, sys.stderr  # A library that prints must not spoil the answer.
-    call, policy = msgpack.decode(sys.stdin.buffer.read(), type=tuple[Raw, ReachPolicy])
+    call, policy, language = msgpack.decode(sys.stdin.buffer.read(), type=tuple[Raw, ReachPolicy, Language])
+    speak(language)
     try:
         reading = perform(msgpack.decode(call, type=getattr(calls, sys.argv[1])), policy)
         output.write(msgpack.encode(structs.replace(reading, text=INVISIBLE.sub("", reading.text))))

@@ -73,6 +73,13 @@ def test_whatever_is_left_out_is_reported_with_its_place(read):
     ]
 
 
+def test_a_flooded_document_is_split_and_loses_nothing(read):
+    contents = read({"docs/a.md": "长" * 40_000})
+    assert [note.text[:5] for note in contents.notes] == ["(1/3)", "(2/3)", "(3/3)"]
+    assert sum(note.text.count("长") for note in contents.notes) == 40_000
+    assert contents.remarks == ["docs/a.md: long, so split into 3 entries"]
+
+
 def test_a_moved_folder_is_followed_and_what_stayed_behind_is_not_read(read, tmp_path):
     pointer = json.dumps({"version": 1, "root": str(tmp_path / "moved")})
     contents = read({"location.json": pointer, "memory.md": "- [] stale", "moved/memory.md": "- [] live"})

@@ -128,7 +128,7 @@ def test_search_ranks_and_shows_control_codes_as_text(edit):
 
 
 def test_accepting_needs_a_terminal(home):
-    assert "needs a terminal" in run("memory", "accept", "#3", exits=2)
+    assert "needs a terminal" in run("memory", "accept", 3, exits=2)
 
 
 def test_memory_is_found_and_forgotten_on_postgresql_too(home, request, monkeypatch):

@@ -1,6 +1,8 @@
 import gzip
+import ssl
 
 import pytest
+import trustme
 from msgspec import ValidationError, convert
 from msgspec.structs import replace
 
@@ -8,6 +10,7 @@ from commands.tools.reach.addresses import permitted
 from commands.tools.reach.calls import FetchPage, ReachError
 from commands.tools.reach.fetching import fetch_page
 from eventstore.events.reach_policy import ReachPolicy
+from tests.support.site import serving
 
 NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.0.7 100.64.0.1 224.0.0.1
     :: ::1 fe80::1%eth0 fd00::1 fec0::1 ff0e::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1::"""
@@ -73,6 +76,22 @@ def test_loopback_is_refused_by_default_however_it_is_spelt(site, host):
     with pytest.raises(ReachError, match=r"not a public address.*reach\.allow_networks"):
         fetch_page(FetchPage(url=f"http://{host}:{site.server_port}/"), ReachPolicy())
     assert site.seen == []
+
+
+def test_a_certificate_is_checked_against_the_name_though_an_address_is_dialled(
+    policy, tmp_path, monkeypatch
+):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("localhost").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    with serving(tls=tls) as site:
+        site.page("/", "Secure")
+        assert fetch_page(FetchPage(url=f"https://localhost:{site.server_port}/"), policy).text.endswith(
+            "Secure"
+        )
+        with pytest.raises(ReachError, match="CERTIFICATE_VERIFY_FAILED"):
+            fetch_page(FetchPage(url=f"https://127.0.0.1:{site.server_port}/"), policy)
 
 
 def test_a_redirect_to_a_private_address_is_refused(site, private_site, policy):
