@@ -8,7 +8,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.e2e.test_faults import RELOAD_WITNESS, kill_the_service, reload_the_plugin
+from tests.support.faults import RELOAD_WITNESS, kill_the_service, reload_the_plugin
 from tests.support.dsh import Web
 from tests.support.model import Hold, bash, call, subagent
 from tests.support.technocore import served

@@ -69,10 +69,10 @@ class Room:
         return max(soonest, min(wanted, page_fills))
 
     async def wait(self, seconds: float) -> bool:
-        """Long-poll. False if the server would not hold the request."""
+        """Long-poll. False if the server answered at once with nothing new."""
         # An empty room may begin again at 1, and only a read from 0 would hear of that.
         page = await self._try(0 if self._gone else self._lowest_head(), wait=seconds)
-        return not page or bool(page.messages or page.wait_held)
+        return not page or bool(self.hits or page.wait_held)
 
     async def check(self) -> None:
         if self.need is Need.NEWEST:

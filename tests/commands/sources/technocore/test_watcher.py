@@ -138,6 +138,18 @@ async def test_a_server_that_will_not_wait_is_not_hammered(version, switch):
 
 
 @in_virtual_time
+async def test_a_replayed_reply_repeats_nothing_and_is_not_chased():
+    fake = Technocore()
+    async with watching(fake.transport()) as rig:
+        await started(rig, "demo")
+        fake.max_wait = 0
+        fake.read_faults.extend([altered(messages=fake.post_many("demo", 3), last_seq=3)] * 100)
+        await asyncio.sleep(60)
+    assert rig.announced("one", "demo") == [1, 2, 3]
+    assert len(fake.reads) <= 12
+
+
+@in_virtual_time
 async def test_an_outage_is_retried_with_jittered_backoff_and_loses_nothing():
     fake = Technocore()
     async with watching(fake.transport()) as rig:
