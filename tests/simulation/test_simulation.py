@@ -28,7 +28,10 @@ def compare_with_replay(world):
 
 
 def simulate(home, seeds):
-    with freeze_time(START, real_asyncio=True, ignore=["_pytest"]) as clock, asyncio.Runner() as runner:
+    with (
+        freeze_time(START, real_asyncio=True, ignore=["_pytest.timing"]) as clock,
+        asyncio.Runner() as runner,
+    ):
         for seed in seeds:
             clock.move_to(START)
             simulation = Simulation(seed, home, clock, runner, compare_with_replay)

@@ -288,7 +288,10 @@ def standing_alarm(world, terms="", id="chat", **alarm):
 
 @contextmanager
 def running_world(home, monkeypatch):
-    with freeze_time(START, real_asyncio=True, ignore=["_pytest"]) as clock, asyncio.Runner() as runner:
+    with (
+        freeze_time(START, real_asyncio=True, ignore=["_pytest.timing"]) as clock,
+        asyncio.Runner() as runner,
+    ):
         world = World(home, clock, runner)
         monkeypatch.setattr("commands.dispatch.evolve", world.evolve_and_remember)
         try:
