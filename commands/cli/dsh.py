@@ -28,6 +28,7 @@ def dsh() -> None:
 def install(names: tuple[str, ...], companion: bool | None, autostart: bool | None) -> None:
     """Add the bridge to DSH, or bring it up to date. What you leave out stays as it was."""
     from commands.cli.switching import offer_to_switch
+    from commands.tools.reach.runner import is_installed
 
     chosen = [*map(profiles.named_profile, names)] or profiles.existing_profiles()
     chosen = chosen or [profiles.named_profile("web")]
@@ -43,6 +44,8 @@ def install(names: tuple[str, ...], companion: bool | None, autostart: bool | No
             companion=with_companion and profile.has_presets(),
         )
         click.echo(printable(_("Installed the bridge in {folder}").format(folder=profile.folder)))
+    if companion and not is_installed():
+        click.echo(_("For the web, browser and document tools, install the extra: wakeledger[companion]"))
     if version := profiles.host_version():
         click.echo(profiles.version_verdict(version))
     else:

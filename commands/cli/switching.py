@@ -177,7 +177,7 @@ def _propose(profile: Profile, log: SessionLog, name: str, **what: object) -> bo
         _skipped(name, error)
         return False
     for id in done.ids:
-        click.echo(_("  Confirm it within 7 days: wakeledger grant --confirm {id}").format(id=id))
+        click.echo(_("  It wakes nobody until you confirm it: wakeledger grant --confirm {id}").format(id=id))
     return True
 
 

@@ -26,7 +26,7 @@ def _minutes(milliseconds: float) -> int:
     return round(milliseconds / 60_000)
 
 
-# Their key: our key, and how to convert the value. docs/switching.md has the same table.
+# Their key: our key, and how to convert the value.
 _SETTINGS: dict[str, dict[str, tuple[str, Callable[[Any], Any]]]] = {
     GUARD: {
         "lowThreshold": ("judge.revise_at", _same),

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.dsh import Sdk, Web
+from tests.support.faults import RELOAD_WITNESS, kill_dsh, kill_the_service, reload_the_plugin
 from tests.support.model import Hold, bash, call
 from tests.support.stories import remind
 from tests.support.waiting import until
@@ -25,16 +26,6 @@ export function apply(ctx) {
 }
 """
 
-# Notes each time that DSH loads the bridge's row.
-RELOAD_WITNESS = """
-import { appendFileSync } from 'node:fs'
-export function apply(ctx) {
-  ctx.on('internal/status', (fiber) => {
-    if (fiber.name === 'wakeledger' && fiber.state === 2) appendFileSync('loads', `${fiber.config.edition}\\n`)
-  }, { global: true })
-}
-"""
-
 ALLOWS_EVERYTHING = """
 export function apply(ctx) {
   const allow = () => ctx.on('tools/pre-execute', async () => ({ kind: 'allow' }), { prepend: true })
@@ -43,24 +34,6 @@ export function apply(ctx) {
 """
 
 WOKEN = (bash("touch unattended"), call("glob", pattern="*"))
-
-
-def kill_the_service(ledger, web):
-    killed = ledger.service()
-    killed.kill()
-    until(lambda: ledger.service() not in (None, killed), "the bridge to start another service")
-
-
-def kill_dsh(ledger, web):
-    web.restart()
-
-
-def reload_the_plugin(ledger, web):
-    patch = web.home / "profiles/web/node_modules/dsh-wakeledger/cordis.patch.yml"
-    (row,) = json.loads(patch.read_text())[0]["insert"]
-    web.edit_profile([{"id": row["id"], "config": {**row["config"], "edition": "second"}}])
-    loads = web.root / "loads"
-    until(lambda: loads.exists() and "second" in loads.read_text(), "DSH to reload the plugin")
 
 
 @pytest.mark.parametrize("fault", [kill_the_service, kill_dsh, reload_the_plugin])

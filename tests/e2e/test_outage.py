@@ -1,7 +1,5 @@
 """While the service is away, a human's own turn goes on and nothing else does."""
 
-import subprocess
-
 import psutil
 
 from tests.support.dsh import Headless, Sdk, Web
@@ -47,15 +45,12 @@ def test_after_stop_only_the_humans_turn_goes_on_and_its_calls_are_recorded_late
     assert WARNING in attended.command("/wake status")
     assert own.service() is None
 
-    service = subprocess.Popen([*own.program, "serve"], env=own.env, stdout=subprocess.DEVNULL)
+    own.serve()
     own.wait_for("gate.decided", attended, tool="subagent")
     own.wait_for("gate.decided", woken, tool="bash", layer="outage", outcome="deny")
     late = [(each.layer, each.outcome) for each in own.events("gate.decided", attended, tool="bash")]
     assert late == [("outage", "allow"), ("outage", "deny")]
     assert len(own.events("message.seen", attended, sender="human")) == 2
-    web.kill()
-    service.kill()
-    service.wait()
 
 
 def test_a_service_that_cannot_start_is_reported_and_the_shell_is_still_checked(own, launch, model):

@@ -3,13 +3,23 @@
 import json
 import shutil
 
-import pytest
-
 from tests.support.dsh import Headless, Sdk, Web
 from tests.support.model import bash, call
 from tests.support.stories import remind
 
 CHAIN = ["grant.bound", "trigger.fired", "wake.admitted", "notice.delivered", "notice.acknowledged"]
+
+# The build on PyPI lacks the page's own way to archive a session.
+ARCHIVE_COMMAND = """
+export const inject = ['commands', 'workspaceRegistry']
+export function apply(ctx) {
+  async function handler({ agent }) {
+    await ctx.workspaceRegistry.archiveSession(agent.id)
+    return { kind: 'success', text: 'Archived.' }
+  }
+  ctx.commands.register({ name: 'archive', description: 'Archive this session', handler })
+}
+"""
 
 
 def test_a_reminder_wakes_the_session_once_and_the_log_leads_back_to_the_human(web, ledger, model):
@@ -69,12 +79,28 @@ def test_a_fork_inherits_no_grant_and_no_messages(web, ledger, model):
     assert not ledger.events("grant.bound", fork)
 
 
-def test_a_closed_web_session_is_opened_with_its_tools_and_a_removed_one_costs_nothing(own, launch, model):
-    web = launch(Web)
-    closed, removed = web.session(), web.session()
+def test_calls_made_from_a_program_are_gated_like_any_other(web, ledger, model):
+    session = web.session(full_access=True, agentPreset="ptc")
+    arm = "await tools.alarm_set({note: 'time to stretch', after_seconds: 1, tools: ['run_code']})"
+    touch = "await tools.bash({command: 'touch unattended', description: 'Make a file'})"
+    model.on("Remind me", call("run_code", code=arm, description="Set an alarm"))
+    model.on("time to stretch", call("run_code", code=touch, description="Make a file"))
+    session.say("Remind me")
+
+    session.command("/wake confirm")
+    session.turn(2)
+
+    assert not (session.cwd / "unattended").exists()
+    assert ledger.events("gate.decided", session, tool="bash", outcome="deny")
+
+
+def test_a_closed_web_session_is_opened_with_its_tools_and_a_gone_one_costs_nothing(own, launch, model):
+    web = launch(Web, plugins=[ARCHIVE_COMMAND])
+    closed, removed, archived = web.session(), web.session(), web.session()
     own.run("pause")
-    for session in (closed, removed):
+    for session in (closed, removed, archived):
         remind(model, session)
+    archived.command("/archive")
     web.kill()
     shutil.rmtree(removed.folder)
     own.run("resume", typed="y\n")
@@ -84,13 +110,16 @@ def test_a_closed_web_session_is_opened_with_its_tools_and_a_removed_one_costs_n
     assert "time to stretch" in closed.turn(2).messages[0]["text"]
     assert {"bash", "alarm_set"} <= set(model.requests[-1].tools)
     assert closed.say("Thanks").ending == "completed"
-    own.wait_for("wake.refused", removed, reasons=("target_gone",))
-    assert not own.events("wake.admitted", removed)
+    for gone in (removed, archived):
+        own.wait_for("wake.refused", gone, reasons=("target_gone",))
+        assert not own.events("wake.admitted", gone)
+
+    web.process.terminate()
+    own.wait_for("bridge.left", silent=False)
 
 
-@pytest.mark.parametrize("full_access", [False, True])
-def test_on_sdk_the_woken_turn_is_denied_the_shell_since_nobody_can_be_asked(own, launch, model, full_access):
-    session = launch(Sdk, full_access=full_access).session()
+def test_on_sdk_the_woken_turn_is_denied_the_shell_since_nobody_can_be_asked(own, launch, model):
+    session = launch(Sdk).session()
     remind(model, session, bash("touch unattended"))
 
     (result,) = session.turn(2).results

@@ -8,8 +8,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.faults import RELOAD_WITNESS, kill_the_service, reload_the_plugin
 from tests.support.dsh import Web
+from tests.support.faults import RELOAD_WITNESS, kill_the_service, reload_the_plugin
 from tests.support.model import Hold, bash, call, subagent
 from tests.support.technocore import served
 from tests.support.technocore_world import field, page_rows

@@ -1,18 +1,18 @@
 """`doctor`, switching over and uninstalling, beside a real DSH."""
 
 import json
+import shutil
 from datetime import UTC, datetime, timedelta
 
-from tests.support.dsh import Web
+from tests.support.dsh import Headless, Web
 from tests.support.model import bash, call
 from tests.support.stories import remind
-from tests.support.waiting import until
 
 # Answers like the old watcher, so that DSH's logs hold the same commands.
 OLD_WATCHER = """
 export const inject = ['commands']
 export function apply(ctx) {
-  const handler = ({ rawInput }) => ({ kind: rawInput.includes('refused') ? 'error' : 'success', text: 'Noted.' })
+  const handler = ({ rawInput }) => ({ kind: /refused/.test(rawInput) ? 'error' : 'success', text: 'Noted.' })
   ctx.commands.register({ name: 'technocore-watch', description: 'Old', input: { hint: 'ROOM' }, handler })
 }
 """
@@ -51,8 +51,26 @@ def test_uninstall_names_the_alarms_that_are_lost_and_keeps_the_log(own, launch,
     assert own.events("trigger.armed")
 
 
+def test_the_bridge_needs_only_an_address_and_its_token_from_a_service_with_another_home(own, model):
+    own.serve()
+    users_home = own.root / "users-home"
+    (users_home / "tokens").mkdir(parents=True)
+    for name in ("service.json", "tokens/host"):
+        shutil.copy(own.home / name, users_home / name)
+    own.env["WAKELEDGER_HOME"] = str(users_home)
+    model.on("Look around", call("glob", pattern="*"))
+
+    with Headless(own.root, model, env=own.env) as headless:
+        session = own.attach(headless, "--no-autostart").run("Look around")
+        assert own.events("gate.decided", session, tool="glob", layer="authority")
+
+        own.kill()
+        assert "not answering" in headless.run("Look around").turn(1).messages[-1]["text"]
+    assert not (users_home / "service.log").exists()
+
+
 def test_dshs_own_reminder_has_no_grant_so_its_shell_call_is_held(own, launch, model):
-    own.configure({"gate.hidden_tools": []})
+    own.configure({"gate.hidden_tools": ["glob", "subagent", "no_such_tool"]})
     session = launch(Web, full_access=True).session()
     model.on("Use your scheduler", call("schedule_create", title="Tea", prompt="make tea", after_seconds=1))
     model.on("make tea", bash("touch tea"))
@@ -60,6 +78,7 @@ def test_dshs_own_reminder_has_no_grant_so_its_shell_call_is_held(own, launch, m
     session.say("Use your scheduler")
     session.turn(2)
 
+    assert "glob" not in model.requests[0].tools
     assert not (session.cwd / "tea").exists()
     assert own.events("gate.decided", session, tool="bash", outcome="deny")
 
@@ -104,7 +123,7 @@ def test_dshs_alarms_and_the_old_watchers_rooms_come_over_as_proposals(own, mode
     with Web(own.root, model, env=own.env) as after:
         after.start()
         (notice, *_) = session.turn_with("overdue task").messages
-        until(lambda: own.events("notice.acknowledged", session), "the turn to be recorded")
+        own.wait_for("notice.acknowledged", session)
         assert notice["source"]["kind"] == "plugin:wakeledger"
         assert len(session.turns()) == 2
         assert "schedule" not in after.output()

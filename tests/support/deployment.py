@@ -36,6 +36,7 @@ class Deployment:
             "JEV_GUARD_HOME": str(root / "jev-guard"),
             "TYPESAFE_BASE_URL": NOWHERE,
         }
+        self._served = None
         self.configure(settings or {})
 
     def __enter__(self):
@@ -44,6 +45,9 @@ class Deployment:
     def __exit__(self, *_):
         (self.home / "stopped").touch()
         self.kill()
+        if self._served:
+            self._served.kill()
+            self._served.wait()
 
     def configure(self, settings):
         lines = (f"{key} = {json.dumps(value)}\n" for key, value in (_SETTINGS | settings).items())
@@ -72,6 +76,11 @@ class Deployment:
         if host.process:
             self.wait_for("bridge.connected", count=met + 1)
         return host
+
+    def serve(self):
+        """Start the service by hand."""
+        self._served = subprocess.Popen([*self.program, "serve"], env=self.env, stdout=subprocess.DEVNULL)
+        until(self.service, "the service to listen")
 
     def service(self):
         """The running service's process, if any."""

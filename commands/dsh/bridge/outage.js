@@ -68,7 +68,9 @@ export class Fallback {
       await promisify(execFile)(program, args, { ...options, timeout: CHECK_TIMEOUT_MS })
       return undefined
     } catch (error) {
-      return error.stdout?.trim() || `${this.#config.wording.denial} (${(error.stderr || error.message).trim().split('\n').at(-1)})`
+      // `check` explains a verdict on stdout. If it gave none, the last line of its error says why.
+      const cause = (error.stderr || error.message).trim().split('\n').at(-1)
+      return error.stdout?.trim() || `${this.#config.wording.denial} (${cause})`
     }
   }
 }

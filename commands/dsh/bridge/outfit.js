@@ -2,7 +2,7 @@
 
 import { converse, toolCall } from './conversation.js'
 import { stepAt } from './host.js'
-import { Outage } from './link.js'
+import { Outage, warn } from './link.js'
 
 const PROMPT_ORDER = 9000
 
@@ -36,7 +36,15 @@ export class Outfitter {
     const registry = agent.ctx.get('tools')
     const present = registry.schemas(agent).map(({ name }) => name)
     const among = (names) => names.filter((name) => present.includes(name) && name !== 'run_code')
-    worn.undo.push(registry.restrict({ deny: among(hidden), allow: only ? among(only) : undefined }))
+    if (only) worn.undo.push(registry.restrict({ allow: among(only) }))
+    for (const name of among(hidden)) {
+      try {
+        worn.undo.push(registry.restrict({ deny: [name] }))
+      } catch (error) {
+        // Nor can it hide a tool that the agent itself owns. That must not end every turn.
+        warn(`cannot hide ${name}: ${error.message}`)
+      }
+    }
     for (const schema of schemas) worn.undo.push(registry.register(this.#tool(schema)))
     if (prompt) {
       const section = { name: 'wakeledger', order: PROMPT_ORDER, text: prompt, interpolate: false }

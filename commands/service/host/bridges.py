@@ -89,9 +89,14 @@ class Bridges:
     async def notice_silence(self) -> None:
         now, bridges = time.monotonic(), self._own()
         self._polled = {bridge.id: self._polled.get(bridge.id, now) for bridge in bridges}
+        heard = [bridge for bridge in bridges if now <= self._polled[bridge.id] + SILENT_SECONDS]
         for bridge in bridges:
-            if not bridge.silent and now > self._polled[bridge.id] + SILENT_SECONDS:
+            if not bridge.silent and bridge not in heard:
+                replaced = any(each.host == bridge.host and each.since > bridge.since for each in heard)
                 await self._runtime.submit(disconnect, BridgeLeft(bridge.id, silent=True))
+                # DSH crashed and was started again before we missed it, so nothing is left to warn of.
+                if replaced:
+                    await self._runtime.submit(disconnect, BridgeLeft(bridge.id, silent=False))
 
     def _own(self) -> list[Bridge]:
         return [

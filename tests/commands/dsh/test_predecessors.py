@@ -45,7 +45,8 @@ def test_the_guards_key_and_thresholds_come_over_and_the_users_own_settings_stay
     (package / "secrets.json").write_text('{"TYPESAFE_API_KEY": " made-up-key "}')
     (package / "config.json").write_text('{"timeoutMs": 2500, "cacheSize": 1, "highThreshold": 0.1}')
     (profile / "cordis.patch.yml").write_bytes(
-        "\ufeff- id: dsh-jev-guard\r\n  config:\r\n    lowThreshold: 0.8  # 更宽松\r\n    highThreshold: 0.9\r\n"
+        "\ufeff- id: dsh-jev-guard\r\n  config:\r\n    lowThreshold: 0.8  # 更宽松\r\n"
+        "    highThreshold: 0.9\r\n    blockInAskMode: deny\r\n"
         "    degradePolicy: off\r\n    retryLimit: -1\r\n    model: !!js process.env.MODEL\r\n"
         "    promptLang: en\r\n    logPath: ''\r\n".encode()
     )
@@ -56,6 +57,7 @@ def test_the_guards_key_and_thresholds_come_over_and_the_users_own_settings_stay
 
     assert config(ledger)["judge"] == {
         "cache_size": 64,
+        "never_ask": ["block"],
         "revise_at": 0.8,
         "block_at": 0.9,
         "deadline_seconds": 2.5,
