@@ -35,7 +35,10 @@ def room_command(runtime: Runtime, actions: Sequence[Action[Any]]) -> SlashComma
                 _("There is no `/technocore-watch {verb}`. Use: {usage}").format(verb=verb, usage=_HINT)
             )
         action = by_name[f"room_{verb}"]
-        request = checked(_fields(verb, rest) | {"session": session.root}, action.request)
+        try:
+            request = checked(_fields(verb, rest) | {"session": session.root}, action.request)
+        except Rejected as error:
+            raise Rejected(f"{error}\n/technocore-watch {_HINT}") from None
         return (await action.run(said, request)).text
 
     return SlashCommand("technocore-watch", _("Watch Technocore rooms from this session"), _HINT, run)

@@ -25,6 +25,11 @@ class Follower:
     last_news_at: float = -inf
     catching_up: bool = False  # A read is under way that belongs in the coming notice.
 
+    @property
+    def just_restarted(self) -> bool:
+        """The room began again, and its first messages have yet to be read."""
+        return bool(self.progress and self.progress.news.change and not self.progress.cursor.head)
+
     def advance(self, progress: Progress, news_at: float) -> None:
         """What the session has read already is no news."""
         progress = replace(progress, news=progress.news.above(progress.cursor.handled))

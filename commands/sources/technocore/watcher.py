@@ -117,8 +117,9 @@ class Watcher:
             self._start("start", follower, self._report(_take_news([follower])))
         for room in self.rooms.values():
             read_at = room.paced_read_at()
+            reading = room.backfill_is_prompt or (read_at is not None and read_at <= now)
             for follower in room.followers:
-                follower.catching_up = room.backfill_is_prompt or (read_at is not None and read_at <= now)
+                follower.catching_up = reading or follower.just_restarted
         times = []
         for audience in self._audiences.values():
             if ("report", audience) in self._jobs:
