@@ -80,7 +80,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
         exception_handlers={Exception: _error_response},
         request_max_body_size=MAX_BODY_BYTES,
         logging_config=None,
-        on_shutdown=[readers.close],
+        on_shutdown=[readers.aclose],
         openapi_config=OPENAPI,
     )
     describe_failures(app)

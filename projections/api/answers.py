@@ -25,7 +25,7 @@ from projections.views.timeline import Timeline, timeline
 from projections.views.why import Why, why
 from projections.views.why_not import WhyNot, why_not
 
-MAX_SEARCHED = 5000
+MAX_SEARCHED = 1000
 
 _present_shelf = cache(Shelf)
 

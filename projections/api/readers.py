@@ -52,16 +52,20 @@ class Readers:
             return await loop.run_in_executor(pool, _read, self._log_url, spoken(), read, arguments)
         except BrokenProcessPool as error:
             if pool is self._pool:
-                self.close()
+                self._retire()
             raise LogError(_("The process that was reading the log ended. Try again.")) from error
         finally:
             self._queued -= 1
             if not self._queued:
-                self._retirement = loop.call_later(IDLE_SECONDS, self.close)
+                self._retirement = loop.call_later(IDLE_SECONDS, self._retire)
 
-    def close(self) -> None:
+    async def aclose(self) -> None:
         if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+            await asyncio.to_thread(self._pool.shutdown, cancel_futures=True)
+
+    def _retire(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False)
             self._pool = None
 
 

@@ -15,7 +15,7 @@ from projections.views.events import event_views
 from projections.views.status import session_title
 
 # What a timeline costs is set by these, and not by the length of the log.
-MAX_EVENTS = 20_000
+MAX_EVENTS = 10_000
 MAX_LANES = 40
 COLUMNS = 150
 

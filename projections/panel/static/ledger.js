@@ -1,7 +1,7 @@
 // What was spent, by day and by grant.
 
 import { h } from "./dom.js";
-import { number, sum } from "./format.js";
+import { number } from "./format.js";
 import { t } from "./language.js";
 import { empty, grantBadge, section, sessionLink } from "./parts.js";
 import { whyLink } from "./view.js";
@@ -9,7 +9,7 @@ import { whyLink } from "./view.js";
 /** Each is a label, its figure in a tally, and perhaps the figure's parts. */
 export const COLUMNS = [
   [t("Wakes"), (tally) => tally.wakes],
-  [t("Refused"), (tally) => sum(Object.values(tally.refusals)), (tally) => Object.entries(tally.refusals)],
+  [t("Refused"), (tally) => tally.refused, (tally) => Object.entries(tally.refusals)],
   [t("Calls allowed"), (tally) => tally.calls.allow ?? 0],
   [t("Calls stopped"), (tally) => (tally.calls.deny ?? 0) + (tally.calls.ask ?? 0)],
   [t("Tokens unattended"), (tally) => tally.input_tokens + tally.cached_tokens + tally.output_tokens],

@@ -29,7 +29,7 @@ export function draw(loaded) {
   ];
 }
 
-function summary({ view, status, ledger, opening, timeline }, count) {
+function summary({ view, status, ledger, opening }, count) {
   const since = (of) =>
     sum(
       ledger.days.map((day) => {
@@ -41,7 +41,7 @@ function summary({ view, status, ledger, opening, timeline }, count) {
   const then =
     [t("All was quiet"), t("1 thing needed you")][count] ?? t("{n} things needed you", { n: count });
   const span = t("Figures from {start} to {end}", {
-    start: time(timeline.start, "full"),
+    start: time(opening.time, "full"),
     end: time(status.time, "full"),
   });
   return h(

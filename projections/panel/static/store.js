@@ -69,7 +69,8 @@ async function loadSpan(seen) {
   const { loaded } = store;
   if (loaded?.spanKey === spanKey) return { spanKey, timeline: loaded.timeline, opening: loaded.opening };
   const timeline = await get("timeline", { at: seen.end, hours: hoursOf(seen) });
-  return { spanKey, timeline, opening: await get("ledger", { at: timeline.after }) };
+  const start = new Date(new Date(timeline.end) - hoursOf(seen) * HOUR).toISOString();
+  return { spanKey, timeline, opening: await get("ledger", { at: start }) };
 }
 
 async function loadDrawer({ why, asleep, at }) {

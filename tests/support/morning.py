@@ -1,0 +1,48 @@
+"""A real service on the morning after the demo's night."""
+
+import asyncio
+import json
+import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+
+import httpx
+
+from commands.demo.stage import ScratchHome, Stage
+from commands.home import Home
+from tests.support.deployment import Deployment
+from tests.support.service import serving
+from tests.support.waiting import PATIENCE_SECONDS
+
+
+@cache
+def _night_log(folder):
+    home = ScratchHome(folder / "night")
+    with ThreadPoolExecutor() as thread:  # Playwright keeps a loop running in this one.
+        thread.submit(asyncio.run, Stage(home).play_night()).result()
+    return home.path / "log.db"
+
+
+@contextmanager
+def morning(tmp_path_factory):
+    """The night is played once for each run, and each morning gets a copy."""
+    with socket.socket() as closed:  # Technocore's address is ours, and refuses every connection.
+        closed.bind(("127.0.0.1", 0))
+        settings = {"technocore.origin": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        deployment = Deployment(tmp_path_factory.mktemp("morning"), settings)
+        shutil.copyfile(_night_log(tmp_path_factory.getbasetemp()), deployment.home / "log.db")
+        with serving(deployment):
+            yield deployment
+
+
+def url_of(deployment):
+    return json.loads((deployment.home / "service.json").read_bytes())["url"]
+
+
+def client_of(deployment, role="operator"):
+    headers = {"Authorization": f"Bearer {Home(deployment.home).secret(role)}"} if role else {}
+    return httpx.Client(
+        base_url=url_of(deployment), headers=headers, trust_env=False, verify=False, timeout=PATIENCE_SECONDS
+    )
