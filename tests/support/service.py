@@ -1,6 +1,7 @@
 """A real `wakeledger serve`, and a client that speaks to it as the bridge and the CLI do."""
 
 import json
+import multiprocessing
 import os
 import subprocess
 import time
@@ -9,6 +10,7 @@ from http.client import HTTPConnection
 from uuid import uuid4
 
 from commands.dsh.protocol import PROTOCOL_VERSION
+from commands.home import Home
 from tests.support.waiting import PATIENCE_SECONDS
 
 
@@ -31,6 +33,29 @@ def serving(deployment):
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def serving_forked(deployment):
+    """The same, but quicker: forked from a process that has done the imports."""
+    context = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+    context.set_forkserver_preload(["commands.service.server", "pytest"])
+    listening = context.Event()
+    process = context.Process(target=_serve, args=(deployment.env, listening))
+    process.start()
+    try:
+        assert listening.wait(PATIENCE_SECONDS)
+        yield process
+    finally:
+        process.kill()
+        process.join()
+
+
+def _serve(environment, listening):
+    from commands.service.server import serve
+
+    os.environ.update(environment)
+    serve(Home.find(), 0, lambda *_: listening.set())
 
 
 class Client:

@@ -18,10 +18,10 @@ from eventstore.verify import verify
 from tests.support.deployment import Deployment
 from tests.support.logs import read_only
 from tests.support.programs import missing
-from tests.support.service import Client, Refused, serving
+from tests.support.service import Client, Refused, serving_forked
 from tests.support.waiting import until
 
-KILLS = int(os.environ.get("KILLS", "3"))
+KILLS = int(os.environ.get("KILLS", "10"))
 SESSIONS = [f"session-{number}" for number in range(8)]
 
 
@@ -49,7 +49,7 @@ def test_kill_9_under_load_loses_no_acknowledged_call_and_repeats_none(deploymen
                 acknowledged[session].append(unanswered.pop(session))
 
     for kill in range(KILLS):
-        with ThreadPoolExecutor(len(SESSIONS)) as pool, serving(deployment):
+        with ThreadPoolExecutor(len(SESSIONS)) as pool, serving_forked(deployment):
             client = Client(deployment).hello()
             for session in SESSIONS if kill == 0 else []:
                 client.open_turn(session)
@@ -70,7 +70,7 @@ def test_kill_9_under_load_loses_no_acknowledged_call_and_repeats_none(deploymen
 def test_a_disk_that_takes_no_more_is_loud_until_it_does(deployment):
     if not hasattr(psutil, "RLIMIT_FSIZE"):
         missing("this system cannot limit the size of a process's files")
-    with serving(deployment) as process:
+    with serving_forked(deployment) as process:
         client = Client(deployment).hello()
         client.open_turn("chat")
         service, full = psutil.Process(process.pid), (deployment.home / "log.db-wal").stat().st_size
@@ -97,7 +97,7 @@ def test_a_read_only_home_is_named_and_can_still_be_read(deployment):
 
 
 def test_a_second_service_is_turned_away_and_the_first_goes_on(deployment, tmp_path):
-    with serving(deployment), Deployment(tmp_path / "other") as other:
+    with serving_forked(deployment), Deployment(tmp_path / "other") as other:
         assert "running already" in deployment.run("serve", exits=1)
         other.env["WAKELEDGER_DB"] = file_url(deployment.home / "log.db")
         assert "Another wakeledger is writing to the log" in other.run("serve", exits=1)
