@@ -29,7 +29,7 @@ class Room:
         news = RoomAdvanced(
             self._trigger, Cursor(head=seq, handled=seq - 1), ((seq, seq),), unsigned_senders=1
         )
-        await self._runtime.submit(rooms.advance, [rooms.Advance(news, {})])
+        await self._runtime.submit(rooms.advance, [rooms.Advance(news, {"preview": message})])
 
     async def read(self, chat: Chat) -> None:
         await chat.call("technocore_watch_read", room=self._name)

@@ -25,6 +25,7 @@ from eventstore.writer import open_writer
 _CONFIG = """
 time_zone = "Etc/GMT{west:+d}"
 judge.enabled = false
+technocore.preview_chars = 200
 technocore.origin = "http://127.0.0.1:9"
 """
 

@@ -1,5 +1,6 @@
 """The routes. The event loop only checks a request and passes on the bytes that a reader made."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from types import GenericAlias
@@ -29,6 +30,7 @@ T = TypeVar("T")
 MAX_PAGE = 200
 MAX_STREAMS = 32
 HEARTBEAT_SECONDS = 15
+BATCH_SECONDS = 0.1  # A stream looks at the log no more often than this, however fast that grows.
 
 _SESSION = QueryParameter(max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$", description="A session's id.")
 At = Annotated[str | None, QueryParameter(max_length=64, description='A position, an ISO time or "2h ago".')]
@@ -161,6 +163,7 @@ def _stream_route(source: Source) -> HTTPRouteHandler:
                     for position, event in page:
                         yield ServerSentEventMessage(event.decode(), id=position)
                         after = position
+                    await asyncio.sleep(BATCH_SECONDS if after == present.position else 0)
                 elif quiet_seconds >= HEARTBEAT_SECONDS:
                     quiet_seconds = 0
                     yield ServerSentEventMessage(None, comment="")

@@ -42,7 +42,7 @@ function approval(call, status) {
     t("Allow this {tool} call once?", { tool: call.tool }),
     [sessionLink(call.session), h("span", near(call.time, status.time)), call.cwd && h("span", call.cwd)],
     [
-      call.led && h("p.caution", t("Untrusted text opened this turn. It may have dictated this call.")),
+      call.led && h("p.caution", t("A stranger may have dictated this call.")),
       callArguments(call.arguments),
       h("p.reason", call.reason),
     ],

@@ -86,7 +86,7 @@ function controls(seen, start, end) {
   };
   return h(
     "div.controls",
-    h("h2", t("Timeline")),
+    h("h2.line", t("Timeline")),
     h(
       "ul.legend",
       !folded &&

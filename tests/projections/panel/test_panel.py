@@ -41,7 +41,7 @@ def row(page, section, words):
 
 
 def test_approving_issues_one_pass_in_a_humans_name(page, deployment):
-    expect(card(page, "fix.example")).to_contain_text("Untrusted text opened this turn")
+    expect(card(page, "fix.example")).to_contain_text("A stranger may have dictated")
 
     button(card(page, "NOTES.md"), "Approve").dblclick(delay=150)
 
