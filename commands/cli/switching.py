@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import click
@@ -18,7 +20,7 @@ from commands.dsh.profiles import Profile, dsh_home
 from commands.dsh.session_logs import BadSessionLog, SessionLog, open_session_log, session_files
 from commands.home import Home
 from commands.judge.keys import key_file, store_key
-from commands.service.config import read_policy
+from commands.service.config import BadConfig, read_policy
 from eventstore.events.judge_policy import JudgePolicy
 from eventstore.events.policy import Policy
 from projections.language import _, ngettext
@@ -132,9 +134,9 @@ def _bring_settings(profile: Profile, plugin: str) -> None:
             *tables, name = key.split(".")
             reduce(lambda table, each: table.setdefault(each, {}), tables, draft)[name] = waiting[key]
             try:
-                msgspec.convert(draft.unwrap(), Policy)
-            except msgspec.ValidationError as error:
-                refused[key] = error
+                _check(draft.as_string())
+            except BadConfig as error:
+                refused[key] = str(error).partition("config.toml: ")[2]
                 continue
             refused.pop(key, None)
             written = draft.as_string()
@@ -144,6 +146,13 @@ def _bring_settings(profile: Profile, plugin: str) -> None:
         _skipped(key, problem)
     for key in left:
         _skipped(key, _("docs/switching.md says what takes its place"))
+
+
+def _check(config: str) -> None:
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "config.toml")
+        file.write_text(config, encoding="utf-8")
+        read_policy(file)
 
 
 def _at(table: dict[str, Any], dotted: str) -> Any:

@@ -75,10 +75,8 @@ def test_a_fault_at_any_step_leaves_one_wake_one_charge_and_the_same_limits(own,
         own.wait_for("notice.acknowledged", session)
     for step, session in at.items():
         follow_ups = 1 if (fault, step) == (kill_dsh, "delivered") else 0
-        sources = [message["source"] for turn in session.turns() for message in turn.messages]
-        notices = [
-            each for each in sources if (each["kind"], each.get("form")) == ("plugin:wakeledger", "notice")
-        ]
+        ids = [message["id"] for turn in session.turns() for message in turn.messages]
+        notices = [id for id in ids if id.startswith("wakeledger-n")]
         assert len(notices) == 1 + follow_ups, step
         assert len(own.events("notice.repeated", session)) == follow_ups, step
         for kind in ("grant.bound", "trigger.fired", "wake.admitted"):

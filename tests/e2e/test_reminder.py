@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 from tests.support.dsh import Headless, Sdk, Web
 from tests.support.model import bash, call
@@ -146,7 +148,9 @@ def test_an_sdk_session_gets_its_reminder_when_its_client_resumes_it(own, launch
 def test_a_headless_run_starts_the_service_and_is_recorded_to_its_end(own, launch, model):
     headless = launch(Headless)
     model.on("Make a file", bash("touch made"))
-    assert own.service() is None
+    # A service that was killed left this behind, and its port has gone to another program.
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        (own.home / "service.json").write_text(json.dumps({"url": model.url, "pid": ended.pid}))
 
     session = headless.run("Make a file")
 

@@ -13,8 +13,8 @@ const PROTOCOL_VERSION = 1
 const START_PATIENCE_MS = 30_000
 const RESTART_PAUSE_MS = 60_000
 const TIMEOUTS_MS = { hello: 10_000, goodbye: 2000, poll: 60_000, tool: 300_000 }
-const USUAL_TIMEOUT_MS = 30_000
-const NOBODY_LISTENS = ['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE']
+const USUAL_TIMEOUT_MS = 20_000
+const NOBODY_LISTENS = ['ENOENT', 'ESRCH', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE']
 
 /** The service gave no usable answer. */
 export class Outage extends Error {}
@@ -30,6 +30,17 @@ export function commandLine({ home, command: [program, ...args] }, ...more) {
 
 // JavaScript strings can hold half a surrogate pair, which is not valid JSON to the service.
 const wellFormed = (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)
+
+/** The file outlives a killed service, and another program may have its port by now. */
+function addressIn(serviceFile) {
+  const { url, pid } = JSON.parse(serviceFile)
+  try {
+    if (pid) process.kill(pid, 0) // Signal 0 only asks whether the process exists.
+  } catch (error) {
+    if (error.code !== 'EPERM') throw error
+  }
+  return url
+}
 
 /** Emits `welcome` on each new connection. */
 export class Link extends EventEmitter {
@@ -61,7 +72,7 @@ export class Link extends EventEmitter {
     try {
       return await work()
     } catch (error) {
-      if (!(error instanceof Outage) || this.#closed) throw error
+      if (!(error instanceof Outage) || this.#closed || this.#failure) throw error
       if (this.#connection === connection) this.#connection = undefined
       await this.connect()
       return work()
@@ -79,6 +90,8 @@ export class Link extends EventEmitter {
         if (!this.#failure) warn(error)
         this.#failure = error
         this.#connection = undefined
+        // Otherwise each request to a hung service, and each one queued behind it, waits out its own timeout.
+        this.#sockets.destroy()
         throw error
       },
     ))
@@ -90,10 +103,11 @@ export class Link extends EventEmitter {
   }
 
   async post(route, body, signal) {
+    if (this.#failure && route !== 'hello') throw this.#failure
     const read = (...path) => readFileSync(join(this.#config.home, ...path), 'utf8').trim()
     const deadline = AbortSignal.timeout(TIMEOUTS_MS[route] ?? USUAL_TIMEOUT_MS)
     try {
-      const sent = request(new URL(`/host/${route}`, JSON.parse(read('service.json')).url), {
+      const sent = request(new URL(`/host/${route}`, addressIn(read('service.json'))), {
         method: 'POST',
         agent: this.#sockets,
         headers: { authorization: `Bearer ${read('tokens', 'host')}`, 'content-type': 'application/json' },
@@ -106,7 +120,8 @@ export class Link extends EventEmitter {
       return answer
     } catch (cause) {
       signal?.throwIfAborted()
-      throw new Outage(`the service did not take "${route}": ${cause.message}`, { cause })
+      const why = deadline.aborted ? 'it did not answer in time' : cause.message
+      throw new Outage(`the service did not take "${route}": ${why}`, { cause })
     }
   }
 

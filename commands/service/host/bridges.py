@@ -19,7 +19,7 @@ from projections.queries.wakes import admissible, is_paused
 
 POLL_SECONDS = 10
 SILENT_SECONDS = 45
-PING_SECONDS = 3
+PING_SECONDS = 5
 # Orders are worked out no more often than this, however fast the log grows.
 SETTLE_SECONDS = 0.05
 

@@ -50,7 +50,7 @@ def test_the_guards_key_and_thresholds_come_over_and_the_users_own_settings_stay
         "    degradePolicy: off\r\n    retryLimit: -1\r\n    model: !!js process.env.MODEL\r\n"
         "    promptLang: en\r\n    logPath: ''\r\n".encode()
     )
-    (ledger.home / "config.toml").write_text("# Mine\n[judge]\ncache_size = 64\n")
+    (ledger.home / "config.toml").write_text("# Mine\nlanguage = ''\n[judge]\ncache_size = 64\n")
     ledger.run("dsh", "install")
 
     printed = ledger.run("doctor", typed="y\n", exits=3)
