@@ -5,9 +5,16 @@ from typing import Any
 import click
 
 from commands.cli.client import act, require_terminal
+from commands.cli.readers import opened_log, session_asked
 from projections.language import _
 
-_session_option = click.option("--session", help="Only this session.")
+
+def _whole_id(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    """A part of a session's id will do, as it does for the verbs that read."""
+    return session_asked(opened_log(None), value) if value else value
+
+
+_session_option = click.option("--session", callback=_whole_id, help="Only this session.")
 
 
 def _names(context: click.Context, option: click.Parameter, value: str | None) -> list[str] | None:
@@ -15,12 +22,12 @@ def _names(context: click.Context, option: click.Parameter, value: str | None) -
 
 
 @click.command()
-@click.option("--session", help="The session to wake.")
+@click.option("--session", callback=_whole_id, help="The session to wake. A part of its id will do.")
 @click.option(
     "--tools", callback=_names, help="Sets (read, research, coding, companion) or globs, with commas."
 )
 @click.option("--led-tools", callback=_names, help="The same, for turns that untrusted text opened.")
-@click.option("--days", type=float, help="How long it lasts.")
+@click.option("--days", metavar="NUMBER", help="How long it lasts.")
 @click.option("--wakes", type=int, help="The most wakes in all.")
 @click.option("--wakes-per-day", type=int)
 @click.option("--gap-seconds", type=int, help="The least time between wakes.")
@@ -28,7 +35,7 @@ def _names(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option("--quiet-hours", metavar="22:00-07:00")
 @click.option("--tz", "time_zone", help="The zone of the quiet hours.")
 @click.option("--confirm", metavar="ID", help="Confirm a proposed grant instead.")
-@click.option("--renew", metavar="ID", help="Renew a grant instead, for --days and in --session if given.")
+@click.option("--renew", metavar="ID", help="Renew a grant instead. Takes --days, --wakes and --session.")
 @click.option("--move", metavar="ID", help="Move a grant and its triggers to --session instead.")
 def grant(confirm: str | None, renew: str | None, move: str | None, **terms: Any) -> None:
     """Give a session the right to set its own alarms, within the terms that you name."""
@@ -42,15 +49,12 @@ def grant(confirm: str | None, renew: str | None, move: str | None, **terms: Any
 
 @click.command()
 @click.argument("id", required=False)
-@click.option("--session", help="Revoke all of this session's grants.")
+@click.option("--session", callback=_whole_id, help="Revoke all of this session's grants.")
 def revoke(id: str | None, session: str | None) -> None:
     """End a grant or turn down a proposal (g7), or turn down a call or take back its pass (a3)."""
     if not (id or session):
         raise click.UsageError(_("Give an id, or --session."))
-    if id and id.startswith("a"):
-        act("reject", approval=id)
-    else:
-        act("revoke", grant=id, session=session)
+    act("revoke", grant=id, session=session)
 
 
 @click.command()

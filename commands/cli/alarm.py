@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from commands.cli.readers import echo_json, log_zone, moment, opened_log, reader_options
+from commands.cli.readers import echo_json, log_zone, opened_log, reader_options, session_asked, state_asked
 from projections.language import _
 
 _TIMED = ("at", "every", "cron", "rrule")
@@ -43,13 +43,12 @@ def preview(cron: str | None, rrule: str | None, tz: str | None, after: str | No
 @reader_options
 def list_alarms(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """List the alarms that are set."""
-    from projections.moments import moment_at
     from projections.views.phrases import printable
     from projections.views.status import status
     from projections.views.status_text import trigger_line
 
     log = opened_log(db)
-    for trigger in status(log, *moment_at(log, moment(log, at)), session).triggers:
+    for trigger in status(log, *state_asked(log, db, at), session_asked(log, session)).triggers:
         if trigger.kind not in _TIMED:
             continue
         if as_json:

@@ -1,6 +1,7 @@
 """`status`, `log` and `why`."""
 
 import fnmatch
+from datetime import UTC, datetime
 from pathlib import Path
 from time import sleep
 
@@ -18,6 +19,7 @@ from commands.cli.readers import (
     stretch,
 )
 from commands.home import Home
+from eventstore.errors import NoLog
 from eventstore.events.base import EVENT_TYPES
 from projections.language import _
 from projections.moments import position_before, position_of
@@ -35,15 +37,21 @@ FOLLOW_SECONDS = 0.25
 @reader_options
 def status(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """Show what is live and what waits for you. Exits 3 if the service is stopped or degraded."""
-    opened = opened_log(db)
     live = db is None and at is None
-    shown = status_view.status(opened, *state_asked(opened, db, at), session_asked(opened, session))
+    try:
+        opened = opened_log(db)
+    except NoLog:
+        if not live:
+            raise
+        shown = status_view.Status(0, datetime.now(UTC), False, [], [], [], [], [], Health([], [], []), "UTC")
+    else:
+        shown = status_view.status(opened, *state_asked(opened, db, at), session_asked(opened, session))
     if live:
         shown.health = _live_health(shown.health)
     if as_json:
         echo_json(shown)
     else:
-        click.echo(status_text(shown, log_zone(opened)))
+        click.echo(status_text(shown, shown.time_zone))
     if live and shown.health.problems:
         raise SystemExit(DEGRADED)
 
@@ -81,7 +89,8 @@ def log(
     zone, session = log_zone(opened), session_asked(opened, session)
     after, until = position_before(opened, moment(opened, since)), position_of(opened, moment(opened, at))
     while True:
-        for event in event_views(opened, stretch(opened, after, until, session=session, types=types), zone):
+        records = stretch(opened, after, until, printed=True, session=session, types=types)
+        for event in event_views(opened, records, zone):
             if as_json:
                 echo_json(event)
             else:

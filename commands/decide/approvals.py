@@ -9,7 +9,7 @@ from eventstore.events.triggers import Retry, TriggerArmed, TriggerCancelled, Tr
 from projections.folds.approvals import Approval
 from projections.folds.state import State
 from projections.language import _
-from projections.queries.authority import live_grants
+from projections.queries.authority import as_renewed
 
 MAX_APPROVALS_PER_SESSION = 50
 
@@ -42,7 +42,7 @@ def attempts_like(state: State, root: str, likeness: str | None, now: int) -> in
 def make_room(state: State, root: str) -> Decision[None]:
     pending = [each for each in state.approvals.values() if each.session == root and not each.approved]
     if len(pending) >= MAX_APPROVALS_PER_SESSION:
-        yield Fact(ApprovalExpired(pending[0].id), root, pending[0].position)
+        yield from drop_approval(state, pending[0], pending[0].position)
 
 
 def approve(state: State, command: OnApproval, now: int) -> Decision[str]:
@@ -55,7 +55,10 @@ def approve(state: State, command: OnApproval, now: int) -> Decision[str]:
     yield Fact(ApprovalAnswered(approval.id, "approved"), root, heard)
 
     policy = state.policy(state.sessions[root].node)
-    held = [grant.terms for grant in live_grants(state, limits, now)]
+    # The asking turn may itself be a retry, which had only borrowed its tools.
+    sources = [id for grant in as_renewed(state, limits.grants) for id in grant.lenders or (grant.id,)]
+    lenders = {grant.id: grant.terms for grant in as_renewed(state, sources) if grant.live(now)}
+    held = lenders.values()
     terms = Terms(
         expires=approval.expires,
         wakes=1,
@@ -64,7 +67,8 @@ def approve(state: State, command: OnApproval, now: int) -> Decision[str]:
         led_tools=tuple(dict.fromkeys(name for each in held for name in each.led_tools)),
     )
     grant, trigger = state.next_id("g"), state.next_id("t")
-    bound = yield Fact(GrantBound(grant, command.said.message_id, terms, "approval"), root, heard)
+    granted = GrantBound(grant, command.said.message_id, terms, "approval", lenders=tuple(lenders))
+    bound = yield Fact(granted, root, heard)
     retry = Retry(approval.id, approval.position)
     armed = yield Fact(
         TriggerArmed(trigger, grant, retry, approval.position, taint=limits.taint), root, bound
@@ -80,6 +84,11 @@ def reject(state: State, command: OnApproval, now: int) -> Decision[str]:
     yield Fact(ApprovalAnswered(approval.id, "rejected"), approval.session, heard)
     yield from drop_retry(state, approval.id)
     return approval.id
+
+
+def drop_approval(state: State, approval: Approval, cause: int) -> Decision[None]:
+    yield Fact(ApprovalExpired(approval.id), approval.session, cause)
+    yield from drop_retry(state, approval.id)
 
 
 def drop_retry(state: State, approval: str) -> Decision[None]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from commands.decide.approvals import attempts_like, drop_retry, make_room, pending_for
+from commands.decide.approvals import attempts_like, drop_approval, drop_retry, make_room, pending_for
 from commands.decide.base import Decision, Fact, session_named
 from commands.decide.judging import follow_judge
 from commands.decide.observing import expose
@@ -77,6 +77,9 @@ def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
     if decided.outcome == "allow":
         if decided.approval:
             yield from drop_retry(state, decided.approval)
+        elif needless := pending_for(state, session.root, call.screening.fingerprint, now):
+            # The call runs without it, so its retry would do the same thing twice.
+            yield from drop_approval(state, needless, position)
         yield from let_run(state, session, decided, position)
     return Ruling(position, decided.outcome)
 

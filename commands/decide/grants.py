@@ -6,13 +6,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, root_named, session_named
-from eventstore.events.base import DAY
+from eventstore.events.base import DAY, HOUR
 from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked, Terms
-from eventstore.events.triggers import Cron, Every, Rrule, TriggerArmed
+from eventstore.events.triggers import Cron, Every, Retry, Rrule, Schedule, TriggerArmed
 from projections.folds.grants import Grant, Proposal
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.language import _
+from projections.queries.authority import as_renewed
 from projections.queries.slots import next_slot
 
 MAX_PROPOSALS_PER_SESSION = 10
@@ -42,7 +43,8 @@ class Renew(NamedTuple):
     said: Said
     grant: str | None
     session: str | None = None  # Where it goes on; by default where it is.
-    days: float | None = None  # By default as long as before.
+    days: float | None = None  # By default as long as before,
+    wakes: int | None = None  # and as many.
 
 
 def speaking_root(state: State, id: str) -> Session:
@@ -111,6 +113,12 @@ def revoke(state: State, command: OnGrant, now: int) -> Decision[list[str]]:
         chosen = [each for each in every if each.session == command.session]
     if not chosen:
         raise Unknown(_("grant: there is no such live grant to revoke. `wakeledger status` lists them."))
+    # An approved call's retry must not keep the tools that it borrowed.
+    chosen += [
+        grant
+        for grant in state.grants.values()
+        if not (grant.ended or grant in chosen) and any(g in chosen for g in as_renewed(state, grant.lenders))
+    ]
     heard = yield command.said.fact(chosen[0].session)
     for each in chosen:
         yield Fact(GrantRevoked(each.id), each.session, heard)
@@ -121,8 +129,9 @@ def renew(state: State, command: Renew, now: int) -> Decision[str]:
     """A fresh budget and expiry on the same terms. An end is final, so this is a new grant."""
     mine = [grant for grant in _renewable(state) if grant.session == command.session]
     old = _choose(state, command.grant, mine)
-    span = round(command.days * DAY) if command.days else old.terms.expires - old.time
-    return (yield from _succeed(state, command, old, replace(old.terms, expires=now + span), now))
+    expires = now + round(command.days * DAY) if command.days else _renewed_expiry(state, old, now)
+    terms = replace(old.terms, expires=expires, wakes=command.wakes or old.full_wakes)
+    return (yield from _succeed(state, command, old, terms, now))
 
 
 def move(state: State, command: Renew, now: int) -> Decision[str]:
@@ -134,6 +143,15 @@ def move(state: State, command: Renew, now: int) -> Decision[str]:
     if old.session == command.session:
         raise Rejected(_("grant: {id} is in this session already.").format(id=old.id))
     return (yield from _succeed(state, command, old, replace(old.terms, wakes=old.wakes_left), now))
+
+
+def _renewed_expiry(state: State, old: Grant, now: int) -> int:
+    """As long as before or, for a monthly alarm and its like, until it has next been due."""
+    expires = now + old.full_span
+    late = state.policy(state.sessions[old.session].node).reminders.late_hours * HOUR
+    specs = [trigger.armed.spec for trigger in state.triggers.values() if trigger.grant == old.id]
+    dues = [next_slot(spec, now) or 0 for spec in specs if isinstance(spec, Schedule)]
+    return max([expires, *(due + late for due in dues if due >= expires)])
 
 
 def _succeed(state: State, command: Renew, old: Grant, terms: Terms, now: int) -> Decision[str]:
@@ -157,7 +175,7 @@ def _from_now(armed: TriggerArmed, now: int) -> TriggerArmed:
 
 
 def _renewable(state: State) -> list[Grant]:
-    in_use = {trigger.grant for trigger in state.triggers.values()}
+    in_use = {t.grant for t in state.triggers.values() if not isinstance(t.armed.spec, Retry)}
     return [
         grant
         for grant in state.grants.values()
@@ -169,7 +187,9 @@ def _choose(state: State, id: str | None, candidates: list[Grant]) -> Grant:
     if id is None:
         if len(candidates) == 1:
             return candidates[0]
-        choices = ", ".join(grant.id for grant in candidates) or _("none")
+        if not candidates:
+            raise Unknown(_("grant: there is none to do that with. `wakeledger status` lists them."))
+        choices = ", ".join(grant.id for grant in candidates)
         raise Rejected(_("grant: name one. The choices are: {choices}.").format(choices=choices))
     if (grant := state.grants.get(id)) is None:
         raise Unknown(_("grant: there is no grant {id}. `wakeledger status` lists them.").format(id=id))

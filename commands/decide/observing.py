@@ -11,6 +11,7 @@ from eventstore.events.sessions import Limits, MessageSeen, TurnEnded, TurnExpos
 from eventstore.events.wakes import NoticeDelivered
 from projections.folds.sessions import Session
 from projections.folds.state import State
+from projections.queries.authority import limits_of
 
 
 class Observed(NamedTuple):
@@ -27,6 +28,7 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
             continue
         if isinstance(what, TurnEnded):
             yield from close_turn(state, session, what, text)
+            yield from _hand_back(state, session)
         elif isinstance(what, Event):
             in_turn = session.turn and session.turn.opener
             yield Fact(what, id, session.limits.origin if in_turn else None, text)
@@ -39,6 +41,13 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
 def expose(session: Session, cause: int) -> Decision[None]:
     if not (session.turn and session.turn.exposed and session.limits.taint != "clean"):
         yield Fact(TurnExposed(), session.id, cause)
+
+
+def _hand_back(state: State, session: Session) -> Decision[None]:
+    """A parent that waits for its child gets the report as a tool's result, and not as a message."""
+    parent = state.sessions.get(session.parent or "")
+    if parent and parent.turn and parent.limits.taint == "clean" != limits_of(state, session).taint:
+        yield from expose(parent, state.position)
 
 
 def _message_entered(state: State, session: Session, message: Message, seq: int) -> Decision[None]:

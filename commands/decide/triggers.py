@@ -33,6 +33,7 @@ class Arm(NamedTuple):
     mode: Mode = "wake"
     untrusted: bool = False  # Strangers write what it fires with.
     replaces: str | None = None
+    new_terms: bool = False  # The grant that it has is what should change, which a human must confirm.
 
 
 class Armed(NamedTuple):
@@ -65,7 +66,7 @@ def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
         taint="led" if command.untrusted else worst(limits.taint, old.armed.taint if old else "clean"),
         asked=limits.origin if limits.message_id else None,
     )
-    grant = _covering_grant(state, session, command, old, now)
+    grant = None if command.new_terms else _covering_grant(state, session, command, old, now)
     if grant is None:
         grant = yield from _reminder_grant(state, session, command, now)
     if grant is None:

@@ -1,11 +1,10 @@
 """What the passing of time alone brings about. Each machine looks after its own sessions."""
 
-from commands.decide.approvals import drop_retry
+from commands.decide.approvals import drop_approval
 from commands.decide.base import Decision, Fact
 from commands.decide.notices import withdraw
 from commands.decide.wakes import review
 from eventstore.events.base import DAY, HOUR
-from eventstore.events.gate import ApprovalExpired
 from eventstore.events.grants import GrantExpired
 from eventstore.events.nodes import BridgeLeft
 from eventstore.events.sessions import SessionParked
@@ -49,8 +48,7 @@ def _expire(state: State, mine: set[str], now: int) -> Decision[None]:
             yield Fact(GrantExpired(proposal.id), proposal.session, proposal.position)
     for approval in [each for each in state.approvals.values() if each.session in mine]:
         if now >= approval.expires:
-            yield Fact(ApprovalExpired(approval.id), approval.session, approval.position)
-            yield from drop_retry(state, approval.id)
+            yield from drop_approval(state, approval, approval.position)
     for notice in [each for each in state.notices.values() if each.session in mine]:
         if notice.stage == "queued" and now >= notice.time + UNDELIVERED_LIFETIME:
             yield withdraw(notice, "undeliverable")

@@ -98,7 +98,10 @@ class Service:
 
     async def _reload_config(self) -> None:
         file = self.runtime.home.config
-        seen = file.read_bytes() if file.exists() else b""
+        try:
+            seen: object = file.read_bytes()
+        except OSError as error:  # It is missing, which is fine, or `read_policy` will say what is wrong.
+            seen = error.errno
         if seen == self._config_seen:
             return
         try:

@@ -17,6 +17,8 @@ from commands.tools.requests import (
 )
 from commands.tools.terms import standing_terms
 from projections.language import _
+from projections.queries.tools import unfamiliar
+from projections.queries.wakes import is_paused
 from projections.views.phrases import terms_phrase
 
 
@@ -46,7 +48,12 @@ class HumanActions:
         await self._runtime.recall(request.session)
         terms = standing_terms(request, self._runtime.policy, self._runtime.now())
         give = grants.Give(said, request.session, terms)
-        return self._granted(await self._submit(grants.give, give, said.message_id))
+        done = self._granted(await self._submit(grants.give, give, said.message_id))
+        if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.policy):
+            done.text += "\n" + _("Taken as one tool's name, since there is no such set: {names}.").format(
+                names=", ".join(strange)
+            )
+        return done
 
     async def _confirm(self, said: Said, request: GrantChoice) -> Done:
         command = grants.OnGrant(said, request.grant, request.session)
@@ -54,7 +61,7 @@ class HumanActions:
 
     async def _renew(self, said: Said, request: Renewal) -> Done:
         await self._runtime.recall(request.session)
-        command = grants.Renew(said, request.grant, request.session, request.days)
+        command = grants.Renew(said, request.grant, request.session, request.days, request.wakes)
         return self._granted(await self._submit(grants.renew, command, said.message_id))
 
     async def _move(self, said: Said, request: GrantChoice) -> Done:
@@ -65,6 +72,8 @@ class HumanActions:
         return self._granted(await self._submit(grants.move, command, said.message_id))
 
     async def _revoke(self, said: Said, request: GrantChoice) -> Done:
+        if request.grant and request.grant.startswith("a"):
+            return await self._reject(said, ApprovalChoice(approval=request.grant))
         command = grants.OnGrant(said, request.grant, request.session)
         ids = await self._submit(grants.revoke, command, said.message_id)
         return Done(_("Revoked {ids}.").format(ids=", ".join(ids)), ids)
@@ -89,6 +98,9 @@ class HumanActions:
     async def _approve(self, said: Said, request: ApprovalChoice) -> Done:
         command = approvals.OnApproval(said, request.approval, request.session)
         id = await self._submit(approvals.approve, command, said.message_id)
+        state = self._runtime.state
+        if id in state.approvals and is_paused(state, state.sessions[state.approvals[id].session]):
+            return Done(_("Approved {id}. Wakes are paused, so it waits for a resume.").format(id=id), [id])
         return Done(_("Approved {id}. The session is woken to make that one call again.").format(id=id), [id])
 
     async def _reject(self, said: Said, request: ApprovalChoice) -> Done:

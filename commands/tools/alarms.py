@@ -18,7 +18,7 @@ from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.companion import COMPANION
 from eventstore.events.companion_policy import CompanionPolicy
 from eventstore.events.grants import Terms
-from eventstore.events.triggers import At, Every, Schedule, Webhook
+from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Webhook
 from projections.language import _
 from projections.queries.slots import next_slot, slots_after
 from projections.queries.wakes import is_paused
@@ -113,11 +113,20 @@ class AlarmTools:
         if not isinstance(old.spec, Schedule):
             raise Rejected(_("id: {id} is not an alarm, so it can only be cancelled.").format(id=edit.id))
         words = runtime.log.text(old.words)
-        schedule = self._schedule(edit) or old.spec
+        held, kept = runtime.state.grants[old.grant].terms, old.spec
+        if edit.tools is None and not held.standing:
+            edit = replace(edit, tools=held.tools)
+        if isinstance(kept, Cron | Rrule):
+            kept = replace(kept, zone=zone_named(edit.time_zone or kept.zone).key)
+            edit = replace(edit, time_zone=kept.zone)
+        schedule = self._schedule(edit) or kept
         plan = self._plan(
             call, edit, schedule, edit.note or words.get("note"), edit.title or words.get("title")
         )
-        return await self._arm(call, plan._replace(replaces=edit.id, grace=plan.grace or old.grace))
+        new_terms = bool(edit.days or edit.wakes) and not isinstance(schedule, At)
+        return await self._arm(
+            call, plan._replace(replaces=edit.id, grace=plan.grace or old.grace, new_terms=new_terms)
+        )
 
     async def _list(self, call: Invocation, request: AlarmList) -> Result:
         runtime = self._runtime
@@ -178,6 +187,8 @@ class AlarmTools:
         policy, now = self._runtime.policy, self._runtime.now()
         if (due := next_slot(schedule, now)) is None:
             raise Rejected(_("That alarm's time has passed. Give it a new one."))
+        if due > now + TEN_YEARS * SECOND:
+            raise Rejected(_("That alarm is not due in the next ten years. Check its dates."))
         late = policy.reminders.late_hours * HOUR
         if alarm.days:
             expires = now + round(alarm.days * DAY)
@@ -227,6 +238,10 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None) -> str
         lines.insert(0, _("Set: {trigger}").format(trigger=trigger_line(shown, zone)))
         if isinstance(trigger.armed.spec, Webhook):
             lines.append(address_line(runtime, trigger))
+        if isinstance(trigger.armed.spec, Schedule) and (per_day := grant.terms.wakes_per_day):
+            slots = islice(slots_after(trigger.armed.spec, runtime.now()), per_day, None)
+            if next(slots, grant.terms.expires) < min(runtime.now() + DAY, grant.terms.expires):
+                lines.append(_("Tell the user: it is due more often than this grant allows in a day."))
     if is_paused(state, state.sessions[grant.session]):
         lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))
     return "\n".join(lines)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from commands.tools.terms import Days, Wanted
+from commands.tools.terms import Days, Wakes, Wanted
 
 Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$")]
 
@@ -30,6 +30,7 @@ class Renewal(GrantChoice):
     """With a session, the grant goes on there."""
 
     days: Days | None = None
+    wakes: Wakes | None = None
 
 
 class SessionChoice(Request):

@@ -30,7 +30,7 @@ _VERBS = {
     "cancel": ("trigger",),
     "panel": (),
 }
-_HINT = "|".join(["status", *_VERBS, "why"])
+_HINT = "|".join(["status", *_VERBS, "why", "help"])
 
 
 def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashCommand:
@@ -41,6 +41,8 @@ def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashC
             return status_text(status(runtime.log, runtime.state, runtime.now(), session.root), zone)
         if verb == "why":
             return why_text(why(runtime.log, _position_meant(runtime, session, rest), zone), zone)
+        if verb == "help":
+            return _usage()
         if verb not in _VERBS or verb not in actions:
             raise Rejected(
                 _("There is no `/wake {verb}`. Use one of: {verbs}.").format(verb=verb, verbs=_HINT)
@@ -49,6 +51,24 @@ def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashC
         return (await actions[verb].run(said, request)).text
 
     return SlashCommand("wake", _("See and control what may wake this session"), _HINT, run)
+
+
+def _usage() -> str:
+    lines = {
+        "status": _("what may wake this session, and what waits for you"),
+        "grant coding days=3 wakes=20": _("let it set its own alarms, with these tools and limits"),
+        "confirm g1": _("accept the terms that the agent proposed"),
+        "renew g1 days=30": _("give a grant a fresh budget and expiry"),
+        "move g1": _("bring a grant and its triggers here from another session"),
+        "revoke [g1]": _("end one grant, or all of this session's"),
+        "cancel t1": _("remove an alarm or a watch"),
+        "approve|reject a1": _("let a denied call through once, or turn it down"),
+        "pause|resume [all]": _("stop wakes, or let them happen again"),
+        "ack": _("mark woken turns as seen"),
+        "why [POSITION]": _("trace the latest wake back to your words"),
+        "panel": _("get a link to the panel"),
+    }
+    return "\n".join(f"/wake {usage}: {meaning}" for usage, meaning in lines.items())
 
 
 def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:

@@ -50,6 +50,7 @@ class GrantBound(Event, frozen=True):
     basis: Basis
     proposal: int | None = None  # The position of the `grant.proposed`.
     replaces: str | None = None
+    lenders: tuple[str, ...] = ()  # For an approval: the grants whose tools its one wake borrows.
 
 
 class GrantExtended(Event, frozen=True):

@@ -47,6 +47,9 @@ class Grant(Struct):
     message_id: str
     basis: Basis
     terms: Terms
+    full_span: int  # With `full_wakes`, what a renewal gives: a move or a late confirmation leaves less.
+    full_wakes: int | None
+    lenders: tuple[str, ...] = ()
     spent: int = 0
     wake_times: list[int] = []  # Of the last day, and always the latest.
     replies: int = 0
@@ -96,8 +99,8 @@ def _proposed(state: State, record: Record, event: GrantProposed) -> None:
 @on(GrantBound)
 def _bound(state: State, record: Record, event: GrantBound) -> None:
     state.take_id(event.grant)
-    state.proposals.pop(event.grant, None)
-    state.grants[event.grant] = Grant(
+    proposal = state.proposals.pop(event.grant, None)
+    grant = state.grants[event.grant] = Grant(
         event.grant,
         record.session or "",
         record.position,
@@ -105,9 +108,14 @@ def _bound(state: State, record: Record, event: GrantBound) -> None:
         event.message_id,
         event.basis,
         event.terms,
+        event.terms.expires - (proposal or record).time,
+        event.terms.wakes,
+        event.lenders,
     )
     if replaced := state.grants.get(event.replaces or ""):
         replaced.successor = event.grant
+        if replaced.terms.expires == event.terms.expires:  # It was moved.
+            grant.full_span, grant.full_wakes = replaced.full_span, replaced.full_wakes
 
 
 @on(GrantExtended)

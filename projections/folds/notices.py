@@ -160,10 +160,17 @@ def _acknowledged(state: State, record: Record, event: NoticeAcknowledged) -> No
         del state.notices[event.notice]
 
 
-@on(MessageSeen, SessionParked)
-def _seen(state: State, record: Record, event: MessageSeen | SessionParked) -> None:
+@on(MessageSeen)
+def _seen(state: State, record: Record, event: MessageSeen) -> None:
     """Someone who writes in a session has seen what went on in it."""
-    if isinstance(event, SessionParked) or (event.sender, event.channel) == ("human", "prompt"):
+    if (event.sender, event.channel) == ("human", "prompt"):
         for notice in _of_session(state, record):
             if notice.stage == "finished":
                 del state.notices[notice.id]
+
+
+@on(SessionParked)
+def _parked(state: State, record: Record, event: SessionParked) -> None:
+    """Even one whose turn never ended, because its host died and has not been back."""
+    for notice in _of_session(state, record):
+        del state.notices[notice.id]

@@ -1,6 +1,6 @@
 """What a turn may do unasked, given who opened it and what it has read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,11 +11,8 @@ from eventstore.events.sessions import Limits
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
-from projections.queries.tools import READ_ONLY_TOOLS, SCHEDULING_TOOLS, expand, matches
+from projections.queries.tools import OUTWARD, READ_ONLY_TOOLS, SCHEDULING_TOOLS, expand, matches
 from projections.queries.wakes import is_paused
-
-# A grant names pushes and uploads by listing this beside its tools.
-OUTWARD = "outward"
 
 
 def limits_of(state: State, session: Session) -> Limits:
@@ -25,9 +22,9 @@ def limits_of(state: State, session: Session) -> Limits:
     return session.limits
 
 
-def grants_behind(state: State, limits: Limits) -> Iterator[Grant]:
-    """The grants that paid for a wake. One that was renewed since stands for its successor."""
-    for id in limits.grants:
+def as_renewed(state: State, ids: Iterable[str]) -> Iterator[Grant]:
+    """These grants. One that was renewed since stands for its successor."""
+    for id in ids:
         grant = state.grants.get(id)
         while grant and (heir := state.grants.get(grant.successor or "")) and heir.session == grant.session:
             grant = heir
@@ -36,7 +33,7 @@ def grants_behind(state: State, limits: Limits) -> Iterator[Grant]:
 
 
 def live_grants(state: State, limits: Limits, now: int) -> list[Grant]:
-    return [grant for grant in grants_behind(state, limits) if grant.live(now)]
+    return [grant for grant in as_renewed(state, limits.grants) if grant.live(now)]
 
 
 class Authority(NamedTuple):
@@ -52,7 +49,7 @@ def authority(state: State, session: Session, tool: str, screening: Screening, n
 
     if unattended and is_paused(state, session):
         return Authority(Finding("authority", "paused", "block", hard=True))
-    if not grants and any(grant.ended == "revoked" for grant in grants_behind(state, limits)):
+    if not grants and any(grant.ended == "revoked" for grant in as_renewed(state, limits.grants)):
         return Authority(Finding("authority", "grant_revoked", "block", hard=True))
     if limits.taint == "led" and policy.taint.deny_signing and matches(tool, policy.taint.signing_tools):
         return Authority(Finding("taint", "signing_while_led", "block", hard=True))

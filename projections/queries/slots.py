@@ -19,6 +19,7 @@ from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WALL_FORMAT = "%Y%m%dT%H%M%S"
 MAX_COUNTED_SLOTS = 10_000
+LAST_YEAR = 9000  # Dates end with 9999, and a slot needs room for its zone and its grant.
 
 _MICROSECOND = timedelta(microseconds=1)
 _FIXED_STEPS = {
@@ -82,4 +83,5 @@ def _rule_slots(schedule: Rrule, after: int) -> Iterator[int]:
         interval = step * int(parts.get("INTERVAL", 1))
         behind = to_datetime(after, schedule.zone) - start - timedelta(hours=2)
         start += max(0, behind // interval - 1) * interval
-    return map(to_instant, rrulestr(schedule.rule, dtstart=start))
+    moments = rrulestr(schedule.rule, dtstart=start)
+    return map(to_instant, takewhile(lambda moment: moment.year <= LAST_YEAR, moments))

@@ -5,6 +5,8 @@ from fnmatch import fnmatchcase
 
 from eventstore.events.policy import Policy
 
+# A grant names pushes and uploads by listing this beside its tools.
+OUTWARD = "outward"
 # Ours, and harmless on any turn.
 READ_ONLY_TOOLS = (
     "alarm_list",
@@ -38,3 +40,10 @@ def expand(names: Iterable[str], policy: Policy) -> list[str]:
     """Replace each name of a set by its globs."""
     sets = TOOL_SETS | policy.tool_sets
     return [glob for name in names for glob in sets.get(name, (name,))]
+
+
+def unfamiliar(names: Iterable[str], policy: Policy) -> list[str]:
+    """Plain words that are no set and in none: more likely a slip, or a guess like `shell`, than a tool."""
+    sets = TOOL_SETS | policy.tool_sets
+    known = {OUTWARD, *sets, *expand(sets, policy)}
+    return [name for name in names if name.isalnum() and name not in known]

@@ -58,3 +58,10 @@ def denial(decided: GateDecided, reasons: str) -> str:
 
 def refused_by_human() -> str:
     return _("The user was asked and declined this call. Do not work around it.")
+
+
+def settled_meanwhile() -> str:
+    return _(
+        "Nothing was done: while the question was open, the request ran out or was settled elsewhere. "
+        "Do not work around it."
+    )

@@ -38,17 +38,21 @@ def trigger_line(trigger: TriggerStatus, zone: str) -> str:
     if trigger.held:
         wording = _("suspended: {why}") if trigger.state == "suspended" else _("due and undelivered: {why}")
         parts.append(wording.format(why=trigger.held))
+    elif trigger.state == "suspended":  # Its session was archived, and is back.
+        parts.append(_("suspended until `/wake renew {id}`").format(id=trigger.grant))
     return "  ".join(parts)
 
 
 def _needs(status: Status, zone: str) -> list[str]:
     approvals = [
-        _("{id}  approve or reject {call}: {reason}").format(id=each.id, call=each.call, reason=each.reason)
+        _("{id}  {call}: {reason} `wakeledger approve {id}` or `revoke {id}`").format(
+            id=each.id, call=each.call, reason=each.reason
+        )
         for each in status.approvals
         if each.state == "pending"
     ]
     proposals = [
-        _("{id}  confirm or revoke {purpose} with {terms}").format(
+        _("{id}  {purpose} with {terms}. `wakeledger grant --confirm {id}` or `revoke {id}`").format(
             id=each.id, purpose=quoted(each.purpose, 200), terms=each.terms
         )
         for each in status.grants
@@ -69,7 +73,7 @@ def _needs(status: Status, zone: str) -> list[str]:
 
 
 def _session_line(session: SessionStatus) -> str:
-    leads = {"human": _("led by the user"), "wake": _("woken"), "ungranted": _("no grant")}
+    leads = {"human": _("led by the user"), "wake": _("woken"), "ungranted": _("led by nobody")}
     marks = [
         _("busy") if session.busy else _("idle"),
         leads[session.lead],

@@ -1,5 +1,6 @@
 """What a turn may run, by who opened it: grants, children, jobs and approvals."""
 
+from commands.dsh import protocol
 from tests.support.scenario import standing_alarm
 
 
@@ -71,6 +72,48 @@ def test_a_pass_expires_and_can_be_taken_back(world):
     world.jump(hours=13)
 
     assert (world.at().approvals, world.at().triggers) == ([], [])
+
+
+def test_a_call_that_ran_in_the_humans_turn_is_not_retried_as_well(world):
+    chat = standing_alarm(world, after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        turn.call("bash", command="make deploy")
+        turn.call("bash", command="make docs")
+
+    with chat.human_says("go on, do both") as turn:
+        world.act("approve", approval="a1")
+        assert turn.call("bash", command="make deploy").ok and turn.call("bash", command="make docs").ok
+
+    assert chat.admit() is None
+    assert world.at().approvals == []
+
+
+def test_a_retry_borrows_the_grants_tools_only_until_that_grant_is_revoked(world):
+    chat = standing_alarm(world, "coding", after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        turn.call("mcp__mail__send", to="ann")
+    world.act("approve", approval="a1")
+    with chat.woken() as turn:
+        turn.call("mcp__mail__send", to="bob")
+    world.act("approve", approval="a2")
+
+    with chat.woken() as turn:
+        (renewed,) = world.act("renew", session="chat").ids
+        assert turn.call("bash", command="ls").ok
+        world.act("revoke", grant=renewed)
+        assert "revoked" in turn.call("bash", command="ls").text
+
+
+def test_nobody_is_said_to_have_declined_what_ran_out_while_the_question_was_open(world):
+    chat = standing_alarm(world, after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        turn.call("write", file_path="a")
+        turn.call("grant_request", reason="more")
+        world.jump(days=8)
+
+        for question in ("a1", "g2"):
+            reply = world.send("answer", protocol.Answer(f"key-{question}", "chat", question, "none"))
+            assert not reply.ok and "ran out" in reply.text
 
 
 def test_a_human_who_is_there_can_allow_or_decline_on_the_spot(world):

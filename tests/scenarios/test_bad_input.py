@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.scenario import standing_alarm
+
 BAD_ALARMS = [
     ({}, "give one of after_seconds"),
     ({"after_seconds": 60, "cron": "0 9 * * *"}, "after_seconds, cron: give only one"),
@@ -85,3 +87,34 @@ def test_blanks_a_bom_and_crlf_in_the_config_change_nothing(world):
 
     assert len(world.events("policy.loaded")) == 1
     assert world.service.problems() == []
+
+
+def test_a_config_that_cannot_be_read_is_loud_and_stops_no_alarm(world):
+    chat = standing_alarm(world, after_seconds=60)
+    world.home.config.unlink()
+    world.home.config.mkdir()
+
+    world.jump(minutes=1)
+
+    assert len(chat.notices) == 1
+    assert "The last good configuration stays in force" in world.service.problems()[0]
+
+
+def test_a_rule_at_the_end_of_time_is_refused(world):
+    with world.session().human_says("go") as turn:
+        for rule in ("DTSTART:99991231T230000Z FREQ=DAILY", "FREQ=YEARLY;INTERVAL=5000"):
+            assert "Check its dates" in turn.call("alarm_set", note="n", rrule=rule).text
+
+    assert world.events("grant.proposed") == []
+
+
+def test_a_misspelt_tool_set_is_pointed_out(world):
+    chat = world.session()
+
+    assert chat.slash("/wake grant codng,bash,mcp__ci__*,outward").text.endswith("no such set: codng.")
+
+
+def test_the_help_shows_every_verb(world):
+    usage = world.session().slash("/wake help").text
+
+    assert all(verb in usage for verb in world.service.slash_commands["wake"].hint.split("|")[:-1])

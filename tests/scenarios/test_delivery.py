@@ -102,3 +102,20 @@ def test_calls_settled_during_an_outage_enter_the_ledger_marked_as_such(world):
     assert [(e.layer, e.outcome, e.called_at) for e in world.events("gate.decided")] == [
         ("outage", "allow", 5000)
     ]
+
+
+def test_a_session_whose_host_died_in_a_woken_turn_weeks_ago_holds_up_no_other(world):
+    chat = world.session()
+    with chat.human_says("remind me") as turn:
+        turn.call("alarm_set", note="n", after_seconds=60)
+    world.host_is_up = False
+    world.jump(minutes=1)
+    turn = chat.deliver(chat.admit())
+
+    world.jump(days=15)
+    standing_alarm(world, id="other", after_seconds=60)
+    world.jump(minutes=1)
+
+    assert world.orders().wake == ["other"]
+    turn.end("interrupted")
+    assert chat.human_says("I am back").call("bash", command="ls").ok

@@ -16,7 +16,7 @@ from projections.folds.grants import Proposal
 from projections.folds.sessions import Session
 from projections.language import _
 from projections.moments import BadMoment
-from projections.views.denials import denial, reasons_for, refused_by_human
+from projections.views.denials import denial, reasons_for, refused_by_human, settled_meanwhile
 from projections.views.phrases import call_summary, excerpt
 from projections.views.status import proposal_status
 
@@ -97,7 +97,9 @@ class Calls:
         settled = await runtime.submit(asks.settle, ended, answer.key)
         if settled == "unanswered" and asked:
             return Reply(False, denial(*self._stopped(asked.position)))
-        return Reply(ok=True) if settled == "allowed" else Reply(False, refused_by_human())
+        if settled == "allowed":
+            return Reply(ok=True)
+        return Reply(False, refused_by_human() if answer.answer == "no" else settled_meanwhile())
 
     def _stopped(self, position: int) -> tuple[GateDecided, str]:
         record = self._runtime.log.get(position)
@@ -144,7 +146,8 @@ class Calls:
             except Rejected as error:
                 return Reply(False, str(error))
         if id not in runtime.state.grants:
-            return Reply(False, _("The user declined. Nothing is set."))
+            declined = answer.answer == "no"
+            return Reply(False, _("The user declined. Nothing is set.") if declined else settled_meanwhile())
         trigger = next((each.id for each in runtime.state.triggers.values() if each.grant == id), None)
         return Reply(
             True,

@@ -13,9 +13,13 @@ from projections.views.sentences import sentence
 
 @sentence.register
 def _proposed(event: grants.GrantProposed, text: Text, zone: str) -> str:
+    if event.arms and "note" not in text:
+        purpose = quoted(spec_phrase(event.arms.spec, text, zone))
+    else:
+        purpose = quoted(text.get("reason") or text.get("note"))
     return _("The agent proposed grant {id} for {purpose}: {terms}.").format(
         id=event.grant,
-        purpose=quoted(text.get("reason") or text.get("note")),
+        purpose=purpose,
         terms=terms_phrase(event.terms, zone),
     )
 
