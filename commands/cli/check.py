@@ -9,10 +9,9 @@ import click
 import msgspec
 
 from commands.cli.failures import DEGRADED, BadInput
-from commands.cli.readers import echo_json, json_option
+from commands.cli.output import echo_json, json_option
 from commands.home import Home
 from commands.judge.examination import Subject, examine, verdict_for
-from commands.judge.judge import judge_once
 from commands.service.config import read_policy
 from commands.shell import Finding, Inspection, Surroundings
 from commands.shell.calls import Shell
@@ -53,7 +52,12 @@ def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, wo
     def answer(request: Request) -> Answer:
         subject = Subject(request.shell or shell, request.command, str(Path(request.cwd or cwd).absolute()))
         examination = examine(subject, surroundings, policy)
-        judgement = None if no_judge else judge_once(examination, home, policy.judge)
+        judgement = None
+        if not no_judge:
+            # It brings asyncio and ssl, and in an outage the bridge waits for this start on every command.
+            from commands.judge.judge import judge_once
+
+            judgement = judge_once(examination, home, policy.judge)
         inspection = examination.inspection
         verdict = verdict_for(judgement.probability, policy.judge) if judgement else inspection.verdict
         return Answer(verdict, inspection, judgement)

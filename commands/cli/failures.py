@@ -2,11 +2,6 @@
 
 import click
 
-from commands.decide.base import Rejected
-from eventstore.errors import LogError
-from projections.moments import BadMoment
-from projections.views.phrases import printable
-
 DEGRADED = 3
 
 
@@ -20,6 +15,12 @@ class Stopped(click.ClickException):
 
 def explained(error: Exception) -> Exception:
     """Anything else is a bug, and keeps its traceback."""
+    # Every verb imports this module, and `moments` brings the database layer with it.
+    from commands.decide.base import Rejected
+    from eventstore.errors import LogError
+    from projections.moments import BadMoment
+    from projections.views.phrases import printable
+
     if isinstance(error, Rejected | BadMoment):
         return BadInput(printable(str(error)))
     if isinstance(error, LogError | OSError) and not isinstance(error, BrokenPipeError):

@@ -3,7 +3,7 @@
 import click
 
 from commands.cli.failures import BadInput
-from commands.cli.readers import echo_json, json_option
+from commands.cli.output import echo_json, json_option
 from commands.home import Home
 from commands.service.config import read_policy
 from commands.shell.rulebook import BuiltInRule, built_in

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -60,6 +62,16 @@ def test_check_asks_the_judge_about_what_no_rule_settles(home, monkeypatch):
         assert judge.requests == []
         result = run("check", "--json", "--", "tidy --all")
     assert (result.exit_code, json.loads(result.output)["rules"]) == (3, ["destroys-data"])
+
+
+def test_an_offline_check_starts_without_the_database_layer_or_the_judge():
+    program = (
+        "import sys; from commands.cli import main;"
+        "main(['check', '--no-judge', '--', 'ls'], standalone_mode=False);"
+        "print({'sqlalchemy', 'asyncio', 'httpx'} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert result.stdout.splitlines() == ["allow: it is harmless.", "set()"]
 
 
 def test_check_needs_a_command():
