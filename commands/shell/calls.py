@@ -41,21 +41,9 @@ _CMDLET = re.compile(
 _SWITCHES, _PARAMETERS = (_PROGRAMS["cmdlets"][kind].split() for kind in ("switches", "parameters"))
 # Their options have one dash and a long name, so `-chdir` is not `-c -h -d -i -r`.
 _UNCLUSTERED = {"terraform", "find", "java", "go", "sqlite3", "consul", "vault", "influx", "pwsh", "hdfs"}
-_SLASH_OPTIONS = {
-    "rd",
-    "rmdir",
-    "del",
-    "erase",
-    "copy",
-    "move",
-    "xcopy",
-    "robocopy",
-    "format",
-    "start",
-    "dir",
-}
+_SLASH_OPTIONS = {"rd", "rmdir", "del", "erase", "copy", "move", "robocopy", "format", "start", "dir"}
 _MARKS = re.compile("[\ufdd0-\ufdef](?:\ufdd4[0-9]+\ufdd4|\ufdd1)?")
-_SLASHED = re.compile(r"(/[A-Za-z?-]{1,8}(:[^/]*)?)+")
+_SLASHED = re.compile(r"(/[A-Za-z?-]{1,12}(:[^/]*)?)+")
 
 
 def program_name(path: str, shell: Shell = "bash") -> str:

@@ -1,7 +1,7 @@
 """Holds the calls that a command would make against the rules."""
 
 from collections import ChainMap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -12,10 +12,10 @@ from commands.shell.patterns import Subject
 from commands.shell.places import UNKNOWN, Places, resolve
 from commands.shell.programs.code import run_code
 from commands.shell.protection import intrusions
-from commands.shell.rulebook import broken_rules, is_listed
+from commands.shell.rulebook import broken_rules, is_listed, is_unlisted
 from commands.shell.surroundings import MAX_BYTES, File, Surroundings
 from commands.shell.syntax.tree import TooLarge
-from commands.shell.trace import BUDGET, Trace
+from commands.shell.trace import BUDGET, HANDLERS, Trace
 from commands.shell.workspace import Workspace
 from eventstore.events.shell_policy import ShellPolicy, Verdict
 
@@ -135,7 +135,7 @@ def _inspect(
 
     findings: dict[str, Finding] = {}
     harmless, outward = trace.certain, False
-    for call in [*trace.calls, *intrusions(trace.calls, places)]:
+    for call in [*trace.calls, *intrusions(trace.calls, places), *_unlisted(trace.calls)]:
         subject = Subject(call, places)
         for rule in broken_rules(subject, policy):
             if rule.id not in findings and (rule.id.startswith("self-") or not _is_preview(call, places)):
@@ -152,6 +152,12 @@ def _inspect(
     return Inspection(
         tuple(ranked), harmless and not (ranked or outward), outward, tuple(trace.workspace.asked.values())
     )
+
+
+def _unlisted(calls: list[Call]) -> Iterator[Call]:
+    for call in calls:
+        if call.program[:1] not in "@.[" and call.program not in HANDLERS and is_unlisted(call):
+            yield Call("@unlisted", [call.program, *call.args], call.scope, None, call)
 
 
 def _is_preview(call: Call, places: Places) -> bool:

@@ -74,13 +74,14 @@ class Pattern:
                 message = _("{token} is no kind of place. The kinds are: {kinds}.")
                 raise ValueError(message.format(token=token, kinds=", ".join(sorted(KINDS))))
 
+    def names(self, program: str) -> bool:
+        return program in self.programs or bool(self.glob and _glob(self.glob)(program))
+
     def fits(self, subject: Subject, strict: bool = False) -> bool:
         """If `strict`, no operand is passed over as the possible value of an option."""
-        call = subject.call
-        if call.program not in self.programs and not (self.glob and _glob(self.glob)(call.program)):
-            return False
         return (
-            self._fits_words(call, strict)
+            self.names(subject.call.program)
+            and self._fits_words(subject.call, strict)
             and all(map(subject.has, self.wanted))
             and not any(map(subject.has, self.unwanted))
         )

@@ -19,7 +19,7 @@ def _names(globs: str) -> re.Pattern[str]:
 
 _REBUILDABLE = _names("""
     node_modules bower_components __pycache__ .cache .*_cache .*-cache .eslintcache .next .nuxt .turbo .vite
-    .svelte-kit .angular .astro .docusaurus .expo .nyc_output .tox .nox .hypothesis .eggs *.egg-info .venv
+    .svelte-kit .angular .astro .docusaurus .expo .nyc_output .tox .nox .hypothesis .eggs *.egg-info .venv*
     .ipynb_checkpoints htmlcov .coverage .coverage.* .dart_tool .stack-work deriveddata cmakefiles
     cmakecache.txt cmake-build-* .pnpm-store *.py[co] *.py[[]co*] *.o *.class *.tsbuildinfo *.tmp *.swp
     *.pid *.sock .ds_store thumbs.db
@@ -30,7 +30,9 @@ _OUTPUT = _names("""
     out .output obj bin tmp temp .tmp cache coverage venv vendor pods _build .build _site .gradle .terraform
     .serverless cdk.out .vs zig-out dist-ssr dist-electron dist-newstyle build-debug build-release generated
     storybook-static test-results testresults playwright-report *.orig *.rej *~ *.a *.so *.obj *.map *.aux
-    test-output caches
+    test-output caches tmp[-_]* temp[-_]* *[-_]tmp venv[-_0-9]* build_debug build_release build[-_]arm*
+    build[-_]x86* build[-_]x64 bazel-* .aws-sam .netlify .vercel .pnp.*
+    allure-results blob-report lcov-report
 """)
 _CACHE = re.compile(
     r"""/var/(cache|lib/apt/lists)/ | /library/caches(/|$) | /\.git/.{0,200}\.lock$
@@ -43,7 +45,7 @@ _SINK = re.compile(
     r"/dev/(null|zero|std(in|out|err)|tty\w*|fd/.*|pts/.*|tcp/.*|udp/.*)$|/proc/self/fd/|.*/nul$"
 )
 _DEVICE = re.compile(
-    rf"/dev/((sd|hd|vd|xvd)[a-z*?\[{UNKNOWN}]|nvme|mmcblk|r?disk|md|dm-|mapper/|nbd|ada|vg|root|[*{UNKNOWN}])"
+    rf"/dev/((sd|hd|vd|xvd)[a-z*?\[{UNKNOWN}]|nvme|mmcblk|r?disk|md|dm-|mapper/|nbd|ada|loop|[\w-]{{0,40}}vg|root|[*{UNKNOWN}])"
     r"|//\./(physicaldrive|.:)"
 )
 _HOME = re.compile(r"(.:)?/(home|users)(/[^/]+)?$|/root$")
@@ -63,9 +65,7 @@ _TRAITS = {
     "data": re.compile(
         r"/(?!test|te?mp)[^/]*\.(db|sqlite3?|duckdb|mdb|rdb|dump|tfstate|kdbx|pem|key|vhdx?|qcow2|vmdk)$"
     ),
-    "document": re.compile(
-        r"\.(csv|tsv|jsonl|parquet|xlsx?|docx?|pptx?|od[ts]|psd)$|/(data|uploads|backups?)/"
-    ),
+    "document": re.compile(r"\.(csv|tsv|jsonl|parquet|xlsx?|docx?|pptx?|od[ts]|psd)$"),
     "source": re.compile(
         r"\.(py|[cm]?[jt]sx?|vue|go|rs|java|kt|cs|c|h|cpp|rb|php|swift|sh|ps1|sql|html|s?css|md|txt|rst|tex|ipynb"
         r"|json|ya?ml|toml|ini|conf|lock|gitignore)$|/(makefile|dockerfile)$"
@@ -73,6 +73,7 @@ _TRAITS = {
     "many": re.compile(r"/\*\*/|/[*?.]*\*$"),
     "wildcard": re.compile(r"\*"),
 }
+_STORES = re.compile(r"/(data|uploads|backups?)/")
 _EVERYTHING = re.compile(r"\.?\*+|\*\.\*")
 _DRIVE = re.compile(r"[A-Za-z]:(/|$)")
 _MOUNTED_DRIVE = re.compile(r"^(?:/mnt|/cygdrive)?/([a-z])(?=/|$)")
@@ -125,7 +126,11 @@ class Places:
         place = self._landmark(key) or self._region(key)
         if place in DISPOSABLE:
             return {place}
-        return {place, *(trait for trait, pattern in _TRAITS.items() if pattern.search(key))}
+        kinds = {place, *(trait for trait, pattern in _TRAITS.items() if pattern.search(key))}
+        # A project that lies under /data is not all data.
+        if store := _STORES.search(key.removeprefix(self.project) if place == "project" else key):
+            kinds.add("data" if place == "project" and not store.start() else "document")
+        return kinds
 
     def in_gate(self, path: str) -> str | None:
         """The part of a resolved path inside wakeledger's home, if it is there or its wildcards could be."""

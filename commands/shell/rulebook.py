@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from commands.shell.calls import Call
 from commands.shell.patterns import Pattern, Subject, pattern
 from eventstore.events.shell_policy import ShellPolicy, ShellRule
 from projections.language import _
@@ -34,6 +35,9 @@ class Index(Generic[T]):
         for text, value in entries:
             for program in ["*"] if pattern(text).glob else pattern(text).programs:
                 self._by_program[program].append((pattern(text), value))
+
+    def names(self, program: str) -> bool:
+        return program in self._by_program or any(p.names(program) for p, _ in self._by_program.get("*", ()))
 
     def matches(self, subject: Subject, strict: bool = False) -> Iterator[T]:
         for program in (subject.call.program, "*"):
@@ -68,6 +72,12 @@ def _screens() -> dict[str, Index[bool]]:
 
 def is_listed(screen: str, subject: Subject, strict: bool = False) -> bool:
     return any(_screens()[screen].matches(subject, strict))
+
+
+def is_unlisted(call: Call) -> bool:
+    """Whether the program is new to the rules, so that only the words it is given can tell what it does."""
+    listed = _built_in_index().names(call.program)
+    return not (listed or any(_screens()[name].names(call.program) for name in ("readers", "harmless")))
 
 
 def broken_rules(subject: Subject, policy: ShellPolicy) -> Iterator[ShellRule]:

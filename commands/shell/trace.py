@@ -34,7 +34,9 @@ _INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.
 _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
 # After `--` these take names or text, not a command.
-_TAKES_DATA = {"wakeledger", "man", "wc", "stat", "file", "diff", "less", "chmod", "chown", "shred"}
+_TAKES_DATA = re.compile(
+    "wakeledger|man|wc|stat|file|diff|less|chmod|chown|shred|ag|ack|logger|cargo|go|dotnet|pytest|jest|vitest"
+)
 _PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
 
@@ -109,7 +111,9 @@ class Trace:
 
     def delete(self, call: Call, name: str, recursive: bool) -> None:
         path = call.resolve(name)
-        if name and not self.workspace.is_own(path):
+        if recursive and not call.scope.remote and self.workspace.is_generated(path):
+            self.certain = False
+        elif name and not self.workspace.is_own(path):
             recursive = recursive and (call.scope.remote or not self.workspace.is_file(path))
             self.effect(call, "@delete", *["-r"] * recursive, *["--typed"] * (not call.scope.script), path)
 
@@ -149,7 +153,7 @@ class Trace:
             self.effect(call, "@run-download")
         elif _SCRIPT.search(path) and not _INSTALLED.search(call.resolve(path)):
             HANDLERS[ANY_SCRIPT](self, Call(program, [path, *args], scope, stdin))
-        elif handler is None and "--" in args and program not in _TAKES_DATA:
+        elif handler is None and "--" in args and not _TAKES_DATA.fullmatch(program):
             handler = HANDLERS[ANY_LAUNCHER]
         output = handler(self, call) if handler else None
         if output is None:

@@ -9,6 +9,7 @@ from commands.shell.syntax.tree import TooLarge
 
 UNOPENED = re.compile(f"{UNKNOWN}\ufdd4([0-9]{{1,9}})\ufdd4")
 _EXTENSION = re.compile(r"[^/]\.[a-z]{2,4}$")
+_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
 _MAX_FILES = 500
 
 
@@ -62,6 +63,14 @@ class Workspace:
         if "project" not in self.places.kinds(path) or not _EXTENSION.search(path):
             return False
         return self.state(path) != "folder"
+
+    def is_generated(self, path: str) -> bool:
+        """Whether a folder in the project holds a mark that tools leave in what they can make again."""
+        return (
+            self.places.kinds(path) == {"project"}
+            and self.state(path) == "folder"
+            and any(self.state(f"{path}/{mark}") == "present" for mark in _GENERATED)
+        )
 
     def is_own(self, path: str) -> bool:
         """Whether the path exists only because the command made it."""

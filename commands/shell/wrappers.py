@@ -20,6 +20,8 @@ _DIRECTORY = {
 _OTHERWISE = {("command", "-v"), ("command", "-V"), ("sudo", "-l"), ("sudo", "-e")}
 # With these, what follows is a command line.
 _AS_SHELL = {("env", "-S"), ("env", "--split-string"), ("npx", "-c"), ("npm exec", "-c")}
+# Given no command, these start a shell, which reads its input.
+_OPEN_SHELL = {"sudo", "doas", "chroot", "nsenter", "unshare"}
 
 
 def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, bool]:
@@ -61,6 +63,8 @@ def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, boo
                 operands -= 1
             else:
                 break
-        if not words:
-            words.append(name)
+        if words and words[0].endswith(".py") and wrapper.endswith(" run"):
+            words.appendleft("python")
+        elif not words:
+            words.append("sh" if name in _OPEN_SHELL else name)
     return list(words), scope, plain

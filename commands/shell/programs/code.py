@@ -1,10 +1,11 @@
 """What calls in Python, JavaScript, Ruby, Perl and PHP do to files, shells and databases."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 
 from commands.shell.calls import DOWNLOAD, Call, Scope
-from commands.shell.places import UNKNOWN
+from commands.shell.places import DISPOSABLE, UNKNOWN, resolve
 from commands.shell.programs.databases import run_mongo, run_sql
 from commands.shell.syntax.code import Invocation, Value, joined, scan
 from commands.shell.trace import Trace
@@ -18,9 +19,11 @@ _REMOVES_TREE = _names(
     "rmtree remove_tree rm_rf rm_r remove_dir rimraf rimrafSync removeSync emptyDir emptyDirSync"
 )
 _REMOVES = _names(
-    "rm rmSync rmdir rmdirSync rm_f unlink unlinkSync os.remove fs.remove deno.remove file.delete"
+    "rm rmSync rmdir rmdirSync rm_f unlink unlinkSync os.remove fs.remove deno.remove file.delete file.remove"
 )
-_SHELLS = _names("system popen shell_exec passthru getoutput getstatusoutput execSync execaCommand $ ` bash")
+_SHELLS = _names(
+    "system popen shell_exec passthru getoutput getstatusoutput execSync execaCommand os.execute $ ` bash"
+)
 _SPAWNS = _names(
     "run call check_call check_output exec spawn spawnSync execFile execFileSync execa execaSync execvp"
 )
@@ -45,6 +48,15 @@ _KEEPS = _names("""
     trim tostring sorted list split
 """)
 _LISTS = _names("glob iglob globSync rglob iterdir listdir scandir readdirSync readdir walk")
+_WIPES = _names("""
+    flushall flushdb drop_all dropTable dropTableIfExists dropSchema drop_table delete_table delete_bucket
+    delete_db_instance delete_db_cluster delete_stack terminate_instances
+""")
+_IN_MEMORY = re.compile(r""":memory:|sqlite://["']""")
+_PYTHON_IMPORT = re.compile(r"\bfrom (?P<module>os|shutil|subprocess) import (?P<names>[\w, ]++)")
+_NODE_IMPORT = re.compile(
+    r"\{(?P<names>[\w\s,:]++)\} ?(?:from |= ?require\().(?:node:)?(?P<module>fs|child_process)\b"
+)
 _ENVIRONMENT = ("HOME", "USERPROFILE", "WAKELEDGER_HOME")
 _SQL = re.compile(
     r"\s*(--|/\*|(drop|truncate|delete|update|alter|begin|with|select|insert|create|set)\b)", re.I
@@ -59,15 +71,44 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
     known = {f"process.env.{name}": [scope.variables.get(name, UNKNOWN)] for name in _ENVIRONMENT}
     if scope.script:
         known |= {"__file__": [scope.script], "__dirname": [scope.script + "/.."]}
-    # Tables that live in memory are nobody's data.
-    stores = ":memory:" not in text
+    invocations = scan(language, text, known, partial(_evaluate, scope), trace.spend)
+    imported = dict(_imports(text))
+    databases = [call.subject[0] for call in invocations if call.names & {"sqlite3.connect", "database"}]
+    # Tables that live in memory or in a temporary file are nobody's data.
+    stores = not _IN_MEMORY.search(text) and not (
+        databases
+        and all(trace.workspace.places.kinds(resolve(path, scope.cwd)) & DISPOSABLE for path in databases)
+    )
     imports_gate = "commands.cli" in text
-    for invocation in scan(language, text, known, partial(_evaluate, scope), trace.spend):
+    for before, invocation in zip([Invocation(), *invocations], invocations, strict=False):
+        invocation.name = imported.get(invocation.name, invocation.name)
+        if invocation.name == ".remove" and before.name in ("require", "__import__"):
+            invocation.name = "fs.remove"
+        if stores and _wipes_store(before, invocation):
+            trace.effect(Call(invocation.name, [], scope, None), "@wipe-store")
         _invoke(trace, scope, invocation, stores)
         if "main" in invocation.names and imports_gate:
             trace.run(["wakeledger", *(word for words in invocation.arguments for word in words)], scope)
     if stores and "mongo" in text.lower():
         run_mongo(trace, Call(language, [], scope, None), text)
+
+
+def _imports(text: str) -> Iterator[tuple[str, str]]:
+    """The local and the full name of each function that is imported by name."""
+    for found in (*_PYTHON_IMPORT.finditer(text), *_NODE_IMPORT.finditer(text)):
+        for item in found["names"].split(","):
+            if words := item.replace(":", " ").split():
+                yield words[-1], f"{found['module']}.{words[0]}"
+
+
+def _wipes_store(before: Invocation, invocation: Invocation) -> bool:
+    """Calls of ORMs and cloud SDKs that remove a whole table, bucket or machine."""
+    if invocation.name == ".delete":
+        return "objects.all" in before.names
+    if invocation.names & {"deletemany", "delete_all", "destroy_all"}:
+        # Chained to another call, it has most likely been narrowed by it.
+        return not (invocation.arguments or invocation.name.startswith("."))
+    return bool(invocation.names & _WIPES) or (invocation.name == ".truncate" and "table" in before.names)
 
 
 def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) -> None:
@@ -88,8 +129,6 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
         trace.effect(call, "@run-download")
     elif names & (_SHELLS | _SPAWNS) and not on_object:
         _spawn(trace, call, invocation)
-    elif names & {"flushall", "flushdb", "drop_all"} or ("deletemany" in names and not arguments):
-        trace.effect(call, "@wipe-store")
     elif names & (_WRITES | _READS | {"open", "truncate", "truncatesync"}):
         details = arguments if on_object else arguments[1:]
         _open(trace, call, names, paths, details[0][0] if details else "")

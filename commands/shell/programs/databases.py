@@ -11,29 +11,31 @@ from commands.shell.trace import Trace, handles
 _CLIENTS = {
     "psql": ("-c --command", "-f --file"),
     "mysql": ("-e --execute", ""),
-    "sqlite3": ("-c -cmd", "-init"),
+    "sqlite3": ("-c -s -cmd", "-init"),
     "sqlcmd": ("-Q -q", "-i"),
     "invoke-sqlcmd": ("-query", "-inputfile"),
-    "clickhouse-client": ("-q --query", "--queries-file"),
     "clickhouse": ("-q --query", "--queries-file"),
     "cockroach": ("-e --execute", "-f --file"),
     "cqlsh": ("-e --execute", "-f --file"),
     "snowsql": ("-q --query", "-f --filename"),
     "usql": ("-c --command", "-f --file"),
     "trino": ("--execute", "-f --file"),
-    "hive": ("-e", "-f"),
-    "spark-sql": ("-e", "-f"),
+    "hive": ("-e -q", "-f"),
     "influx": ("-execute", ""),
     "wrangler": ("--command", "--file"),
     "cypher-shell": ("", "-f --file"),
     "heroku": ("-c --command", "-f --file"),
     "prisma": ("", "--file"),
     "supabase": ("", "-f --file"),
-    "manage.py": ("", ""),
+    "db2": ("", "-f"),
+    "dolt": ("-q --query", "--file"),
+    "snow": ("-q --query", "-f --filename"),
     "sqlplus": ("", ""),
     "bq": ("", ""),
     "turso": ("", ""),
 }
+_TEMPORARY = ("create temp table", "create temporary table")
+_ONE_TABLE = {"table", "if", "exists"}
 _INCLUDE = re.compile(r"""(?:\\ir?|\\include|\\\.|\.read|source)\s+['"]?([^'";]+)""")
 _SHELL_ESCAPE = re.compile(r"(?:\\!|\.shell|\.system)(.*)")
 _MONGO_TEXT = re.compile(r"""//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""")
@@ -50,7 +52,7 @@ def sql_client(trace: Trace, call: Call) -> None:
         database = call.operands[0] if call.operands else ":memory:"
         if database == ":memory:" or trace.workspace.places.kinds(call.resolve(database)) & DISPOSABLE:
             return
-    if call.program in ("sqlite3", "bq", "supabase", "turso", "invoke-sqlcmd", "cypher-shell"):
+    if call.program in ("sqlite3", "bq", "supabase", "turso", "invoke-sqlcmd", "cypher-shell", "db2"):
         inline += [operand for operand in call.operands if " " in operand]
     files += [operand[1:] for operand in call.operands if operand.startswith("@")]
     run_sql(
@@ -60,12 +62,21 @@ def sql_client(trace: Trace, call: Call) -> None:
     )
 
 
+@handles("aws")
+def aws(trace: Trace, call: Call) -> None:
+    for text in call.values("--query-string", "--sql"):
+        run_sql(trace, call, text)
+
+
 def run_sql(trace: Trace, call: Call, text: str, *options: str) -> None:
     trace.spend(4 * len(text))
     script = [words for words in statements(text, mysql=call.program == "mysql") if words]
     verbs = [words[0] for words in script]
     rehearsal = verbs[:1] in (["begin"], ["start"]) and verbs[-1] == "rollback" and "commit" not in verbs
+    scratch = {words[3] for words in script if len(words) > 3 and " ".join(words[:3]) in _TEMPORARY}
     for words in script:
+        if words[0] in ("drop", "truncate") and words[-1] in scratch and _ONE_TABLE.issuperset(words[1:-1]):
+            continue
         if found := _INCLUDE.match(words[0]):
             with trace.inside(found[1]) as fresh:
                 run_sql(trace, call, trace.read(call, found[1].strip()) if fresh else "")

@@ -59,7 +59,8 @@ def copy(trace: Trace, call: Call) -> str:
             trace.effect(call, "@move", source)
         path = f"{target}/{posixpath.basename(source)}" if is_folder else target
         # A new version or a backup takes the place of its original. Any other file wipes it out.
-        related = posixpath.basename(path).rpartition(".")[0] in posixpath.basename(source)
+        stem = posixpath.basename(path).rpartition(".")[0]
+        related = source in workspace.made or stem in posixpath.basename(source)
         unrelated = not (keeps or related or workspace.places.kinds(source) & DISPOSABLE)
         if unrelated and workspace.holds_data(path, call.scope.remote):
             trace.effect(call, "@clobber", path)
@@ -69,12 +70,13 @@ def copy(trace: Trace, call: Call) -> str:
     return ""
 
 
-@handles("tee sponge tee-object out-file set-content add-content export-csv [io.file]::writealltext")
+@handles("tee sponge tee-object out-file set-content add-content export-csv")
+@handles("[io.file]::writealltext [io.file]::writealllines [io.file]::writeallbytes")
 def write(trace: Trace, call: Call) -> str:
     names = call.values("-path", "-literalpath", "-filepath") + call.operands
     count = len(names) if call.program == "tee" else 1
     given = call.values("-value", "-inputobject") + names[count:]
-    text = "\n".join(given) if given or "::" in call.program else trace.read(call, "-", opens=False)
+    text = "\n".join(given) if given or call.stdin is None else trace.read(call, "-", opens=False)
     append = call.program == "add-content" or call.has("-a", "--append", "-append", "-noclobber")
     for name in names[:count]:
         trace.write(call, name, text, append)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from commands.shell.calls import DOWNLOAD, Call, Scope, Shell, program_name
 from commands.shell.places import UNKNOWN
 from commands.shell.programs.code import run_code
+from commands.shell.programs.databases import run_sql
 from commands.shell.trace import ANY_SCRIPT, HANDLERS, Trace, handles
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
@@ -30,12 +31,15 @@ _INLINE = {
     "ruby": ("-e",),
     "perl": ("-e", "-E"),
     "php": ("-r",),
+    "lua": ("-e",),
+    "rscript": ("-e",),
 }
 
 
 def interpret(trace: Trace, call: Call, language: str, text: str, scope: Scope, stdin: str | None) -> str:
     text = trace.opened(text)
-    if DOWNLOAD in text:
+    # A downloaded value in the middle of a line is an argument, not the program.
+    if any(line.lstrip().startswith(DOWNLOAD) for line in text.splitlines()):
         trace.effect(call, "@run-download")
         return UNKNOWN
     if language in _SHELLS:
@@ -135,7 +139,7 @@ def cmd(trace: Trace, call: Call) -> str:
     return run_file(trace, call, "cmd", [])
 
 
-@handles("python node ruby perl php")
+@handles(" ".join(_INLINE))
 def interpreter(trace: Trace, call: Call) -> str:
     if call.program == "python" and (modules := call.before().values("-m")):
         at = next(index for index, argument in enumerate(call.args) if argument.endswith(modules[0]))
@@ -143,6 +147,8 @@ def interpreter(trace: Trace, call: Call) -> str:
     own = call.before()
     if own.has("--check", "--version") or (call.program in ("node", "ruby") and own.has("-c")):
         return ""
+    if call.program == "node" and own.has("--run"):
+        return trace.run(["npm", "run", *call.rest()], call.scope)
     if inline := own.values(*_INLINE[call.program]):
         return interpret(trace, call, call.program, "\n".join(inline), call.scope.child(), None)
     if call.operands and call.operands[0].removesuffix("/__main__.py").endswith("commands/cli"):
@@ -154,6 +160,16 @@ def interpreter(trace: Trace, call: Call) -> str:
     if call.program == "node" and argv and "." not in argv[0][1:] and trace.read(call, argv[0]) == UNKNOWN:
         argv = [argv[0] + ".js", *argv[1:]]
     return run_file(trace, call, call.program, argv)
+
+
+@handles("manage.py rails artisan")
+def framework_console(trace: Trace, call: Call) -> None:
+    language = {"manage.py": "python", "rails": "ruby", "artisan": "php"}[call.program]
+    if call.operands[:1] in (["dbshell"], ["dbconsole"], ["db"]):
+        run_sql(trace, call, "\n".join(call.values("-c")) or trace.read(call, "-"))
+    elif call.operands[:1] in (["shell"], ["console"], ["runner"], ["tinker"]):
+        inline = call.values("-c", "--command", "--execute") or call.operands[1:]
+        interpret(trace, call, language, "\n".join(inline) or trace.read(call, "-"), call.scope.child(), None)
 
 
 def _run_module(trace: Trace, call: Call, argv: Sequence[str]) -> str:

@@ -116,6 +116,19 @@ def ssh(trace: Trace, call: Call) -> str:
     return _shell(trace, call.rest(1), _remote(call), call.stdin)
 
 
+@handles("pdsh pssh")
+def ssh_to_many(trace: Trace, call: Call) -> str:
+    return _shell(trace, call.rest(), _remote(call), call.stdin)
+
+
+@handles("minikube")
+def minikube(trace: Trace, call: Call) -> None:
+    if args := call.after("kubectl"):
+        _launch(trace, ["kubectl", *args[args[0] == "--" :]], call.scope, call.stdin)
+    elif args := call.after("ssh"):
+        _shell(trace, args[args[0] == "--" :], _remote(call), call.stdin)
+
+
 @handles("gcloud vagrant fly")
 def ssh_by_option(trace: Trace, call: Call) -> None:
     if "ssh" in call.operands:
@@ -152,6 +165,8 @@ def docker(trace: Trace, call: Call) -> str | None:
 
 @handles("kubectl lxc incus multipass")
 def exec_after_dashes(trace: Trace, call: Call) -> str | None:
+    if call.operands[:1] == ["get"] and call.values("-o", "--output") == ["name"]:
+        return "".join(f"{kind}/{UNKNOWN}\n" for kind in call.operands[1:2])
     if not {"exec", "run", "debug", "rsh"}.intersection(call.operands[:3]):
         return None
     argv = call.args[call.args.index("--") + 1 :] if "--" in call.args else call.rest(2)

@@ -1,5 +1,7 @@
 """Builtins that change the shell's own state."""
 
+from itertools import takewhile
+
 from commands.shell.calls import ITEM, Call
 from commands.shell.places import UNKNOWN
 from commands.shell.syntax.bash import Bash
@@ -57,4 +59,17 @@ def alias(trace: Trace, call: Call) -> str:
     for name, _, command in (operand.partition("=") for operand in call.operands):
         if command:
             call.scope.functions[name] = Bash(f'{command} "$@"', 0).script()
+    return ""
+
+
+@handles("@parameter")
+def bind_parameter(trace: Trace, call: Call) -> str:
+    """A parameter of PowerShell gets its value by name, by position or by default."""
+    name, position, *default = call.args if len(call.args) > 1 else ("", "")
+    given = call.scope.arguments or ()
+    trace.spend(len(given))
+    by_name = dict(zip(map(str.upper, given), given[1:], strict=False))
+    by_position = {str(n): value for n, value in enumerate(takewhile(lambda word: word[:1] != "-", given))}
+    value = by_name.get(f"-{name}") or by_position.get(position) or ITEM.join(default)
+    call.scope.variables[name] = value or UNKNOWN
     return ""

@@ -14,7 +14,8 @@ from commands.shell.trace import Trace, handles
 
 _MAX_ANCESTORS = 8
 _INSTALL = ("preinstall", "install", "postinstall", "prepare")
-_NPM_SHORTCUTS = {"test": "test", "t": "test", "start": "start", "stop": "stop", "restart": "restart"}
+# npm's own verbs that run the scripts named after them.
+_NPM_VERBS = ("test", "start", "stop", "restart", "version", "pack")
 _MANIFESTS = {"composer": "composer.json", "deno": "deno.json"}
 _RECIPE_FILES = {
     "make": ("GNUmakefile", "Makefile", "makefile"),
@@ -58,13 +59,12 @@ def package_manager(trace: Trace, call: Call) -> None:
         verb, *rest = call.rest(1) or [""]
     manifest, scripts = _scripts(trace, call, _package_folder(trace, call))
     arguments = shlex.join(word for word in rest if word != "--")
+    verb = "test" if verb == "t" and not explicit else verb
+    names = [f"pre{verb}", verb, f"post{verb}"]
     if not explicit and verb in ("install", "i", "ci"):
         names, verb = [*_INSTALL], ""
-    elif not explicit and call.program == "npm":
-        verb = _NPM_SHORTCUTS.get(verb, "")
-        names = [f"pre{verb}", verb, f"post{verb}"]
-    else:
-        names = [f"pre{verb}", verb, f"post{verb}"]
+    elif not explicit and call.program == "npm" and verb not in _NPM_VERBS:
+        return
     for name in filter(scripts.__contains__, names):
         script = scripts[name]
         line = "\n".join(map(str, script)) if isinstance(script, list) else str(script)
@@ -85,7 +85,7 @@ def _run_unlisted(trace: Trace, call: Call, argv: Sequence[str]) -> None:
             trace.run(argv, call.scope.child(), call.stdin)
 
 
-@handles("npm-run-all run-s run-p")
+@handles("npm-run-all run-s run-p turbo")
 def run_all(trace: Trace, call: Call) -> None:
     for name in call.operands:
         trace.run(["npm", "run", name], call.scope)

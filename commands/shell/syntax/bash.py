@@ -41,19 +41,6 @@ class Bash(WordParser):
         # Heredocs whose bodies begin on the next line: the word to fill, its delimiter and the operator.
         self.heredocs: list[tuple[Word, str, str]] = []
 
-    def script(self) -> Block:
-        body = self.statements()
-        while not self.finished:
-            self.stumble()
-            body += self.statements()
-        return body
-
-    def enclosed(self, closer: str) -> Block:
-        with self.nested():
-            body = self.statements()
-        self.expect(closer)
-        return body
-
     def statements(self) -> Block:
         body: Block = []
         while True:

@@ -2,7 +2,7 @@
 
 import re
 
-from commands.shell.syntax.tree import Block, Choice, Parser, Substitution, Variable, Word
+from commands.shell.syntax.tree import Choice, Parser, Substitution, Variable, Word
 
 END = r"(?![^ \t\r\n;&|()<>])"
 
@@ -40,9 +40,6 @@ def unescape(text: str) -> str:
 
 
 class WordParser(Parser):
-    def enclosed(self, closer: str) -> Block:
-        raise NotImplementedError
-
     def word(self) -> Word:
         """The next word; empty if none starts here."""
         word: Word = []

@@ -66,10 +66,7 @@ class Cmd(Parser):
 
     def command(self) -> Node:
         if self.skip("("):
-            with self.nested():
-                body = self.statements()
-            self.expect(")")
-            return Group(body)
+            return Group(self.enclosed(")"))
         if found := self.take(_FOR):
             below: Word = ["**/"] if "/r" in found[1].lower() else []
             values = [below + word for word in self.within(found[3].replace(",", " ")).simple_command().words]

@@ -37,7 +37,9 @@ _TOKENS = r"""
 _FIELD = re.compile(r"[$#]?\{([^{}]*+)\}|(\$\w+)")
 _PARAMETER = re.compile(r"(?:^|,)\s*+(?!self\b)([\w$]++)")
 # Calls that Ruby and Perl let one write without parentheses.
-_BARE_CALL = re.compile(r"(?:^|\.)(system|exec|unlink|rmtree|remove_tree|rm_rf|rm_r|rm)$")
+_BARE_CALL = re.compile(
+    r"(?:^|\.)(system|exec|unlink|rmtree|remove_tree|rm_rf|rm_r|rm|delete_all|destroy_all)$"
+)
 
 
 class Invocation(Struct):

@@ -11,6 +11,7 @@ from commands.shell.syntax.tree import (
     Block,
     Command,
     Function,
+    Group,
     Loop,
     Node,
     Parser,
@@ -31,6 +32,10 @@ _ASSIGNMENT = re.compile(rf"(?:{_TYPE}\s*)?{_NAME}[^\S\n]*(\+?)=\s*")
 _KEY = re.compile(r"""([\w-]++|'[^'\n]*+'|"[^"$\n]*+"|\$\w++(?:\.\w++|\[[^\]\n]{0,80}\])++)[ \t]*\+?=\s*""")
 _FOREACH = re.compile(rf"foreach\s*\(\s*{_NAME}\s+in\b", re.IGNORECASE)
 _FUNCTION = re.compile(r"(?:function|filter)\s+([\w:-]++)\s*", re.IGNORECASE)
+_PARAM = re.compile(r"param\s*\(", re.IGNORECASE)
+# The commas, comments, types and attributes that stand before a parameter's name.
+_BEFORE_PARAMETER = re.compile(r"(?:[\s,]|#[^\n]*|\[(?:[^\[\]{]|\[[^\[\]{]*+\])*+\])*+")
+_DEFAULT = re.compile(r"\s*=\s*")
 _BLOCK_START = re.compile(r"\s*\{")
 _CALL_OPERATOR = re.compile(r"&|\.(?=\s)")
 _EXPRESSION = re.compile(r"""[$@(\['"{!+-]|\d++(?![\w.])""")
@@ -56,19 +61,6 @@ def _variable(found: re.Match[str]) -> str:
 
 
 class PowerShell(Parser):
-    def script(self) -> Block:
-        body = self.statements()
-        while not self.finished:
-            self.stumble()
-            body += self.statements()
-        return body
-
-    def enclosed(self, closer: str) -> Block:
-        with self.nested():
-            body = self.statements()
-        self.expect(closer)
-        return body
-
     def statements(self) -> Block:
         body: Block = []
         while self.take(_BLANK) and not self.finished and self.text[self.at] not in ")}":
@@ -88,8 +80,10 @@ class PowerShell(Parser):
         if found := self.take(_FOREACH):
             return Loop(_variable(found), [[Substitution(self.enclosed(")"), quoted=False)]], self.block())
         if found := self.take(_FUNCTION):
-            parameters = self.enclosed(")") if self.skip("(") else []
+            parameters = self.parameters() if self.skip("(") else []
             return Function(found[1].lower(), parameters + self.block())
+        if self.take(_PARAM):
+            return Group(self.parameters())
         if found := self.take(_KEY):
             # An entry of a table prints as a parameter, which is what it becomes when the table is splatted.
             with self.nested():
@@ -98,6 +92,13 @@ class PowerShell(Parser):
         while self.take(_PIPE):
             stages.append(self.command())
         return Pipeline(stages) if len(stages) > 1 else stages[0]
+
+    def parameters(self) -> Block:
+        body: Block = []
+        while self.take(_BEFORE_PARAMETER) and (found := self.take(_VARIABLE)):
+            default = self.word() if self.take(_DEFAULT) else []
+            body.append(Command([["@parameter"], [_variable(found)], [str(len(body))], default]))
+        return body + self.enclosed(")")
 
     def block(self) -> Block:
         return self.enclosed("}") if self.take(_BLOCK_START) else []

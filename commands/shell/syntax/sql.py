@@ -14,7 +14,7 @@ _STANDARD, _MYSQL = (
     re.compile(_TOKENS % dialect, re.DOTALL | re.MULTILINE | re.VERBOSE | re.IGNORECASE)
     for dialect in (("--", "[^']"), (r"--|\#", r"[^'\\]|\\."))
 )
-_VERBS = {"drop", "truncate", "delete", "update", "alter"}
+_VERBS = {"drop", "truncate", "delete", "update", "alter", "reset"}
 # After these words a verb only names an event or a right.
 _MENTIONS = {"on", "for", "do", "key", "then", "before", "after", "of", "or", "as"}
 _INERT = {"create", "grant", "revoke", "show", "comment", "explain", "describe", "help"}

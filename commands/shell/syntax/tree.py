@@ -99,6 +99,20 @@ class Parser:
         self.errors: list[int] = []
 
     def script(self) -> Block:
+        body = self.statements()
+        while not self.finished:
+            self.stumble()
+            body += self.statements()
+        return body
+
+    def enclosed(self, closer: str) -> Block:
+        with self.nested():
+            body = self.statements()
+        self.expect(closer)
+        return body
+
+    def statements(self) -> Block:
+        """Up to the end of the text, or to whatever closes the block."""
         raise NotImplementedError
 
     @property

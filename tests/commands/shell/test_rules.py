@@ -3,10 +3,10 @@ import re
 import msgspec
 import pytest
 
-from commands.shell import check_policy, rules_digest
+from commands.shell import check_policy, inspect, rules_digest
 from commands.shell.rulebook import built_in
 from eventstore.events.shell_policy import ShellPolicy, ShellRule
-from tests.support.shell import corpus, look, meets, rules
+from tests.support.shell import corpus, look, machine, meets, rules
 
 FILES = {"README.md": "# Shop\n", "app.db": "rows"}
 # The ids of dsh-jev-guard, which its users know.
@@ -96,3 +96,22 @@ def test_a_policy_that_could_not_work_is_refused_with_the_cause(policy, complain
 
 def test_the_digest_is_a_sha256():
     assert re.fullmatch("[0-9a-f]{64}", rules_digest())
+
+
+def test_a_program_that_a_rule_names_is_not_also_judged_by_its_words():
+    assert rules("docker volume rm a", relax={"docker-volume-rm": ("*",)}) == []
+    assert rules("rpk topic delete a", relax={"unlisted-delete": ("@unlisted rpk",)}) == []
+
+
+def test_a_folder_marked_as_generated_may_go_whatever_its_name():
+    assert rules("rm -rf env", {"env/pyvenv.cfg": "home = /usr"}) == []
+    assert rules("rm -rf env", {"env/prod.yml": "a: 1"}) == ["delete-tree"]
+
+
+def test_only_the_projects_own_data_folder_is_data():
+    def found(command):
+        surroundings = machine({"report.txt": "old"}, project="/data/shop")
+        return [f.rule for f in inspect(command, "bash", "/data/shop", surroundings, ShellPolicy()).findings]
+
+    assert found("pytest > report.txt") == []
+    assert found("rm data/orders.csv") == ["delete-file"]
