@@ -1,7 +1,7 @@
 """Arming triggers on the model's behalf: under which grant, and when a human must confirm first."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,8 +9,8 @@ from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, sessio
 from commands.decide.grants import Propose, propose, speaking_root
 from commands.decide.leads import worst
 from eventstore.events.base import DAY, HOUR
-from eventstore.events.grants import GrantBound, GrantExtended, Terms
-from eventstore.events.triggers import At, Mode, Spec, TriggerArmed, TriggerCancelled
+from eventstore.events.grants import GrantBound, GrantExtended, GrantRevoked, Terms
+from eventstore.events.triggers import At, Mode, Spec, TriggerArmed, TriggerCancelled, WatchSpec
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -18,6 +18,7 @@ from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.authority import live_grants
 from projections.queries.tools import expand, matches
+from projections.queries.wakes import quiet_until
 
 MAX_TRIGGERS_PER_SESSION = 100
 
@@ -84,7 +85,20 @@ def cancel(state: State, command: Cancel, now: int) -> Decision[None]:
     else:
         session = session_named(state, command.session or "")
         trigger, cause = _own_trigger(state, session, command.trigger, now), session.limits.origin
-    yield Fact(TriggerCancelled(trigger.id, "human" if command.said else "agent"), trigger.session, cause)
+    by: Literal["human", "agent"] = "human" if command.said else "agent"
+    position = yield Fact(TriggerCancelled(trigger.id, by), trigger.session, cause)
+    # A woken turn that ends its own watch still needs the grant to finish its work.
+    needed = by == "agent" and trigger.grant in state.sessions[trigger.session].limits.grants
+    if isinstance(trigger.armed.spec, WatchSpec) and not needed:
+        yield from release(state, trigger.grant, position)
+
+
+def release(state: State, grant_id: str, cause: int) -> Decision[None]:
+    """End a grant that has nothing left to cover."""
+    grant = state.grants[grant_id]
+    in_use = any(trigger.grant == grant.id for trigger in state.triggers.values())
+    if not (grant.ended or grant.terms.standing or in_use):
+        yield Fact(GrantRevoked(grant.id), grant.session, cause)
 
 
 def trigger_named(state: State, id: str, session: str | None) -> Trigger:
@@ -153,6 +167,12 @@ def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
         return _(
             "Not set: grant {id} ends before that time. Choose an earlier one, or ask with grant_request."
         ).format(id=grant.id)
+    if isinstance(command.spec, At):
+        due, earliest = command.spec.time, quiet_until(grant.terms.quiet, command.spec.time)
+        if earliest >= grant.terms.expires or (command.grace and earliest > due + command.grace):
+            return _(
+                "Not set: that is in the quiet hours of grant {id}, and after them it would be too late."
+            ).format(id=grant.id)
     if grant.wakes_left is not None and grant.wakes_left <= _promised(state, grant, command):
         return _(
             "Not set: grant {id} has no wake left for it (budget_exhausted). Ask with grant_request."

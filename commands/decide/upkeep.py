@@ -18,6 +18,7 @@ UNGRANTED_TRIGGER_LIFETIME = 30 * DAY
 SILENT_BRIDGE_LIFETIME = DAY
 IDLE_CHILD_LIFETIME = HOUR
 IDLE_ROOT_LIFETIME = DAY
+OPEN_TURN_LIFETIME = 14 * DAY  # Its machine may only have been asleep.
 UNSEEN_LIFETIME = 14 * DAY
 
 
@@ -69,6 +70,6 @@ def _park(state: State, mine: set[str], now: int) -> Decision[None]:
     }
     for id in sorted(mine - needed):
         session = state.sessions[id]
-        lifetime = IDLE_CHILD_LIFETIME if session.parent and not session.turn else IDLE_ROOT_LIFETIME
-        if now >= session.active_at + lifetime:
+        idle = IDLE_CHILD_LIFETIME if session.parent else IDLE_ROOT_LIFETIME
+        if now >= session.active_at + (OPEN_TURN_LIFETIME if session.turn else idle):
             yield Fact(SessionParked(session.dormant()), id)

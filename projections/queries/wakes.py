@@ -59,7 +59,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
         "paused": is_paused(state, session),
     }
     delays: dict[Reason, int] = {
-        "quiet_hours": _quiet_until(grant.terms.quiet, now) if grant and grant.terms.quiet else 0,
+        "quiet_hours": quiet_until(grant.terms.quiet, now) if grant else 0,
         "rate_limited": _rate_limited_until(state, session, grant),
         "failing": failing_until(session),
     }
@@ -95,7 +95,10 @@ def admissible(state: State, now: int, session: str | None = None) -> list[Trigg
     return sorted(ready, key=lambda trigger: trigger.waiting.first if trigger.waiting else 0)
 
 
-def _quiet_until(quiet: QuietHours, now: int) -> int:
+def quiet_until(quiet: QuietHours | None, now: int) -> int:
+    """When these hours end; 0 if `now` is outside them."""
+    if quiet is None:
+        return 0
     local = to_datetime(now, quiet.zone)
     minute, day = local.hour * 60 + local.minute, DAY // MINUTE
     if (minute - quiet.start_minute) % day >= (quiet.end_minute - quiet.start_minute) % day:

@@ -272,3 +272,14 @@ def test_a_grant_that_expires_in_mid_turn_stops_the_next_call_and_a_renewed_one_
         assert turn.call("bash", command="ls").ok
         world.jump(days=1)
         assert "expired" in turn.call("bash", command="ls").text
+
+
+def test_pause_still_cancels_a_child_whose_turn_lasted_through_a_weekends_sleep(world):
+    with standing_alarm(world, "coding", after_seconds=60).woken(minutes=1) as turn:
+        child = turn.spawn("child")
+    world.jump(days=3)
+    assert child.call("bash", command="make").ok
+
+    world.act("pause")
+
+    assert [cancel.session for cancel in world.orders().cancel] == ["child"]

@@ -229,3 +229,12 @@ def test_rewording_an_alarm_after_the_clock_went_back_does_not_fire_its_slot_aga
     world.jump(minutes=30)
 
     assert len(chat.notices) == 1
+
+
+def test_an_alarm_that_quiet_hours_would_hold_past_its_grant_or_its_grace_is_not_set(world):
+    chat = standing_alarm(world, "days=2 quiet_hours=06:00-09:00", at="2026-10-05T10:00")
+
+    with chat.woken(hours=2) as turn:
+        assert "quiet hours" in turn.call("alarm_set", note="n", at="2026-10-07T07:00").text
+        assert "quiet hours" in turn.call("alarm_set", note="n", at="2026-10-06T07:00", grace_seconds=60).text
+        assert turn.call("alarm_set", note="n", at="2026-10-06T07:00").ok
