@@ -11,6 +11,7 @@ import click
 
 from commands.cli.failures import BadInput
 from commands.cli.panel import browser_option, show_link
+from commands.cli.pasting import pasteable
 from commands.demo.stage import ScratchHome, Stage
 from commands.service import server
 from commands.service.assembly import Service
@@ -40,7 +41,9 @@ def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
         )
         if db:
             shutil.copyfile(home.path / "log.db", db)
-            click.echo(_("Its log is in {file}. Try `wakeledger replay --db {file}`.").format(file=db))
+            click.echo(
+                _("Its log is in {file}. Try `wakeledger replay --db {file}`.").format(file=pasteable(db))
+            )
         if not no_serve:
             _serve(home, stage, no_browser)
 

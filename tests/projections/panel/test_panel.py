@@ -119,6 +119,22 @@ def test_a_click_on_an_event_traces_it_to_the_humans_words(page):
     expect(drawer).to_contain_text("no wakes left")
 
 
+def test_the_other_pages_follow_the_moment_and_a_bad_one_says_so(page, deployment):
+    page.get_by_role("link", name="Ledger").click()
+    expect(page.get_by_role("row").filter(has_text="Outage updates")).to_contain_text("budget_exhausted 1")
+    button(page, "Earlier").click()
+    expect(page.get_by_text("Nothing spent yet")).to_be_visible()
+    button(page, "Later").click()
+    page.get_by_role("region", name="Timeline").get_by_role("link", name="support", exact=True).click()
+    page.get_by_role("combobox", name="Main events").select_option("Wakes and refusals")
+    expect(page.get_by_role("main").get_by_role("listitem")).to_have_count(3)
+
+    page.goto(f"{url_of(deployment)}/#at=teatime")
+    expect(page.get_by_role("banner")).to_contain_text("'teatime' is not a moment")
+    button(page, "Back to now").click()
+    expect(button(page, "Pause all")).to_be_visible()
+
+
 def test_a_held_memory_is_accepted_found_and_forgotten(page, deployment):
     page.get_by_role("link", name="Memory", exact=True).click()
     button(row(page, "Held back", "refunds"), "Accept").click()
