@@ -4,16 +4,8 @@ from pathlib import Path
 
 import click
 
-from commands.cli.readers import (
-    db_option,
-    echo_json,
-    json_option,
-    log_zone,
-    opened_log,
-    session_asked,
-    session_option,
-    state_asked,
-)
+from commands.cli.output import echo_json, json_option
+from commands.cli.readers import db_option, log_zone, opened_log, session_asked, session_option, state_asked
 from projections.language import _
 from projections.queries.slots import to_instant
 from projections.views.changes import Change, change_line, changes

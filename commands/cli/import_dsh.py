@@ -9,6 +9,7 @@ import click
 from msgspec.structs import replace
 
 from commands.cli.failures import BadInput
+from commands.cli.pasting import pasteable
 from commands.cli.readers import with_progress
 from commands.dsh.importer import Importer
 from commands.dsh.past import Past
@@ -94,4 +95,4 @@ def _echo_findings(log: Log, after: int, sessions: int, db: Path, zone: str) -> 
         click.echo(_("The last {n}:").format(n=len(latest)))
     for line in latest:
         click.echo(line)
-    click.echo(_("Read the story with `wakeledger replay --db {file}`.").format(file=db))
+    click.echo(_("Read the story with `wakeledger replay --db {file}`.").format(file=pasteable(db)))

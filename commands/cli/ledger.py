@@ -6,9 +6,11 @@ from pathlib import Path
 import click
 import rich.table
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 
-from commands.cli.readers import echo_json, opened_log, reader_options, session_asked, state_asked, stretch
+from commands.cli.output import echo_json
+from commands.cli.readers import opened_log, reader_options, session_asked, state_asked, stretch
 from eventstore.events.gate import GateDecided
 from projections.erasable import family_records
 from projections.language import _
@@ -17,6 +19,7 @@ from projections.views.gate_stats import GateStats, gate_stats, judge_cost, stat
 from projections.views.ledger_tables import Table, ledger_csv, ledger_legend, ledger_tables
 
 _PIPED_WIDTH = 400
+_LONGEST_WORD = 14  # A column of such words is never squeezed.
 
 
 @click.command()
@@ -77,10 +80,9 @@ def _echo_tables(tables: list[Table]) -> None:
     console = Console(width=width, markup=False, emoji=False, highlight=False)
     for table in tables:
         drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for heading, numeric in zip(table.headings, table.numeric(), strict=True):
-            drawn.add_column(
-                heading, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
-            )
+        for heading, numeric, *cells in zip(table.headings, table.numeric(), *table.cells(), strict=True):
+            one_word = not any(" " in cell for cell in cells) and max(map(cell_len, cells)) < _LONGEST_WORD
+            drawn.add_column(heading, justify="right" if numeric else "left", no_wrap=one_word)
         for row in table.cells():
             drawn.add_row(*row)
         console.print(table.title, style="bold")

@@ -1,22 +1,24 @@
 """What the reading verbs share. They need no service, and never write."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, TypeVar
 
 import click
-import msgspec
 
+from commands.cli.output import echo_json as echo_json
+from commands.cli.output import json_option as json_option
 from commands.home import Home
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.log import Log, open_log
 from eventstore.records import Record
 from eventstore.urls import file_url
 from projections.moments import Moment, moment_at, parse_moment, session_meant
-from projections.views.phrases import UNPRINTABLE
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -24,7 +26,6 @@ T = TypeVar("T")
 LONG_JOB = 20_000  # Events.
 
 db_option = click.option("--db", type=click.Path(path_type=Path), help="Read this log, not the live one.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 session_option = click.option("--session", metavar="ID", help="Only this session. A part of its id will do.")
 at_option = click.option("--at", metavar="MOMENT", help='As of a position, an ISO time or "2h ago".')
 
@@ -78,13 +79,9 @@ def with_progress(
             yield item
 
 
-def stretch(log: Log, after: int, until: int, **filters: Any) -> Iterator[Record]:
-    """The events in (after, until], with progress."""
-    return with_progress(
-        log.read(after, until, **filters), lambda record: record.position - after, until - after
-    )
-
-
-def echo_json(value: object) -> None:
-    """On one line, and with no control code that a terminal would obey."""
-    click.echo(UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode()))
+def stretch(log: Log, after: int, until: int, *, printed: bool = False, **filters: Any) -> Iterator[Record]:
+    """The events in (after, until], with progress, unless they are `printed` to a terminal or a pager."""
+    records, total = log.read(after, until, **filters), until - after
+    if printed and total >= LONG_JOB and not S_ISREG(os.fstat(1).st_mode):
+        return records
+    return with_progress(records, lambda record: record.position - after, total)

@@ -8,8 +8,8 @@ from time import sleep
 import click
 
 from commands.cli.failures import DEGRADED
+from commands.cli.output import echo_json
 from commands.cli.readers import (
-    echo_json,
     log_zone,
     moment,
     opened_log,

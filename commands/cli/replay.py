@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from commands.cli.failures import BadInput
+from commands.cli.output import json_option
 from commands.cli.readers import (
     db_option,
-    json_option,
     log_zone,
     moment,
     opened_log,
@@ -66,19 +66,25 @@ def replay(
     if check or policy:
         from commands.cli.retrying import retry
 
-        retry(log, state, stretch(log, after, until), session, policy, as_json)
+        retry(log, state, stretch(log, after, until, printed=as_json), session, policy, as_json)
     elif step:
         echo_steps(log, state, until, session, as_json)
     elif html:
         _write_report(Story(log, state, zone, session, unfolded=unfolded), stretch(log, after, until), html)
     else:
-        echo_story(Story(log, state, zone, session, unfolded=unfolded), stretch(log, after, until), as_json)
+        echo_story(
+            Story(log, state, zone, session, unfolded=unfolded),
+            stretch(log, after, until, printed=True),
+            as_json,
+        )
 
 
 def _write_report(story: Story, records: Iterable[Record], file: Path) -> None:
     if file.suffix.lower() not in (".html", ".htm") and file.is_file():
         raise BadInput(_("--html: {file} exists, and is not a report. Name another file.").format(file=file))
-    with click.open_file(file, "w", encoding="utf-8", atomic=True) as written:
-        for piece in report(story, records):
-            written.write(piece)
+    pieces = report(story, records)
+    head = next(pieces)  # It comes once the log has been read, so a failure spares an earlier report.
+    with file.open("w", encoding="utf-8") as written:
+        written.write(head)
+        written.writelines(pieces)
     click.echo(_("The report is in {file}.").format(file=file), err=True)

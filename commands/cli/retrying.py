@@ -1,11 +1,13 @@
 """`replay --check` and `replay --policy`."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
-from commands.cli.readers import echo_json, log_zone
+from commands.cli.output import echo_json
+from commands.cli.readers import log_zone
 from commands.replay.deciding import Difference, Doubt, Retrial
 from commands.service.config import read_policy
 from eventstore.log import Log
@@ -26,7 +28,7 @@ def retry(
         if as_json:
             echo_json(difference)
         else:
-            click.echo(_described(difference, zone))
+            click.echo(_described(difference, zone), sys.stdout)  # Which a progress bar makes way for.
     if as_json:
         echo_json({name: getattr(retrial, name) for name in ("calls", "wakes", "differing", "apart")})
     else:

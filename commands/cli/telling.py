@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from commands.cli.diff import echo_change
-from commands.cli.readers import echo_json, log_zone
+from commands.cli.output import echo_json
+from commands.cli.readers import log_zone
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.folding import fold
@@ -97,10 +98,9 @@ class _Page:
 
     def scene(self, scene: Scene) -> str:
         label = click.style(scene.label, fg=_LEAD_COLOURS.get(scene.lead or ""), bold=True)
-        lines = [
-            f"{scene.start:%H:%M}  {label}  {click.style(f'#{scene.position}', dim=True)}",
-            self.paragraph(_MARGIN, scene.opening, fg=_COLOURS.get(scene.tone)),
-        ]
+        lines = [f"{scene.start:%H:%M}  {label}"]
+        if scene.opening:
+            lines.append(self.paragraph(_MARGIN, f"{scene.opening}  #{scene.position}"))
         for beat in scene.beats:
             mark, colour = f"{_MARGIN}{_MARKS[beat.tone]} ", _COLOURS.get(beat.tone)
             lines.append(self.paragraph(mark, f"{beat.text}  #{beat.position}", fg=colour))

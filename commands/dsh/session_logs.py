@@ -53,7 +53,11 @@ class SessionLog(NamedTuple):
         """The session's own: a fork begins with a copy of its parent's, which is left out."""
         copied = -1
         for event in self._all() if self.header.is_seeded else ():
-            if event.type == "session/end-seed" and (event.data or {}).get("inherited"):
+            if (
+                event.type == "session/end-seed"
+                and isinstance(event.data, dict)
+                and event.data.get("inherited")
+            ):
                 copied = event.seq
         return (event for event in self._all() if event.seq > copied)
 

@@ -22,6 +22,7 @@ from projections.folds.registry import on
 if TYPE_CHECKING:
     from projections.folds.state import State
 
+_QUARTER = 15 * MINUTE  # Every zone's midnight falls on one.
 MAX_DAYS = 31
 MAX_PAST_GRANTS = 50  # Besides those in live state.
 
@@ -58,12 +59,13 @@ class Tallies(Struct):
     def enter(self, state: State, record: Record) -> None:
         """A wake that several grants paid for counts under each of them, and once for its day."""
         match record.event:
-            case GateDecided(outcome=outcome, called_at=late):
-                grants = () if late else state.session_of(record).limits.grants
+            case GateDecided() as call:
+                grants = () if call.called_at else state.session_of(record).limits.grants
                 for tally in self._of(_day(state, record), grants):
-                    tally.calls[outcome] = tally.calls.get(outcome, 0) + 1
-            case ModelReplied() as used if (limits := state.session_of(record).limits).lead != "human":
-                for tally in self._of(_day(state, record), limits.grants):
+                    tally.calls[call.outcome] = tally.calls.get(call.outcome, 0) + 1
+            case ModelReplied() as used:
+                limits = state.session_of(record).limits
+                for tally in () if limits.lead == "human" else self._of(_day(state, record), limits.grants):
                     tally.input_tokens += used.input_tokens
                     tally.cached_tokens += used.cached_tokens
                     tally.output_tokens += used.output_tokens
@@ -103,16 +105,20 @@ class Tallies(Struct):
     def _of(self, day: str, grants: tuple[str, ...]) -> list[Tally]:
         if day not in self.days:
             self.days[day] = Tally()
-        return [self.days[day], *(self.grants[id].tally for id in grants if id in self.grants)]
+        tallies = [self.days[day]]
+        for id in grants:  # A plain loop: this runs for most events of a replay.
+            if id in self.grants:
+                tallies.append(self.grants[id].tally)
+        return tallies
 
 
 def _day(state: State, record: Record) -> str:
-    return _local_date(record.time // MINUTE, state.policy(record.node).time_zone)
+    return _local_date(record.time // _QUARTER, state.policy(record.node).time_zone)
 
 
 @lru_cache(maxsize=16)
-def _local_date(minute: int, zone: str) -> str:
-    return datetime.fromtimestamp(minute * MINUTE // SECOND, ZoneInfo(zone)).date().isoformat()
+def _local_date(quarter: int, zone: str) -> str:
+    return datetime.fromtimestamp(quarter * _QUARTER // SECOND, ZoneInfo(zone)).date().isoformat()
 
 
 @on(GateDecided, ModelReplied, WakeAdmitted, WakeRefused, NoticeDelivered, NoticeWithdrawn)

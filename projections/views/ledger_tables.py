@@ -10,7 +10,7 @@ from eventstore.events.wakes import Reason
 from projections.folds.tallies import Tally
 from projections.language import _
 from projections.views.ledger import Ledger
-from projections.views.phrases import excerpt
+from projections.views.phrases import excerpt, reason_phrase
 
 _OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 _REASONS: tuple[Reason, ...] = get_args(Reason)
@@ -33,7 +33,7 @@ class Table(NamedTuple):
 
 
 def ledger_tables(ledger: Ledger) -> list[Table]:
-    counts = [_("Allowed"), _("Asked"), _("Denied"), _("Tokens"), _("Refusals")]
+    counts = [_("Allowed"), _("Asked"), _("Denied"), _("Tokens")]
     by_grant = Table(_("By grant"), [_("Grant"), _("For"), _("State"), _("Wakes"), _("Left"), *counts], [])
     for grant in ledger.grants:
         left = grant.wakes_left if grant.state in ("live", "exhausted") else None
@@ -46,7 +46,13 @@ def ledger_tables(ledger: Ledger) -> list[Table]:
         [_("Day"), _("Wakes"), *counts],
         [[day.day, day.wakes, *_counts(day)] for day in ledger.days],
     )
-    return [table for table in (by_grant, by_day) if table.rows]
+    rows = [*((row.grant, row) for row in ledger.grants), *((row.day, row) for row in ledger.days)]
+    refusals = Table(
+        _("Wakes refused"),
+        [_("Grant or day"), _("Times"), _("Reason")],
+        [[name, n, f"{reason_phrase(why)} ({why})"] for name, row in rows for why, n in row.refusals.items()],
+    )
+    return [table for table in (by_grant, by_day, refusals) if table.rows]
 
 
 def ledger_legend() -> str:
@@ -70,8 +76,7 @@ def ledger_csv(ledger: Ledger) -> str:
 
 
 def _counts(tally: Tally) -> list[str | int]:
-    refusals = ", ".join(f"{reason} ×{count}" for reason, count in tally.refusals.items())
-    return [*(tally.calls.get(outcome, 0) for outcome in _OUTCOMES), tally.tokens, refusals]
+    return [*(tally.calls.get(outcome, 0) for outcome in _OUTCOMES), tally.tokens]
 
 
 def _cells(tally: Tally) -> list[int]:

@@ -30,12 +30,12 @@ _HEAD = Markup("""<!doctype html>
 <header><p class="brand">wakeledger</p><h1>{title}</h1><p class="quiet">{span}</p>{remarks}</header>
 <ul class="figures">{figures}</ul>
 """)
-_SCENE = Markup("""<article id="e{scene.position}" class="{scene.tone} {lead}">
-<time>{scene.start:%H:%M}</time><div><span class="position">#{scene.position}</span><h4>{scene.label}</h4>
-<p>{opening}</p><ul>{beats}</ul><p class="quiet">{closing}</p></div></article>
+_SCENE = Markup("""<article class="{lead}"><time>{scene.start:%H:%M}</time>
+<div><h4>{scene.label}</h4>{opening}<ul>{beats}</ul><p class="quiet">{closing}</p></div></article>
 """)
+_OPENING = Markup('<p><span class="position">#{0.position}</span>{0.opening}</p>')
 _BEAT = Markup("""<li id="e{0.position}" class="{0.tone}"><span class="position">#{0.position}</span>
-{0.text}<p class="quiet">{0.detail}</p></li>""")
+{1}<p class="quiet">{0.detail}</p></li>""")
 _HIGHLIGHT = Markup("""<li class="{beat.tone}">
 <a class="position" href="#e{beat.position}">{beat.time:%m-%d %H:%M}</a>
 <b>{label}</b> {beat.text}<p class="quiet">{beat.detail}</p>
@@ -106,11 +106,11 @@ def _appendix(story: Story) -> Iterator[str]:
 
 
 def _scene(scene: Scene) -> Markup:
-    beats = _each(_BEAT, scene.beats)
+    beats = Markup().join(_BEAT.format(beat, _with_code(beat.text)) for beat in scene.beats)
     return _SCENE.format(
         scene=scene,
         lead=scene.lead or "between",
-        opening=_with_code(scene.opening),
+        opening=_OPENING.format(scene) if scene.opening else "",
         beats=beats,
         closing=closing(scene),
     )
@@ -145,7 +145,7 @@ def _section(title: str, items: Markup) -> Markup:
 
 def _with_code(text: str) -> Markup:
     """Our own commands, which sentences put between backticks."""
-    return Markup(_OWN_COMMAND.sub(r"<code>\1</code>", escape(text)))
+    return Markup(_OWN_COMMAND.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def _each(template: str, values: Iterable[object]) -> Markup:

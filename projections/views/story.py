@@ -18,7 +18,7 @@ from projections.folds.state import State
 from projections.language import _
 from projections.moments import in_family
 from projections.queries.slots import to_datetime
-from projections.views.beats import Beat, Tone, beat_of, opening_of, session_label
+from projections.views.beats import Beat, beat_of, opening_of, session_label
 
 # Scenes come out in the order that they began. A turn that would hold back more than these is told in parts.
 MAX_WAITING_SCENES = 200
@@ -33,8 +33,7 @@ class Scene(Struct):
     end: datetime
     session: str | None
     label: str
-    opening: str = ""
-    tone: Tone = "plain"
+    opening: str = ""  # How the turn began.
     lead: str | None = None  # human, wake or ungranted; None between turns.
     taint: Taint = "clean"
     beats: list[Beat] = []
@@ -59,7 +58,7 @@ class Story:
         self._between: tuple[int, str | None] | None = None  # The minute and session of the last scene.
 
     def scenes(self, records: Iterable[Record]) -> Iterator[Scene]:
-        scenes = (scene for scene in self._scenes(records) if scene.opening)
+        scenes = _without_blanks(self._scenes(records))
         return scenes if self._unfolded else _without_repeats(scenes)
 
     def _scenes(self, records: Iterable[Record]) -> Iterator[Scene]:
@@ -100,23 +99,18 @@ class Story:
             scene.routine_calls[event.tool] += 1
         elif isinstance(event, ModelReplied):
             scene.tokens += event.input_tokens + event.cached_tokens + event.output_tokens
-        if not scene.opening and (scene.beats or scene.routine_calls or scene.tokens):
-            scene.opening = _("The host opened a turn.")
         if isinstance(event, TurnEnded):
             scene.outcome = event.outcome
             del self._running[session.id]
 
     def _tell_between_turns(self, record: Record) -> None:
-        if beat := beat_of(self.log, self.state, record, self.zone, self._unfolded):
+        # A call with no turn around it has no scene to be folded into.
+        if beat := beat_of(self.log, self.state, record, self.zone, unfolded=True):
             place = (record.time // MINUTE, record.session)
             if self._between != place or len(self._waiting[-1].beats) >= MAX_BEATS:
                 self._begin(record)
                 self._between = place
-            scene = self._waiting[-1]
-            if scene.opening:
-                scene.beats.append(beat)
-            else:
-                scene.opening, scene.tone = beat.text, beat.tone
+            self._waiting[-1].beats.append(beat)
 
     def _begin(self, record: Record) -> Scene:
         time, session = to_datetime(record.time, self.zone), self.state.sessions.get(record.session or "")
@@ -126,6 +120,14 @@ class Story:
         self._waiting.append(Scene(record.position, time, time, record.session, label))
         self._between = None
         return self._waiting[-1]
+
+
+def _without_blanks(scenes: Iterable[Scene]) -> Iterator[Scene]:
+    for scene in scenes:
+        if scene.opening or scene.beats or scene.routine_calls or scene.tokens:
+            if scene.lead and not scene.opening:
+                scene.opening = _("The host opened a turn.")
+            yield scene
 
 
 def _without_repeats(scenes: Iterable[Scene]) -> Iterator[Scene]:

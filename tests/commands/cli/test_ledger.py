@@ -24,8 +24,10 @@ def test_a_grant_and_its_day_are_accounted_for(world):
     # The human's own turn adds its call to the day, and none of its tokens.
     assert day == day | spent | {"day": "2026-10-05", "calls": {"allow": 5, "deny": 1}}
     assert json_lines("ledger", "--at", "10:30")[0]["grants"][0]["wakes_left"] == 2
-    row = next(line for line in run("ledger").splitlines() if line.startswith("g1"))
-    assert " ".join(row.split()) == "g1 Check CI exhausted 4 0 4 0 1 8,000 budget_exhausted ×1"
+    assert [" ".join(line.split()) for line in run("ledger").splitlines() if line.startswith("g1")] == [
+        "g1 Check CI exhausted 4 0 4 0 1 8,000",
+        "g1 1 its grant has no wakes left (budget_exhausted)",
+    ]
 
 
 def test_a_withdrawn_wake_is_refunded_to_the_day_that_paid_for_it(world):

@@ -37,7 +37,7 @@ def test_a_night_is_told_by_turn_with_the_routine_folded_away(world):
         "       1 routine call (read) · 1,000 tokens",
         "",
         "13:00  ci",
-        "       Trigger t1 woke nobody: its grant has no wakes left (budget_exhausted). "
+        "       ! Trigger t1 woke nobody: its grant has no wakes left (budget_exhausted). "
         "Renew it with `/wake renew g1`.",
         "",
     ]
@@ -192,6 +192,7 @@ def test_the_report_stands_alone_and_shows_words_as_text(home, monkeypatch, tmp_
         assert page.locator(".figures b").all_inner_texts() == ["1", "0", "2", "1", "0"]
         assert "<script>alert(1)</script>" in page.locator("details").inner_text()
         assert "</li><h1>{title}" in page.locator(page.locator(".cards a").get_attribute("href")).inner_text()
+        assert page.locator(".cards code").all_inner_texts() == ["wakeledger approve a1"]
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         link = page.locator("footer code").inner_text().split()[-1]
     assert "intact" in run("verify", "--head", link)
