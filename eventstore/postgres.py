@@ -42,7 +42,9 @@ class Postgres(Database):
                 client_encoding="utf8",
             )
         except ImportError as error:
-            raise LogError(f"The log at {name} needs a driver: install wakeledger[postgres].") from error
+            raise LogError(
+                f'The log at {name} needs a driver. In the clone, run: pip install ".[postgres]"'
+            ) from error
         event.listen(engine, "connect", _configure)
         super().__init__(engine, name)
 

@@ -1,6 +1,7 @@
 """A log in a file: any number of readers, and one writing connection behind a lock file."""
 
 import os
+import re
 import sqlite3
 from abc import abstractmethod
 from collections.abc import Callable
@@ -49,8 +50,10 @@ class _SQLite(Database):
     def _open(self) -> sqlite3.Connection: ...
 
     def _open_with(self, options: str) -> sqlite3.Connection:
+        # SQLite takes a Windows share's server only as part of the path.
+        uri = re.sub("^file://(?!/)", "file:////", self.path.as_uri())
         return sqlite3.connect(
-            f"{self.path.as_uri()}?{options}",
+            f"{uri}?{options}",
             uri=True,
             timeout=BUSY_SECONDS,
             isolation_level=None,
