@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from commands.decide.base import Decision, Fact, Rejected, Said, root_named
-from commands.decide.triggers import Armed, Cancel, cancel, trigger_named
-from commands.decide.watches import AddWatch, add_watch, release
+from commands.decide.triggers import Armed, release, trigger_named
+from commands.decide.watches import AddWatch, add_watch
 from eventstore.events.grants import Terms
 from eventstore.events.sessions import SessionTold
 from eventstore.events.triggers import Mode, RoomWatch, TriggerCancelled, TriggerFired
@@ -61,12 +61,6 @@ def subscribe(state: State, command: Subscribe, now: int) -> Decision[Armed]:
     return armed
 
 
-def unsubscribe(state: State, command: Cancel, now: int) -> Decision[None]:
-    grant = trigger_named(state, command.trigger, command.session).grant
-    yield from cancel(state, command, now)
-    yield from release(state, grant, state.position)
-
-
 def adjust(state: State, command: Adjust, now: int) -> Decision[None]:
     triggers = [trigger_named(state, id, command.session) for id in command.triggers]
     heard = yield command.said.fact(command.session)
@@ -97,7 +91,8 @@ def configure(state: State, command: Configure, now: int) -> Decision[list[str]]
         if taken == content:
             continue
         old = subscription(state, session.id, spec)
-        untouched = old and _is_the_configs(state, old.grant) and taken.startswith(old.armed.mode)
+        unchanged = old and taken.startswith(old.armed.mode) and not old.watch.paused
+        untouched = old and unchanged and _is_the_configs(state, old.grant)
         if untouched or not (old or taken):
             said = Said("config", f"config-{state.position + 1}", f"[technocore] {entry.room} {content}")
             watch = AddWatch(said, session.id, spec, {"room": entry.room}, command.terms, entry.mode)

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from commands.decide.base import Decision, Fact, Rejected, Said, root_named
 from commands.decide.grants import Give, give, speaking_root
-from commands.decide.triggers import Arm, Armed, arm, check_room_for_trigger
+from commands.decide.triggers import Arm, Armed, arm, check_room_for_trigger, release
 from eventstore.events.base import MINUTE
-from eventstore.events.grants import GrantRevoked, Terms
+from eventstore.events.grants import Terms
 from eventstore.events.triggers import (
     FileWatch,
     Mode,
@@ -62,14 +62,6 @@ def arm_watch(state: State, command: Arm, now: int) -> Decision[Armed]:
         raise Rejected(_("room: this session watches it already. Only the user can change its mode."))
     _check_limits(state, session, spec)
     return (yield from arm(state, command, now))
-
-
-def release(state: State, grant_id: str, cause: int) -> Decision[None]:
-    """End a grant that has nothing left to cover."""
-    grant = state.grants[grant_id]
-    in_use = any(trigger.grant == grant.id for trigger in state.triggers.values())
-    if not (grant.ended or grant.terms.standing or in_use):
-        yield Fact(GrantRevoked(grant.id), grant.session, cause)
 
 
 def sight(state: State, command: Sighting, now: int) -> Decision[Receipt]:

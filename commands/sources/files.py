@@ -5,6 +5,7 @@ Comparing listings works on any file system, and across a time when the service 
 
 import asyncio
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from projections.language import _
 from projections.queries.watches import TOP_UP_GAP, is_watching, watches_of
 from projections.views.phrases import excerpt
 
-SKIPPED_FOLDERS = (".*", "node_modules", "__pycache__")
+SKIPPED_FOLDERS = ("node_modules", "__pycache__")
 MAX_NAMED = 200
 # Files that never settle, such as a growing log, are reported after this many scans.
 MAX_UNSETTLED_SCANS = 15
@@ -38,7 +39,20 @@ class Stamp(NamedTuple):
 Files = dict[str, Stamp]
 
 
-def scan(path: Path, pattern: str | None, most: int, home: Path) -> Files:
+def matchable(pattern: str) -> str:
+    *folders, name = pattern.split("/")
+    foreign = re.search(r"\\|\{.*,.*\}", pattern)
+    if foreign or not (name and all(folders)) or any(map(_is_skipped, folders)):
+        raise Rejected(
+            _(
+                "pattern: it can never match. Give one like *.csv or in/*.csv, with no braces, backslashes "
+                "or leading slash. To watch a hidden folder, give it as the path."
+            )
+        )
+    return pattern
+
+
+def scan(path: Path, pattern: str | None, most: int, home: Path) -> tuple[Files, Listing]:
     """A path that does not exist has no files. A pattern with a slash is for the whole relative path."""
     files = {}
     for count, (name, file) in enumerate(_walk(path, home)):
@@ -50,14 +64,14 @@ def scan(path: Path, pattern: str | None, most: int, home: Path) -> Files:
             )
         if pattern is None or _matches(name, pattern):
             with suppress(OSError):  # It went meanwhile, or is a link that leads nowhere.
-                found = file.stat()
+                found = os.stat(file)  # noqa: PTH116 - a Path for each file doubles the scan's time
                 files[name] = Stamp(
                     found.st_mtime_ns, found.st_size, max(found.st_mtime_ns, found.st_ctime_ns)
                 )
-    return files
+    return files, _summary(files)
 
 
-def summary(files: Files) -> Listing:
+def _summary(files: Files) -> Listing:
     stamps = ascii(sorted((name, stamp.written, stamp.size) for name, stamp in files.items()))
     return Listing(sha256(stamps.encode()).hexdigest(), max((s.touched for s in files.values()), default=0))
 
@@ -105,18 +119,18 @@ class FileSource:
             for trigger in triggers:
                 look = self._looks[trigger.id]
                 try:
-                    files = await self._scan(trigger)
+                    files, listing = await self._scan(trigger)
                 except Rejected as error:
                     look.problem = _("Watch {id} is blind. {why}").format(id=trigger.id, why=error)
                 else:
                     look.problem = None
-                    await self._compare(trigger, look, files)
+                    await self._compare(trigger, look, files, listing)
             await asyncio.sleep(runtime.policy.watch.scan_seconds)
 
     def problems(self) -> list[str]:
         return [look.problem for look in self._looks.values() if look.problem]
 
-    async def scan(self, path: Path, pattern: str | None) -> Files:
+    async def scan(self, path: Path, pattern: str | None) -> tuple[Files, Listing]:
         runtime = self._runtime
         try:
             return await asyncio.to_thread(
@@ -125,14 +139,14 @@ class FileSource:
         except OSError as error:
             raise Rejected(_("path: it cannot be read ({why}).").format(why=error.strerror)) from None
 
-    async def _scan(self, trigger: Trigger) -> Files:
+    async def _scan(self, trigger: Trigger) -> tuple[Files, Listing]:
         text = self._runtime.log.text(trigger.armed.words)
         if (path := text.get("path")) is None:
             raise Rejected(_("Its path was erased. Cancel it."))
         return await self.scan(Path(path), text.get("pattern"))
 
-    async def _compare(self, trigger: Trigger, look: _Look, files: Files) -> None:
-        spec, listing = trigger.armed.spec, summary(files)
+    async def _compare(self, trigger: Trigger, look: _Look, files: Files, listing: Listing) -> None:
+        spec = trigger.armed.spec
         known = trigger.watch.listing or (spec.start if isinstance(spec, FileWatch) else listing)
         settled, look.last = listing == look.last, listing
         if listing.digest == known.digest:
@@ -146,7 +160,7 @@ class FileSource:
             look.announced, look.unsettled = files, 0
 
 
-def _walk(path: Path, home: Path) -> Iterator[tuple[str, Path]]:
+def _walk(path: Path, home: Path) -> Iterator[tuple[str, str]]:
     """Our own home is skipped, or each fire would cause the next."""
 
     def unreadable(error: OSError) -> None:
@@ -154,17 +168,17 @@ def _walk(path: Path, home: Path) -> Iterator[tuple[str, Path]]:
             raise error
 
     if not path.is_dir():
-        yield path.name, path
+        yield path.name, str(path)
         return
     for name, folders, files in os.walk(path, onerror=unreadable):
         folder = Path(name)
-        folders[:] = [
-            each
-            for each in folders
-            if folder / each != home and not any(fnmatch(each, skipped) for skipped in SKIPPED_FOLDERS)
-        ]
-        within = folder.relative_to(path)
-        yield from (((within / file).as_posix(), folder / file) for file in files)
+        folders[:] = [each for each in folders if folder / each != home and not _is_skipped(each)]
+        within = "".join(f"{part}/" for part in folder.relative_to(path).parts)
+        yield from ((within + file, f"{name}{os.sep}{file}") for file in files)
+
+
+def _is_skipped(folder: str) -> bool:
+    return folder.startswith(".") or folder in SKIPPED_FOLDERS
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from commands.decide import rooms
 from commands.decide.base import Rejected, Said, Unknown
-from commands.decide.triggers import Arm, Armed, Cancel
+from commands.decide.triggers import Arm, Armed, Cancel, cancel
 from commands.decide.watches import AddWatch, arm_watch
 from commands.feature import Action, Done, Invocation, Result, Tool
 from commands.runtime import Runtime
@@ -30,6 +30,10 @@ from projections.views.phrases import terms_phrase, untrusted
 from projections.views.rooms import Line, RoomStatus, human_page, model_page, room_line, room_status
 
 PageSize = Annotated[int, Meta(ge=1, le=200, description="The most messages to show.")]
+
+# A read must end before the host stops waiting for it, or it would mark read what nobody was shown.
+HUMAN_READ_SECONDS = 17
+MODEL_READ_SECONDS = 240
 
 
 class RoomAdd(WatchTerms, kw_only=True):
@@ -160,9 +164,7 @@ class RoomControls:
 
     async def _remove(self, said: Said, choice: RoomChoice) -> Done:
         trigger = self._watched(choice.session, choice.room)
-        await self._runtime.submit(
-            rooms.unsubscribe, Cancel(trigger.id, choice.session, said), said.message_id
-        )
+        await self._runtime.submit(cancel, Cancel(trigger.id, choice.session, said), said.message_id)
         return Done(_("No longer watching {room}.").format(room=choice.room), [trigger.id])
 
     async def _set_mode(self, said: Said, change: RoomMode) -> Done:
@@ -173,6 +175,7 @@ class RoomControls:
         return Done(self._lines(change.session, change.room), ids)
 
     async def _pause(self, said: Said, choice: RoomsChoice, paused: bool) -> Done:
+        await self._runtime.session(choice.session)
         if ids := [trigger.id for trigger in self._chosen(choice.session, choice.room)]:
             adjust = rooms.Adjust(said, choice.session, ids, paused=paused)
             await self._runtime.submit(rooms.adjust, adjust, said.message_id)
@@ -183,7 +186,7 @@ class RoomControls:
 
     async def _read_for_human(self, said: Said, request: RoomPage) -> Done:
         trigger = self._watched(request.session, request.room)
-        cursor, lines, gaps, more = await self._unread(trigger, request.room, request.max)
+        cursor, lines, gaps, more = await self._unread(trigger, request, HUMAN_READ_SECONDS)
         page = human_page(request.room, cursor, lines, gaps, more)
         read = RoomRead(trigger.id, cursor.restarts, page.through, "human")
         await self._runtime.submit(rooms.read, rooms.Read(read, said))
@@ -195,7 +198,7 @@ class RoomControls:
         if shown_before := runtime.dispatcher.answer(rooms.read, call.key):
             return Result(runtime.log.text(shown_before).get("page") or "")
         trigger = self._watched(call.session.root, request.room)
-        cursor, lines, gaps, more = await self._unread(trigger, request.room, request.max)
+        cursor, lines, gaps, more = await self._unread(trigger, request, MODEL_READ_SECONDS)
         page = model_page(request.room, cursor, lines, gaps, more, runtime.policy.technocore.page_chars)
         read = RoomRead(trigger.id, cursor.restarts, page.through, "agent")
         await runtime.submit(rooms.read, rooms.Read(read, call=call.position, page=page.text), call.key)
@@ -209,7 +212,7 @@ class RoomControls:
 
     async def _unsubscribe(self, call: Invocation, request: WatchUnsubscribe) -> Result:
         trigger = self._watched(call.session.root, request.room)
-        await self._runtime.submit(rooms.unsubscribe, Cancel(trigger.id, call.session.id), call.key)
+        await self._runtime.submit(cancel, Cancel(trigger.id, call.session.id), call.key)
         return Result(_("No longer watching {room}.").format(room=request.room))
 
     async def _subscribe(self, call: Invocation, request: WatchSubscribe) -> Result:
@@ -219,10 +222,10 @@ class RoomControls:
         return Result(granted_text(self._runtime, armed.grant, armed.trigger))
 
     async def _unread(
-        self, trigger: Trigger, room: str, most: int | None
+        self, trigger: Trigger, request: RoomPage | WatchRead, seconds: float
     ) -> tuple[Cursor, list[Line], tuple[Gap, ...], bool]:
-        size = most or self._runtime.policy.technocore.page_size
-        cursor, unread = await self._source.unread(trigger, room)
+        size = request.max or self._runtime.policy.technocore.page_size
+        cursor, unread = await self._source.unread(trigger, request.room, seconds)
         lines = [Line(m.seq, m.ts, m.sender, is_signed(m.sender), m.text) for m in unread.messages[:size]]
         return cursor, lines, unread.gaps, unread.more or len(unread.messages) > size
 

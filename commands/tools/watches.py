@@ -12,7 +12,7 @@ from commands.decide.triggers import Arm, trigger_named
 from commands.decide.watches import AddWatch, add_watch, arm_watch
 from commands.feature import Action, Done, Invocation, Result, Tool
 from commands.runtime import Runtime
-from commands.sources.files import FileSource, summary
+from commands.sources.files import FileSource, matchable
 from commands.sources.webhooks import address_line
 from commands.tools.alarms import granted_text
 from commands.tools.requests import Id, TriggerChoice
@@ -22,6 +22,7 @@ from eventstore.events.policy import Policy
 from eventstore.events.triggers import FileWatch, Spec, Webhook
 from eventstore.events.watches import FilesChanged, WebhookReceived
 from eventstore.masking import mask
+from eventstore.records import Record
 from projections.folds.sessions import Session
 from projections.language import _
 from projections.queries.watches import watches_of
@@ -105,7 +106,7 @@ class WatchTools:
 
     async def _set(self, call: Invocation, watch: WatchSet) -> Result:
         runtime = self._runtime
-        spec, text = await self._plan(watch, call.cwd)
+        spec, text = await self._plan(watch, call.cwd, trusted=call.session.limits.taint == "clean")
         terms = watch.terms(runtime.policy, runtime.now())
         plan = Arm(call.session.id, spec, text, terms, insists=True, untrusted=True)
         armed = await runtime.submit(arm_watch, plan, call.key)
@@ -116,8 +117,7 @@ class WatchTools:
     async def _read(self, call: Invocation, request: WatchRead) -> Result:
         log = self._runtime.log
         record = log.get(request.event)
-        sighted = record and isinstance(record.event, FilesChanged | WebhookReceived)
-        if not (record and sighted and record.session == call.session.root):
+        if not (record and self._may_read(call.session.root, record)):
             raise Unknown(
                 _("event: no watch of this session fired {n}. Use a number from a notice.").format(
                     n=request.event
@@ -125,10 +125,17 @@ class WatchTools:
             )
         return Result(content_page(record.position, log.text(record.position).get("content"), request.offset))
 
+    def _may_read(self, session: str, record: Record) -> bool:
+        """What fired in this session, or under a watch that has since been moved to it."""
+        if not isinstance(record.event, FilesChanged | WebhookReceived):
+            return False
+        trigger = self._runtime.state.triggers.get(record.event.trigger)
+        return session in (record.session, trigger and trigger.session)
+
     async def _add(self, said: Said, watch: NewWatch) -> Done:
         runtime = self._runtime
         await runtime.recall(watch.session)
-        spec, text = await self._plan(watch, cwd="")
+        spec, text = await self._plan(watch, cwd="", trusted=True)
         add = AddWatch(said, watch.session, spec, text, watch.terms(runtime.policy, runtime.now()))
         armed = await runtime.submit(add_watch, add, said.message_id)
         return Done(granted_text(runtime, armed.grant, armed.trigger), [armed.trigger, armed.grant])
@@ -139,17 +146,18 @@ class WatchTools:
             raise Rejected(_("id: {id} is not a webhook.").format(id=trigger.id))
         return Done(address_line(self._runtime, trigger))
 
-    async def _plan(self, watch: WatchSet, cwd: str) -> tuple[Spec, dict[str, str]]:
+    async def _plan(self, watch: WatchSet, cwd: str, *, trusted: bool) -> tuple[Spec, dict[str, str]]:
         text = {"note": watch.note} if watch.note else {}
         if watch.webhook == bool(watch.path) or (watch.webhook and watch.pattern):
             raise Rejected(_("Give either path, perhaps with a pattern, or webhook."))
         if watch.path is None:
-            return Webhook(secrets.token_hex(16)), text
+            return Webhook(secrets.token_hex(16), trusted), text
         path = self._path(watch.path, cwd)
         text["path"] = storable("path", str(path))
         if watch.pattern:
-            text["pattern"] = storable("pattern", watch.pattern)
-        return FileWatch(summary(await self._files.scan(path, watch.pattern))), text
+            text["pattern"] = storable("pattern", matchable(watch.pattern))
+        _files, listing = await self._files.scan(path, watch.pattern)
+        return FileWatch(listing, trusted), text
 
     def _path(self, written: str, cwd: str) -> Path:
         try:

@@ -54,16 +54,19 @@ class FileWatch(Struct, frozen=True, tag_field="kind", tag="files"):
     """Changes to a file, or within a folder. Slots: `path`, `pattern`."""
 
     start: Listing
+    trusted_note: bool = False  # Whoever wrote its note had read no untrusted text.
 
 
 class Webhook(Struct, frozen=True, tag_field="kind", tag="webhook"):
     """Calls to a secret address, which is derived from `nonce` and a key in the home."""
 
     nonce: str
+    trusted_note: bool = False
 
 
 Schedule = At | Every | Cron | Rrule
-Spec = Schedule | Retry | RoomWatch | FileWatch | Webhook
+WatchSpec = RoomWatch | FileWatch | Webhook
+Spec = Schedule | Retry | WatchSpec
 
 
 class TriggerArmed(Event, frozen=True):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from eventstore.events.base import MINUTE
+from eventstore.events.texts import TextErased
 from eventstore.events.triggers import Listing
 from eventstore.events.watches import (
     Cursor,
@@ -28,6 +29,7 @@ MAX_DELIVERY_IDS = 1000
 
 class Watch(Struct, omit_defaults=True):
     paused: bool = False
+    erased: int = 0  # The position of words that named its room and are gone.
     cursor: Cursor | None = None  # None until a first read has shown where the room ends.
     listing: Listing | None = None  # None until the files first change.
     deliveries: tuple[str, ...] = ()
@@ -58,6 +60,14 @@ def _read(state: State, record: Record, event: RoomRead) -> None:
 @on(RoomPaused, RoomResumed)
 def _paused(state: State, record: Record, event: RoomPaused | RoomResumed) -> None:
     state.triggers[event.trigger].watch.paused = isinstance(event, RoomPaused)
+
+
+@on(TextErased)
+def _erased(state: State, record: Record, event: TextErased) -> None:
+    names = {position for position, slot in event.slots if slot == "room"}
+    for trigger in state.triggers.values():
+        if trigger.armed.words in names:
+            trigger.watch.erased = trigger.armed.words
 
 
 @on(FilesChanged)

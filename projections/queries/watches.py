@@ -30,7 +30,7 @@ def subscription(state: State, session: str, spec: RoomWatch) -> Trigger | None:
 
 def is_watching(state: State, trigger: Trigger, now: int) -> bool:
     """A waking trigger outlives its grant by one fire, whose refusal tells the human what was missed."""
-    if trigger.watch.paused or not trigger.active:
+    if trigger.watch.paused or trigger.watch.erased == trigger.armed.words or not trigger.active:
         return False
     granted = state.grants[trigger.grant].live(now) and not state.sessions[trigger.session].gone
     return granted or trigger.armed.mode == "wake"

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from eventstore.events.base import SECOND
 from eventstore.events.triggers import Mode, RoomWatch
+from eventstore.events.wakes import Activity
 from eventstore.events.watches import Cursor, Gap, RoomAdvanced
 from eventstore.log import Log
 from projections.folds.notices import Notice, Part
@@ -60,12 +61,14 @@ class RoomStatus(Struct):
 
 def rooms_paragraph(log: Log, state: State, notice: Notice) -> str:
     """Cut to keep the whole notice within its bound: first the previews, then rooms from the end."""
-    rooms = [_room(log, part) for part in notice.parts if isinstance(part.armed.spec, RoomWatch)]
-    if not rooms:
+    parts = [part for part in notice.parts if isinstance(part.armed.spec, RoomWatch)]
+    if not parts:
         return ""
+    advances = _advances(log, [part.activity for part in parts])
+    rooms = [_room(log, part, advances[part.activity.trigger]) for part in parts]
     policy = state.policy(state.sessions[notice.session].node)
     budget = policy.technocore.notice_chars - len(notice_text(state, notice, ["."], policy.time_zone)) + 1
-    fetched = to_datetime(max(part.activity.slot for part in notice.parts))
+    fetched = to_datetime(max(part.activity.slot for part in parts))
     total = sum(room["new"] for room in rooms)
 
     def frame(shown: list[dict[str, Any]]) -> str:
@@ -195,20 +198,32 @@ def room_line(status: RoomStatus) -> str:
     return printable("  ".join([*parts, *filter(None, [status.error])]))
 
 
-def _room(log: Log, part: Part) -> dict[str, Any]:
-    """All that one room fired for this notice. Each `room.advanced` follows its fire directly."""
-    fired = part.activity
+def _advances(log: Log, activities: list[Activity]) -> dict[str, list[RoomAdvanced]]:
+    """In one pass, since rooms can have waited for days. Each `room.advanced` follows its fire directly."""
+    ranges = {fired.trigger: range(fired.first, fired.last + 2) for fired in activities}
+    found: dict[str, list[RoomAdvanced]] = {trigger: [] for trigger in ranges}
+    first, last = min(fired.first for fired in activities), max(fired.last for fired in activities)
+    for record in log.read(first, last + 1, types=[RoomAdvanced.type]):
+        if isinstance(event := record.event, RoomAdvanced) and record.position in ranges.get(
+            event.trigger, ()
+        ):
+            found[event.trigger].append(event)
+    return found
+
+
+def _room(log: Log, part: Part, advances: list[RoomAdvanced]) -> dict[str, Any]:
     spans: list[tuple[int, int]] = []
     gaps: list[Gap] = []
     room: dict[str, Any] = {"room": log.text(part.armed.words).get("room"), "generation": None}
     change, signed, unsigned = None, 0, 0
-    for record in log.read(fired.first, fired.last + 1, types=[RoomAdvanced.type]):
-        if isinstance(event := record.event, RoomAdvanced) and event.trigger == fired.trigger:
-            spans = [*([] if event.change == "restarted" else spans), *event.spans]
-            gaps += event.gaps
-            change = event.change or change
-            signed, unsigned = max(signed, event.signed_senders), max(unsigned, event.unsigned_senders)
-            room["generation"] = event.cursor.generation or None
+    for event in advances:
+        if event.change == "restarted":
+            spans.clear()
+        spans += event.spans
+        gaps += event.gaps
+        change = event.change or change
+        signed, unsigned = max(signed, event.signed_senders), max(unsigned, event.unsigned_senders)
+        room["generation"] = event.cursor.generation or None
     room |= {
         "new": sum(last - first + 1 for first, last in spans),
         "seq": [min(spans)[0], max(spans)[1]] if spans else None,
@@ -219,7 +234,7 @@ def _room(log: Log, part: Part) -> dict[str, Any]:
     }
     if len(gaps) > MAX_GAPS_IN_NOTICE:
         room["more_gaps"] = len(gaps) - MAX_GAPS_IN_NOTICE
-    if preview := log.text(fired.last + 1).get("preview"):
+    if preview := log.text(part.activity.last + 1).get("preview"):
         room["preview_untrusted"] = [dict(zip(("from", "text"), preview.split(" ", 1), strict=False))]
     return room
 

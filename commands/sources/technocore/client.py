@@ -119,7 +119,7 @@ class Client:
             await self._spend()
             reply = await self._get(path, seconds=EXPORT_SECONDS, max_bytes=self._policy.backfill_bytes)
         *lines, _unfinished = reply.body.split(b"\n")
-        messages = tuple(_decode(line, Message) for line in lines)
+        messages = _decode(b"[%b]" % b",".join(lines), tuple[Message, ...])
         _check_order(messages)
         generation = reply.headers.get("x-room-generation")
         return Export(messages, _decode(generation.encode(), int) if generation else None, reply.capped)
@@ -140,6 +140,8 @@ class Client:
         seconds: float = READ_SECONDS,
         max_bytes: int = MAX_PAGE_BYTES,
     ) -> _Reply:
+        if self._http.is_closed:
+            raise TechnocoreError(_("the watches or their settings changed during the read"))
         body = bytearray()
         try:
             async with asyncio.timeout(seconds), self._http.stream("GET", path, params=query) as response:

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from commands.decide.rooms import Configure, configure
 from commands.runtime import Runtime
 from eventstore.events.grants import Terms
-from eventstore.events.watch_policy import Subscription
 from projections.folds.sessions import Session
 
 
 class Configured:
     def __init__(self, runtime: Runtime, terms: Callable[[], Terms]) -> None:
         self._runtime, self._terms = runtime, terms
-        self._spread: tuple[Subscription, ...] | None = None
+        self._spread: object = None  # The entries, and the limits that they met.
         self._left_out: set[str] = set()
 
     async def apply(self, session: Session) -> None:
@@ -24,12 +23,12 @@ class Configured:
     async def spread(self) -> None:
         """An edit reaches the live sessions now, and the others when they are next opened."""
         runtime = self._runtime
-        if (entries := runtime.subscriptions) != self._spread:
+        if (settings := (runtime.subscriptions, runtime.policy.technocore)) != self._spread:
             self._left_out.clear()
             for id in list(runtime.state.sessions):
                 if (session := runtime.state.sessions.get(id)) and session.node == runtime.node:
                     await self.apply(session)
-            self._spread = entries
+            self._spread = settings
 
     def problems(self) -> list[str]:
         return [f"technocore.subscriptions: {problem}" for problem in sorted(self._left_out)]

@@ -30,9 +30,12 @@ class Pager:
         self._backlog: tuple[Message, ...] = ()
         self._failures = 0
 
-    async def unread(self, client: Client, room: str, cursor: Cursor, max_records: int) -> Unread:
-        if self._subject != (room, cursor.restarts):
-            self._subject, self._backlog, self._failures = (room, cursor.restarts), (), 0
+    async def unread(
+        self, client: Client, trigger: str, room: str, cursor: Cursor, max_records: int
+    ) -> Unread:
+        subject = trigger, cursor.restarts  # Each subscription counts a room's restarts for itself.
+        if self._subject != subject:
+            self._subject, self._backlog, self._failures = subject, (), 0
         backlog = tuple(message for message in self._backlog if message.seq > cursor.handled)
         if backlog and backlog[0].seq == cursor.handled + 1:
             return Unread(backlog, (), more=True)
@@ -51,7 +54,7 @@ class Pager:
             found, gaps = await self._fill(client, room, hole, max_records, seen.cursor.generation)
         elif hole.first <= hole.last:
             gaps = (Gap(hole.first, hole.last, "lost", cursor.generation),)
-        if self._subject == (room, cursor.restarts):
+        if self._subject == subject:
             self._backlog = found
         if open_start:  # What went before the subscription began is no gap.
             gaps = tuple(gap for gap in gaps if gap.reason != "lost")

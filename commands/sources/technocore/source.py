@@ -69,15 +69,16 @@ class RoomSource:
         except (TechnocoreError, TimeoutError):
             return None
 
-    async def unread(self, trigger: Trigger, room: str) -> tuple[Cursor, Unread]:
+    async def unread(self, trigger: Trigger, room: str, seconds: float) -> tuple[Cursor, Unread]:
         if (cursor := self.cursor(trigger)) is None:
             raise Rejected(_("The room has not been reached yet, so there is nothing to read."))
         try:
-            async with self._client() as client:
+            async with self._client() as client, asyncio.timeout(seconds):
                 bound = self._runtime.policy.technocore.backfill_records
-                return cursor, await self._pager.unread(client, room, cursor, bound)
-        except TechnocoreError as error:
-            raise Rejected(_("{problem} Try again shortly.").format(problem=self._complaint(error))) from None
+                return cursor, await self._pager.unread(client, trigger.id, room, cursor, bound)
+        except (TechnocoreError, TimeoutError) as error:
+            problem = self._complaint(str(error) or _("the server is too slow, or has asked us to wait"))
+            raise Rejected(_("{problem} Try again shortly.").format(problem=problem)) from None
         except RoomChanged:
             if self._watcher and (follower := self._follower(trigger.id)) and follower.progress:
                 follower.progress = replace(follower.progress, need=Need.PROBE)
@@ -130,7 +131,7 @@ class RoomSource:
             audience, gap = (trigger.session, trigger.armed.mode), room_gap(runtime.state, trigger)
             if id not in self._synced:
                 if (room := runtime.log.text(trigger.armed.words).get("room")) is None:
-                    continue  # Its name was erased, as its status says.
+                    continue  # Its name was erased before the subscription was confirmed.
                 watcher.follow(id, room, audience, trigger.watch.cursor)
             elif self._synced[id] == (audience, (trigger.fired_at, gap)):
                 continue

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from commands.decide.base import Rejected
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -105,3 +107,28 @@ def test_a_watch_that_could_never_fire_is_not_armed(world, chat, folder, argumen
     with chat.human_says("watch") as turn:
         reply = turn.call("watch_set", cwd=str(folder), human="yes", **arguments)
     assert (reply.ok, complaint in reply.text, world.events("grant.proposed")) == (False, True, [])
+
+
+@pytest.mark.parametrize(
+    "pattern", ["./*.csv", "/project/*.csv", "../*.csv", ".github/*.yml", "in/", "*.{csv,txt}", r"in\*.csv"]
+)
+def test_a_pattern_that_could_never_match_is_refused(world, chat, folder, pattern):
+    with pytest.raises(Rejected, match="can never match"):
+        watch(chat, folder, pattern=pattern)
+
+
+def test_a_note_is_an_instruction_unless_its_writer_had_read_untrusted_text(world, chat, folder):
+    watch(chat, folder, note="总结一下")
+    with chat.human_says("read this page and watch the folder") as turn:
+        turn.call("watch_set", path=str(folder), note="written before", human="yes")
+        turn.call("web_fetch", url="http://127.0.0.1/page")
+        turn.call("watch_set", path=str(folder), note="written after", human="yes")
+    (folder / "new.csv").write_text("1")
+    world.wait(10)
+    unframed = re.sub("<untrusted>{.*</untrusted>", "", "\n".join(chat.notices))
+    assert [note in unframed for note in ("总结一下", "written before", "written after")] == [
+        True,
+        True,
+        False,
+    ]
+    assert "written after" in "".join(chat.notices)

@@ -207,6 +207,7 @@ def test_the_command_line_does_it_all_without_a_service(world, server, chat, tmp
     server.post("demo", "你好")
     assert "~alice: 你好" in run("read", "demo", *here)
     run("mode", "demo", "inject", *here)
+    assert "chta" in run("pause", "--session", "chta", exits=2)
     run("pause", *here)
     run("cancel", "t2")
 
@@ -219,3 +220,20 @@ def test_the_command_line_does_it_all_without_a_service(world, server, chat, tmp
     run("remove", "demo", *here)
     assert len(run("status").splitlines()) == 1
     world.start()
+
+
+def test_a_config_edit_does_not_resume_a_room_that_a_human_paused(world, chat):
+    configure(world, '{room = "demo"}')
+    say(chat, "pause")
+    configure(world, '{room = "demo", mode = "inject"}')
+    assert "wake  paused" in say(chat, "status").text
+
+
+def test_a_config_entry_that_a_limit_kept_out_is_taken_once_the_limit_is_raised(world, chat):
+    entries = 'technocore.subscriptions = [{room = "a"}, {room = "b"}]'
+    world.configure(f"{entries}\ntechnocore.max_rooms = 1")
+    world.wait(2)
+    assert ["technocore.max_rooms" in problem for problem in world.service.problems()] == [True]
+    world.configure(entries)
+    world.wait(2)
+    assert (len(modes(world)), world.service.problems()) == (2, [])

@@ -8,7 +8,7 @@ import pytest
 
 from commands.dsh import protocol
 from projections.views.why import why
-from tests.support.technocore import OLD, cut_short
+from tests.support.technocore import OLD, cut_short, text_reply
 from tests.support.technocore_world import field, page_rows
 
 FORGERY = (
@@ -321,3 +321,38 @@ def test_the_models_read_exposes_its_turn_and_a_humans_does_not(world, server, c
         assert turn.call("mcp__technocore__say", room="demo", text="hi").ok
         assert [row["seq"] for row in page_rows(turn.call("technocore_watch_read", room="demo").text)] == [2]
         assert not turn.call("mcp__technocore__say", room="demo", text="hi").ok
+
+
+def test_a_room_added_anew_is_not_paged_from_the_backlog_of_an_earlier_room(world, server, chat):
+    server.post_many("demo", 300)
+    watch(chat, "demo status-only retained")
+    read(chat)
+    chat.slash("/technocore-watch remove demo")
+    server.reap("demo", keep_numbering=False)
+    server.post("demo", "a new room")
+    watch(chat, "demo status-only retained")
+    assert [row["text"] for row in page_rows(read(chat).text)] == ["a new room"]
+
+
+def test_a_read_gives_up_before_the_host_does_and_marks_nothing(world, server, chat):
+    watch(chat, "demo status-only")
+    server.read_faults.append(lambda reply: text_reply(429, **{"retry-after": "400"}))
+    server.post("demo")
+    world.wait(12)
+    for ask, host_waits in (
+        (lambda: chat.slash("/technocore-watch read demo"), 20),
+        (lambda: read(chat), 300),
+    ):
+        began = world.loop.time()
+        assert "too slow" in ask().text
+        assert world.loop.time() - began < host_waits
+    assert world.events("room.read") == []
+
+
+def test_a_read_that_a_change_of_settings_overtakes_says_to_try_again(world, server, chat):
+    watch(chat, "demo status-only")
+    server.read_faults.append(lambda reply: text_reply(429, **{"retry-after": "60"}))
+    world.wait(12)
+    world.configure("technocore.page_size = 10")
+    world.loop.call_later(1, lambda: world.loop.create_task(world.service.tick()))
+    assert "Try again" in read(chat).text

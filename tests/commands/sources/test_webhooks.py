@@ -92,3 +92,11 @@ def test_another_session_cannot_read_a_delivery(world, hook):
     with world.session("other").human_says("look") as turn:
         reply = turn.call("watch_read", event=world.records("webhook.received")[0].position)
     assert (reply.ok, "no watch of this session" in reply.text) == (False, True)
+
+
+def test_many_webhooks_quote_no_more_than_two_would(world, chat):
+    for _ in range(6):
+        deliver(world, address(world.act("watch", session="chat", webhook=True).text), b"#" * 1000)
+    world.wait(1)
+    [notice] = chat.notices
+    assert (notice.count('"truncated":true'), notice.count("#") <= 2 * 600) == (6, True)
