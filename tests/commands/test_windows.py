@@ -1,11 +1,14 @@
 """What can be shown about Windows on any system."""
 
+import os
 import subprocess
 from pathlib import PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import make_url
 
+from commands.cli import main
 from commands.cli.pasting import pasteable
 from eventstore.urls import file_url
 from tests.support.programs import require
@@ -34,3 +37,11 @@ def test_a_posix_shell_reads_a_quoted_path_back():
 @pytest.mark.parametrize("path", QUOTED)
 def test_a_windows_path_survives_as_the_address_of_a_log(path):
     assert make_url(file_url(PureWindowsPath(path))).database == path
+
+
+def test_an_argument_is_not_expanded_as_a_wildcard(home, monkeypatch, capsys):
+    monkeypatch.setattr("click.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr("sys.argv", ["wakeledger", "rules", "*.toml"])
+    with pytest.raises(SystemExit):
+        main()
+    assert "No rule or family is called '*.toml'." in capsys.readouterr().err
