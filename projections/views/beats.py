@@ -149,8 +149,9 @@ def _told(event: Event, text: Text, zone: str) -> str:
             return _("That message allows a reminder, as grant {id}.").format(id=id)
         case grants.GrantBound(id):
             return _("The user gave grant {id}.").format(id=id)
-        case grants.GrantProposed(id):
-            purpose = quoted(text.get("reason") or text.get("title") or text.get("note"), 300)
+        case grants.GrantProposed(id, arms=arms):
+            about = text.get("reason") or text.get("title") or text.get("note")
+            purpose = spec_phrase(arms.spec, text, zone) if arms and not about else quoted(about, 300)
             return _("The agent asked for grant {id}: {purpose}").format(id=id, purpose=purpose)
         case triggers.TriggerArmed(id, grant, spec):
             about = text.get("title") or text.get("note")

@@ -53,7 +53,7 @@ def gate_stats(records: Iterable[Record]) -> GateStats:
         stats.outcomes[call.outcome] += 1
         if call.verdict != "allow":
             stats.rules[call.rule] += 1
-        if call.called_at is None:
+        if call.screening.micros:  # Not timed in an outage or an import.
             screening[_rounded(call.screening.micros)] += 1
         if (judgement := call.screening.judgement) is None:
             continue

@@ -19,10 +19,17 @@ from projections.folding import FOLD_VERSION
 from projections.history import state_at
 from projections.queries.slots import to_datetime
 from tests.bench.history import STANDING, build
-from tests.bench.measure import interleaved, ratio, row, seconds
+from tests.bench.measure import interleaved, ratio, row
 
 SHORT, LONG = 10_000, 1_000_000
 SHARES = (0.5, 0.75, 0.9)  # How far into each log to look.
+
+
+def cpu_seconds(work):
+    """On a busy machine, one wait for a core takes longer than the shortest of these requests."""
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
 def requests(path, log, share):
@@ -62,7 +69,7 @@ def looking_back(short, long):
         row("At the worst of three points", "long / short")
         for name in points[0][0]:
             taken = [
-                interleaved(7, short=partial(seconds, few[name]), long=partial(seconds, many[name]))
+                interleaved(7, short=partial(cpu_seconds, few[name]), long=partial(cpu_seconds, many[name]))
                 for few, many in points
             ]
             worst = max(taken, key=lambda each: ratio(each["long"], each["short"]))
