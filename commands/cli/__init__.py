@@ -46,6 +46,10 @@ class LazyGroup(click.Group):
         super().__init__(**options)
         self._verbs = verbs
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows click would expand globs, ~ and variables, even in a quoted tool name or command.
+        return super().main(*arguments, windows_expand_args=False, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._verbs)
 

@@ -72,9 +72,14 @@ def act(action: str, **fields: Any) -> Done:
     return done
 
 
+def at_a_terminal(platform: str = sys.platform) -> bool:
+    # Windows calls NUL a terminal, and that is what an agent's shell reads from.
+    return sys.stdin.isatty() and (platform != "win32" or sys.stderr.isatty())
+
+
 def require_terminal() -> None:
     """An agent's shell has none, so this keeps it from widening its own rights by accident."""
-    if not sys.stdin.isatty():
+    if not at_a_terminal():
         raise BadInput(
             _("This widens what an agent may do, so it needs a terminal. Or use /wake, or the panel.")
         )

@@ -7,6 +7,7 @@ import click
 
 from commands.cli.client import act, require_terminal
 from commands.cli.failures import BadInput
+from commands.cli.pasting import pasteable
 from commands.cli.readers import (
     at_option,
     db_option,
@@ -99,7 +100,7 @@ def edit(file: Path | None) -> None:
         _apply(Path(draft.name))
     except Exception:
         advice = _("Your draft is kept. Mend it, run `wakeledger memory edit {file}`, and delete it.")
-        click.echo(advice.format(file=draft.name), err=True)
+        click.echo(advice.format(file=pasteable(draft.name)), err=True)
         raise
     Path(draft.name).unlink()
 

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, root_named, session_named
 from eventstore.events.base import DAY, HOUR
 from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked, Terms
-from eventstore.events.triggers import Cron, Every, Retry, Rrule, Schedule, TriggerArmed
+from eventstore.events.triggers import Cron, Every, Retry, RoomWatch, Rrule, Schedule, TriggerArmed
 from projections.folds.grants import Grant, Proposal
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
 from projections.queries.slots import next_slot
+from projections.queries.watches import subscription
 
 MAX_PROPOSALS_PER_SESSION = 10
 MAX_GRANTS_PER_SESSION = 200
@@ -85,6 +86,7 @@ def confirm(state: State, command: OnGrant, now: int) -> Decision[str]:
     bound = GrantBound(proposal.id, command.said.message_id, proposal.terms, "confirmed", proposal.position)
     position = yield Fact(bound, proposal.session, heard)
     if proposal.arms:
+        _check_not_watched(state, proposal.session, proposal.arms)
         yield Fact(_from_now(proposal.arms, now), proposal.session, position)
     return proposal.id
 
@@ -160,11 +162,19 @@ def _succeed(state: State, command: Renew, old: Grant, terms: Terms, now: int) -
     bound = GrantBound(state.next_id("g"), command.said.message_id, terms, "direct", replaces=old.id)
     position = yield Fact(bound, session.id, heard)
     for trigger in [each for each in state.triggers.values() if each.grant == old.id]:
+        _check_not_watched(state, session.id, trigger.armed)
         armed = replace(trigger.armed, grant=bound.grant, due=trigger.due)
         yield Fact(_from_now(armed, now) if trigger.suspended else armed, session.id, position)
     if not old.ended:
         yield Fact(GrantRevoked(old.id, successor=bound.grant), old.session, heard)
     return bound.grant
+
+
+def _check_not_watched(state: State, session: str, armed: TriggerArmed) -> None:
+    """A second subscription to a room would announce each of its messages twice."""
+    other = subscription(state, session, armed.spec) if isinstance(armed.spec, RoomWatch) else None
+    if other and other.id != armed.trigger:
+        raise Rejected(_("grant: the session watches that room already, as {id}.").format(id=other.id))
 
 
 def _from_now(armed: TriggerArmed, now: int) -> TriggerArmed:

@@ -10,6 +10,7 @@ from projections.folds.notices import Notice
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.language import _
+from projections.queries.authority import as_renewed
 from projections.queries.wakes import grant_ended, is_paused
 
 MAX_BOUNCES = 5
@@ -24,7 +25,9 @@ class Acknowledge(NamedTuple):
 def objection(state: State, notice: Notice, now: int) -> Withdrawal | None:
     """Why a notice that was admitted may not enter its turn after all."""
     for id in notice.grants:
-        if ended := grant_ended(state.grants.get(id), now):
+        # A wake is admitted anew under a renewed grant. A follow-up has only this one chance.
+        grant = next(as_renewed(state, [id]), None) if notice.kind == "follow_up" else state.grants.get(id)
+        if ended := grant_ended(grant, now):
             return ended
     if is_paused(state, state.sessions[notice.session]):
         return "paused"

@@ -11,6 +11,7 @@ from eventstore.log import Log
 from projections.folds.notices import Notice, Part
 from projections.folds.state import State
 from projections.language import _
+from projections.queries.authority import as_renewed
 from projections.views.phrases import reason_phrase, spec_phrase, terms_phrase, untrusted, wakes, when
 
 MAX_RETRY_ARGUMENTS = 8000
@@ -90,7 +91,7 @@ def _retry(log: Log, retry: Retry, taint: Taint) -> str:
 
 
 def _terms(state: State, notice: Notice, zone: str) -> str:
-    grants = [state.grants[id] for id in notice.grants if id in state.grants]
+    grants = list(as_renewed(state, notice.grants))
     if not grants:
         return ""
     # Merged grants allow the same tools, so the first speaks for all.

@@ -155,4 +155,4 @@ def refusal_phrase(refused: WakeRefused, zone: str) -> str:
         "wait": _("It is tried again at {time}."),
     }[refused.remedy].format(grant=refused.grant, time=when(refused.retry_at or 0, zone))
     reasons = ", ".join(f"{reason_phrase(reason)} ({reason})" for reason in refused.reasons)
-    return f"{reasons}. {remedy}"
+    return _("{reasons}. {remedy}").format(reasons=reasons, remedy=remedy)

@@ -36,6 +36,17 @@ def test_a_turn_cut_short_by_a_crash_gets_one_free_follow_up_under_the_same_limi
     assert world.at().grants[0].wakes_spent == 1
 
 
+def test_the_follow_up_comes_though_the_grant_was_renewed_while_the_host_was_down(world):
+    chat, notice = admitted(world)
+    turn = chat.deliver(notice)
+    world.act("renew", grant="g1")
+    turn.end("interrupted")
+
+    with chat.woken() as turn:
+        assert "A crash cut short" in chat.notices[-1] and "Grant g2" in chat.notices[-1]
+        assert turn.call("read", file_path="a").ok
+
+
 def test_a_notice_that_the_host_keeps_blocking_is_withdrawn_and_refunded(world):
     chat, notice = admitted(world)
     offered = []

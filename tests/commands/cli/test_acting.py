@@ -1,7 +1,11 @@
 """The verbs that act: under the service's lock, and through a running service."""
 
+from io import StringIO
+from types import SimpleNamespace
+
 import pytest
 
+from commands.cli.client import at_a_terminal
 from tests.support.cli import json_lines, run
 from tests.support.deployment import Deployment
 from tests.support.scenario import standing_alarm
@@ -51,6 +55,13 @@ def test_widening_needs_a_terminal_and_narrowing_does_not(world, chat, cli):
     assert cli("revoke", "a1") == "Rejected a1.\n"
     assert cli("revoke", "--session", "4f2a") == "Revoked g1.\n"
     assert [event.channel for event in world.events("message.seen")][-3:] == ["cli"] * 3
+
+
+def test_on_windows_input_from_nul_is_no_terminal(monkeypatch):
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr("sys.stderr", StringIO())
+
+    assert at_a_terminal("linux") and not at_a_terminal("win32")
 
 
 def test_a_grant_is_given_as_typed_and_can_be_renewed_and_moved(world, cli, terminal):
