@@ -135,7 +135,7 @@ def _inspect(
 
     findings: dict[str, Finding] = {}
     harmless, outward = trace.certain, False
-    for call in [*trace.calls, *intrusions(trace.calls, places), *_unlisted(trace.calls)]:
+    for call in [*trace.calls, *intrusions(trace.calls, places), *_unlisted(trace)]:
         subject = Subject(call, places)
         for rule in broken_rules(subject, policy):
             if rule.id not in findings and (rule.id.startswith("self-") or not _is_preview(call, places)):
@@ -154,10 +154,11 @@ def _inspect(
     )
 
 
-def _unlisted(calls: list[Call]) -> Iterator[Call]:
-    for call in calls:
+def _unlisted(trace: Trace) -> Iterator[Call]:
+    for call in trace.calls:
         if call.program[:1] not in "@.[" and call.program not in HANDLERS and is_unlisted(call):
-            yield Call("@unlisted", [call.program, *call.args], call.scope, None, call)
+            local = ["--local="] * (call.program in trace.local)
+            yield Call("@unlisted", [*local, call.program, *call.args], call.scope, None, call)
 
 
 def _is_preview(call: Call, places: Places) -> bool:

@@ -31,7 +31,7 @@ BUDGET = 16 * MAX_BYTES
 _STEP = 20
 # Installed programs are judged by name, and not read.
 _INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.?venv/(bin|Scripts))/|\.exe$")
-_SCRIPT = re.compile(r"[/\\]|\.(ps1|bat)$", re.IGNORECASE)
+_SCRIPT = re.compile(r"[/\\]|\.(ps1|bat|cmd)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
 # After `--` these take names or text, not a command.
 _TAKES_DATA = re.compile(
@@ -57,6 +57,8 @@ class Trace:
         self.calls: list[Call] = []
         # False once something was assumed or left unread: then nothing is proved about the command.
         self.certain = True
+        # Most likely the project's own programs: those run by a path, as a module or by a package manager.
+        self.local: set[str] = set()
         self._budget = budget
         self._depth = -1
         self._running: list[object] = []
@@ -148,10 +150,13 @@ class Trace:
         call = Call(program, args, scope, stdin)
         self.calls.append(call)
         self.certain &= plain and not _SCRIPT.search(path.removeprefix("/usr").removeprefix("/bin/"))
+        if path != argv[0] and argv[1] == "run":
+            self.local.add(program)
         handler = HANDLERS.get(program)
         if DOWNLOAD in path:
             self.effect(call, "@run-download")
         elif _SCRIPT.search(path) and not _INSTALLED.search(call.resolve(path)):
+            self.local.add(program)
             HANDLERS[ANY_SCRIPT](self, Call(program, [path, *args], scope, stdin))
         elif handler is None and "--" in args and not _TAKES_DATA.fullmatch(program):
             handler = HANDLERS[ANY_LAUNCHER]

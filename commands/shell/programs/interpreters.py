@@ -11,6 +11,8 @@ from commands.shell.programs.databases import run_sql
 from commands.shell.trace import ANY_SCRIPT, HANDLERS, Trace, handles
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
+# In the middle of a statement, a downloaded value is only an argument.
+_DOWNLOADED_CODE = re.compile(rf"(?:^|[;\n])[ \t]*+{DOWNLOAD}")
 _BY_EXTENSION = {
     extension: program
     for program, extensions in {
@@ -32,14 +34,12 @@ _INLINE = {
     "perl": ("-e", "-E"),
     "php": ("-r",),
     "lua": ("-e",),
-    "rscript": ("-e",),
 }
 
 
 def interpret(trace: Trace, call: Call, language: str, text: str, scope: Scope, stdin: str | None) -> str:
     text = trace.opened(text)
-    # A downloaded value in the middle of a line is an argument, not the program.
-    if any(line.lstrip().startswith(DOWNLOAD) for line in text.splitlines()):
+    if _DOWNLOADED_CODE.search(text):
         trace.effect(call, "@run-download")
         return UNKNOWN
     if language in _SHELLS:
@@ -174,6 +174,7 @@ def framework_console(trace: Trace, call: Call) -> None:
 
 def _run_module(trace: Trace, call: Call, argv: Sequence[str]) -> str:
     if argv[0] not in HANDLERS:
+        trace.local.add(argv[0])
         run_file(trace, call, "python", [argv[0].replace(".", "/") + ".py"])
     with trace.inside():
         return trace.run(argv, call.scope.child(), call.stdin)

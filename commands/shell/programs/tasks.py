@@ -81,6 +81,7 @@ def _run_unlisted(trace: Trace, call: Call, argv: Sequence[str]) -> None:
     if call.program in ("bun", "deno") and "." in argv[0]:
         run_file(trace, call, "node", argv)
     elif call.program in ("pnpm", "yarn", "bun"):
+        trace.local.add(argv[0])
         with trace.inside():
             trace.run(argv, call.scope.child(), call.stdin)
 

@@ -115,3 +115,10 @@ def test_only_the_projects_own_data_folder_is_data():
 
     assert found("pytest > report.txt") == []
     assert found("rm data/orders.csv") == ["delete-file"]
+
+
+@pytest.mark.parametrize("runner", ["./", "python -m ", "uv run ", "pnpm "])
+def test_it_takes_plainer_words_to_stop_the_projects_own_program(runner):
+    assert rules("todo delete 3") == ["unlisted-delete"]
+    assert rules(f"{runner}todo delete 3") == []
+    assert rules(f"{runner}todo db reset") == ["unlisted-delete"]
