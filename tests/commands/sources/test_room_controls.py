@@ -237,3 +237,10 @@ def test_a_config_entry_that_a_limit_kept_out_is_taken_once_the_limit_is_raised(
     world.configure(entries)
     world.wait(2)
     assert (len(modes(world)), world.service.problems()) == (2, [])
+
+
+def test_the_command_can_be_turned_off(world, chat):
+    world.configure("technocore.command = false")
+    world.wait(1)
+    assert "turned off" in chat.slash("/technocore-watch add demo").text
+    assert modes(world) == []
