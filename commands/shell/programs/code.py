@@ -16,7 +16,7 @@ def _names(names: str) -> set[str]:
 
 
 _REMOVES_TREE = _names(
-    "rmtree remove_tree rm_rf rm_r remove_dir rimraf rimrafSync removeSync emptyDir emptyDirSync"
+    "rmtree remove_tree rm_rf rm_r remove_dir remove_entry rimraf rimrafSync removeSync emptyDir emptyDirSync"
 )
 _REMOVES = _names(
     "rm rmSync rmdir rmdirSync rm_f unlink unlinkSync os.remove fs.remove deno.remove file.delete file.remove"
