@@ -34,6 +34,8 @@ class Client:
         headers = {"Authorization": f"Bearer {self.home.secret(role)}", "Wakeledger-Channel": "cli"}
         try:
             response = _http(method, self.url + path, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
+        except ValueError as error:  # JSON has no infinity, and no bytes that are not text.
+            raise BadInput(_("An argument cannot be sent: {error}.").format(error=error)) from None
         except httpx.HTTPError as error:
             raise click.ClickException(
                 _("The service did not answer: {error!r}").format(error=error)

@@ -1,12 +1,11 @@
 """`panel`."""
 
-import sys
 import threading
 import webbrowser
 
 import click
 
-from commands.cli.client import required_service
+from commands.cli.client import at_a_terminal, required_service
 from commands.feature import Done
 from commands.home import Home
 from projections.language import _
@@ -20,7 +19,7 @@ browser_option = click.option("--no-browser", is_flag=True, help="Only print the
 def panel(read_only: bool, no_browser: bool) -> None:
     """Open the panel in a browser, by a link that works once."""
     # The panel can approve and grant, which an agent's shell must not reach by way of this verb.
-    unattended = not read_only and not sys.stdin.isatty()
+    unattended = not read_only and not at_a_terminal()
     body = {"read_only": read_only or unattended}
     show_link(required_service(Home.find()).post("/v1/actions/panel", body, Done), no_browser)
     if unattended:

@@ -283,3 +283,13 @@ def test_pause_still_cancels_a_child_whose_turn_lasted_through_a_weekends_sleep(
     world.act("pause")
 
     assert [cancel.session for cancel in world.orders().cancel] == ["child"]
+
+
+def test_pause_cancels_a_turn_that_another_plugin_opened_after_a_wake(world):
+    chat = standing_alarm(world, after_seconds=60)
+    world.jump(minutes=1)
+
+    with chat.open(chat.message("psst", "plugin:other", form="notice")):
+        world.act("pause")
+
+        assert [cancel.session for cancel in world.orders().cancel] == ["chat"]

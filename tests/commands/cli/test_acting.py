@@ -138,6 +138,7 @@ def test_verbs_reach_a_running_service_and_stop_ends_it(tmp_path, monkeypatch, t
 
         assert "Grant g1" in run("grant", "--session", "chat", "--days", 0.5)
         assert "days" in run("grant", "--session", "chat", "--days", "nan", exits=2)
+        assert "cannot be sent" in run("revoke", "g\udcff", exits=2)
         assert "g1  chat  live" in run("status")
         run("stop")
 
