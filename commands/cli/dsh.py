@@ -45,7 +45,7 @@ def install(names: tuple[str, ...], companion: bool | None, autostart: bool | No
         )
         click.echo(printable(_("Installed the bridge in {folder}").format(folder=profile.folder)))
     if companion and not is_installed():
-        click.echo(_("For the web, browser and document tools, install the extra: wakeledger[companion]"))
+        click.echo(_('For the web, browser and document tools: pip install ".[companion]" in the clone.'))
     if version := profiles.host_version():
         click.echo(profiles.version_verdict(version))
     else:

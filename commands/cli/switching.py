@@ -1,6 +1,5 @@
 """Offering to take over from the plugins that wakeledger replaces, and from DSH's own scheduler."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from pathlib import Path
@@ -11,8 +10,9 @@ import click
 import msgspec
 import tomlkit
 
-from commands.cli.client import act
+from commands.cli.client import act, at_a_terminal
 from commands.cli.failures import BadInput
+from commands.cli.pasting import pasteable
 from commands.decide.base import Rejected
 from commands.dsh import leftovers, predecessors
 from commands.dsh.installer import host_id
@@ -37,7 +37,7 @@ def offer_to_switch(profiles: Sequence[Profile]) -> None:
     """Nothing changes without a yes at a terminal."""
     for offer in list(_offers(profiles)):
         click.echo(f"\n{offer.finding}")
-        if not sys.stdin.isatty():
+        if not at_a_terminal():
             click.echo(_("Run `wakeledger doctor` in a terminal to switch over. See docs/switching.md."))
         elif click.confirm(offer.question):
             offer.carry_out()
@@ -102,7 +102,9 @@ def _watcher(profile: Profile) -> None:
 
 
 def _companion(profile: Profile) -> None:
-    click.echo(_("Next: `wakeledger dsh install --companion`, and `wakeledger import aiyayi ~/.dsh/aiyayi`."))
+    folder = pasteable(Path.home() / ".dsh" / "aiyayi")  # Its default, whatever DSH_HOME says.
+    advice = _("Next: `wakeledger dsh install --companion`, and `wakeledger import aiyayi {folder}`.")
+    click.echo(advice.format(folder=folder))
 
 
 def _alarms(profile: Profile) -> None:

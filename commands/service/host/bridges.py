@@ -127,7 +127,7 @@ class Bridges:
             protocol.Cancel(session.id, session.turn.number)
             for session in state.sessions.values()
             if session.turn
-            and session.turn.opener
+            and (session.turn.opener or session.turn.followed_on)
             and session.limits.lead != "human"
             and is_paused(state, session)
             and serves(session.id)
