@@ -42,10 +42,7 @@ class Bridges:
         )
         self._polled[hello.bridge] = time.monotonic()
         return protocol.Welcome(
-            [
-                protocol.ToolSchema(name, *describe(tool.arguments))
-                for name, tool in self._service.tools.items()
-            ],
+            [_schema(name, tool.arguments) for name, tool in self._service.tools.items()],
             [
                 protocol.CommandHelp(c.name, c.description, c.hint)
                 for c in self._service.slash_commands.values()
@@ -135,6 +132,10 @@ class Bridges:
         busy = [state.sessions[session].turn is not None for session in wake]
         digest = sha256(repr((reasons, busy, cancel, self._pings)).encode()).hexdigest()[:16]
         return protocol.Orders(digest, wake, cancel)
+
+
+def _schema(name: str, arguments: type) -> protocol.ToolSchema:
+    return protocol.ToolSchema(name, *describe(arguments))
 
 
 def bridge_named(state: State, id: str) -> Bridge:
