@@ -55,10 +55,10 @@ def preset_patches() -> list[Row]:
 
 def _preset(order: int, id: str, name: str, description: str, plugins: list[Row]) -> Row:
     own = _row("persona", prefix=persona(id.rpartition("-")[2]))
-    # The host counts four characters to a token, which for Chinese is about half the truth.
-    compactor = _row(
-        "compaction-basic", auto=True, thresholdRatio=0.4, headroomTokens=32768, maxOverflowRetries=2
-    )
+    # The host sizes the tail that it keeps at four characters a token, so a Chinese one is up to four times
+    # as large. Its default tail would stay over the threshold, and be compacted again at every step.
+    ratios = {"thresholdRatio": 0.4, "retainRatio": 0.03}
+    compactor = _row("compaction-basic", auto=True, headroomTokens=32768, maxOverflowRetries=2, **ratios)
     compaction = _group("compaction", "compaction", compactor, _row("command-compact"))
     config = {"id": id, "order": order, "name": name, "description": description}
     return _row("agent-preset", **config, plugins=[own, compaction, *plugins]) | {"id": f"preset-{id}"}
