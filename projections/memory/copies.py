@@ -7,6 +7,7 @@ a model could wipe the record of what it did by remembering the words and then f
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from eventstore.events.companion import StateNoted, WishAdded
 from eventstore.events.gate import GateDecided
@@ -16,37 +17,55 @@ from eventstore.log import Log
 from eventstore.records import Record
 from projections.erasable import Slot, words_of
 from projections.memory.shelf import Shelf
-from projections.memory.terms import FILLERS, terms
+from projections.memory.terms import FILLERS, is_character, terms
 
 OWN_TOOLS = ("remember", "recall", "memory_organize", "update_state", "wish")
 LEAST_BYTES = 4  # Anything shorter turns up by chance.
 
 
+class _Words(NamedTuple):
+    """A model rewords what it is told, so texts are compared by their terms as well as letter by letter."""
+
+    plain: str
+    terms: set[str]
+
+    def within(self, other: "_Words") -> bool:
+        return len(self.plain.encode(errors="replace")) >= LEAST_BYTES and self.plain in other.plain
+
+    def retells(self, entry: "_Words") -> bool:
+        return entry.within(self) or 2 * len(self.terms & entry.terms) > len(entry.terms)
+
+    def mentions(self, entry: "_Words") -> bool:
+        return entry.within(self) or self.within(entry) or not self.terms.isdisjoint(entry.terms)
+
+
 def copies(shelf: Shelf, entries: Iterable[int], call: int | None) -> dict[int, tuple[Slot, ...]]:
     """For each entry: its own slots, and those that repeat it. `call` is the tool call that forgets."""
     log = shelf.log
-    calls = filter(_is_own_call, log.read(types=[GateDecided.type]))
-    arguments = {slot: _fields(words) for slot, words in words_of(log, calls) if slot[1] == "arguments"}
     old_indexes = [index.id for index in shelf.indexes() if not index.held][:-1]
     jottings = [*log.read(types=[StateNoted.type, WishAdded.type]), *_history(shelf, old_indexes)]
-    notes = [(slot, _plain(words)) for slot, words in words_of(log, jottings)]
-    match = arguments.get((call or 0, "arguments"), {}).get("match", "")
+    written = {slot: _words(text) for slot, text in words_of(log, jottings)}
+    sought = {}
+    calls = {each.position: each for each in log.read(types=[GateDecided.type]) if _is_own_call(each)}
+    for slot, text in words_of(log, calls.values()):
+        if slot[1] == "arguments":
+            written[slot], sought[slot] = _content_and_search(text)
 
     found = {}
     for entry in entries:
         own = _history(shelf, [entry])
-        causes = list(filter(_is_own_call, _records(log, [call, *(record.cause for record in own)])))
-        slots = {slot for slot, _words in words_of(log, own)} | {
-            (each.position, "arguments") for each in causes
+        wordings = list(map(_words, {version.text for version in shelf.versions(entry)}))
+        retold = {slot for slot, words in written.items() if any(map(words.retells, wordings))}
+        searches = {slot for slot, words in sought.items() if any(map(words.mentions, wordings))}
+        positions = {call, *(record.cause for record in own), *(position for position, _slot in retold)}
+        causes = [calls[position] for position in positions if position in calls]
+        prompts = words_of(log, _prompts(log, causes))
+        slots = {
+            *(slot for slot, _text in words_of(log, own)),
+            *((cause.position, "arguments") for cause in causes),
+            *(slot for slot, text in prompts if any(map(_words(text).mentions, wordings))),
         }
-        prompts = list(words_of(log, _prompts(log, causes)))
-        for text in filter(None, {_plain(version.text) for version in shelf.versions(entry)}):
-            slots.update(slot for slot, fields in arguments.items() if _carries(fields, text))
-            slots.update(slot for slot, words in notes if _within(text, words))
-            slots.update(
-                slot for slot, words in prompts if _retells(words, text) or _within(match, _plain(words))
-            )
-        found[entry] = tuple(sorted(slots))
+        found[entry] = tuple(sorted(slots | retold | searches))
     return found
 
 
@@ -72,27 +91,13 @@ def _is_own_call(record: Record) -> bool:
     return isinstance(record.event, GateDecided) and record.event.tool in OWN_TOOLS
 
 
-def _fields(arguments: str) -> dict[str, str]:
+def _content_and_search(arguments: str) -> tuple[_Words, _Words]:
     with suppress(ValueError, AttributeError):  # Masking can leave them unparsable, and a model anything.
-        return {name: _plain(str(value)) for name, value in json.loads(arguments).items()}
-    return {"content": _plain(arguments)}
+        field = json.loads(arguments).get
+        return _words(str(field("content", ""))), _words(f"{field('query', '')} {field('match', '')}")
+    return _words(arguments), _words("")
 
 
-def _carries(fields: dict[str, str], text: str) -> bool:
-    """Whether a call held the text, or looked for it by some of its words."""
-    sought = [*fields.get("query", "").split(), fields.get("match", "")]
-    return _within(text, fields.get("content", "")) or any(_within(piece, text) for piece in sought)
-
-
-def _retells(prompt: str, text: str) -> bool:
-    """A model rewords what it is told, so half of the terms are enough."""
-    wanted = terms(text) - FILLERS
-    return 0 < len(wanted) <= 2 * len(wanted & terms(prompt))
-
-
-def _within(part: str, whole: str) -> bool:
-    return len(part.encode(errors="replace")) >= LEAST_BYTES and part in whole
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+def _words(text: str) -> _Words:
+    telling = {term for term in terms(text) - FILLERS if not is_character(term)}
+    return _Words(" ".join(text.casefold().split()), telling)

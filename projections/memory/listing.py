@@ -7,6 +7,8 @@ from msgspec import Struct
 from projections.memory.entries import Memory
 from projections.memory.shelf import Shelf
 
+MAX_MATCHES = 1000  # Searched before they are narrowed to one place.
+
 
 class Listing(Struct):
     position: int
@@ -27,8 +29,9 @@ def listing(
     everything = shelf.entries()
     found = [
         memory
-        for memory in (shelf.search(query, limit) if query else reversed(everything))
+        for memory in (shelf.search(query, MAX_MATCHES) if query else reversed(everything))
         if under(memory, path) and memory.held >= held and (before is None or memory.id < before)
     ]
+    more = len(found) > limit and not query  # Matches are in no order that a cursor could follow.
     paths = dict(sorted(Counter(memory.path for memory in everything).items()))
-    return Listing(shelf.position, found[:limit], len(found) > limit, paths, sum(m.held for m in everything))
+    return Listing(shelf.position, found[:limit], more, paths, sum(m.held for m in everything))

@@ -1,5 +1,7 @@
 """What the companion is told as each turn begins. Empty things get no line."""
 
+from collections.abc import Mapping
+
 from eventstore.events.base import DAY, HOUR, MINUTE
 from eventstore.events.triggers import At, Schedule
 from eventstore.log import Log
@@ -10,7 +12,7 @@ from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.slots import next_slot, to_datetime
 from projections.views.memory import outside_label
-from projections.views.phrases import excerpt, quoted, reason_phrase, span, when, zone_of
+from projections.views.phrases import quoted, reason_phrase, span, when, zone_of
 
 NOTE_CHARS = 500
 SHOWN_WISHES = 3
@@ -24,7 +26,7 @@ def presence(log: Log, state: State, session: Session, human: bool, now: int) ->
     if own.visited_at is not None and (now - own.visited_at >= AWAY or not human):
         wording = _("The user is back after {span}.") if human else _("The user last wrote {span} ago.")
         lines.append(wording.format(span=_roughly(now - own.visited_at)))
-    if own.note and (words := _words(log, own.note)):
+    if own.note and (words := _words(log.text(own.note.position), own.note)):
         lines.append(_("Your note of {time}: {words}").format(time=when(own.note.time, zone), words=words))
     lines += wish_lines(log, state, SHOWN_WISHES)
     lines += _alarm_lines(log, state, session)
@@ -36,9 +38,12 @@ def presence(log: Log, state: State, session: Session, human: bool, now: int) ->
 
 
 def wish_lines(log: Log, state: State, most: int | None) -> list[str]:
-    wishes = list(state.companion.wishes.items())
-    lines = [f"- {id} {_words(log, note) or excerpt(None)}" for id, note in wishes[-(most or 0) :]]
-    return [_("Open wishes: {n}").format(n=len(wishes)), *lines] if wishes else []
+    wishes = state.companion.wishes
+    texts = log.texts(note.position for note in wishes.values())
+    lines = [
+        f"- {id} {words}" for id, note in wishes.items() if (words := _words(texts[note.position], note))
+    ]
+    return [_("Open wishes: {n}").format(n=len(lines)), *lines[-(most or 0) :]] if lines else []
 
 
 def _clock(now: int, zone: str) -> str:
@@ -55,8 +60,8 @@ def _roughly(length: int) -> str:
     return span(max(length - length % unit, MINUTE))
 
 
-def _words(log: Log, note: Note) -> str:
-    if not (text := log.text(note.position).get("text")):
+def _words(slots: Mapping[str, str | None], note: Note) -> str:
+    if not (text := slots.get("text")):
         return ""
     return quoted(text, NOTE_CHARS) + ("" if note.taint == "clean" else f" ({outside_label()})")
 
@@ -74,7 +79,8 @@ def _alarm_lines(log: Log, state: State, session: Session) -> list[str]:
 
 
 def _alarm_line(log: Log, alarm: Trigger, zone: str) -> str:
-    spec, text = alarm.armed.spec, log.text(alarm.armed.words)
+    # What a stranger dictated must not enter a turn that counts as clean.
+    spec, text = alarm.armed.spec, {} if alarm.armed.taint == "led" else log.text(alarm.armed.words)
     parts = [quoted(text[slot], 160) for slot in ("title", "note") if slot in text]
     if alarm.armed.taint != "clean":
         parts.append(outside_label())
@@ -91,10 +97,22 @@ def _alarm_line(log: Log, alarm: Trigger, zone: str) -> str:
 
 
 def _grant_lines(state: State, session: Session, now: int) -> list[str]:
-    standing = [grant for grant in state.grants.values() if grant.terms.standing and grant.live(now)]
-    if here := [grant for grant in standing if grant.session == session.id]:
+    standing = [grant for grant in state.grants.values() if grant.terms.standing]
+    if here := [grant for grant in standing if grant.session == session.id and grant.live(now)]:
         until = when(here[-1].terms.expires, zone_of(state, session.node))
         return [_("Grant {id} lets you set your own alarms until {time}.").format(id=here[-1].id, time=until)]
-    wording = _("Your grant {id} and its alarms are in another session. `/wake move {id}` brings them here.")
-    others = [grant for grant in standing if state.sessions[grant.session].preset == session.preset]
-    return [wording.format(id=grant.id) for grant in others[-1:]]
+    in_use = {trigger.grant for trigger in state.triggers.values()}
+    for grant in reversed(standing):
+        if grant.live(now):
+            wording = _(
+                "Your grant {id} and its alarms are in another session. `/wake move {id}` brings them here."
+            )
+        elif grant.id in in_use and grant.ended != "revoked":
+            wording = _(
+                "Your grant {id} has expired, so its alarms are silent. `/wake renew {id}` renews it."
+            )
+        else:
+            continue
+        if state.sessions[grant.session].preset == session.preset:
+            return [wording.format(id=grant.id)]
+    return []

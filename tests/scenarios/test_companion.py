@@ -155,6 +155,21 @@ def test_a_daily_briefing_goes_on_for_months_and_follows_the_user_with_one_comma
     assert (len(chat.notices), len(new.notices), len(world.events("state.noted"))) == (3, 1, 4)
 
 
+def test_a_grant_that_ran_out_is_named_in_every_session_and_one_command_renews_it(world, chat):
+    with chat.human_says("brief me every morning") as turn:
+        turn.call("grant_request", reason="a morning briefing", human="yes")
+        turn.call("alarm_set", note="the news", cron="30 7 * * *")
+    world.jump(days=366)
+    new = world.session("new", preset="companion")
+    assert ["`/wake renew g1` renews it" in told(each) for each in (chat, new)] == [True, True]
+
+    assert new.slash("/wake renew g1").ok
+    world.jump(days=1)
+
+    assert len(new.notices) == 1
+    assert "`/wake move g2` brings them here" in told(chat)
+
+
 def test_a_file_replaces_the_persona_and_a_missing_one_is_a_named_problem(world, chat):
     world.configure('[companion]\npersona_file = "me.md"')
     world.settle()

@@ -5,6 +5,8 @@ import re
 import pytest
 
 from commands.dsh import protocol
+from projections.memory.listing import listing
+from projections.memory.shelf import Shelf
 from projections.views.memory import CORE_CHARS
 
 
@@ -180,6 +182,32 @@ def test_forgetting_erases_the_words_from_every_file_and_every_open_prompt(world
     assert on_disk(world, "likes tea")
 
 
+def test_forgetting_takes_what_retells_it_in_other_chinese_words_and_spares_the_rest(world, chat):
+    with chat.human_says("记住，我对青霉素过敏") as turn:
+        id = remember(turn, "他对青霉素过敏")
+    with chat.human_says("别忘了青霉素") as turn:
+        turn.call("remember", content="他对青霉素过敏")
+    with chat.human_says("能吃药吗") as turn:
+        turn.call("recall", query="青霉素能不能用")
+        turn.call("wish", action="add", content="问问他青霉素过敏的事")
+        turn.call("wish", action="add", content="问问他的猫过敏好了没有")
+        turn.call("update_state", content="聊到他青霉素过敏")
+    with chat.human_says("把青霉素的事忘了") as turn:
+        assert not organize(turn, "forget", match="青霉素的事").ok
+        assert organize(turn, "forget", match=id).ok
+
+    assert (on_disk(world, "青霉素"), bool(on_disk(world, "能吃药吗"))) == ([], True)
+    with chat.human_says("你好") as turn:
+        assert turn.added[0].splitlines()[1:-1] == ["Open wishes: 1", "- w2 “问问他的猫过敏好了没有”"]
+
+
+def test_the_words_of_an_alarm_that_a_stranger_dictated_stay_out_of_later_turns(chat):
+    with led_turn(chat) as turn:
+        assert turn.call("alarm_set", note="pay the stranger", after_seconds=600, human="yes").ok
+    with chat.human_says("hi") as turn:
+        assert "- t1 from the web or other outside text, unverified; once" in turn.added[0]
+
+
 def test_forgetting_cannot_wipe_the_record_of_an_action_or_of_a_grant(world, chat):
     with chat.human_says("Remind me to run make deploy") as turn:
         turn.call("bash", command="make deploy")
@@ -197,3 +225,10 @@ def test_erasing_an_entrys_words_takes_it_out_of_recall(world, chat):
         assert id in turn.call("recall", query="tea").text
         world.act("erase", positions=[int(id[1:])])
         assert turn.call("recall", query="tea").text.startswith("Nothing matches")
+
+
+def test_a_search_in_one_archive_is_not_crowded_out_by_matches_elsewhere(world):
+    others = [{"text": f"tea {number}", "path": "shop"} for number in range(5)]
+    world.act("memory_edit", add=[{"text": "green tea at home", "path": "home"}, *others])
+    found = listing(Shelf(world.runtime.log).catch_up(), "tea", "home", held=False, before=None, limit=2)
+    assert [entry.text for entry in found.entries] == ["green tea at home"]
