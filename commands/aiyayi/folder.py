@@ -1,9 +1,10 @@
 """Reading aiyayi's folder, in the layouts of versions 1.4 to 1.10."""
 
+import os
 import re
 from datetime import tzinfo
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, NoReturn, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,6 +14,7 @@ from commands.aiyayi import markdown
 from commands.decide.base import Rejected
 from commands.decide.memories import DEPTH, MAX_TEXT, place_named
 from eventstore.events.memories import Kind
+from eventstore.masking import mask
 from projections.language import _
 from projections.memory.entries import CHINESE_KINDS, CORE, UNFILED, split_kind
 
@@ -69,7 +71,10 @@ class _Presence(Struct, rename="camel"):
 def read_folder(folder: Path, zone: tzinfo) -> Contents:
     root = _root(folder)
     reader = _Reader(root, zone)
-    files = [path for path in root.rglob("*") if path.is_file() and path.name.lower() not in NOT_MEMORIES]
+    tree = os.walk(root, onerror=_refuse, followlinks=True)
+    files = [
+        Path(at, name) for at, _folders, names in tree for name in names if name.lower() not in NOT_MEMORIES
+    ]
     # `index.md` sorts before `memory.md`, whose older index gives way to it.
     for path in sorted(files, key=lambda path: path.as_posix().lower()):
         reader.read(path)
@@ -93,11 +98,15 @@ def _root(folder: Path) -> Path:
     return root
 
 
+def _refuse(error: OSError) -> NoReturn:
+    raise FolderError(str(error)) from error
+
+
 def _text(path: Path) -> str:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise FolderError(str(error)) from error
+        _refuse(error)
     except UnicodeDecodeError as error:
         raise FolderError(_("{file} is not UTF-8. Save it as UTF-8.").format(file=path)) from error
     if "\0" in text:
@@ -211,6 +220,8 @@ class _Reader:
             self._remark(note.source, _("left out, since it repeats {place}").format(place=first))
         else:
             self._seen[note.path, note.text] = note.source
+            if mask(note.text) != note.text:
+                self._remark(note.source, _("left out a value that looks like a password or a key"))
             self.contents.notes += self._pieces(note)
 
     def _pieces(self, note: Note) -> list[Note]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
+from itertools import takewhile
 from typing import NamedTuple
 
 from eventstore.events.base import SECOND
@@ -63,7 +64,7 @@ def blocks(text: str) -> Iterator[Block]:
     while number < len(lines):
         line, length = lines[number].strip(), 1
         if entry := ENTRY.fullmatch(line):
-            rest = _continuation(lines, number)
+            rest = _rest_of_save(lines, number) or _indented(lines, number)
             length += len(rest)
             yield Block(number + 1, entry["stamp"].strip(), "\n".join([entry["text"], *rest]))
         elif line:
@@ -71,13 +72,26 @@ def blocks(text: str) -> Iterator[Block]:
         number += length
 
 
-def _continuation(lines: list[str], first: int) -> list[str]:
+def _rest_of_save(lines: list[str], first: int) -> list[str]:
     """The further lines of a save ahead of compaction, which is known by how it ends."""
     for number in range(first, len(lines)):
         line = lines[number].strip()
         entry = ENTRY.fullmatch(line)
-        if number > first and entry and any(map(str.isdigit, entry["stamp"])):
+        # A checkbox or a link is part of the save, but a date or an empty stamp begins another entry.
+        if number > first and entry and re.search(r"\d|^$", entry["stamp"]):
             break
         if SAVE_END.search(line):
             return [each.strip() for each in lines[first + 1 : number + 1]]
     return []
+
+
+def _indented(lines: list[str], first: int) -> list[str]:
+    """The further lines of an entry that someone wrapped by hand."""
+
+    def indent(line: str) -> int:
+        return len(line) - len(line.lstrip())
+
+    def goes_on(line: str) -> bool:
+        return bool(line.strip()) and indent(line) > indent(lines[first]) and not ENTRY.match(line.strip())
+
+    return [line.strip() for line in takewhile(goes_on, lines[first + 1 :])]

@@ -1,4 +1,5 @@
 import json
+import os
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -71,6 +72,25 @@ def test_whatever_is_left_out_is_reported_with_its_place(read):
         "memory.md:3 []: left out, since it repeats memory.md:1 []",
         "memory.md:4: left out, since it does not begin with “- [date]”: <!-- 索引 -->",
     ]
+
+
+def test_an_entry_keeps_its_indented_lines_and_swallows_no_other_entry(read):
+    contents = read({"memory.md": "- [] 他妹妹五月搬家，\n  搬去杭州\n - [] 部署（详见 docs/a.md）\n"})
+    assert [note.text for note in contents.notes] == ["他妹妹五月搬家，\n搬去杭州", "部署（详见 docs/a.md）"]
+    assert contents.remarks == []
+
+
+def test_a_password_that_the_log_will_mask_is_reported(read):
+    assert read({"memory.md": "- [] 家里 WiFi 密码是 Zq7xk2024"}).remarks == [
+        "memory.md:1 []: left out a value that looks like a password or a key"
+    ]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Links need a privilege on Windows")
+def test_archives_that_are_linked_in_from_elsewhere_are_read(tmp_path):
+    write_files(tmp_path, {"aiyayi/memory.md": "", "synced/food.md": "- [] tea"})
+    (tmp_path / "aiyayi" / "memories").symlink_to(tmp_path / "synced")
+    assert [note.path for note in read_folder(tmp_path / "aiyayi", ZONE).notes] == ["food"]
 
 
 def test_a_flooded_document_is_split_and_loses_nothing(read):
