@@ -121,12 +121,17 @@ def test_scanned_pages_come_as_images_a_few_at_a_time(folder, policy, run):
 @pytest.mark.parametrize(
     ("name", "old", "line"), [("report.docx", "doc", "[¶3] North | 12"), ("book.xlsx", "xls", "B3: 24")]
 )
-def test_an_old_office_file_is_read_with_its_locations(folder, convert, policy, run, name, old, line):
+def test_an_old_office_file_is_read_with_its_locations_if_whole(
+    folder, convert, policy, run, name, old, line
+):
     convert(name, old)
     call = ReadDocument(path=str(folder / name[:-1]))
     assert line in run(call, policy).text
     with pytest.raises(ReachError, match="need LibreOffice"):
         read_document(call, replace(policy, libreoffice="no-such-program"))
+    (folder / f"cut.{old}").write_bytes((folder / name[:-1]).read_bytes()[:2000])
+    with pytest.raises(ReachError, match="is damaged: OleFileError"):
+        read_document(ReadDocument(path=str(folder / f"cut.{old}")), policy)
 
 
 def test_a_fetched_document_is_read_like_a_file(folder, site, policy):
