@@ -89,9 +89,8 @@ def place_named(text: str) -> str:
     """CORE, or an archive's path in its one spelling."""
     segments = [part.strip() for part in re.split(r"[/\\]", text.strip().removesuffix(".md")) if part.strip()]
     if not (1 <= len(segments) <= DEPTH and all(map(_SEGMENT.fullmatch, segments))):
-        raise Rejected(
-            _('path: give "core", or one to three short names like people/family, without <>:"|?*.')
-        )
+        rule = _('path: give "core", or one to three short names like people/family, without <>:"|?*.')
+        raise Rejected(f"{text[:80]!r}: {rule}")
     path = "/".join(segments)
     return CORE if path.lower() in (CORE, "核心") else path
 

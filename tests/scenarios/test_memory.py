@@ -106,7 +106,7 @@ def test_entries_are_moved_listed_read_and_indexed(world, chat):
     ("arguments", "message"),
     [
         ({"content": " "}, "content: this must not be empty"),
-        ({"content": "x", "path": "a/b/c/d"}, "one to three short names"),
+        ({"content": "x", "path": "a/b/c/d"}, "'a/b/c/d': path: give"),
         ({"content": "x", "path": "../x"}, "one to three short names"),
         ({"content": "x", "kind": "index"}, "kind: use user"),
     ],
