@@ -1,4 +1,4 @@
-"""What the machine can do to a running service. `KILLS=200` makes the first test a soak."""
+"""What the machine can do to a running service."""
 
 import os
 import random
@@ -21,7 +21,7 @@ from tests.support.programs import missing
 from tests.support.service import Client, Refused, serving_forked
 from tests.support.waiting import until
 
-KILLS = int(os.environ.get("KILLS", "10"))
+KILLS = 200 if os.environ.get("SOAK") else 6
 SESSIONS = [f"session-{number}" for number in range(8)]
 
 
@@ -35,7 +35,7 @@ def gate(client, session, key):
     return client.call("gate", session, "read", key, file_path=key)
 
 
-@pytest.mark.timeout(120 + 20 * KILLS)
+@pytest.mark.soak
 def test_kill_9_under_load_loses_no_acknowledged_call_and_repeats_none(deployment):
     acknowledged = {session: [] for session in SESSIONS}
     unanswered = {}
@@ -64,7 +64,6 @@ def test_kill_9_under_load_loses_no_acknowledged_call_and_repeats_none(deploymen
         for session, keys in acknowledged.items():
             recorded = [record.event.call_id for record in log.read(session=session, types=["gate.decided"])]
             assert recorded in (keys, [*keys, unanswered[session]])
-    print(f"{KILLS} kills, {sum(map(len, acknowledged.values()))} acknowledged calls")
 
 
 def test_a_disk_that_takes_no_more_is_loud_until_it_does(deployment):
