@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from commands.cli.readers import echo_json, log_zone, opened_log, reader_options, session_asked, state_asked
+from commands.cli.output import echo_json
+from commands.cli.readers import log_zone, opened_log, reader_options, session_asked, state_asked
 from projections.language import _
 
 _TIMED = ("at", "every", "cron", "rrule")

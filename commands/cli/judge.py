@@ -9,7 +9,8 @@ import click
 
 from commands.cli.client import act
 from commands.cli.failures import DEGRADED, BadInput, Stopped
-from commands.cli.readers import echo_json, json_option, opened_log
+from commands.cli.output import echo_json, json_option
+from commands.cli.readers import opened_log
 from commands.home import Home
 from commands.judge.calibration import Calibration, calibration, read_cases, score
 from commands.judge.client import endpoint, model_name

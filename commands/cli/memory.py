@@ -7,17 +7,9 @@ import click
 
 from commands.cli.client import act, require_terminal
 from commands.cli.failures import BadInput
+from commands.cli.output import echo_json, json_option
 from commands.cli.pasting import pasteable
-from commands.cli.readers import (
-    at_option,
-    db_option,
-    echo_json,
-    json_option,
-    log_zone,
-    moment,
-    opened_log,
-    reader_options,
-)
+from commands.cli.readers import at_option, db_option, log_zone, moment, opened_log, reader_options
 from projections.language import _
 from projections.memory import document
 from projections.memory.entries import Memory

@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from commands.cli.output import echo_json as echo_json
-from commands.cli.output import json_option as json_option
+from commands.cli.output import json_option
 from commands.home import Home
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.log import Log, open_log

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from commands.cli.readers import db_option, echo_json, json_option, opened_log
+from commands.cli.output import echo_json, json_option
+from commands.cli.readers import db_option, opened_log
 from eventstore import verify as verifier
 from projections.language import _
 

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from commands.cli.client import act, require_terminal
-from commands.cli.readers import echo_json, log_zone, moment, opened_log, reader_options
+from commands.cli.output import echo_json
+from commands.cli.readers import log_zone, moment, opened_log, reader_options
 
 _MODES = click.Choice(["wake", "inject", "status-only"])
 _session_option = click.option("--session", required=True, help="The session that watches.")

@@ -1,4 +1,8 @@
-"""The effective configuration: `config.toml` over these defaults. It holds no secrets."""
+"""The effective configuration: `config.toml` over these defaults. It holds no secrets.
+
+Every `policy.loaded` is read back through these structs. So never remove a field or tighten a check here
+or in a section's own module: old logs would stop opening. Make a stricter check where the file is read.
+"""
 
 from typing import Annotated, Literal
 

@@ -9,17 +9,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from commands.cli import main
+from tests.support.cli import run
 
 LOGS = sorted((Path(__file__).parent / "released").glob("*.db"))
-
-
-def run(*arguments):
-    result = CliRunner().invoke(main, list(map(str, arguments)))
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 def cut_to(value, shape):
