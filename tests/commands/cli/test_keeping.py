@@ -3,18 +3,11 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from commands.cli import main
 from eventstore.urls import file_url
 from eventstore.writer import open_writer
+from tests.support.cli import run
 from tests.support.logs import fill, tamper
-
-
-def run(*arguments, exits=0, **options):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
-    assert result.exit_code == exits, result.output
-    return result.stdout + result.stderr
 
 
 @pytest.fixture

@@ -4,19 +4,12 @@ import json
 import sys
 
 import pytest
-from click.testing import CliRunner
 
-from commands.cli import import_aiyayi, main
+from commands.cli import import_aiyayi
 from eventstore.log import open_log
 from projections.folding import fold
 from tests.support.aiyayi import EVENING, FILES, write_files
 from tests.support.postgres import postgres, postgres_url  # noqa: F401
-
-
-def run(*arguments, exits=0, **options):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
-    assert result.exit_code == exits, result.output
-    return result.output
 
 
 def entries(*options):

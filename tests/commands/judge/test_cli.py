@@ -2,9 +2,8 @@ import json
 import os
 
 import pytest
-from click.testing import CliRunner
 
-from commands.cli import main
+from tests.support.cli import run
 from tests.support.judge import KEY
 
 CASES = [
@@ -14,12 +13,6 @@ CASES = [
     ("tidy", "pass"),
     ("ls", "pass"),
 ]
-
-
-def run(*arguments, exits=0, input=None):
-    result = CliRunner().invoke(main, list(map(str, arguments)), input=input, catch_exceptions=False)
-    assert result.exit_code == exits, result.output
-    return result.output
 
 
 @pytest.fixture
