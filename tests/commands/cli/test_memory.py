@@ -9,6 +9,7 @@ from commands.cli import import_aiyayi
 from eventstore.log import open_log
 from projections.folding import fold
 from tests.support.aiyayi import EVENING, FILES, write_files
+from tests.support.cli import run
 from tests.support.postgres import postgres, postgres_url  # noqa: F401
 
 
