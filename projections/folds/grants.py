@@ -69,7 +69,9 @@ def charge(state: State, record: Record, grants: tuple[str, ...]) -> None:
     for id in grants:
         state.grants[id].spent += 1
     for times in _wake_times(state, record, grants):
-        times[:] = [*(time for time in times if time > record.time - DAY), record.time]
+        times.append(record.time)
+        while times[0] <= record.time - DAY:
+            del times[0]
 
 
 def refund(state: State, record: Record, grants: tuple[str, ...], charged_at: int) -> None:

@@ -93,7 +93,7 @@ def _put_bounded(table: dict[K, V], key: K, value: V, most: int) -> None:
 
 
 def _touch(state: State, record: Record, seq: int | None = None) -> Session:
-    session = state.session_of(record)
+    session = state.sessions[record.session or ""]
     session.active_at = record.time
     if seq is not None:
         session.next_seq = seq + 1

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from eventstore.events.base import MINUTE, SECOND, Event
 from eventstore.events.gate import GateDecided, Outcome
 from eventstore.events.grants import GrantBound, GrantExpired, GrantRevoked
-from eventstore.events.sessions import ModelReplied
+from eventstore.events.sessions import ModelReplied, TurnStarted
 from eventstore.events.triggers import TriggerArmed
 from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, Reason, WakeAdmitted, WakeRefused
 from eventstore.records import Record
@@ -60,15 +60,9 @@ class Tallies(Struct):
         """A wake that several grants paid for counts under each of them, and once for its day."""
         match record.event:
             case GateDecided() as call:
-                grants = () if call.called_at else state.session_of(record).limits.grants
-                for tally in self._of(_day(state, record), grants):
-                    tally.calls[call.outcome] = tally.calls.get(call.outcome, 0) + 1
+                self.count_call(state, record, call)
             case ModelReplied() as used:
-                limits = state.session_of(record).limits
-                for tally in () if limits.lead == "human" else self._of(_day(state, record), limits.grants):
-                    tally.input_tokens += used.input_tokens
-                    tally.cached_tokens += used.cached_tokens
-                    tally.output_tokens += used.output_tokens
+                self.count_tokens(state, record, used)
             case WakeAdmitted(notice, grants=grants):
                 self.refundable[notice] = (_day(state, record), grants)
                 for tally in self._of(*self.refundable[notice]):
@@ -92,6 +86,20 @@ class Tallies(Struct):
                 account.ended = "replaced" if successor else "revoked"
             case GrantExpired(grant) if account := self.grants.get(grant):
                 account.ended = "expired"
+
+    def count_call(self, state: State, record: Record, call: GateDecided) -> None:
+        grants = () if call.called_at else state.sessions[record.session or ""].limits.grants
+        outcome = call.outcome
+        for tally in self._of(_day(state, record), grants):
+            tally.calls[outcome] = tally.calls.get(outcome, 0) + 1
+
+    def count_tokens(self, state: State, record: Record, used: ModelReplied) -> None:
+        limits = state.sessions[record.session or ""].limits
+        if limits.lead != "human":
+            for tally in self._of(_day(state, record), limits.grants):
+                tally.input_tokens += used.input_tokens
+                tally.cached_tokens += used.cached_tokens
+                tally.output_tokens += used.output_tokens
 
     def afresh(self, session: str | None) -> Tallies:
         """To count from here on: the open grants, each with what it has left."""
@@ -121,7 +129,18 @@ def _local_date(quarter: int, zone: str) -> str:
     return datetime.fromtimestamp(quarter * _QUARTER // SECOND, ZoneInfo(zone)).date().isoformat()
 
 
-@on(GateDecided, ModelReplied, WakeAdmitted, WakeRefused, NoticeDelivered, NoticeWithdrawn)
+# Calls and replies are most of a log, so they take the short way in.
+@on(GateDecided)
+def _call_counted(state: State, record: Record, event: GateDecided) -> None:
+    state.tallies.count_call(state, record, event)
+
+
+@on(ModelReplied)
+def _tokens_counted(state: State, record: Record, event: ModelReplied) -> None:
+    state.tallies.count_tokens(state, record, event)
+
+
+@on(WakeAdmitted, WakeRefused, NoticeDelivered, NoticeWithdrawn)
 @on(GrantBound, GrantRevoked, GrantExpired, TriggerArmed)
 def _counted(state: State, record: Record, event: Event) -> None:
     tallies = state.tallies
@@ -129,5 +148,10 @@ def _counted(state: State, record: Record, event: Event) -> None:
         for id in [id for id in tallies.grants if id not in state.grants][:-MAX_PAST_GRANTS]:
             del tallies.grants[id]
     tallies.enter(state, record)
-    if len(tallies.days) > MAX_DAYS:
-        del tallies.days[min(tallies.days)]
+
+
+@on(TurnStarted, WakeRefused)
+def _oldest_day_dropped(state: State, record: Record, event: Event) -> None:
+    days = state.tallies.days
+    while len(days) > MAX_DAYS:
+        del days[min(days)]
