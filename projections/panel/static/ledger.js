@@ -48,10 +48,10 @@ export function draw({ ledger }) {
 }
 
 function table(heading, tallies, name) {
-  const cell = (tally, [, of, parts]) =>
+  const cell = (tally, [label, of, parts]) =>
     h(
       "td",
-      { "data-zero": !of(tally) },
+      { "data-zero": !of(tally), "data-label": label },
       number(of(tally)),
       parts?.(tally).map(([part, count]) => h("p.meta", `${part} ${count}`)),
     );

@@ -46,12 +46,13 @@ export function logChanged() {
 
 async function load(seen) {
   const { at } = seen;
+  const statusThen = get("status", { at });
   const [status, ledger, span, page, drawer] = await Promise.all([
-    get("status", { at }),
+    statusThen,
     get("ledger", { at }),
     loadSpan(seen),
     store.loadPage(seen),
-    loadDrawer(seen),
+    loadDrawer(seen, statusThen),
   ]);
   useZone(status.time_zone);
   const half = (hoursOf(seen) * HOUR) / 2;
@@ -73,9 +74,11 @@ async function loadSpan(seen) {
   return { spanKey, timeline, opening: await get("ledger", { at: start }) };
 }
 
-async function loadDrawer({ why, asleep, at }) {
+async function loadDrawer({ why, asleep, at }, statusThen) {
+  // The timeline also offers events that had not happened yet, and those are explained as of now.
+  const isLater = at && why && Number(why) > (await statusThen).position;
   try {
-    if (why) return { why: await get(`why/${encodeURIComponent(why)}`) };
+    if (why) return { why: await get(`why/${encodeURIComponent(why)}`, { at: isLater ? null : at }) };
     return asleep ? { asleep: await get("why", { session: asleep, at }) } : null;
   } catch (error) {
     if (error instanceof Refusal && error.status !== 401) return { error: error.message };

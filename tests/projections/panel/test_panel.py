@@ -119,6 +119,17 @@ def test_a_click_on_an_event_traces_it_to_the_humans_words(page):
     expect(drawer).to_contain_text("no wakes left")
 
 
+def test_an_explanation_in_the_past_leaves_out_what_had_not_followed_yet(page, deployment):
+    delivered = next(each.position for each in deployment.records() if each.event.type == "notice.delivered")
+    drawer = page.get_by_role("dialog")
+
+    page.goto(f"{url_of(deployment)}/#at={delivered}&why={delivered}")
+    expect(drawer.get_by_role("heading", level=3)).to_have_text(["What led to it"])
+
+    page.goto(f"{url_of(deployment)}/#at={delivered - 1}&why={delivered}")
+    expect(drawer.get_by_role("heading", level=3)).to_have_text(["What led to it", "What followed"])
+
+
 def test_the_other_pages_follow_the_moment_and_a_bad_one_says_so(page, deployment):
     page.get_by_role("link", name="Ledger").click()
     expect(page.get_by_role("row").filter(has_text="Outage updates")).to_contain_text("budget_exhausted 1")
@@ -177,6 +188,10 @@ def test_long_chinese_labels_fit_a_phone(page):
         expect(tab).to_have_attribute("aria-current", "page")
         expect(page.get_by_role("heading", level=1)).to_contain_text(label)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    page.keyboard.press("3")
+    last_figure = page.get_by_role("cell").nth(4).bounding_box()
+    assert last_figure["x"] + last_figure["width"] <= 360
 
 
 def test_every_sentence_of_the_page_is_one_that_the_service_can_find():
