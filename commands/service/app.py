@@ -22,6 +22,7 @@ from projections.api.answers import Asked
 from projections.api.readers import Readers, TooBusy
 from projections.api.routes import Source, read_routes
 from projections.api.schema import OPENAPI, describe_failures
+from projections.language import _
 from projections.moments import BadMoment
 from projections.views.health import Health, health
 
@@ -112,9 +113,15 @@ def _action_route(action: Action[Any]) -> HTTPRouteHandler:
 
     handle.__annotations__["data"] = Annotated[action.request, BodyKwarg()]
     path = f"/v1/actions/{action.name}"
-    return post(path, status_code=200, operation_id=action.name, summary=action.name, tags=["actions"])(
-        handle
-    )
+    name = action.name
+    return post(
+        path, status_code=200, operation_id=name, summary=name, tags=["actions"], before_request=_require_body
+    )(handle)
+
+
+async def _require_body(request: Request[Any, Any, Any]) -> None:
+    if (await request.body()).strip() in (b"", b"null"):
+        raise Rejected(_("The body must be a JSON object, even an empty one."))
 
 
 def _error_response(request: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:

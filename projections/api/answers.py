@@ -16,7 +16,7 @@ from projections.folding import fold
 from projections.language import _
 from projections.memory.listing import Listing, listing
 from projections.memory.shelf import Shelf
-from projections.moments import BadMoment, Moment, moment_at, parse_moment, position_of
+from projections.moments import BadMoment, Moment, moment_at, parse_moment, position_of, session_meant
 from projections.queries.authority import limits_of
 from projections.views.events import EventView, event_views
 from projections.views.ledger import Ledger, ledger
@@ -85,7 +85,7 @@ def encoded(log: Log, answer: Callable[..., object], *arguments: Any) -> bytes:
 
 
 def status_of(log: Log, asked: Asked, session: str | None) -> Status:
-    shown = status(log, *asked.moment(log), session)
+    shown = status(log, *asked.moment(log), _meant(log, session))
     shown.time_zone = asked.zone
     if asked.at is None:
         shown.health.service = "running"
@@ -94,12 +94,12 @@ def status_of(log: Log, asked: Asked, session: str | None) -> Status:
 
 
 def list_of(log: Log, asked: Asked, name: str, session: str | None, cursor: int, limit: int) -> Page:
-    shown = status(log, *asked.moment(log), session)
+    shown = status(log, *asked.moment(log), _meant(log, session))
     return Page(shown.position, *_slice(getattr(shown, name), cursor, limit))
 
 
 def taint_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: int) -> TaintPage:
-    state = asked.moment(log).state
+    state, session = asked.moment(log).state, _meant(log, session)
     shown = {s.id: limits_of(state, s) for s in state.sessions.values() if session in (None, s.id, s.root)}
     items = [SessionTaint(id, each.taint, each.lead, each.origin, each.grants) for id, each in shown.items()]
     return TaintPage(state.position, *_slice(items, cursor, limit))
@@ -114,7 +114,7 @@ def events_of(
     cursor: int,
     limit: int,
 ) -> EventPage:
-    position = asked.until(log)
+    position, session = asked.until(log), _meant(log, session)
     after, until = cursor, position
     if newest_first and cursor:
         after, until = 0, min(cursor - 1, position)
@@ -163,6 +163,11 @@ def memory_of(
 ) -> Listing:
     shelf = _present_shelf(log) if asked.at is None else Shelf(log)
     return listing(shelf.catch_up(asked.until(log)), query, path, held, before, limit)
+
+
+def _meant(log: Log, session: str | None) -> str | None:
+    """A mistyped id is refused, since an empty answer would read as "nothing happened"."""
+    return session and session_meant(log, session)
 
 
 def _slice(items: list[Any], cursor: int, limit: int) -> tuple[list[Any], int | None]:

@@ -116,7 +116,10 @@ def test_taint_and_approvals_tell_that_a_stranger_led(api):
         ("timeline?at=0001-01-02", "at: give a time between"),
         ("events?type=wake.admited", "no event type 'wake.admited'"),
         ("events?limit=201", "limit"),
-        ("why?session=nobody", "There is no session nobody"),
+        *(
+            (f"{route}?session=nobody", "There is no session nobody")
+            for route in ("why", "status", "grants", "taint", "events")
+        ),
         ("stream?after=99999", "There is no position 99999"),
     ],
 )
@@ -125,6 +128,16 @@ def test_a_bad_request_names_its_fault(api, path, named):
 
     assert response.status_code == 400
     assert named in response.json()["error"]
+
+
+def test_a_part_of_a_sessions_id_will_do(api):
+    assert [each["id"] for each in get(api, "status", session="supp")["sessions"]] == ["support"]
+
+
+def test_an_action_without_a_body_asks_for_one(api):
+    response = api.post("/v1/actions/pause")
+
+    assert (response.status_code, "must be a JSON object" in response.text) == (400, True)
 
 
 def test_the_stream_resumes_from_a_position_and_then_follows_the_log(api, deployment):
