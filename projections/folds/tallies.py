@@ -47,6 +47,7 @@ class Account(Struct):
     wakes: int | None
     tally: Tally
     asked: int | None  # The position of the human's message.
+    proposal: int | None  # The position of the agent's request, if there was one.
     words: int | None = None  # The position of its first trigger's slots.
     ended: Literal["revoked", "expired", "replaced"] | None = None
 
@@ -77,9 +78,10 @@ class Tallies(Struct):
                     tally.refused += 1
                     for reason in reasons:
                         tally.refusals[reason] = tally.refusals.get(reason, 0) + 1
-            case GrantBound(grant, terms=terms):
-                session = record.session or ""
-                self.grants[grant] = Account(session, record.position, terms.wakes, Tally(), record.cause)
+            case GrantBound(grant, terms=terms, proposal=proposal):
+                self.grants[grant] = Account(
+                    record.session or "", record.position, terms.wakes, Tally(), record.cause, proposal
+                )
             case TriggerArmed(grant=grant, words=words) if account := self.grants.get(grant):
                 account.words = account.words or words
             case GrantRevoked(grant, successor) if account := self.grants.get(grant):

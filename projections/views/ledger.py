@@ -1,6 +1,6 @@
 """What was spent, by grant and by day: the shape of `ledger --json`. Fields are added, never removed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from datetime import datetime
 from typing import Literal
@@ -27,7 +27,7 @@ class GrantRow(Tally, kw_only=True):
     session: str
     position: int
     state: Literal["live", "exhausted", "expired", "revoked", "replaced"]
-    purpose: str | None  # Its first trigger's title or note, or else the human's words.
+    purpose: str | None  # Its first trigger's title or note, the agent's reason, or else the human's words.
     wakes_left: int | None  # None if its terms set no total.
 
 
@@ -57,20 +57,23 @@ def whole_ledger(log: Log, records: Iterable[Record], now: int, session: str | N
 
 
 def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: bool) -> Ledger:
-    texts = log.texts(at for each in tallies.grants.values() for at in (each.words or 0, each.asked or 0))
+    texts = log.texts(at for account in tallies.grants.values() for at in _sources(account))
     return Ledger(
         state.position,
         to_datetime(now),
-        [
-            _grant_row(state, id, account, {**texts[account.asked or 0], **texts[account.words or 0]}, now)
-            for id, account in tallies.grants.items()
-        ],
+        [_grant_row(state, id, account, texts, now) for id, account in tallies.grants.items()],
         [DayRow(day=day, **asdict(deepcopy(tally))) for day, tally in sorted(tallies.days.items())],
         complete,
     )
 
 
-def _grant_row(state: State, id: str, account: Account, text: Text, now: int) -> GrantRow:
+def _sources(account: Account) -> list[int]:
+    """The events whose words may say what a grant is for, the most telling last."""
+    return [at for at in (account.asked, account.proposal, account.words) if at]
+
+
+def _grant_row(state: State, id: str, account: Account, texts: Mapping[int, Text], now: int) -> GrantRow:
+    text = {slot: words for at in _sources(account) for slot, words in texts[at].items()}
     left = None if account.wakes is None else account.wakes - account.tally.wakes
     # Its time may have passed while no service was running to record that.
     lapsed = id in state.grants and not state.grants[id].live(now)
@@ -79,7 +82,7 @@ def _grant_row(state: State, id: str, account: Account, text: Text, now: int) ->
         session=account.session,
         position=account.position,
         state=account.ended or ("expired" if lapsed else "exhausted" if left == 0 else "live"),
-        purpose=text.get("title") or text.get("note") or text.get("text"),
+        purpose=text.get("title") or text.get("note") or text.get("reason") or text.get("text"),
         wakes_left=left,
         **asdict(deepcopy(account.tally)),
     )

@@ -30,6 +30,13 @@ def test_a_grant_and_its_day_are_accounted_for(world):
     ]
 
 
+def test_a_grant_that_the_agent_asked_for_is_named_by_its_reason(world):
+    with world.session("chat").human_says("hello") as turn:
+        turn.call("grant_request", reason="a morning briefing", human="yes")
+
+    assert [grant["purpose"] for grant in json_lines("ledger")[0]["grants"]] == ["a morning briefing"]
+
+
 def test_a_withdrawn_wake_is_refunded_to_the_day_that_paid_for_it(world):
     chat = watch_ci(world)
     world.host_is_up = False
