@@ -23,10 +23,12 @@ from eventstore.errors import NoLog
 from eventstore.events.base import EVENT_TYPES
 from projections.language import _
 from projections.moments import position_before, position_of
+from projections.queries.slots import to_instant
 from projections.views import status as status_view
 from projections.views import why as why_view
 from projections.views.events import event_line, event_views
 from projections.views.health import Health
+from projections.views.phrases import when
 from projections.views.status_text import status_text
 from projections.views.why_not import why_not, why_not_text
 
@@ -51,6 +53,9 @@ def status(db: Path | None, as_json: bool, session: str | None, at: str | None) 
     if as_json:
         echo_json(shown)
     else:
+        if shown.position and not live:
+            then = when(to_instant(shown.time), shown.time_zone)
+            click.echo(_("As of {time}, after event {n}.").format(time=then, n=shown.position) + "\n")
         click.echo(status_text(shown, shown.time_zone))
     if live and shown.health.problems:
         raise SystemExit(DEGRADED)

@@ -37,10 +37,13 @@ class Why(Struct):
 def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
     """Nothing after `until` is known to have followed."""
     head = log.head(until).position
-    if position > head or (asked := log.get(position)) is None:
+    last = log.head().position
+    if position > last or (asked := log.get(position)) is None:
         raise BadMoment(
-            _("There is no position {at}: the log ends at {head}.").format(at=position, head=head)
+            _("There is no position {at}: the log ends at {head}.").format(at=position, head=last)
         )
+    if position > head:
+        raise BadMoment(_("Event {at} had not happened yet at that moment.").format(at=position))
     found = {position: asked}
     # Depth first, so that the human's words are reached even when a wake merged hundreds of fires.
     unexplained = [asked]

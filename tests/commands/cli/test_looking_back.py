@@ -33,6 +33,12 @@ def test_the_log_is_narrowed_by_type_and_time(world):
     assert "is not a moment" in run("log", "--since", "25:00", exits=2)
 
 
+def test_a_past_status_says_which_moment_it_shows(world):
+    eventful_night(world)
+
+    assert run("status", "--at", 3).startswith("As of 2026-10-05 08:00 UTC, after event 3.")
+
+
 def test_following_prints_each_new_event_once(world, monkeypatch):
     watch_ci(world)
 
@@ -77,7 +83,7 @@ def test_why_goes_on_to_what_followed_but_not_past_the_moment_asked_for(world):
     assert followed[:2] == ["message.seen", "approval.answered"]
     assert explained["followed"][followed.index("gate.decided")]["body"]["layer"] == "pass"
     assert json_lines("why", denial, "--at", "12:00")[0]["followed"] == []
-    assert "no position" in run("why", denial, "--at", "09:00", exits=2)
+    assert "had not happened yet" in run("why", denial, "--at", "09:00", exits=2)
 
 
 def test_a_proposal_and_a_merged_fire_lead_on_to_what_took_them_up(world, monkeypatch):
