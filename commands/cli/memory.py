@@ -10,6 +10,7 @@ from commands.cli.failures import BadInput
 from commands.cli.output import echo_json, json_option
 from commands.cli.pasting import pasteable
 from commands.cli.readers import at_option, db_option, log_zone, moment, opened_log, reader_options
+from commands.decide.memories import place_named
 from projections.language import _
 from projections.memory import document
 from projections.memory.entries import Memory
@@ -35,6 +36,7 @@ def list_entries(
     path: str | None, held: bool, db: Path | None, as_json: bool, session: str | None, at: str | None
 ) -> None:
     """List every entry, or those in core memory or one archive."""
+    path = place_named(path) if path else None
     shelf = _shelf(db, at)
     chosen = (
         m for m in shelf.entries() if under(m, path) and m.held >= held and session in (None, m.session)

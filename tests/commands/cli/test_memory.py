@@ -68,6 +68,12 @@ def test_an_import_brings_everything_but_a_grant_and_a_second_run_adds_nothing(h
     assert state(home) == first
 
 
+def test_a_place_may_be_named_as_it_was_in_the_folder(bring_in):
+    bring_in()
+    assert list(texts("用户\\口味.md")) == ["一起吃过火锅"]
+    assert "早上只喝豆浆" in texts("核心")
+
+
 def test_an_unreadable_file_stops_the_whole_import(home, tmp_path):
     folder = write_files(tmp_path, FILES | {"wishes.json": "[{"})
     assert "wishes.json" in run("import", "aiyayi", folder, exits=2)
