@@ -10,7 +10,9 @@ run: .venv/.run
 demo: .venv/.run
 	$(BIN)/wakeledger demo
 
+# Compiled first, since the tests start the program hundreds of times.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q commands projections eventstore
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.dev

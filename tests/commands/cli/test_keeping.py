@@ -1,6 +1,8 @@
 """`verify`, `backup`, `export`, `import log` and `erase`."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -43,7 +45,9 @@ def test_a_backup_verifies_to_the_same_head(head, tmp_path):
 
 
 def test_an_export_can_be_piped_into_an_import(head, elsewhere):
-    assert head in run("import", "log", "-", input=run("export"), env=elsewhere)
+    command = [sys.executable, "-m", "commands.cli", "export"]
+    exported = subprocess.run(command, capture_output=True, check=True).stdout
+    assert head in run("import", "log", "-", input=exported, env=elsewhere)
     assert head in run("verify", env=elsewhere)
 
 
