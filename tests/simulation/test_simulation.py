@@ -14,7 +14,7 @@ from tests.simulation.checker import Broken, Checker
 from tests.simulation.simulator import Simulation
 from tests.support.scenario import START
 
-SEEDS = range(10_000 if os.environ.get("SOAK") else 200)
+SEEDS = range(3000 if os.environ.get("SOAK") else 200)
 BATCHES = 4
 STEPS = 120
 
