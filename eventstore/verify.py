@@ -1,7 +1,7 @@
 """Checking that a log is as it was written."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain as concatenate
 from typing import Literal, NamedTuple
 
@@ -40,12 +40,17 @@ class Report(NamedTuple):
     fault: Fault | None
 
 
-def verify(log: Log, head: bytes | None = None) -> Report:
-    """Find the first fault. `head` is a link kept elsewhere, which some event must still have."""
+def verify(
+    log: Log, head: bytes | None = None, watched: Callable[[Iterator[Stored]], Iterator[Stored]] = iter
+) -> Report:
+    """Find the first fault. `head` is a link kept elsewhere, which some event must still have.
+
+    The events pass through `watched`, which may show progress.
+    """
     ((last_with_words,),) = log.database.query(_LAST_WITH_WORDS)
     reached, anchored = chain.EMPTY, head in (None, chain.GENESIS)
     try:
-        for row, _ in checked(scan(log)):
+        for row, _ in checked(watched(scan(log))):
             reached = Head(row[0], row[-1])
             anchored = anchored or reached.link == head
     except Fault as fault:

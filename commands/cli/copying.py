@@ -2,13 +2,14 @@
 
 import os
 import sys
+from operator import itemgetter
 from pathlib import Path
 from typing import TextIO
 
 import click
 
 from commands.cli.failures import BadInput
-from commands.cli.readers import db_option, opened_log
+from commands.cli.readers import db_option, opened_log, with_progress
 from commands.home import Home
 from eventstore import transfer
 from eventstore.chain import Head
@@ -30,7 +31,9 @@ def backup(file: Path, db: Path | None) -> None:
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="A new file, instead of stdout.")
 def export(db: Path | None, output: Path | None) -> None:
     """Write the log, with its words and its chain, as JSON Lines."""
-    lines = transfer.export_lines(opened_log(db))
+    log = opened_log(db)
+    numbered = with_progress(enumerate(transfer.export_lines(log)), itemgetter(0), log.head().position)
+    lines = (line for _number, line in numbered)
     if output is None:
         sys.stdout.buffer.writelines(lines)
         return

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from commands.cli.output import echo_json, json_option
-from commands.cli.readers import db_option, opened_log
+from commands.cli.readers import db_option, opened_log, with_progress
 from eventstore import verify as verifier
 from projections.language import _
 
@@ -25,7 +25,10 @@ def _link(context: click.Context, option: click.Parameter, value: str | None) ->
 @click.option("--head", metavar="HASH", callback=_link, help="An earlier head, to show a cut or a rewrite.")
 def verify(db: Path | None, as_json: bool, head: bytes | None) -> None:
     """Check every event and its words against the hash chain. Exits 1 at the first fault."""
-    (position, link), fault = verifier.verify(opened_log(db), head)
+    log = opened_log(db)
+    (position, link), fault = verifier.verify(
+        log, head, lambda events: with_progress(events, lambda event: event.row[0], log.head().position)
+    )
     if as_json:
         found = fault and {"kind": fault.kind, "position": fault.position, "message": str(fault)}
         echo_json({"ok": not fault, "position": position, "head": link.hex(), "fault": found})

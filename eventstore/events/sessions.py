@@ -36,7 +36,6 @@ class Dormant(Struct, frozen=True):
     prompted: Limits | None
     born_led: bool
     paused: bool
-    human_at: int | None
     jobs: dict[str, Limits]
     told: dict[str, str]
 

@@ -70,7 +70,6 @@ class Session(Struct, kw_only=True):
     born_led: bool = False
     paused: bool = False
     gone: str | None = None
-    human_at: int | None = None
     failures: int = 0  # Woken turns in a row that ended in error.
     failed_at: int = 0
     jobs: dict[str, Limits] = {}
@@ -158,7 +157,6 @@ def _message_seen(state: State, record: Record, event: MessageSeen) -> None:
         return
     session = _touch(state, record, event.seq)
     if event.sender == "human" and event.channel in ("prompt", "steer", "command"):
-        session.human_at = record.time
         session.gone = None
     if event.limits is None:
         return
