@@ -125,6 +125,11 @@ async def _require_body(request: Request[Any, Any, Any]) -> None:
 
 
 def _error_response(request: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:
+    if isinstance(error, HTTPException) and error.status_code == 413:
+        most = request.route_handler.resolve_request_max_body_size()
+        return Response(
+            {"error": _("The body is over the limit of {most} bytes.").format(most=most)}, status_code=413
+        )
     if isinstance(error, HTTPException):
         problems = [
             f"{each.get('key')}: {each['message']}" for each in error.extra or () if isinstance(each, dict)

@@ -42,6 +42,13 @@ def test_each_role_reaches_only_its_own_routes(deployment, role, statuses):
     assert [send(deployment, role, *request).status_code for request in (READ, ACT, HOST)] == statuses
 
 
+def test_a_body_past_the_limit_is_refused_by_name(deployment):
+    refused = send(deployment, "operator", *ACT, {"session": "x" * (1 << 20)})
+
+    assert refused.status_code == 413
+    assert refused.json() == {"error": "The body is over the limit of 1048576 bytes."}
+
+
 def test_no_route_of_the_api_answers_without_a_token(deployment):
     paths = send(deployment, "viewer", "GET", "/v1/schema/openapi.json").json()["paths"]
     with client_of(deployment, None) as client:
