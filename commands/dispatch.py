@@ -17,6 +17,7 @@ from eventstore.records import Entry, Record
 from eventstore.writer import Writer
 from projections.folding import FOLD_VERSION, decode_state, encode_state, nearest_snapshot
 from projections.folds.registry import evolve
+from projections.folds.state import State
 from projections.language import _
 
 MAX_QUEUED_COMMANDS = 1024
@@ -147,21 +148,12 @@ class Dispatcher:
 
     def _decide(self, submission: _Submission, entries: list[Entry], answers: dict[str, bytes]) -> None:
         key, kept = submission.key, len(entries)
-        state, now = self.state, self.clock()
-        first = state.position + 1
         try:
-            decision = submission.decider(state, submission.command, now)
-            fact = next(decision)
-            while True:
-                event = as_stored(fact.event)
-                record = Record(state.position + 1, now, self.node, fact.session, fact.cause, first, event)
-                entries.append(Entry(record, fact.text))
-                evolve(state, record)
-                fact = decision.send(record.position)
-        except StopIteration as finished:
-            submission.answer = finished.value
+            submission.answer = carry_out(
+                submission.decider, self.state, submission.command, self.clock(), self.node, entries
+            )
             if key and len(entries) > kept:
-                answers[key] = msgspec.json.encode(finished.value)
+                answers[key] = msgspec.json.encode(submission.answer)
         except Exception as error:  # noqa: BLE001 - its caller is handed it, and the rest go on
             submission.error = error
             if len(entries) > kept:
@@ -185,6 +177,25 @@ class Dispatcher:
                 logger.warning("Could not save a snapshot: %s", error)
         self._changed.set()
         self._changed.clear()
+
+
+def carry_out(
+    decider: Decider[C, R], state: State, command: C, now: int, node: str, entries: list[Entry]
+) -> R:
+    """Run a decider, folding each of its facts into `state` and adding it to `entries`."""
+    first, decision = state.position + 1, decider(state, command, now)
+    try:
+        fact = next(decision)
+        while True:
+            record = Record(
+                state.position + 1, now, node, fact.session, fact.cause, first, as_stored(fact.event)
+            )
+            entries.append(Entry(record, fact.text))
+            evolve(state, record)
+            fact = decision.send(record.position)
+    except StopIteration as finished:
+        answer: R = finished.value
+        return answer
 
 
 @cache

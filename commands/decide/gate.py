@@ -86,7 +86,9 @@ def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
 
 def let_run(state: State, session: Session, decided: GateDecided, cause: int) -> Decision[None]:
     """What follows from a call that goes ahead."""
-    if matches(decided.tool, state.policy(session.node).taint.exposing_tools):
+    job = session.jobs.get(decided.screening.job or "")
+    reads_tainted_job = job is not None and job.taint != "clean"
+    if reads_tainted_job or matches(decided.tool, state.policy(session.node).taint.exposing_tools):
         yield from expose(session, cause)
     if decided.screening.recipient:
         yield Fact(JobStarted(decided.screening.recipient), session.id, cause)

@@ -1,11 +1,10 @@
 """Filling a log with what happened at other times, a few thousand events to a commit."""
 
 from commands.decide.base import C, Decider, R
-from commands.dispatch import SNAPSHOT_EVERY
-from eventstore.records import Entry, Record
+from commands.dispatch import SNAPSHOT_EVERY, carry_out
+from eventstore.records import Entry
 from eventstore.writer import Writer
 from projections.folding import FOLD_VERSION, encode_state, fold
-from projections.folds.registry import evolve
 
 
 class Backfill:
@@ -26,20 +25,7 @@ class Backfill:
             self.writer.save_snapshot(self.state.position, FOLD_VERSION, encode_state(self.state))
         if key:
             self._keys[key] = b"null"
-        state, first = self.state, self.state.position + 1
-        decision = decider(state, command, now)
-        try:
-            fact = next(decision)
-            while True:
-                record = Record(
-                    state.position + 1, now, self.node, fact.session, fact.cause, first, fact.event
-                )
-                self._entries.append(Entry(record, fact.text))
-                evolve(state, record)
-                fact = decision.send(record.position)
-        except StopIteration as finished:
-            answer: R = finished.value
-            return answer
+        return carry_out(decider, self.state, command, now, self.node, self._entries)
 
     def commit(self) -> None:
         self.writer.append(self._entries, self._keys)

@@ -54,11 +54,15 @@ class Screener:
         return screened._replace(screening=replace(screened.screening, micros=micros_since(began)))
 
     def unscreened(self, call: ToolCall) -> Call:
-        recipient = argument(call.arguments, "agent_id") if call.tool == "send_message" else None
+        def id_in(tool: str, field: str) -> str | None:
+            given = argument(call.arguments, field) if call.tool == tool else None
+            return given and excerpt(given, 256)
+
         screening = Screening(
             self._digest(call.tool, call.arguments, call.cwd),
             room=room_of(call.tool, call.arguments, self._runtime.policy),
-            recipient=recipient and excerpt(recipient, 256),
+            recipient=id_in("send_message", "agent_id"),
+            job=id_in("job_output", "job_id"),
         )
         return _command(call, screening, {})
 

@@ -44,6 +44,7 @@ class Screening(Struct, frozen=True):
     outward: bool = False  # It pushes, posts or uploads.
     room: str | None = None  # The SHA-256 of the room that it posts in, whose name may be a secret.
     recipient: str | None = None  # The agent that it sends a message to.
+    job: str | None = None  # The background job whose output it reads.
     likeness: str | None = None  # Keyed, and shared by commands that differ only in spacing and numbers.
     judgement: Judgement | None = None  # None if the judge is off, or was not needed.
     degraded: bool = False  # The judge was paused or had no key.

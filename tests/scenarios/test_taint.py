@@ -132,3 +132,17 @@ def test_the_retry_of_a_tainted_call_shows_its_arguments_as_untrusted(world):
         call = json.loads(framed)
         assert framed.isascii()
         assert turn.call(call["tool"], cwd=call["working_directory"], **call["arguments"]).ok
+
+
+def test_reading_a_tainted_jobs_output_exposes_a_later_turn_and_a_clean_ones_does_not(world):
+    chat = world.session()
+    with chat.human_says("build") as turn:
+        turn.start_job("bash-clean")
+        turn.call("web_fetch", url="http://127.0.0.1/")
+        turn.start_job("bash-tainted")
+
+    with chat.human_says("how did they go?") as turn:
+        turn.call("job_output", job_id="bash-clean")
+        assert world.at().sessions[0].taint == "clean"
+        turn.call("job_output", job_id="bash-tainted")
+        assert world.at().sessions[0].taint == "exposed"
