@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from eventstore.events.gate import GateDecided
@@ -29,18 +30,39 @@ def words_of(log: Log, records: Iterable[Record]) -> Iterator[tuple[Slot, str]]:
 
 def with_copies(log: Log, record: Record) -> Iterator[Slot]:
     """An event's slots, the notices that quote them, and the tool call that dictated them."""
-    quotations = set()
+    if isinstance(record.event, TriggerArmed):  # Once confirmed, renewed or moved, it shows earlier words.
+        record = log.get(record.event.words) or record
+    quotations: set[str] = set()
     for slot, words in words_of(log, [record]):
         yield slot
-        quotations |= {words} if slot[1] == "arguments" else {json.dumps(words, ensure_ascii=False)}
-        quotations.add(untrusted(words))
-    if record.session and quotations:
-        types = [NoticeDelivered.type]
-        if isinstance(record.event, TriggerArmed | GrantProposed | MemoryWritten):
-            types.append(GateDecided.type)
-        for slot, words in words_of(log, log.read(session=record.session, types=types)):
+        quotations.update(_quotations(slot, words))
+    sessions, types = {record.session}, [NoticeDelivered.type]
+    if isinstance(record.event, TriggerArmed | GrantProposed | MemoryWritten):
+        types.append(GateDecided.type)
+        for later in log.read(record.position, types=[TriggerArmed.type]):
+            if isinstance(later.event, TriggerArmed) and later.event.words == record.position:
+                sessions.add(later.session)
+    for session in filter(None, sessions if quotations else ()):
+        for slot, words in words_of(log, log.read(session=session, types=types)):
             if any(quotation in words for quotation in quotations):
                 yield slot
+
+
+def _quotations(slot: Slot, words: str) -> Iterator[str]:
+    """What a notice or a call would hold, had it quoted these words."""
+    position, name = slot
+    value: object = words
+    if name == "content":  # Perhaps cut short, but always after its event's number.
+        yield untrusted({"event": position}).replace("}", ",")
+        return
+    if name == "preview":
+        value = words.partition(" ")[2]  # The sender stands apart.
+    elif name == "arguments":
+        with suppress(ValueError):  # Masking a secret can leave them unparsable.
+            value = json.loads(words)
+    if value:  # An empty one would be found anywhere.
+        yield json.dumps(value, ensure_ascii=False)
+        yield untrusted(value)
 
 
 def family_records(log: Log, session: str, until: int) -> Iterator[Record]:
@@ -54,7 +76,7 @@ def family_records(log: Log, session: str, until: int) -> Iterator[Record]:
 
 
 def awaited_words(state: State) -> set[int]:
-    """The positions of what a wake has yet to say, and of what a human has yet to decide on."""
+    """The positions of what a wake or the companion has yet to say, and a human has yet to decide on."""
     armed = [
         *(trigger.armed for trigger in state.triggers.values()),
         *(proposal.arms for proposal in state.proposals.values() if proposal.arms),
@@ -70,6 +92,7 @@ def awaited_words(state: State) -> set[int]:
         *(each.spec.call for each in armed if isinstance(each.spec, Retry)),
         *(proposal.position for proposal in state.proposals.values()),
         *(approval.position for approval in state.approvals.values()),
+        *(note.position for note in (state.companion.note, *state.companion.wishes.values()) if note),
     }
 
 

@@ -99,7 +99,10 @@ class WatchTools:
         ]
 
     def actions(self) -> list[Action[Any]]:
-        return [Action("watch", NewWatch, self._add), Action("webhook_address", TriggerChoice, self._address)]
+        return [
+            Action("watch", NewWatch, self._add, private=("note",)),
+            Action("webhook_address", TriggerChoice, self._address),
+        ]
 
     def _watches(self, session: Session) -> bool:
         return bool(watches_of(self._runtime.state, session.id, (FileWatch, Webhook)))

@@ -29,6 +29,29 @@ def test_erasing_an_alarms_note_takes_the_call_that_set_it_and_the_notice_that_q
     assert (request.event.sender, erased.cause) == ("human", request.position)
 
 
+@pytest.mark.parametrize("arming", [0, 1])
+def test_erasing_a_note_follows_its_alarm_into_the_session_that_it_moved_to(world, arming):
+    with world.session().human_says("remind me") as turn:
+        turn.call("alarm_set", note="take the pill", after_seconds=600)
+    new = world.session("new")
+    assert new.slash("/wake move").ok
+    world.jump(minutes=11)
+    assert "pill" in new.notices[0]
+
+    world.act("erase", positions=[world.records("trigger.armed")[arming].position])
+
+    assert "pill" not in words(world)
+
+
+def test_a_watchs_note_is_not_left_in_the_request_that_set_it(world):
+    world.session()
+    world.act("watch", session="chat", webhook=True, note="the biopsy is back")
+
+    world.act("erase", positions=[world.records("trigger.armed")[0].position])
+
+    assert "biopsy" not in words(world)
+
+
 def test_erasing_a_session_takes_its_subagents_and_spares_what_is_live(world, monkeypatch):
     monkeypatch.setattr("commands.service.features.erasing.SLOTS_PER_COMMIT", 3)
     chat, other = world.session(), world.session("other")
@@ -72,6 +95,20 @@ def test_erasing_by_age_spares_the_recent_and_what_awaits_approval(world):
         True,
         True,
     ]
+
+
+def test_erasing_by_age_spares_the_companions_note_and_open_wishes(world):
+    with world.session(preset="companion").human_says("hello") as turn:
+        turn.call("update_state", content="feeling curious")
+        turn.call("wish", action="add", content="suggest a film")
+        turn.call("wish", action="add", content="ask about the cat")
+        turn.call("wish", action="done", id="w2")
+    world.jump(days=2)
+
+    world.act("erase", older_than="1d")
+
+    assert sorted(words(world).splitlines()[:2]) == ["feeling curious", "suggest a film"]
+    assert "cat" not in words(world)
 
 
 @pytest.mark.parametrize(

@@ -264,6 +264,16 @@ def test_hostile_text_stays_inside_the_frame(world, server, chat):
     )
 
 
+def test_erasing_a_preview_takes_the_notice_that_quoted_it(world, server, chat):
+    world.configure("technocore.preview_chars = 200")
+    watch(chat)
+    server.post("demo", "my card is 4242")
+    world.wait(3)
+    assert "4242" in chat.notices[0]
+    world.act("erase", positions=[world.records("room.advanced")[-1].position])
+    assert world.runtime.log.text(world.records("notice.delivered")[0].position) == {"text": None}
+
+
 def test_a_page_keeps_to_its_bound_even_for_one_huge_message(world, server, chat):
     watch(chat, "demo status-only")
     for text in ("😀" * 4096, *["x" * 4000] * 8):

@@ -62,6 +62,26 @@ def test_the_secret_is_nowhere_in_the_log_yet_outlives_a_restart(world, hook):
     assert (deliver(world, hook), deliver(world, hook[:-1]), deliver(world, "/hooks/界")) == (202, 404, 404)
 
 
+def test_erasing_a_long_delivery_takes_the_notice_that_quoted_its_start(world, chat, hook):
+    deliver(world, hook, b"card 4242 " + b"x" * 1000)
+    world.wait(1)
+    assert "card 4242" in chat.notices[0]
+    world.act("erase", positions=[world.records("webhook.received")[0].position])
+    assert world.runtime.log.text(world.records("notice.delivered")[0].position) == {"text": None}
+
+
+def test_erasing_a_call_that_a_delivery_led_to_takes_the_notice_of_its_approval(world, chat, hook):
+    chat.on_wake = lambda turn: turn.call("bash", command="make deploy", human="none")
+    deliver(world, hook)
+    world.wait(1)
+    chat.on_wake = lambda turn: None
+    world.act("approve", approval="a1")
+    world.wait(1)
+    assert "make deploy" in chat.notices[1]
+    world.act("erase", positions=[world.records("gate.decided")[0].position])
+    assert world.runtime.log.text(world.records("notice.delivered")[1].position) == {"text": None}
+
+
 def test_a_repeated_delivery_is_dropped_even_after_a_restart(world, chat, hook):
     assert deliver(world, hook, x_github_delivery="one") == 202
     world.restart()
