@@ -69,7 +69,10 @@ def installed_config(profile: Profile) -> dict[str, Any] | None:
     patch = profile.package(PACKAGE) / _PATCH
     if PACKAGE not in profile.bundles() or not patch.exists():
         return None
-    config: dict[str, Any] = json.loads(patch.read_text(encoding="utf-8"))[0]["insert"][0]["config"]
+    try:
+        config: dict[str, Any] = json.loads(patch.read_bytes())[0]["insert"][0]["config"]
+    except (ValueError, LookupError, TypeError):
+        return None  # Damaged is as good as missing: installing again mends both.
     return config
 
 

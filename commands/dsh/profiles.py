@@ -38,6 +38,8 @@ def write_json(path: Path, content: object) -> None:
     """Whole or not at all, since a running DSH watches these files."""
     draft = path.with_name(path.name + ".new")
     draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    if path.exists():
+        shutil.copymode(path, draft)
     draft.replace(path)
 
 

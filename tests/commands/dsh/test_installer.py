@@ -50,6 +50,23 @@ def test_a_later_install_keeps_the_choices_of_an_earlier_one(ledger, profile):
     assert (bridge_config(profile)["companion"], bridge_config(profile)["autostart"]) == (True, False)
 
 
+def test_install_repairs_a_bridge_whose_settings_are_damaged(ledger, profile):
+    ledger.run("dsh", "install")
+    installed = files(profile)
+    (profile / "node_modules/dsh-wakeledger/cordis.patch.yml").write_text("")
+
+    ledger.run("dsh", "install")
+
+    assert files(profile) == installed
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_private_file_of_dshs_stays_private(ledger, profile):
+    (profile / "package.json").chmod(0o600)
+    ledger.run("dsh", "install")
+    assert (profile / "package.json").stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
 def test_an_untested_version_of_dsh_is_called_so(ledger, profile, tmp_path):
     (tmp_path / "dsh-bin").mkdir()
