@@ -28,6 +28,11 @@ class Home:
         return self.path / "service.json"
 
     @property
+    def service_lock(self) -> Path:
+        """Held for as long as a service runs."""
+        return self.path / "service.lock"
+
+    @property
     def stopped_marker(self) -> Path:
         """While it exists, the bridge leaves the service stopped."""
         return self.path / "stopped"

@@ -1,7 +1,5 @@
 """What sources, tools and routes are handed: the state, the log, a clock and `submit`."""
 
-import time
-
 from commands.decide.base import session_named
 from commands.decide.sessions import Resume, resume_session
 from commands.dispatch import Dispatcher
@@ -12,10 +10,6 @@ from eventstore.events.watch_policy import Subscription
 from eventstore.log import Log
 from projections.folds.sessions import Session
 from projections.folds.state import State
-
-
-def wall_clock() -> int:
-    return time.time_ns() // 1000
 
 
 class Runtime:

@@ -1,6 +1,5 @@
 """`alarm preview`, `list` and `cancel`."""
 
-import time
 from itertools import islice
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import click
 
 from commands.cli.output import echo_json
 from commands.cli.readers import log_zone, opened_log, reader_options, session_asked, state_asked
+from commands.clock import wall_clock
 from projections.language import _
 
 _TIMED = ("at", "every", "cron", "rrule")
@@ -34,7 +34,7 @@ def preview(cron: str | None, rrule: str | None, tz: str | None, after: str | No
     if (cron is None) == (rrule is None):
         raise click.UsageError(_("Give one of --cron and --rrule."))
     zone = zone_named(tz or read_policy(Home.find().config).time_zone, "--tz").key
-    start = instant_written(after, zone, "--after") if after else time.time_ns() // 1000
+    start = instant_written(after, zone, "--after") if after else wall_clock()
     schedule = rule_schedule(rrule, zone, start) if rrule else cron_schedule(cron or "", zone, start)
     for slot in islice(slots_after(schedule, start), count):
         click.echo(to_datetime(slot).isoformat().replace("+00:00", "Z"))

@@ -1,9 +1,8 @@
 """`dsh install` and `dsh uninstall`."""
 
-import time
-
 import click
 
+from commands.clock import wall_clock
 from commands.dsh import installer, profiles
 from commands.dsh.profiles import Profile
 from commands.home import Home
@@ -86,7 +85,7 @@ def _triggers_of(chosen: list[Profile]) -> list[str]:
     state, _then = moment_at(log, None)
     hosts = {installer.host_id(profile) for profile in chosen}
     return [
-        trigger_line(trigger_status(log, state, trigger, time.time_ns() // 1000), log_zone(log))
+        trigger_line(trigger_status(log, state, trigger, wall_clock()), log_zone(log))
         for trigger in state.triggers.values()
         if state.sessions[trigger.session].host in hosts
     ]

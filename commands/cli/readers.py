@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from commands.cli.output import json_option
+from commands.clock import wall_clock
 from commands.home import Home
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.log import Log, open_log
@@ -47,13 +47,13 @@ def log_zone(log: Log) -> str:
 
 
 def moment(log: Log, text: str | None) -> int | datetime | None:
-    return None if text is None else parse_moment(text, time.time_ns() // 1000, log_zone(log))
+    return None if text is None else parse_moment(text, wall_clock(), log_zone(log))
 
 
 def state_asked(log: Log, db: Path | None, at: str | None) -> Moment:
     """The live log is seen as of now, and a copy as of its last event."""
     state, then = moment_at(log, moment(log, at))
-    return Moment(state, then if db or at else time.time_ns() // 1000)
+    return Moment(state, then if db or at else wall_clock())
 
 
 def session_asked(log: Log, text: str | None) -> str | None:

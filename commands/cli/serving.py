@@ -46,7 +46,7 @@ def stop() -> None:
     if client := running_service(home):
         client.post("/control/stop", None, type(None))
         try:
-            filelock.FileLock(home.path / "service.lock").acquire(timeout=STOP_SECONDS).lock.release()
+            filelock.FileLock(home.service_lock).acquire(timeout=STOP_SECONDS).lock.release()
         except filelock.Timeout:
             raise click.ClickException(_("The service was told to stop, but is still running.")) from None
     click.echo(_("Stopped. Nothing wakes, and only your own turns run tools, until `wakeledger serve`."))

@@ -8,12 +8,13 @@ from typing import Any, get_type_hints
 import httpx
 import msgspec
 
+from commands.clock import wall_clock
 from commands.demo import night
 from commands.demo.host import SimulatedHost
 from commands.demo.room import Room
 from commands.dispatch import Dispatcher
 from commands.home import Home
-from commands.runtime import Runtime, wall_clock
+from commands.runtime import Runtime
 from commands.service.assembly import Service
 from commands.service.config import read_policy
 from commands.service.host import Host

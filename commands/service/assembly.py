@@ -11,13 +11,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from commands.clock import wall_clock
 from commands.decide.nodes import LoadPolicy, load_policy
 from commands.decide.upkeep import tick
 from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
 from commands.feature import Action, Tool
 from commands.home import Home
 from commands.locales import choose_language
-from commands.runtime import Runtime, wall_clock
+from commands.runtime import Runtime
 from commands.service.config import BadConfig, read_policy
 from commands.service.features import FEATURES
 from commands.shell import rules_digest

@@ -7,8 +7,8 @@ import msgspec
 from litestar.enums import ScopeType
 from litestar.types import ASGIApp, Receive, Scope, Send
 
+from commands.clock import wall_clock
 from commands.home import Home, Role
-from commands.runtime import wall_clock
 from commands.service.tickets import PanelTokens
 from projections.language import _
 

@@ -1,6 +1,5 @@
 """Reading `config.toml`."""
 
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import tzlocal
 from commands.decide.base import Rejected
 from commands.decide.schedules import zone_named
 from commands.shell import check_policy
+from commands.tools.arguments import field_first
 from eventstore.events.policy import Policy
 from projections.language import _
 
@@ -31,7 +31,7 @@ def read_policy(file: Path, *, required: bool = False) -> Policy:
         problem = _("it is not UTF-8. Save it as UTF-8")
     except msgspec.ValidationError as error:
         problem = _("{problem}. docs/configuration.md lists the settings and their ranges").format(
-            problem=re.sub(r"(?s)(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
+            problem=field_first(error)
         )
     except (OSError, ValueError, Rejected) as error:
         problem = str(error).rstrip(".")

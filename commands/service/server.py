@@ -41,7 +41,7 @@ def serve(home: Home, port: int | None, announce: Callable[[str, Service], None]
 def _lock(home: Home) -> AbstractContextManager[object]:
     try:
         home.create()
-        return filelock.FileLock(home.path / "service.lock").acquire(timeout=0)
+        return filelock.FileLock(home.service_lock).acquire(timeout=0)
     except filelock.Timeout:
         raise CannotServe(
             _("wakeledger is running already for {home}. `wakeledger stop` ends it.").format(home=home.path)

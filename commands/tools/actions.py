@@ -19,7 +19,7 @@ from commands.tools.terms import standing_terms
 from projections.language import _
 from projections.queries.tools import unfamiliar
 from projections.queries.wakes import is_paused
-from projections.views.phrases import terms_phrase
+from projections.views.phrases import grant_sentence
 
 
 class HumanActions:
@@ -122,5 +122,5 @@ class HumanActions:
         return Done(_("Cancelled {id}.").format(id=request.trigger), [request.trigger])
 
     def _granted(self, id: str) -> Done:
-        terms = terms_phrase(self._runtime.state.grants[id].terms, self._runtime.policy.time_zone)
-        return Done(_("Grant {id}: {terms}.").format(id=id, terms=terms), [id])
+        terms = self._runtime.state.grants[id].terms
+        return Done(grant_sentence(id, terms, self._runtime.policy.time_zone), [id])

@@ -22,7 +22,7 @@ from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Webhook
 from projections.language import _
 from projections.queries.slots import next_slot, slots_after
 from projections.queries.wakes import is_paused
-from projections.views.phrases import terms_phrase, when
+from projections.views.phrases import grant_sentence, when
 from projections.views.status import status, trigger_status
 from projections.views.status_text import status_text, trigger_line
 
@@ -232,7 +232,7 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None) -> str
     """What the model hears once a grant stands, and its trigger is armed."""
     state, zone = runtime.state, runtime.policy.time_zone
     grant = state.grants[grant_id]
-    lines = [_("Grant {id}: {terms}.").format(id=grant.id, terms=terms_phrase(grant.terms, zone))]
+    lines = [grant_sentence(grant.id, grant.terms, zone)]
     if trigger := state.triggers.get(trigger_id or ""):
         shown = trigger_status(runtime.log, state, trigger, runtime.now())
         lines.insert(0, _("Set: {trigger}").format(trigger=trigger_line(shown, zone)))

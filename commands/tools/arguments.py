@@ -20,11 +20,16 @@ def checked(raw: Any, kind: type[A]) -> A:
     try:
         return msgspec.convert(raw, kind, strict=False)
     except msgspec.ValidationError as error:
-        problem = re.sub(r"(?s)(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
+        problem = field_first(error)
         fields = ", ".join(kind.__struct_encode_fields__) or _("none")
         raise Rejected(
             _("{problem}. The fields are: {fields}.").format(problem=problem, fields=fields)
         ) from None
+
+
+def field_first(error: msgspec.ValidationError) -> str:
+    """msgspec names the field last, and our messages name it first."""
+    return re.sub(r"(?s)(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
 
 
 @cache

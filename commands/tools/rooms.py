@@ -26,7 +26,7 @@ from projections.folds.sessions import Session
 from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.watches import room_spec, subscription, watches_of
-from projections.views.phrases import terms_phrase, untrusted
+from projections.views.phrases import grant_sentence, untrusted
 from projections.views.rooms import Line, RoomStatus, human_page, model_page, room_line, room_status
 
 PageSize = Annotated[int, Meta(ge=1, le=200, description="The most messages to show.")]
@@ -157,9 +157,7 @@ class RoomControls:
         start = Cursor() if add.start == "retained" else await self._source.start_now(room)
         watch = AddWatch(said, add.session, spec, {"room": room}, terms, add.mode)
         armed = await runtime.submit(rooms.subscribe, rooms.Subscribe(watch, start), said.message_id)
-        terms_line = _("Grant {id}: {terms}.").format(
-            id=armed.grant, terms=terms_phrase(terms, runtime.policy.time_zone)
-        )
+        terms_line = grant_sentence(armed.grant, terms, runtime.policy.time_zone)
         return Done(f"{self._lines(add.session, room)}\n{terms_line}", [armed.trigger, armed.grant])
 
     async def _remove(self, said: Said, choice: RoomChoice) -> Done:

@@ -1,19 +1,18 @@
 """Grants that are about to run out while something still depends on them."""
 
 from eventstore.events.base import HOUR
+from eventstore.events.triggers import At
 from projections.folds.grants import Grant
 from projections.folds.state import State
 from projections.language import _
-from projections.views.phrases import wakes, when, zone_of
+from projections.views.phrases import wakes_left_clause, when, zone_of
 
 # A grant is also running out once this share of its wakes, or less, is left.
 LOW_SHARE = 0.1
 
 
 def running_out(state: State, now: int, session: str | None = None) -> list[Grant]:
-    repeating = {
-        t.grant for t in state.triggers.values() if t.active and t.armed.spec.__struct_config__.tag != "at"
-    }
+    repeating = {t.grant for t in state.triggers.values() if t.active and not isinstance(t.armed.spec, At)}
     return [
         grant
         for grant in state.grants.values()
@@ -26,7 +25,7 @@ def running_out(state: State, now: int, session: str | None = None) -> list[Gran
 
 def running_out_text(state: State, grant: Grant) -> str:
     zone = zone_of(state, state.sessions[grant.session].node)
-    left = "" if grant.wakes_left is None else _(", {wakes} left").format(wakes=wakes(grant.wakes_left))
+    left = wakes_left_clause(grant.wakes_left)
     return _(
         "Grant {id} is running out (until {time}{left}). The user can keep it with `/wake renew {id}`."
     ).format(id=grant.id, time=when(grant.terms.expires, zone), left=left)

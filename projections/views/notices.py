@@ -12,7 +12,14 @@ from projections.folds.notices import Notice, Part
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
-from projections.views.phrases import reason_phrase, spec_phrase, terms_phrase, untrusted, wakes, when
+from projections.views.phrases import (
+    grant_sentence,
+    reason_phrase,
+    spec_phrase,
+    untrusted,
+    wakes,
+    when,
+)
 
 MAX_RETRY_ARGUMENTS = 8000
 
@@ -96,7 +103,7 @@ def _terms(state: State, notice: Notice, zone: str) -> str:
         return ""
     # Merged grants allow the same tools, so the first speaks for all.
     first = grants[0]
-    sentences = [_("Grant {id}: {terms}.").format(id=first.id, terms=terms_phrase(first.terms, zone))]
+    sentences = [grant_sentence(first.id, first.terms, zone)]
     if first.wakes_left is not None:
         sentences.append(_("{wakes} left.").format(wakes=wakes(first.wakes_left)))
     if notice.taint == "led":

@@ -105,6 +105,14 @@ def terms_phrase(terms: Terms, zone: str) -> str:
     return printable("; ".join(parts))
 
 
+def grant_sentence(id: str, terms: Terms, zone: str) -> str:
+    return _("Grant {id}: {terms}.").format(id=id, terms=terms_phrase(terms, zone))
+
+
+def wakes_left_clause(left: int | None) -> str:
+    return "" if left is None else _(", {wakes} left").format(wakes=wakes(left))
+
+
 def spec_phrase(spec: object, text: Text, zone: str) -> str:
     """When a trigger fires. `text` holds its slots."""
     match spec:

@@ -2,7 +2,7 @@
 
 from projections.language import _
 from projections.queries.slots import to_instant
-from projections.views.phrases import excerpt, printable, quoted, wakes, when
+from projections.views.phrases import excerpt, printable, quoted, wakes_left_clause, when
 from projections.views.status import GrantStatus, SessionStatus, Status, TriggerStatus
 
 
@@ -91,5 +91,5 @@ def _worth_showing(grant: GrantStatus, status: Status) -> bool:
 
 
 def _grant_line(grant: GrantStatus) -> str:
-    left = "" if grant.wakes_left is None else _(", {wakes} left").format(wakes=wakes(grant.wakes_left))
+    left = wakes_left_clause(grant.wakes_left)
     return f"{grant.id}  {grant.session}  {grant.state}{left}  ({grant.terms})"

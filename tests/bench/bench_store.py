@@ -15,9 +15,9 @@ import msgspec
 from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate, event
 
+from commands.clock import wall_clock
 from commands.decide.base import Decision, Fact
 from commands.dispatch import Dispatcher
-from commands.runtime import wall_clock
 from eventstore.codec import encode
 from eventstore.events.gate import GateDecided, Screening
 from eventstore.events.sessions import SessionOpened
