@@ -12,7 +12,7 @@ from commands.decide.base import Said
 from eventstore.events.sessions import Channel
 from projections.folds.notices import Notice
 from projections.folds.sessions import Session
-from projections.views.vitals import Vitals
+from projections.views.companion.vitals import Vitals
 
 A = TypeVar("A", bound=Struct)
 
@@ -74,7 +74,7 @@ class Action(Generic[A]):
         )
 
 
-class Occasion(NamedTuple):
+class UpcomingStep(NamedTuple):
     """A model step that is about to begin."""
 
     session: Session
@@ -91,7 +91,7 @@ class Remark(NamedTuple):
     value: str = ""
 
 
-class Outfitting(NamedTuple):
+class SessionExtras(NamedTuple):
     prompt: str = ""  # A section of the session's system prompt.
     only: Sequence[str] | None = None  # Hide every tool of the host's but these.
 
@@ -105,7 +105,7 @@ class Feature:
     # Runs for as long as the service does. If it fails, status says so and it is started again.
     background: Callable[[], Awaitable[None]] | None = None
     attached: Callable[[Session], Awaitable[None]] | None = None  # Called again before each turn.
-    outfitting: Callable[[Session], Outfitting] = lambda session: Outfitting()
-    remarks: Callable[[Occasion], Sequence[Remark]] = lambda occasion: ()
+    extras: Callable[[Session], SessionExtras] = lambda session: SessionExtras()
+    remarks: Callable[[UpcomingStep], Sequence[Remark]] = lambda upcoming: ()
     notice_text: Callable[[Notice], str] = lambda notice: ""  # About the parts that are its own.
     problems: Callable[[], Sequence[str]] = tuple  # Any makes the service count as degraded.

@@ -14,7 +14,7 @@ from eventstore.events.wakes import NoticeDelivered
 from eventstore.log import PAGE, Log
 from eventstore.records import Record
 from projections.folds.state import State
-from projections.memory.shelf import Shelf
+from projections.memory.store import MemoryStore
 from projections.views.phrases import untrusted
 
 Slot = tuple[int, str]
@@ -98,5 +98,5 @@ def awaited_words(state: State) -> set[int]:
 
 def remembered_words(log: Log) -> set[int]:
     """The positions of the memories that have not been forgotten."""
-    shelf = Shelf(log).catch_up()
-    return {version.changed for memory in shelf.entries() for version in shelf.versions(memory.id)}
+    store = MemoryStore(log).catch_up()
+    return {version.changed for memory in store.entries() for version in store.versions(memory.id)}

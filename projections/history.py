@@ -14,7 +14,7 @@ from eventstore.errors import LogError
 from eventstore.log import open_log
 from eventstore.urls import file_url
 from projections.moments import moment_at
-from projections.views.status import Status, status
+from projections.views.service.status import Status, status
 
 __all__ = ["LogError", "state_at"]
 

@@ -12,7 +12,7 @@ from eventstore.records import Record
 from projections.folding import fold
 from projections.folds.state import State
 from projections.language import _
-from projections.queries.slots import to_datetime, to_instant
+from projections.queries.schedules import to_datetime, to_instant
 from projections.views.phrases import printable
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}

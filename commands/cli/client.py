@@ -93,8 +93,8 @@ def _http(method: str, url: str, **options: Any) -> httpx.Response:
 
 
 async def _act_alone(home: Home, name: str, body: dict[str, Any]) -> Done:
+    from commands.arguments import checked
     from commands.service.assembly import open_service
-    from commands.tools.arguments import checked
 
     async with open_service(home) as service:
         action = service.actions[name]

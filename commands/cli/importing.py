@@ -5,9 +5,9 @@ import click
 from commands.cli import LazyGroup
 
 _KINDS = {
-    "dsh": ("import_dsh", "See what the gate would have made of DSH's own session logs."),
-    "aiyayi": ("import_aiyayi", "Bring in dsh-aiyayi's memory."),
-    "log": ("copying", "Load what `wakeledger export` wrote."),
+    "dsh": ("hosts.import_dsh", "See what the gate would have made of DSH's own session logs."),
+    "aiyayi": ("companion.import_aiyayi", "Bring in dsh-aiyayi's memory."),
+    "log": ("log.copying", "Load what `wakeledger export` wrote."),
 }
 
 

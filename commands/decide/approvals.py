@@ -50,15 +50,15 @@ def approve(state: State, command: OnApproval, now: int) -> Decision[str]:
     approval = _approval(state, command, now)
     if approval.approved:
         raise Rejected(_("approval: {id} is approved already.").format(id=approval.id))
-    root, limits = approval.session, approval.limits
+    root, authority = approval.session, approval.authority
     heard = yield command.said.fact(root)._replace(cause=approval.position)
     yield Fact(ApprovalAnswered(approval.id, "approved"), root, heard)
 
     policy = state.policy(state.sessions[root].node)
     # The asking turn may itself be a retry, which had only borrowed its tools.
-    sources = [id for grant in as_renewed(state, limits.grants) for id in grant.lenders or (grant.id,)]
-    lenders = {grant.id: grant.terms for grant in as_renewed(state, sources) if grant.live(now)}
-    held = lenders.values()
+    sources = [id for grant in as_renewed(state, authority.grants) for id in grant.tools_from or (grant.id,)]
+    tools_from = {grant.id: grant.terms for grant in as_renewed(state, sources) if grant.live(now)}
+    held = tools_from.values()
     terms = Terms(
         expires=approval.expires,
         wakes=1,
@@ -67,11 +67,11 @@ def approve(state: State, command: OnApproval, now: int) -> Decision[str]:
         led_tools=tuple(dict.fromkeys(name for each in held for name in each.led_tools)),
     )
     grant, trigger = state.next_id("g"), state.next_id("t")
-    granted = GrantBound(grant, command.said.message_id, terms, "approval", lenders=tuple(lenders))
+    granted = GrantBound(grant, command.said.message_id, terms, "approval", tools_from=tuple(tools_from))
     bound = yield Fact(granted, root, heard)
     retry = Retry(approval.id, approval.position)
     armed = yield Fact(
-        TriggerArmed(trigger, grant, retry, approval.position, taint=limits.taint), root, bound
+        TriggerArmed(trigger, grant, retry, approval.position, taint=authority.taint), root, bound
     )
     yield Fact(TriggerFired(trigger, now, last=True), root, armed)
     return approval.id

@@ -13,7 +13,7 @@ from eventstore.events.gate import Finding, GateDecided, Outcome, Screening, Ver
 from eventstore.events.sessions import JobStarted
 from projections.folds.sessions import Session
 from projections.folds.state import State
-from projections.queries.authority import authority
+from projections.queries.authority import permission_for
 from projections.queries.tools import matches
 
 STRICTNESS: tuple[Verdict, ...] = ("allow", "revise", "escalate", "block")
@@ -43,7 +43,7 @@ class Ruling(NamedTuple):
 def rule_on(state: State, call: Call, now: int) -> GateDecided:
     """The ruling alone, which a replay can ask for again."""
     session = session_named(state, call.session)
-    standing, reply_under = authority(state, session, call.tool, call.screening, now)
+    standing, reply_under = permission_for(state, session, call.tool, call.screening, now)
     findings = (*call.screening.findings, standing)
     strictest = max(findings, key=lambda finding: (finding.hard, STRICTNESS.index(finding.verdict)))
     decided = _decided(call, strictest, "allow")
@@ -73,7 +73,7 @@ def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
         yield from follow_judge(state, session, call.screening.judgement, now)
     if decided.approval and decided.approval not in state.approvals:
         yield from make_room(state, session.root)
-    position = yield Fact(decided, session.id, session.limits.origin, call.text)
+    position = yield Fact(decided, session.id, session.authority.origin, call.text)
     if decided.outcome == "allow":
         if decided.approval:
             yield from drop_retry(state, decided.approval)

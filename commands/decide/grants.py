@@ -14,7 +14,7 @@ from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
-from projections.queries.slots import next_slot
+from projections.queries.schedules import next_due_time
 from projections.queries.watches import subscription
 
 MAX_PROPOSALS_PER_SESSION = 10
@@ -72,7 +72,7 @@ def propose(state: State, command: Propose, now: int) -> Decision[str]:
     id, arms = state.next_id("g"), command.arms
     if arms:
         arms = replace(arms, grant=id, words=arms.words or state.position + 1)
-    yield Fact(GrantProposed(id, command.terms, arms), session.id, session.limits.origin, command.text)
+    yield Fact(GrantProposed(id, command.terms, arms), session.id, session.authority.origin, command.text)
     return id
 
 
@@ -119,7 +119,8 @@ def revoke(state: State, command: OnGrant, now: int) -> Decision[list[str]]:
     chosen += [
         grant
         for grant in state.grants.values()
-        if not (grant.ended or grant in chosen) and any(g in chosen for g in as_renewed(state, grant.lenders))
+        if not (grant.ended or grant in chosen)
+        and any(g in chosen for g in as_renewed(state, grant.tools_from))
     ]
     heard = yield command.said.fact(chosen[0].session)
     for each in chosen:
@@ -152,7 +153,7 @@ def _renewed_expiry(state: State, old: Grant, now: int) -> int:
     expires = now + old.full_span
     late = state.policy(state.sessions[old.session].node).reminders.late_hours * HOUR
     specs = [trigger.armed.spec for trigger in state.triggers.values() if trigger.grant == old.id]
-    dues = [next_slot(spec, now) or 0 for spec in specs if isinstance(spec, Schedule)]
+    dues = [next_due_time(spec, now) or 0 for spec in specs if isinstance(spec, Schedule)]
     return max([expires, *(due + late for due in dues if due >= expires)])
 
 
@@ -180,7 +181,7 @@ def _check_not_watched(state: State, session: str, armed: TriggerArmed) -> None:
 def _from_now(armed: TriggerArmed, now: int) -> TriggerArmed:
     """Slots that passed while nothing was granted are not owed."""
     if isinstance(armed.spec, Every | Cron | Rrule) and armed.due is not None:
-        return replace(armed, due=max(next_slot(armed.spec, now) or 0, armed.due))
+        return replace(armed, due=max(next_due_time(armed.spec, now) or 0, armed.due))
     return armed
 
 

@@ -37,7 +37,7 @@ def follow_judge(state: State, session: Session, judgement: Judgement, now: int)
 def resume_judge(state: State, command: Resume, now: int) -> Decision[bool]:
     """Whether there was anything to end."""
     health = judge_health(state, command.node)
-    if health.until is None and not health.mishaps:
+    if health.until is None and not health.failures:
         return False
     heard = yield command.said.fact(None)
     yield Fact(JudgeRecovered("human"), cause=heard)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from commands.decide.authority import worst
 from commands.decide.base import Decision, Fact, Rejected, Said, session_named
-from commands.decide.leads import worst
 from commands.decide.observing import expose
 from eventstore.events.memories import (
     Author,
@@ -21,7 +21,7 @@ from eventstore.events.texts import TextErased
 from projections.folds.state import State
 from projections.language import _
 from projections.memory.entries import CORE, Memory
-from projections.queries.authority import limits_of
+from projections.queries.authority import authority_of
 
 DEPTH = 3
 MAX_TEXT = 16_000
@@ -98,7 +98,7 @@ def place_named(text: str) -> str:
 def origin_of(state: State, by: Asked) -> Origin:
     session = session_named(state, by.session)
     turn = session.turn.number if session.turn else None
-    return Origin("agent", by.call, session.id, turn, limits_of(state, session).taint)
+    return Origin("agent", by.call, session.id, turn, authority_of(state, session).taint)
 
 
 def change_memory(state: State, command: Change, now: int) -> Decision[list[Changed]]:
@@ -140,7 +140,7 @@ def apply(edit: Edit, origin: Origin) -> Decision[Changed]:
 def recall_tainted(state: State, by: Asked, now: int) -> Decision[None]:
     """Otherwise a clean turn could copy a stranger's words into core memory."""
     session = session_named(state, by.session)
-    yield from expose(session, by.call or session.limits.origin)
+    yield from expose(session, by.call or session.authority.origin)
 
 
 def _is_held(path: str, taint: Taint) -> bool:

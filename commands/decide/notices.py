@@ -52,7 +52,7 @@ def withdraw_queued(state: State, session: str, reason: Withdrawal) -> Decision[
 
 def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[str, str]) -> Decision[None]:
     open_notices = [n for n in state.notices.values() if n.session == session.id and n.stage != "finished"]
-    cause = session.limits.origin if session.turn and session.turn.opener else None
+    cause = session.authority.origin if session.turn and session.turn.opener else None
     position = yield Fact(ended, session.id, cause, text)
     for notice in open_notices:
         if notice.stage == "queued":

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from commands.decide.authority import Message, effect_of, worst
 from commands.decide.base import Decision, Fact, session_named
-from commands.decide.leads import Message, effect_of, worst
 from commands.decide.notices import close_turn
 from eventstore.events.base import Event
-from eventstore.events.sessions import Limits, MessageSeen, TurnEnded, TurnExposed
+from eventstore.events.sessions import Authority, MessageSeen, TurnEnded, TurnExposed
 from eventstore.events.wakes import NoticeDelivered
 from projections.folds.sessions import Session
 from projections.folds.state import State
-from projections.queries.authority import limits_of
+from projections.queries.authority import authority_of
 
 
 class Observed(NamedTuple):
@@ -31,7 +31,7 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
             yield from _hand_back(state, session)
         elif isinstance(what, Event):
             in_turn = session.turn and session.turn.opener
-            yield Fact(what, id, session.limits.origin if in_turn else None, text)
+            yield Fact(what, id, session.authority.origin if in_turn else None, text)
         elif what.kind == "notice":
             yield from _notice_entered(state, session, what, seq)
         else:
@@ -39,21 +39,23 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
 
 
 def expose(session: Session, cause: int) -> Decision[None]:
-    if not (session.turn and session.turn.exposed and session.limits.taint != "clean"):
+    if not (session.turn and session.turn.exposed and session.authority.taint != "clean"):
         yield Fact(TurnExposed(), session.id, cause)
 
 
 def _hand_back(state: State, session: Session) -> Decision[None]:
     """A parent that waits for its child gets the report as a tool's result, and not as a message."""
     parent = state.sessions.get(session.parent or "")
-    if parent and parent.turn and parent.limits.taint == "clean" != limits_of(state, session).taint:
+    if parent and parent.turn and parent.authority.taint == "clean" != authority_of(state, session).taint:
         yield from expose(parent, state.position)
 
 
 def _message_entered(state: State, session: Session, message: Message, seq: int) -> Decision[None]:
-    sender, limits, leads, exposes = effect_of(state, session, message)
-    seen = MessageSeen(message.id, sender, "steer" if message.step > 1 else "prompt", seq, limits, leads)
-    cause = limits.origin if limits and limits.origin <= state.position else None
+    sender, authority, becomes_default, exposes = effect_of(state, session, message)
+    seen = MessageSeen(
+        message.id, sender, "steer" if message.step > 1 else "prompt", seq, authority, becomes_default
+    )
+    cause = authority.origin if authority and authority.origin <= state.position else None
     position = yield Fact(seen, session.id, cause, {"text": message.text})
     if exposes:
         yield from expose(session, position)
@@ -64,15 +66,20 @@ def _notice_entered(state: State, session: Session, message: Message, seq: int) 
     text = {"text": message.text}
     if notice is None or notice.stage != "queued" or notice.session != session.id:
         # It got past the check at the door, so nothing vouches for the turn that it is in.
-        stray = Limits("ungranted", state.position + 1, "led")
-        yield Fact(MessageSeen(message.id, "host", "prompt", seq, stray, leads=True), session.id, None, text)
+        stray = Authority("ungranted", state.position + 1, "led")
+        yield Fact(
+            MessageSeen(message.id, "host", "prompt", seq, stray, becomes_default=True),
+            session.id,
+            None,
+            text,
+        )
     elif notice.kind == "rider":
         position = yield Fact(NoticeDelivered(notice.id, seq), session.id, notice.position, text)
         if notice.taint != "clean":
             yield from expose(session, position)
     else:
         taint = worst(notice.taint, "exposed" if session.turn and session.turn.exposed else "clean")
-        limits = Limits("wake", state.position + 1, taint, grants=notice.grants)
+        authority = Authority("wake", state.position + 1, taint, grants=notice.grants)
         terms = [state.grants[id].terms for id in notice.grants if id in state.grants]
         follow_ons = max((each.follow_on_turns for each in terms), default=0)
-        yield Fact(NoticeDelivered(notice.id, seq, limits, follow_ons), session.id, notice.position, text)
+        yield Fact(NoticeDelivered(notice.id, seq, authority, follow_ons), session.id, notice.position, text)

@@ -15,10 +15,10 @@ from commands.decide.base import Rejected
 from eventstore.events.base import DAY
 from eventstore.events.triggers import At, Cron, Rrule, Schedule
 from projections.language import _
-from projections.queries.slots import WALL_FORMAT, next_slot, slots_after, to_datetime, to_instant
+from projections.queries.schedules import WALL_FORMAT, due_times_after, next_due_time, to_datetime, to_instant
 
 MAX_RULE_COUNT = 10_000
-MAX_BUDGETED_SLOTS = 2_000  # More than a day's worth at one a minute.
+MAX_BUDGETED_TIMES = 2_000  # More than a day's worth at one a minute.
 
 _CRON_NAMES = {
     "@hourly": "0 * * * *",
@@ -84,7 +84,7 @@ def cron_schedule(text: str, zone: str, now: int) -> Cron:
         raise Rejected(_("cron: write five fields: minute, hour, day of month, month, day of week."))
     schedule = Cron(" ".join(fields), zone)
     try:
-        return schedule if next_slot(schedule, now) else _never("cron")
+        return schedule if next_due_time(schedule, now) else _never("cron")
     except CronSimError as error:
         raise Rejected(
             _("cron: {text!r} can never fire ({error}). Correct that field.").format(text=text, error=error)
@@ -121,7 +121,7 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
             first = rrulestr(endless, dtstart=first).after(first) or first
         rule = ";".join(f"{name}={value}" for name, value in parts.items())
         schedule = Rrule(rule, zone, first.strftime(WALL_FORMAT))
-        return schedule if next_slot(schedule, now) else _never("rrule")
+        return schedule if next_due_time(schedule, now) else _never("rrule")
     except (ValueError, OverflowError, IndexError, TypeError) as error:
         raise Rejected(
             _("rrule: {text!r} is not a valid rule ({error}). Correct that part.").format(
@@ -132,13 +132,13 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
 
 def budget_for(schedule: Schedule, now: int, expires: int) -> Budget:
     """Enough wakes for every slot before `expires`."""
-    inside = takewhile(lambda slot: slot < expires, slots_after(schedule, now))
-    slots = list(islice(inside, MAX_BUDGETED_SLOTS))
-    busiest_day = max((bisect_left(slots, slot + DAY) - index for index, slot in enumerate(slots)), default=0)
-    if busiest_day == len(slots):
-        return Budget(len(slots), None)
+    inside = takewhile(lambda due: due < expires, due_times_after(schedule, now))
+    times = list(islice(inside, MAX_BUDGETED_TIMES))
+    busiest_day = max((bisect_left(times, due + DAY) - index for index, due in enumerate(times)), default=0)
+    if busiest_day == len(times):
+        return Budget(len(times), None)
     # One more, so that a wake that came late does not hold up tomorrow's.
-    return Budget(len(slots) if len(slots) < MAX_BUDGETED_SLOTS else None, busiest_day + 1)
+    return Budget(len(times) if len(times) < MAX_BUDGETED_TIMES else None, busiest_day + 1)
 
 
 def _never(field: str) -> NoReturn:

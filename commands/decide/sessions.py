@@ -46,7 +46,7 @@ def open_session(state: State, command: Open, now: int) -> Decision[None]:
             )
         )
     parent = session_named(state, opened.parent) if opened.parent else None
-    cause = (parent.acted or parent.limits).origin if parent else None
+    cause = (parent.call_authority or parent.authority).origin if parent else None
     yield Fact(opened, command.session, cause, {"cwd": command.cwd})
 
 

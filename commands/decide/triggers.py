@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from commands.decide.authority import worst
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, session_named
 from commands.decide.grants import Propose, propose, speaking_root
-from commands.decide.leads import worst
 from eventstore.events.base import DAY, HOUR
 from eventstore.events.grants import GrantBound, GrantExtended, GrantRevoked, Terms
 from eventstore.events.triggers import At, Mode, Spec, TriggerArmed, TriggerCancelled, WatchSpec
@@ -51,7 +51,7 @@ class Cancel(NamedTuple):
 
 def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
     session = speaking_root(state, command.session)
-    limits = session.limits
+    authority = session.authority
     old = _own_trigger(state, session, command.replaces, now) if command.replaces else None
     if old is None:
         check_room_for_trigger(state, session.id)
@@ -64,8 +64,8 @@ def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
         due=old.due if old and old.armed.spec == command.spec and not old.suspended else command.due,
         grace=command.grace,
         mode=command.mode,
-        taint="led" if command.untrusted else worst(limits.taint, old.armed.taint if old else "clean"),
-        asked=limits.origin if limits.message_id else None,
+        taint="led" if command.untrusted else worst(authority.taint, old.armed.taint if old else "clean"),
+        asked=authority.origin if authority.message_id else None,
     )
     grant = None if command.new_terms else _covering_grant(state, session, command, old, now)
     if grant is None:
@@ -84,11 +84,11 @@ def cancel(state: State, command: Cancel, now: int) -> Decision[None]:
         cause = yield command.said.fact(trigger.session)
     else:
         session = session_named(state, command.session or "")
-        trigger, cause = _own_trigger(state, session, command.trigger, now), session.limits.origin
+        trigger, cause = _own_trigger(state, session, command.trigger, now), session.authority.origin
     by: Literal["human", "agent"] = "human" if command.said else "agent"
     position = yield Fact(TriggerCancelled(trigger.id, by), trigger.session, cause)
     # A woken turn that ends its own watch still needs the grant to finish its work.
-    needed = by == "agent" and trigger.grant in state.sessions[trigger.session].limits.grants
+    needed = by == "agent" and trigger.grant in state.sessions[trigger.session].authority.grants
     if isinstance(trigger.armed.spec, WatchSpec) and not needed:
         yield from release(state, trigger.grant, position)
 
@@ -119,8 +119,8 @@ def check_room_for_trigger(state: State, session: str) -> None:
 
 def _own_trigger(state: State, session: Session, id: str, now: int) -> Trigger:
     trigger = trigger_named(state, id, session.id)
-    own = {grant.id for grant in live_grants(state, session.limits, now)}
-    if session.limits.lead != "human" and trigger.grant not in own:
+    own = {grant.id for grant in live_grants(state, session.authority, now)}
+    if session.authority.kind != "human" and trigger.grant not in own:
         raise Rejected(
             _("id: {id} is under another grant than this turn. Only the user's turn can change it.").format(
                 id=id
@@ -132,14 +132,14 @@ def _own_trigger(state: State, session: Session, id: str, now: int) -> Trigger:
 def _covering_grant(
     state: State, session: Session, command: Arm, old: Trigger | None, now: int
 ) -> Grant | None:
-    if session.limits.lead == "human":
+    if session.authority.kind == "human":
         live = [grant for grant in state.grants.values() if grant.session == session.id and grant.live(now)]
         # A reminder's grant was never confirmed, so it does not stretch to a repeating schedule.
         kept = [g for g in live if old and g.id == old.grant]
         kept = [g for g in kept if g.basis != "reminder" or isinstance(command.spec, At)]
         candidates = [*kept, *(grant for grant in reversed(live) if grant.terms.standing)]
     else:
-        candidates = live_grants(state, session.limits, now)
+        candidates = live_grants(state, session.authority, now)
     fitting = [grant for grant in candidates if _has_the_tools(state, session, command, grant.terms)]
     if command.untrusted:
         # Letting strangers wake the session is a new matter, unless the human made it a standing right.
@@ -147,7 +147,7 @@ def _covering_grant(
     problems = [_shortfall(state, grant, command) for grant in fitting]
     if None in problems:
         return fitting[problems.index(None)]
-    if problems and session.limits.lead != "human":
+    if problems and session.authority.kind != "human":
         raise Rejected(problems[0])
     return None
 
@@ -188,9 +188,9 @@ def _promised(state: State, grant: Grant, command: Arm) -> int:
 
 def _reminder_grant(state: State, session: Session, command: Arm, now: int) -> Decision[Grant | None]:
     """The small grant that a human's message binds with no confirmation: one for each message."""
-    policy, limits = state.policy(session.node), session.limits
+    policy, authority = state.policy(session.node), session.authority
     small = policy.reminders
-    if not (limits.message_id and isinstance(command.spec, At)):
+    if not (authority.message_id and isinstance(command.spec, At)):
         return None
     terms = Terms(
         expires=command.spec.time + small.late_hours * HOUR,
@@ -201,12 +201,12 @@ def _reminder_grant(state: State, session: Session, command: Arm, now: int) -> D
     if command.spec.time > now + small.max_days * DAY or not _has_the_tools(state, session, command, terms):
         return None
     for grant in state.grants.values():
-        if (grant.session, grant.message_id, grant.basis) == (session.id, limits.message_id, "reminder"):
+        if (grant.session, grant.message_id, grant.basis) == (session.id, authority.message_id, "reminder"):
             if not grant.live(now) or (grant.wakes_left or 0) <= _promised(state, grant, command):
                 return None
             if terms.expires > grant.terms.expires:
-                yield Fact(GrantExtended(grant.id, terms.expires), session.id, limits.origin)
+                yield Fact(GrantExtended(grant.id, terms.expires), session.id, authority.origin)
             return grant
-    bound = GrantBound(state.next_id("g"), limits.message_id, terms, "reminder")
-    yield Fact(bound, session.id, limits.origin)
+    bound = GrantBound(state.next_id("g"), authority.message_id, terms, "reminder")
+    yield Fact(bound, session.id, authority.origin)
     return state.grants[bound.grant]

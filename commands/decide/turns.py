@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from commands.decide.authority import Effect, Message, effect_of, worst
 from commands.decide.base import Decision, Fact, session_named
-from commands.decide.leads import Effect, Message, effect_of, worst
 from commands.decide.notices import objection, withdraw
 from eventstore.events.sessions import Rejection, SessionTold, TurnFollowedOn, TurnRejected
 from eventstore.events.wakes import NoticeAttached
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 class Entered(NamedTuple):
     dropped: tuple[str, ...] = ()  # Ids of messages that must stay out.
-    rider: str | None = None  # A notice to add.
+    attached: str | None = None  # A notice to add.
 
 
 class Tell(NamedTuple):
@@ -45,18 +45,18 @@ def enter_step(state: State, step: Step, now: int) -> Decision[Entered | None]:
 
     rejection: Rejection | None = None
     if step.number > 1:
-        rejection = "paused" if session.limits.lead != "human" and is_paused(state, session) else None
+        rejection = "paused" if session.authority.kind != "human" and is_paused(state, session) else None
     elif len(dropped) < len(notices):
         return Entered(tuple(dropped))
     elif human:
-        return Entered(tuple(dropped), (yield from _attach_rider(state, session)))
+        return Entered(tuple(dropped), (yield from _attach_notice(state, session)))
     elif dropped:
         rejection = "notice_withdrawn"
     else:
         rejection = yield from _follow_on(state, session, effects, now)
     if rejection is None:
         return Entered(tuple(dropped))
-    yield Fact(TurnRejected(rejection), session.id, session.limits.origin)
+    yield Fact(TurnRejected(rejection), session.id, session.authority.origin)
     return None
 
 
@@ -77,7 +77,7 @@ def _may_enter(state: State, session: Session, message: Message, now: int) -> De
     return True
 
 
-def _attach_rider(state: State, session: Session) -> Decision[str | None]:
+def _attach_notice(state: State, session: Session) -> Decision[str | None]:
     for notice in state.notices.values():
         if (notice.session, notice.kind, notice.stage) == (session.id, "rider", "queued"):
             return notice.id
@@ -98,19 +98,23 @@ def _attach_rider(state: State, session: Session) -> Decision[str | None]:
 
 def _follow_on(state: State, session: Session, effects: list[Effect], now: int) -> Decision[Rejection | None]:
     """Check a turn that the host opened by itself."""
-    offered = [effect.limits for effect in effects if effect.limits] or [session.lead]
-    limits = next((each for each in offered if each.lead != "human"), None)
-    if limits is None:
+    offered = [effect.authority for effect in effects if effect.authority] or [session.default_authority]
+    authority = next((each for each in offered if each.kind != "human"), None)
+    if authority is None:
         return None
     if is_paused(state, session):
         return "paused"
-    if limits.grants and not live_grants(state, limits, now):
+    if authority.grants and not live_grants(state, authority, now):
         return "grant_ended"
     root = state.sessions[session.root]
-    never_led = limits.origin == root.opened
-    if never_led or any(effect.leads for effect in effects) or (session.turn and session.turn.followed_on):
+    never_led = authority.origin == root.opened
+    if (
+        never_led
+        or any(effect.becomes_default for effect in effects)
+        or (session.turn and session.turn.followed_on)
+    ):
         return None
-    if root.follow_ons.get(limits.origin, 0) <= 0:
+    if root.follow_ons.get(authority.origin, 0) <= 0:
         return "follow_on_exhausted"
-    yield Fact(TurnFollowedOn(limits.origin), session.id, limits.origin)
+    yield Fact(TurnFollowedOn(authority.origin), session.id, authority.origin)
     return None

@@ -10,7 +10,7 @@ from eventstore.events.nodes import BridgeLeft
 from eventstore.events.sessions import SessionParked
 from eventstore.events.triggers import Schedule, TriggerCancelled, TriggerFired
 from projections.folds.state import State
-from projections.queries.slots import missed, next_slot
+from projections.queries.schedules import missed, next_due_time
 
 PROPOSAL_LIFETIME = 7 * DAY
 UNDELIVERED_LIFETIME = 7 * DAY
@@ -29,9 +29,9 @@ def tick(state: State, node: str, now: int) -> Decision[None]:
     for trigger in [each for each in state.triggers.values() if each.session in mine]:
         spec, due = trigger.armed.spec, trigger.due
         if trigger.active and due is not None and due <= now and isinstance(spec, Schedule):
-            count, slot = missed(spec, due, now)
-            following = next_slot(spec, now)
-            fired = TriggerFired(trigger.id, slot, count, following, last=following is None)
+            count, latest = missed(spec, due, now)
+            following = next_due_time(spec, now)
+            fired = TriggerFired(trigger.id, latest, count, following, last=following is None)
             yield Fact(fired, trigger.session, trigger.position)
         yield from review(state, trigger, now)
     yield from _park(state, mine, now)

@@ -36,7 +36,7 @@ class AddWatch(NamedTuple):
     mode: Mode = "wake"
 
 
-class Sighting(NamedTuple):
+class WatchEvent(NamedTuple):
     event: FilesChanged | WebhookReceived
     content: str
 
@@ -64,7 +64,7 @@ def arm_watch(state: State, command: Arm, now: int) -> Decision[Armed]:
     return (yield from arm(state, command, now))
 
 
-def sight(state: State, command: Sighting, now: int) -> Decision[Receipt]:
+def record_watch_event(state: State, command: WatchEvent, now: int) -> Decision[Receipt]:
     event = command.event
     trigger = state.triggers.get(event.trigger)
     if trigger is None or not is_watching(state, trigger, now):

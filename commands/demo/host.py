@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from itertools import count
 from typing import Any
 
-from commands.dsh import protocol
+from commands.hosts import protocol
 
 BRIDGE = "demo"
 _OUR_TOOLS = ("alarm_set", "grant_request", "remember")

@@ -9,15 +9,15 @@ import httpx
 import msgspec
 
 from commands.clock import wall_clock
+from commands.config import read_policy
 from commands.demo import night
 from commands.demo.host import SimulatedHost
 from commands.demo.room import Room
 from commands.dispatch import Dispatcher
 from commands.home import Home
+from commands.hosts.routes import Host
 from commands.runtime import Runtime
 from commands.service.assembly import Service
-from commands.service.config import read_policy
-from commands.service.host import Host
 from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
 from eventstore.urls import file_url
 from eventstore.writer import open_writer

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from commands.decide.gate import Call, rule_on
 from commands.decide.wakes import admission
-from commands.judge.evidence import Gap, screen_again
-from commands.shell import rules_digest
+from commands.gate.evidence import MissingInput, screen_again
+from commands.gate.shell import rules_digest
 from eventstore.events.gate import GateDecided
 from eventstore.events.policy import Policy
 from eventstore.events.wakes import WakeAdmitted, WakeRefused
@@ -26,12 +26,12 @@ from projections.folds.registry import evolve
 from projections.folds.state import State
 from projections.language import _
 from projections.moments import in_family
-from projections.queries.slots import to_datetime
+from projections.queries.schedules import to_datetime
 from projections.queries.wakes import refusal
 from projections.views.phrases import call_summary
 
 # Why a decision proves nothing, whichever way it comes out now.
-Doubt = Literal[Gap, "rules_changed"]
+Doubt = Literal[MissingInput, "rules_changed"]
 Decided = GateDecided | WakeAdmitted | WakeRefused | None
 
 
@@ -51,7 +51,7 @@ class _Again(NamedTuple):
     doubt: Doubt | None = None
 
 
-class Retrial:
+class Recheck:
     """With a `policy`, only what would have gone otherwise differs. Without, every recorded detail counts."""
 
     def __init__(self, log: Log, policy: Policy | None = None, session: str | None = None) -> None:
@@ -83,23 +83,27 @@ class Retrial:
             return _Again(was, False, "unread")
         text = self._log.text(record.position)
 
-        def ruling(state: State) -> tuple[GateDecided, Gap | None]:
-            screening, gap = screen_again(was, text, state.policy(record.node))
+        def ruling(state: State) -> tuple[GateDecided, MissingInput | None]:
+            screening, missing = screen_again(was, text, state.policy(record.node))
             call = Call(
                 record.session or "", was.call_id, was.tool, screening, {}, was.can_ask, was.policy_asks
             )
-            return rule_on(state, call, record.time), gap
+            return rule_on(state, call, record.time), missing
 
-        now, gap = ruling(self._under_policy(state))
+        now, missing = ruling(self._under_policy(state))
         differs = self._differs(was, now)
-        if differs and now.screening == was.screening and gap != "unjudged":
+        if differs and now.screening == was.screening and missing != "unjudged":
             return _Again(now, True)  # Neither the words nor the rules had a part in it.
         # The digest covers the rules' tables. The code that reads commands changes with the version.
         node = state.nodes[record.node]
         rules_changed = (node.product_version, node.rules_digest) != self._release
-        if rules_changed and (differs or gap == "unjudged") and ruling(state)[0].screening != was.screening:
+        if (
+            rules_changed
+            and (differs or missing == "unjudged")
+            and ruling(state)[0].screening != was.screening
+        ):
             return _Again(now, differs, "rules_changed")
-        return _Again(now, differs, gap)
+        return _Again(now, differs, missing)
 
     def _wake_again(self, state: State, record: Record, was: WakeAdmitted | WakeRefused) -> _Again:
         state = self._under_policy(state)

@@ -13,18 +13,18 @@ from litestar.params import BodyKwarg, HeaderParameter
 
 from commands.decide.base import Rejected, Unknown
 from commands.dispatch import Overloaded
-from commands.dsh.protocol import Pinged
 from commands.feature import Action, Done
+from commands.hosts.protocol import Pinged
+from commands.hosts.routes import Host
 from commands.service.assembly import Service
-from commands.service.host import Host
 from eventstore.errors import LogError
 from projections.api.answers import Asked
-from projections.api.readers import Readers, TooBusy
 from projections.api.routes import Source, read_routes
 from projections.api.schema import OPENAPI, describe_failures
+from projections.api.workers import TooBusy, Workers
 from projections.language import _
 from projections.moments import BadMoment
-from projections.views.health import Health, health
+from projections.views.service.health import Health, health
 
 MAX_HOST_BODY_BYTES = 16 << 20
 MAX_BODY_BYTES = 1 << 20
@@ -44,7 +44,7 @@ _STATUS_CODES = {
 
 def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litestar:
     runtime = service.runtime
-    readers = Readers(runtime.home.log_url)
+    workers = Workers(runtime.home.log_url)
 
     def present() -> Asked:
         return Asked(
@@ -73,7 +73,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
     app = Litestar(
         [
             *(healthz, get_health, ping, stop_service),
-            read_routes(Source(readers, present, runtime.changed, lambda: host.bridges.closing)),
+            read_routes(Source(workers, present, runtime.changed, lambda: host.bridges.closing)),
             *(_host_route(name, route) for name, route in host.routes.items()),
             *map(_action_route, service.actions.values()),
             *(route for feature in service.features for route in feature.routes),
@@ -81,7 +81,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
         exception_handlers={Exception: _error_response},
         request_max_body_size=MAX_BODY_BYTES,
         logging_config=None,
-        on_shutdown=[readers.aclose],
+        on_shutdown=[workers.aclose],
         openapi_config=OPENAPI,
     )
     describe_failures(app)

@@ -12,23 +12,33 @@ from typing import Any
 from msgspec.structs import replace
 
 from commands.clock import wall_clock
+from commands.companion.feature import feature as companion
+from commands.companion.memory.feature import feature as memory
+from commands.companion.reach.feature import feature as reach
+from commands.config import BadConfig, read_policy
 from commands.decide.nodes import LoadPolicy, load_policy
 from commands.decide.upkeep import tick
 from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
 from commands.feature import Action, Tool
+from commands.gate.judge.feature import feature as judge
+from commands.gate.shell import rules_digest
+from commands.grants.wake_command import wake_command
 from commands.home import Home
+from commands.hosts.dsh.adopting import feature as adopting
 from commands.locales import choose_language
 from commands.runtime import Runtime
-from commands.service.config import BadConfig, read_policy
-from commands.service.features import FEATURES
-from commands.shell import rules_digest
-from commands.tools.wake_command import wake_command
+from commands.service.erasing import feature as erasing
+from commands.service.panel import feature as panel
+from commands.triggers.alarms.feature import feature as alarms
+from commands.triggers.feature import feature as watches
+from commands.triggers.rooms.feature import feature as rooms
 from eventstore.errors import LogError
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.events.policy import Policy
 from eventstore.writer import Writer, open_writer
 from projections.language import _
 
+FEATURES = (alarms, judge, rooms, watches, memory, reach, companion, erasing, panel, adopting)
 RESTART_SECONDS = 30
 
 logger = logging.getLogger(__name__)

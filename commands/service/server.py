@@ -15,10 +15,10 @@ import uvicorn
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from commands.home import Home
+from commands.hosts.routes import Host
 from commands.service.app import build_app
 from commands.service.assembly import Service, open_service
 from commands.service.auth import Auth
-from commands.service.host import Host
 from eventstore.errors import LogError
 from projections.language import _
 

@@ -10,8 +10,8 @@ Verdict = Literal["allow", "revise", "block", "escalate"]
 Outcome = Literal["allow", "ask", "deny"]
 Layer = Literal["authority", "taint", "self", "shell", "judge", "pass", "outage"]
 Degradation = Literal["quota", "auth", "no_key"]
-Mishap = Literal["timeout", "network", "rate_limit", "server", "refused", "malformed"]
-Unjudged = Degradation | Mishap | Literal["paused", "too_large"]
+TransientFailure = Literal["timeout", "network", "rate_limit", "server", "refused", "malformed"]
+Unjudged = Degradation | TransientFailure | Literal["paused", "too_large"]
 
 
 class Finding(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from eventstore.events.base import Event
 from eventstore.events.triggers import TriggerArmed
@@ -20,8 +20,9 @@ class Terms(Struct, frozen=True, kw_only=True):
     expires: int
     wakes: int | None = None
     wakes_per_day: int | None = None  # In any 24 hours.
-    gap: int = 0
-    gap_stretches: bool = False  # Once half a day's wakes are gone, so that the rest last.
+    min_interval: int = field(default=0, name="gap")  # The least time between two wakes.
+    # Whether the interval grows once half of a day's wakes are spent, so that the rest last the day.
+    interval_stretches: bool = field(default=False, name="gap_stretches")
     follow_on_turns: int = 0
     quiet: QuietHours | None = None
     tools: tuple[str, ...] = ()  # Names of sets, or globs.
@@ -50,7 +51,8 @@ class GrantBound(Event, frozen=True):
     basis: Basis
     proposal: int | None = None  # The position of the `grant.proposed`.
     replaces: str | None = None
-    lenders: tuple[str, ...] = ()  # For an approval: the grants whose tools its one wake borrows.
+    # For an approval: the grants whose tools its one wake may use.
+    tools_from: tuple[str, ...] = field(default=(), name="lenders")
 
 
 class GrantExtended(Event, frozen=True):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from eventstore.events.base import Event
 
@@ -12,10 +12,10 @@ Channel = Literal["prompt", "steer", "command", "question", "cli", "panel", "api
 Rejection = Literal["notice_withdrawn", "follow_on_exhausted", "grant_ended", "paused"]
 
 
-class Limits(Struct, frozen=True):
+class Authority(Struct, frozen=True):
     """On whose authority a turn runs. Children and background jobs carry a copy."""
 
-    lead: Literal["human", "wake", "ungranted"]
+    kind: Literal["human", "wake", "ungranted"] = field(name="lead")
     origin: int  # The position of the prompt or notice that the authority comes from.
     taint: Taint = "clean"
     message_id: str | None = None  # The human's prompt, which a grant can be bound to.
@@ -31,12 +31,12 @@ class Dormant(Struct, frozen=True):
     preset: str | None
     opened: int
     next_seq: int
-    lead: Limits
-    limits: Limits
-    prompted: Limits | None
+    default_authority: Authority = field(name="lead")
+    authority: Authority = field(name="limits")
+    prompt_authority: Authority | None = field(name="prompted")
     born_led: bool
     paused: bool
-    jobs: dict[str, Limits]
+    jobs: dict[str, Authority]
     told: dict[str, str]
 
 
@@ -82,8 +82,10 @@ class MessageSeen(Event, frozen=True):
     sender: Sender
     channel: Channel
     seq: int | None = None  # Its place in the host's own log.
-    limits: Limits | None = None  # The turn's limits from here on, if the message changed them.
-    leads: bool = False  # They are the session's lead too.
+    # The turn's authority from here on, if the message changed it.
+    authority: Authority | None = field(default=None, name="limits")
+    # Whether the session's later turns start with that authority too.
+    becomes_default: bool = field(default=False, name="leads")
 
 
 class TurnStarted(Event, frozen=True):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Verdict = Literal["revise", "escalate", "block"]
+Severity = Literal["revise", "escalate", "block"]
 
 
 class ShellRule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -15,7 +15,7 @@ class ShellRule(Struct, frozen=True, forbid_unknown_fields=True):
     reason: str
     safer: str = ""
     unless: tuple[str, ...] = ()
-    verdict: Verdict = "escalate"
+    verdict: Severity = "escalate"
     hard: bool = False
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from eventstore.events.base import Event
 from eventstore.events.sessions import Taint
@@ -87,7 +87,7 @@ class TriggerArmed(Event, frozen=True):
 class TriggerFired(Event, frozen=True):
     type = "trigger.fired"
     trigger: str
-    slot: int  # When it should have fired; the latest such time, if `count` were missed.
+    due: int = field(name="slot")  # When it should have fired; the latest such time, if `count` were missed.
     count: int = 1
     next_due: int | None = None
     last: bool = False  # It will not fire again.

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from eventstore.events.base import Event
-from eventstore.events.sessions import Limits, Taint
+from eventstore.events.sessions import Authority, Taint
 
 Reason = Literal[
     "no_grant",
@@ -33,7 +33,7 @@ class Activity(Struct, frozen=True):
     first: int
     last: int
     count: int
-    slot: int
+    due: int = field(name="slot")  # When the latest of them should have fired.
 
 
 class WakeAdmitted(Event, frozen=True):
@@ -78,7 +78,7 @@ class NoticeDelivered(Event, frozen=True):
     type = "notice.delivered"
     notice: str
     seq: int
-    limits: Limits | None = None
+    authority: Authority | None = field(default=None, name="limits")
     follow_on_turns: int = 0
 
 

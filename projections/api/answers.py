@@ -15,19 +15,19 @@ from eventstore.records import Record
 from projections.folding import fold
 from projections.language import _
 from projections.memory.listing import Listing, listing
-from projections.memory.shelf import Shelf
+from projections.memory.store import MemoryStore
 from projections.moments import BadMoment, Moment, moment_at, parse_moment, position_of, session_meant
-from projections.queries.authority import limits_of
+from projections.queries.authority import authority_of
 from projections.views.events import EventView, event_views
-from projections.views.ledger import Ledger, ledger
-from projections.views.status import Status, status
-from projections.views.timeline import Timeline, timeline
-from projections.views.why import Why, why
-from projections.views.why_not import WhyNot, why_not
+from projections.views.grants.ledger import Ledger, ledger
+from projections.views.replay.timeline import Timeline, timeline
+from projections.views.replay.why import Why, why
+from projections.views.service.status import Status, status
+from projections.views.triggers.why_not import WhyNot, why_not
 
 MAX_SEARCHED = 1000
 
-_present_shelf = cache(Shelf)
+_present_shelf = cache(MemoryStore)
 
 
 class Asked(Struct):
@@ -100,8 +100,8 @@ def list_of(log: Log, asked: Asked, name: str, session: str | None, cursor: int,
 
 def taint_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: int) -> TaintPage:
     state, session = asked.moment(log).state, _meant(log, session)
-    shown = {s.id: limits_of(state, s) for s in state.sessions.values() if session in (None, s.id, s.root)}
-    items = [SessionTaint(id, each.taint, each.lead, each.origin, each.grants) for id, each in shown.items()]
+    shown = {s.id: authority_of(state, s) for s in state.sessions.values() if session in (None, s.id, s.root)}
+    items = [SessionTaint(id, each.taint, each.kind, each.origin, each.grants) for id, each in shown.items()]
     return TaintPage(state.position, *_slice(items, cursor, limit))
 
 
@@ -161,8 +161,8 @@ def why_not_of(log: Log, asked: Asked, session: str) -> WhyNot:
 def memory_of(
     log: Log, asked: Asked, query: str, path: str | None, held: bool, before: int | None, limit: int
 ) -> Listing:
-    shelf = _present_shelf(log) if asked.at is None else Shelf(log)
-    return listing(shelf.catch_up(asked.until(log)), query, path, held, before, limit)
+    store = _present_shelf(log) if asked.at is None else MemoryStore(log)
+    return listing(store.catch_up(asked.until(log)), query, path, held, before, limit)
 
 
 def _meant(log: Log, session: str | None) -> str | None:

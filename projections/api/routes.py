@@ -16,14 +16,14 @@ from msgspec import defstruct
 from eventstore.events.base import EVENT_TYPES
 from projections.api import answers
 from projections.api.answers import Asked, EventPage, Page, TaintPage, WhyAt
-from projections.api.readers import Readers, TooBusy
+from projections.api.workers import TooBusy, Workers
 from projections.language import _
 from projections.memory.listing import Listing
 from projections.moments import BadMoment
-from projections.views import status as shapes
-from projections.views.ledger import Ledger
-from projections.views.timeline import Timeline
-from projections.views.why_not import WhyNot
+from projections.views.grants.ledger import Ledger
+from projections.views.replay.timeline import Timeline
+from projections.views.service import status as shapes
+from projections.views.triggers.why_not import WhyNot
 
 T = TypeVar("T")
 
@@ -52,13 +52,13 @@ _LISTS = {
 class Source:
     """All that the routes are handed."""
 
-    readers: Readers
+    workers: Workers
     present: Callable[[], Asked]
     changed: Callable[[float], Awaitable[None]]  # Waits for a new event, for at most so many seconds.
     closing: Callable[[], bool]
 
     async def answer(self, answer: Callable[..., T], *arguments: Any) -> Response[T]:
-        body = await self.readers.run(answers.encoded, answer, *arguments)
+        body = await self.workers.run(answers.encoded, answer, *arguments)
         return Response(cast(T, body), media_type=MediaType.JSON)
 
 
@@ -159,7 +159,7 @@ def _stream_route(source: Source) -> HTTPRouteHandler:
             while not source.closing():
                 present = source.present()
                 if after < present.position:
-                    page = await source.readers.run(answers.stream_of, present, after, MAX_PAGE)
+                    page = await source.workers.run(answers.stream_of, present, after, MAX_PAGE)
                     for position, event in page:
                         yield ServerSentEventMessage(event.decode(), id=position)
                         after = position

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from eventstore.events.base import HOUR
 from eventstore.events.gate import ApprovalAnswered, ApprovalExpired, GateDecided
-from eventstore.events.sessions import Limits
+from eventstore.events.sessions import Authority
 from eventstore.records import Record
 from projections.folds.registry import on
 
@@ -22,7 +22,7 @@ class Approval(Struct):
     position: int  # Of the latest `gate.decided` that waits for it.
     time: int
     call: GateDecided
-    limits: Limits
+    authority: Authority
     expires: int
     approved: bool = False
     attempts: int = 1
@@ -46,7 +46,7 @@ def _decided(state: State, record: Record, event: GateDecided) -> None:
         record.position,
         record.time,
         event,
-        session.limits,
+        session.authority,
         expires,
         attempts=attempts,
     )

@@ -49,7 +49,7 @@ class Grant(Struct):
     terms: Terms
     full_span: int  # With `full_wakes`, what a renewal gives: a move or a late confirmation leaves less.
     full_wakes: int | None
-    lenders: tuple[str, ...] = ()
+    tools_from: tuple[str, ...] = ()
     spent: int = 0
     wake_times: list[int] = []  # Of the last day, and always the latest.
     replies: int = 0
@@ -112,7 +112,7 @@ def _bound(state: State, record: Record, event: GrantBound) -> None:
         event.terms,
         event.terms.expires - (proposal or record).time,
         event.terms.wakes,
-        event.lenders,
+        event.tools_from,
     )
     if replaced := state.grants.get(event.replaces or ""):
         replaced.successor = event.grant

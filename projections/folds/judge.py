@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from msgspec import Struct
 
-from eventstore.events.gate import Degradation, GateDecided, JudgeDegraded, JudgeRecovered, Mishap, Unjudged
+from eventstore.events.gate import (
+    Degradation,
+    GateDecided,
+    JudgeDegraded,
+    JudgeRecovered,
+    TransientFailure,
+    Unjudged,
+)
 from eventstore.records import Record
 from projections.folds.registry import on
 
@@ -20,8 +27,8 @@ class JudgeHealth(Struct):
     degraded: Degradation | None = None
     until: int | None = None
     found_by: str | None = None  # The root session whose call ran into it.
-    mishaps: int = 0  # In a row.
-    last_mishap: Unjudged | None = None
+    failures: int = 0  # In a row.
+    last_failure: Unjudged | None = None
 
     def circuit(self, now: int) -> Circuit:
         if self.until is None:
@@ -48,7 +55,7 @@ def _decided(state: State, record: Record, event: GateDecided) -> None:
     judgement = event.screening.judgement
     if judgement is None or judgement.cached:
         return
-    if judgement.unjudged is None or judgement.unjudged in get_args(Mishap):
+    if judgement.unjudged is None or judgement.unjudged in get_args(TransientFailure):
         health = state.judges.setdefault(record.node, JudgeHealth())
-        health.mishaps = health.mishaps + 1 if judgement.unjudged else 0
-        health.last_mishap = judgement.unjudged
+        health.failures = health.failures + 1 if judgement.unjudged else 0
+        health.last_failure = judgement.unjudged

@@ -10,9 +10,9 @@ from msgspec.structs import asdict, replace
 
 from eventstore.events.gate import GateDecided
 from eventstore.events.sessions import (
+    Authority,
     Dormant,
     JobStarted,
-    Limits,
     MessageSeen,
     ModelReplied,
     Sender,
@@ -62,17 +62,17 @@ class Session(Struct, kw_only=True):
     opened: int  # The position of its `session.opened`.
     active_at: int
     next_seq: int
-    lead: Limits
-    limits: Limits  # Those of the running turn, or else of the last one.
-    prompted: Limits | None = None  # Those of the human's last prompt; for a child, of its brief.
-    acted: Limits | None = None  # Those of its latest tool call, which a new child inherits.
+    default_authority: Authority
+    authority: Authority  # Those of the running turn, or else of the last one.
+    prompt_authority: Authority | None = None  # Those of the human's last prompt; for a child, of its brief.
+    call_authority: Authority | None = None  # Those of its latest tool call, which a new child inherits.
     turn: Turn | None = None
     born_led: bool = False
     paused: bool = False
     gone: str | None = None
     failures: int = 0  # Woken turns in a row that ended in error.
     failed_at: int = 0
-    jobs: dict[str, Limits] = {}
+    jobs: dict[str, Authority] = {}
     follow_ons: dict[int, int] = {}  # How many are left, by the origin of each wake.
     told: dict[str, str] = {}
 
@@ -81,8 +81,8 @@ class Session(Struct, kw_only=True):
         return deepcopy(Dormant(**fields))
 
 
-def exposed(limits: Limits) -> Limits:
-    return replace(limits, taint="exposed") if limits.taint == "clean" else limits
+def exposed(authority: Authority) -> Authority:
+    return replace(authority, taint="exposed") if authority.taint == "clean" else authority
 
 
 def _put_bounded(table: dict[K, V], key: K, value: V, most: int) -> None:
@@ -109,15 +109,15 @@ def _opened(state: State, record: Record, event: SessionOpened) -> None:
     if known := state.sessions.get(id):
         known.host, known.node, known.preset = event.host, record.node, event.preset
         return
-    nobody = Limits("ungranted", record.position)
+    nobody = Authority("ungranted", record.position)
     state.sessions[id] = Session(
         id=id,
         node=record.node,
         root=_root_of(state, record, event.parent),
         opened=record.position,
         active_at=record.time,
-        lead=nobody,
-        limits=nobody,
+        default_authority=nobody,
+        authority=nobody,
         **asdict(event),
     )
 
@@ -158,28 +158,28 @@ def _message_seen(state: State, record: Record, event: MessageSeen) -> None:
     session = _touch(state, record, event.seq)
     if event.sender == "human" and event.channel in ("prompt", "steer", "command"):
         session.gone = None
-    if event.limits is None:
+    if event.authority is None:
         return
-    session.limits = event.limits
-    if session.turn and (event.leads or session.turn.opener is None):
+    session.authority = event.authority
+    if session.turn and (event.becomes_default or session.turn.opener is None):
         session.turn.opener = event.sender
-    if event.leads:
-        session.lead = event.limits
+    if event.becomes_default:
+        session.default_authority = event.authority
     if event.sender == "human":
-        session.prompted = event.limits
-    if event.sender == "parent" and session.prompted is None:
-        session.prompted = event.limits
-        session.born_led = event.limits.taint == "led"
+        session.prompt_authority = event.authority
+    if event.sender == "parent" and session.prompt_authority is None:
+        session.prompt_authority = event.authority
+        session.born_led = event.authority.taint == "led"
     if event.sender == "scheduler":
         allowed = state.policy(session.node).grants.follow_on_turns
-        _put_bounded(session.follow_ons, event.limits.origin, allowed, MAX_WAKES_WITH_FOLLOW_ONS)
+        _put_bounded(session.follow_ons, event.authority.origin, allowed, MAX_WAKES_WITH_FOLLOW_ONS)
 
 
 @on(NoticeDelivered)
 def _notice_delivered(state: State, record: Record, event: NoticeDelivered) -> None:
     session = _touch(state, record, event.seq)
-    if event.limits:
-        session.lead = session.limits = event.limits
+    if event.authority:
+        session.default_authority = session.authority = event.authority
         _put_bounded(session.follow_ons, record.position, event.follow_on_turns, MAX_WAKES_WITH_FOLLOW_ONS)
         if session.turn:
             session.turn.opener = "notice"
@@ -195,7 +195,7 @@ def _notice_withdrawn(state: State, record: Record, event: NoticeWithdrawn) -> N
 def _turn_started(state: State, record: Record, event: TurnStarted) -> None:
     session = _touch(state, record, event.seq)
     session.turn = Turn(event.turn, record.position)
-    session.limits = session.lead
+    session.authority = session.default_authority
 
 
 @on(TurnFollowedOn)
@@ -215,8 +215,8 @@ def _rejected(state: State, record: Record, event: TurnRejected) -> None:
 @on(TurnExposed)
 def _exposed(state: State, record: Record, event: TurnExposed) -> None:
     session = state.session_of(record)
-    session.limits = exposed(session.limits)
-    session.lead = exposed(session.lead)
+    session.authority = exposed(session.authority)
+    session.default_authority = exposed(session.default_authority)
     if session.turn:
         session.turn.exposed = True
 
@@ -244,14 +244,14 @@ def _model_replied(state: State, record: Record, event: ModelReplied) -> None:
 @on(JobStarted)
 def _job_started(state: State, record: Record, event: JobStarted) -> None:
     session = _touch(state, record, event.seq)
-    _put_bounded(session.jobs, event.job, session.limits, MAX_JOBS)
+    _put_bounded(session.jobs, event.job, session.authority, MAX_JOBS)
 
 
 @on(GateDecided)
 def _gate_decided(state: State, record: Record, event: GateDecided) -> None:
     session = _touch(state, record)
     if event.called_at is None:
-        session.acted = session.limits
+        session.call_authority = session.authority
 
 
 @on(WakesPaused, WakesResumed)

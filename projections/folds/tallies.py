@@ -90,15 +90,15 @@ class Tallies(Struct):
                 account.ended = "expired"
 
     def count_call(self, state: State, record: Record, call: GateDecided) -> None:
-        grants = () if call.called_at else state.sessions[record.session or ""].limits.grants
+        grants = () if call.called_at else state.sessions[record.session or ""].authority.grants
         outcome = call.outcome
         for tally in self._of(_day(state, record), grants):
             tally.calls[outcome] = tally.calls.get(outcome, 0) + 1
 
     def count_tokens(self, state: State, record: Record, used: ModelReplied) -> None:
-        limits = state.sessions[record.session or ""].limits
-        if limits.lead != "human":
-            for tally in self._of(_day(state, record), limits.grants):
+        authority = state.sessions[record.session or ""].authority
+        if authority.kind != "human":
+            for tally in self._of(_day(state, record), authority.grants):
                 tally.input_tokens += used.input_tokens
                 tally.cached_tokens += used.cached_tokens
                 tally.output_tokens += used.output_tokens

@@ -71,7 +71,7 @@ def _fired(state: State, record: Record, event: TriggerFired) -> None:
     if trigger.armed.mode == "wake" and not trigger.waiting:
         trigger.unread += 1
     if trigger.armed.mode != "status-only":
-        trigger.wait(Activity(event.trigger, record.position, record.position, event.count, event.slot))
+        trigger.wait(Activity(event.trigger, record.position, record.position, event.count, event.due))
 
 
 @on(TriggerCancelled)

@@ -16,7 +16,7 @@ from eventstore.events.sessions import MessageSeen
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.erasable import Slot, words_of
-from projections.memory.shelf import Shelf
+from projections.memory.store import MemoryStore
 from projections.memory.terms import FILLERS, is_character, terms
 
 OWN_TOOLS = ("remember", "recall", "memory_organize", "update_state", "wish")
@@ -39,11 +39,11 @@ class _Words(NamedTuple):
         return entry.within(self) or self.within(entry) or not self.terms.isdisjoint(entry.terms)
 
 
-def copies(shelf: Shelf, entries: Iterable[int], call: int | None) -> dict[int, tuple[Slot, ...]]:
+def copies(store: MemoryStore, entries: Iterable[int], call: int | None) -> dict[int, tuple[Slot, ...]]:
     """For each entry: its own slots, and those that repeat it. `call` is the tool call that forgets."""
-    log = shelf.log
-    old_indexes = [index.id for index in shelf.indexes() if not index.held][:-1]
-    jottings = [*log.read(types=[StateNoted.type, WishAdded.type]), *_history(shelf, old_indexes)]
+    log = store.log
+    old_indexes = [index.id for index in store.indexes() if not index.held][:-1]
+    jottings = [*log.read(types=[StateNoted.type, WishAdded.type]), *_history(store, old_indexes)]
     written = {slot: _words(text) for slot, text in words_of(log, jottings)}
     sought = {}
     calls = {each.position: each for each in log.read(types=[GateDecided.type]) if _is_own_call(each)}
@@ -53,8 +53,8 @@ def copies(shelf: Shelf, entries: Iterable[int], call: int | None) -> dict[int, 
 
     found = {}
     for entry in entries:
-        own = _history(shelf, [entry])
-        wordings = list(map(_words, {version.text for version in shelf.versions(entry)}))
+        own = _history(store, [entry])
+        wordings = list(map(_words, {version.text for version in store.versions(entry)}))
         retold = {slot for slot, words in written.items() if any(map(words.retells, wordings))}
         searches = {slot for slot, words in sought.items() if any(map(words.mentions, wordings))}
         positions = {call, *(record.cause for record in own), *(position for position, _slot in retold)}
@@ -73,8 +73,8 @@ def _records(log: Log, positions: Iterable[int | None]) -> list[Record]:
     return [record for position in positions if position and (record := log.get(position))]
 
 
-def _history(shelf: Shelf, entries: Iterable[int]) -> list[Record]:
-    return _records(shelf.log, (version.changed for entry in entries for version in shelf.versions(entry)))
+def _history(store: MemoryStore, entries: Iterable[int]) -> list[Record]:
+    return _records(store.log, (version.changed for entry in entries for version in store.versions(entry)))
 
 
 def _prompts(log: Log, calls: Iterable[Record]) -> list[Record]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from eventstore.events.memories import Author, Kind, MemoryAccepted, MemoryMoved, MemoryRevised, MemoryWritten
 from eventstore.events.sessions import Taint
 from eventstore.records import Record
-from projections.queries.slots import to_datetime
+from projections.queries.schedules import to_datetime
 
 CORE = "core"
 UNFILED = "unfiled"  # Where an entry goes if the name of its archive was erased.

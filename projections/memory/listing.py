@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from projections.memory.entries import Memory
-from projections.memory.shelf import Shelf
+from projections.memory.store import MemoryStore
 
 MAX_MATCHES = 1000  # Searched before they are narrowed to one place.
 
@@ -23,15 +23,15 @@ def under(memory: Memory, path: str | None) -> bool:
 
 
 def listing(
-    shelf: Shelf, query: str, path: str | None, held: bool, before: int | None, limit: int
+    store: MemoryStore, query: str, path: str | None, held: bool, before: int | None, limit: int
 ) -> Listing:
     """The best matches for a query, or else the newest entries."""
-    everything = shelf.entries()
+    everything = store.entries()
     found = [
         memory
-        for memory in (shelf.search(query, MAX_MATCHES) if query else reversed(everything))
+        for memory in (store.search(query, MAX_MATCHES) if query else reversed(everything))
         if under(memory, path) and memory.held >= held and (before is None or memory.id < before)
     ]
     more = len(found) > limit and not query  # Matches are in no order that a cursor could follow.
     paths = dict(sorted(Counter(memory.path for memory in everything).items()))
-    return Listing(shelf.position, found[:limit], more, paths, sum(m.held for m in everything))
+    return Listing(store.position, found[:limit], more, paths, sum(m.held for m in everything))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from eventstore.events.gate import Finding, Screening
 from eventstore.events.policy import Policy
-from eventstore.events.sessions import Limits
+from eventstore.events.sessions import Authority
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -15,11 +15,11 @@ from projections.queries.tools import OUTWARD, READ_ONLY_TOOLS, SCHEDULING_TOOLS
 from projections.queries.wakes import is_paused
 
 
-def limits_of(state: State, session: Session) -> Limits:
+def authority_of(state: State, session: Session) -> Authority:
     """The limits in force: a child is `led` while its root is, and for life if it was born so."""
-    if session.parent and (session.born_led or state.sessions[session.root].limits.taint == "led"):
-        return replace(session.limits, taint="led")
-    return session.limits
+    if session.parent and (session.born_led or state.sessions[session.root].authority.taint == "led"):
+        return replace(session.authority, taint="led")
+    return session.authority
 
 
 def as_renewed(state: State, ids: Iterable[str]) -> Iterator[Grant]:
@@ -32,43 +32,45 @@ def as_renewed(state: State, ids: Iterable[str]) -> Iterator[Grant]:
             yield grant
 
 
-def live_grants(state: State, limits: Limits, now: int) -> list[Grant]:
-    return [grant for grant in as_renewed(state, limits.grants) if grant.live(now)]
+def live_grants(state: State, authority: Authority, now: int) -> list[Grant]:
+    return [grant for grant in as_renewed(state, authority.grants) if grant.live(now)]
 
 
-class Authority(NamedTuple):
+class Permission(NamedTuple):
     finding: Finding
     reply_under: str | None = None
 
 
-def authority(state: State, session: Session, tool: str, screening: Screening, now: int) -> Authority:
+def permission_for(state: State, session: Session, tool: str, screening: Screening, now: int) -> Permission:
     policy = state.policy(session.node)
-    limits = limits_of(state, session)
-    grants = live_grants(state, limits, now)
-    unattended = limits.lead != "human"
+    authority = authority_of(state, session)
+    grants = live_grants(state, authority, now)
+    unattended = authority.kind != "human"
 
     if unattended and is_paused(state, session):
-        return Authority(Finding("authority", "paused", "block", hard=True))
-    if not grants and any(grant.ended == "revoked" for grant in as_renewed(state, limits.grants)):
-        return Authority(Finding("authority", "grant_revoked", "block", hard=True))
-    if limits.taint == "led" and policy.taint.deny_signing and matches(tool, policy.taint.signing_tools):
-        return Authority(Finding("taint", "signing_while_led", "block", hard=True))
+        return Permission(Finding("authority", "paused", "block", hard=True))
+    if not grants and any(grant.ended == "revoked" for grant in as_renewed(state, authority.grants)):
+        return Permission(Finding("authority", "grant_revoked", "block", hard=True))
+    if authority.taint == "led" and policy.taint.deny_signing and matches(tool, policy.taint.signing_tools):
+        return Permission(Finding("taint", "signing_while_led", "block", hard=True))
     if tool in READ_ONLY_TOOLS or matches(tool, policy.taint.allow):
-        return Authority(Finding("authority", "read_only", "allow"))
-    if limits.taint != "clean":
+        return Permission(Finding("authority", "read_only", "allow"))
+    if authority.taint != "clean":
         if grant := _reply_grant(grants, tool, screening, policy):
-            return Authority(Finding("taint", "granted_reply", "allow"), grant.id)
-        if objection := _taint_objection(limits, grants, tool, screening, policy):
-            return Authority(Finding("taint", objection, "escalate", hard=policy.taint.mode == "deny"))
+            return Permission(Finding("taint", "granted_reply", "allow"), grant.id)
+        if objection := _taint_objection(authority, grants, tool, screening, policy):
+            return Permission(Finding("taint", objection, "escalate", hard=policy.taint.mode == "deny"))
     if matches(tool, policy.gate.always_ask):
-        return Authority(Finding("authority", "always_ask", "escalate"))
+        return Permission(Finding("authority", "always_ask", "escalate"))
     if not unattended:
-        return Authority(Finding("authority", "human_leads", "allow"))
+        return Permission(Finding("authority", "human_leads", "allow"))
     if not grants:
-        return Authority(Finding("authority", "grant_expired" if limits.grants else "no_grant", "escalate"))
-    if limits.taint == "led" or tool in SCHEDULING_TOOLS or _named(grants, tool, policy):
-        return Authority(Finding("authority", "granted", "allow"))
-    return Authority(Finding("authority", "outside_grant", "escalate"))
+        return Permission(
+            Finding("authority", "grant_expired" if authority.grants else "no_grant", "escalate")
+        )
+    if authority.taint == "led" or tool in SCHEDULING_TOOLS or _named(grants, tool, policy):
+        return Permission(Finding("authority", "granted", "allow"))
+    return Permission(Finding("authority", "outside_grant", "escalate"))
 
 
 def _named(grants: list[Grant], tool: str, policy: Policy, *, led: bool = False) -> bool:
@@ -77,15 +79,19 @@ def _named(grants: list[Grant], tool: str, policy: Policy, *, led: bool = False)
 
 
 def _taint_objection(
-    limits: Limits, grants: list[Grant], tool: str, screening: Screening, policy: Policy
+    authority: Authority, grants: list[Grant], tool: str, screening: Screening, policy: Policy
 ) -> str | None:
-    led = limits.taint == "led"
+    led = authority.taint == "led"
     posts = matches(tool, (*policy.taint.write_tools, *policy.taint.signing_tools))
     if led and (posts or policy.taint.scope == "all-tools") and not _named(grants, tool, policy, led=True):
         return "led_by_untrusted"
     if posts and not led and not _named(grants, tool, policy):
         return "outward_while_exposed"
-    if screening.outward and (led or limits.lead != "human") and not _named(grants, OUTWARD, policy, led=led):
+    if (
+        screening.outward
+        and (led or authority.kind != "human")
+        and not _named(grants, OUTWARD, policy, led=led)
+    ):
         return "outward_while_exposed"
     return None
 

@@ -10,7 +10,7 @@ from projections.folds.notices import Notice
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
-from projections.queries.slots import to_datetime, to_instant
+from projections.queries.schedules import to_datetime, to_instant
 
 FAILURES_BEFORE_BACKOFF = 3
 FIRST_BACKOFF = HOUR
@@ -55,7 +55,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
     stops: dict[Reason, bool] = {
         "budget_exhausted": grant is not None and grant.wakes_left == 0,
         "target_gone": session.gone is not None,
-        "too_late": grace is not None and waiting is not None and now > waiting.slot + grace,
+        "too_late": grace is not None and waiting is not None and now > waiting.due + grace,
         "paused": is_paused(state, session),
     }
     delays: dict[Reason, int] = {
@@ -112,12 +112,12 @@ def _rate_limited_until(state: State, session: Session, grant: Grant | None) -> 
     until = _day_full_until(node.wake_times, node.policy.wakes.per_day)
     if grant is None or not grant.wake_times:
         return until
-    times, per_day, gap = grant.wake_times, grant.terms.wakes_per_day, grant.terms.gap
+    times, per_day, min_interval = grant.wake_times, grant.terms.wakes_per_day, grant.terms.min_interval
     if per_day:
         until = max(until, _day_full_until(times, per_day))
-        if grant.terms.gap_stretches and per_day > len(times) >= per_day / 2:
-            gap = max(gap, (times[0] + DAY - times[-1]) // (per_day - len(times) + 1))
-    return max(until, times[-1] + gap) if gap else until
+        if grant.terms.interval_stretches and per_day > len(times) >= per_day / 2:
+            min_interval = max(min_interval, (times[0] + DAY - times[-1]) // (per_day - len(times) + 1))
+    return max(until, times[-1] + min_interval) if min_interval else until
 
 
 def _day_full_until(times: list[int], per_day: int) -> int:

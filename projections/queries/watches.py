@@ -8,7 +8,7 @@ from projections.folds.state import State
 from projections.folds.triggers import Trigger
 
 # A fire that wakes nobody now only keeps a count fresh, and need not fill the log to do so.
-TOP_UP_GAP = MINUTE
+TOP_UP_INTERVAL = MINUTE
 
 
 def room_spec(room: str) -> RoomWatch:
@@ -36,13 +36,13 @@ def is_watching(state: State, trigger: Trigger, now: int) -> bool:
     return granted or trigger.armed.mode == "wake"
 
 
-def room_gap(state: State, trigger: Trigger) -> int:
+def room_interval(state: State, trigger: Trigger) -> int:
     """The least time from a room's last fire to its next. It doubles with each notice left unread."""
     policy = state.policy(state.sessions[trigger.session].node).technocore
     least = round(policy.min_wake_seconds * SECOND)
     wakes_soon = trigger.armed.mode == "wake" and not trigger.refused
     if not wakes_soon and (trigger.waiting or trigger.armed.mode == "status-only"):
-        return max(least, TOP_UP_GAP)
+        return max(least, TOP_UP_INTERVAL)
     if trigger.waiting:
         return least
     longest = max(least, round(policy.max_unread_backoff_seconds * SECOND))

@@ -12,7 +12,7 @@ from msgspec import Struct
 from eventstore.events.triggers import TriggerArmed
 from eventstore.log import PAGE, Log
 from eventstore.records import Record
-from projections.queries.slots import to_datetime
+from projections.queries.schedules import to_datetime
 from projections.views.phrases import printable
 from projections.views.sentences import sentence
 

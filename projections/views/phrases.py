@@ -10,7 +10,7 @@ from eventstore.events.triggers import At, Cron, Every, FileWatch, Retry, RoomWa
 from eventstore.events.wakes import WakeRefused, Withdrawal
 from projections.folds.state import State
 from projections.language import _, ngettext
-from projections.queries.slots import to_datetime
+from projections.queries.schedules import to_datetime
 
 Text = Mapping[str, str | None]
 
@@ -89,8 +89,8 @@ def terms_phrase(terms: Terms, zone: str) -> str:
         parts.append(_("{wakes} in all").format(wakes=wakes(terms.wakes)))
     if terms.wakes_per_day:
         parts.append(_("at most {wakes} a day").format(wakes=wakes(terms.wakes_per_day)))
-    if terms.gap:
-        parts.append(_("at least {span} apart").format(span=span(terms.gap)))
+    if terms.min_interval:
+        parts.append(_("at least {span} apart").format(span=span(terms.min_interval)))
     if quiet := terms.quiet:
         start, end = (
             f"{minute // 60:02}:{minute % 60:02}" for minute in (quiet.start_minute, quiet.end_minute)

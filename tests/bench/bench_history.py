@@ -17,7 +17,7 @@ from eventstore.urls import file_url
 from projections.api import answers
 from projections.folding import FOLD_VERSION
 from projections.history import state_at
-from projections.queries.slots import to_datetime
+from projections.queries.schedules import to_datetime
 from tests.bench.history import STANDING, build
 from tests.bench.measure import interleaved, ratio, row
 

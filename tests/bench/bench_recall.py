@@ -12,8 +12,8 @@ from time import perf_counter
 from eventstore.events.memories import MemoryWritten
 from eventstore.records import Entry, Record
 from eventstore.writer import open_writer
-from projections.memory.shelf import Shelf
-from projections.views.memory import excerpts
+from projections.memory.store import MemoryStore
+from projections.views.companion.memory import excerpts
 
 SIZES = (5_000, 50_000)
 QUERIES = 300
@@ -38,12 +38,12 @@ def filled(path, size):
     log.append(
         [Entry(record, {"text": sentence(12), "path": f"notes/{record.position % 40}"}) for record in records]
     )
-    return Shelf(log)
+    return MemoryStore(log)
 
 
-async def recall(shelf, query):
+async def recall(store, query):
     start = perf_counter()
-    excerpts(await shelf.ask(lambda shelf: shelf.search(query, 8)), "UTC")
+    excerpts(await store.ask(lambda store: store.search(query, 8)), "UTC")
     return (perf_counter() - start) * 1000
 
 
@@ -57,11 +57,11 @@ async def main(folder):
         "only the commonest words": ([sentence(3, vocabulary=10) for _ in range(QUERIES)], f"<= {AIM}"),
     }
     for name, (queries, aim) in cases.items():
-        times = [[await recall(shelf, query) for shelf in shelves] for query in queries]
+        times = [[await recall(store, query) for store in shelves] for query in queries]
         small, large = map(median, zip(*times, strict=True))
         print(f"{name:<34}{small:>9.2f}{large:>9.2f}{large / small:>7.1f}  {aim}")
-    for shelf in shelves:
-        shelf.log.close()
+    for store in shelves:
+        store.log.close()
 
 
 if __name__ == "__main__":

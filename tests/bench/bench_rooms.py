@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 import httpx
 
 from commands.home import Home
-from commands.sources.technocore.client import Client
+from commands.triggers.rooms.client import Client
 from eventstore.events.watch_policy import TechnocorePolicy
 from tests.support import virtual_time
 from tests.support.technocore import Technocore, served

@@ -12,8 +12,8 @@ from pathlib import Path
 from shutil import which
 from statistics import median
 
-from commands.shell import Surroundings, inspect
-from commands.shell.surroundings import read_disk
+from commands.gate.shell import Surroundings, inspect
+from commands.gate.shell.surroundings import read_disk
 from eventstore.events.shell_policy import ShellPolicy
 from tests.bench.measure import interleaved, ratio, row, seconds
 from tests.support.shell import corpus, look

@@ -9,15 +9,15 @@ from functools import cache
 from itertools import count
 
 from commands.decide import gate, grants, triggers, upkeep, wakes
+from commands.decide.authority import Message
 from commands.decide.base import Said
-from commands.decide.leads import Message
 from commands.decide.nodes import LoadPolicy, connect, load_policy
 from commands.decide.observing import Observed, observe
 from commands.decide.sessions import Open, open_session
-from commands.dsh.backfill import Backfill
-from commands.dsh.importer import screened
-from commands.dsh.past import PastCall
-from commands.shell import File, Surroundings, rules_digest
+from commands.gate.shell import File, Surroundings, rules_digest
+from commands.hosts.backfill import Backfill
+from commands.hosts.dsh.importer import screened
+from commands.hosts.dsh.past import PastCall
 from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.grants import Terms
 from eventstore.events.judge_policy import JudgePolicy

@@ -6,8 +6,8 @@ from functools import partial
 import pytest
 from PIL import Image
 
-from commands.dsh import presets
-from commands.dsh.presets import HOST_TOOLS
+from commands.hosts.dsh import presets
+from commands.hosts.dsh.presets import HOST_TOOLS
 from tests.support.dsh import Web
 from tests.support.model import Failure, Hold, call, subagent
 from tests.support.site import serving

@@ -7,11 +7,11 @@ from freezegun import freeze_time
 
 from projections.folding import fold
 from projections.folds.state import State
-from projections.views.ledger import ledger, whole_ledger
-from projections.views.report import Wordless, report
-from projections.views.story import Story
-from projections.views.why import why
-from projections.views.why_not import why_not
+from projections.views.grants.ledger import ledger, whole_ledger
+from projections.views.replay.report import Wordless, report
+from projections.views.replay.story import Story
+from projections.views.replay.why import why
+from projections.views.triggers.why_not import why_not
 from tests.simulation.simulator import Simulation
 from tests.support.scenario import START
 
@@ -31,7 +31,7 @@ def test_the_views_agree_with_the_log(log):
 
     story = Story(log, State(), "UTC")
     scenes = list(story.scenes(records))
-    told = [beat.type for scene in scenes for beat in scene.beats].count("gate.decided")
+    told = [line.type for scene in scenes for line in scene.lines].count("gate.decided")
     assert told + sum(scene.routine_calls.total() for scene in scenes) == calls
 
     recent = ledger(log, state, state.time)

@@ -4,8 +4,8 @@ from datetime import UTC
 
 from eventstore.events.base import HOUR, MINUTE
 from projections.api import answers
-from projections.queries.slots import to_instant
-from projections.views import timeline as view
+from projections.queries.schedules import to_instant
+from projections.views.replay import timeline as view
 
 
 def drawn(world, span=12 * HOUR):

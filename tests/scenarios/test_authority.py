@@ -1,6 +1,6 @@
 """What a turn may run, by who opened it: grants, children, jobs and approvals."""
 
-from commands.dsh import protocol
+from commands.hosts import protocol
 from tests.support.scenario import standing_alarm
 
 
@@ -238,7 +238,7 @@ def test_a_reminder_from_the_hosts_own_scheduler_has_no_grant(world):
         turn.call("wake_status")
 
     assert rules(world) == [("read", "deny", "no_grant"), ("wake_status", "allow", "read_only")]
-    assert chat.outfit.hidden == ["schedule_create"]
+    assert chat.setup.hidden == ["schedule_create"]
 
 
 def test_a_woken_turn_can_neither_widen_its_grant_nor_touch_anothers_alarm(world):

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 from msgspec.structs import replace
 
-from projections.views.vitals import Vitals
+from projections.views.companion.vitals import Vitals
 from tests.support.site import serving
 
 VITALS = Vitals("flash", "off", 100_000, 1000, 9000, 200, 4000)
@@ -40,8 +40,8 @@ def test_a_first_turn_hears_the_time_and_the_version_and_nothing_empty(world, ch
 
 def test_other_sessions_and_later_steps_hear_nothing(world, chat):
     plain = world.session("plain")
-    assert (told(plain), plain.outfit.prompt, plain.outfit.only) == ("", "", None)
-    assert not {"remember", "wish", "fetch_page"} & set(plain.outfit.tools)
+    assert (told(plain), plain.setup.prompt, plain.setup.only) == ("", "", None)
+    assert not {"remember", "wish", "fetch_page"} & set(plain.setup.tools)
     with chat.human_says("hello") as turn:
         turn.step()
         assert len(turn.added) == 1
@@ -174,11 +174,11 @@ def test_a_file_replaces_the_persona_and_a_missing_one_is_a_named_problem(world,
     world.configure('[companion]\npersona_file = "me.md"')
     world.settle()
     assert "me.md" in world.service.problems()[0]
-    assert "warm" in world.session("before", preset="companion").outfit.prompt
+    assert "warm" in world.session("before", preset="companion").setup.prompt
 
     (world.home.path / "me.md").write_text("你是{{小蓝}}。\r\n", encoding="utf-8-sig")
 
-    assert world.session("after", preset="companion").outfit.prompt == "你是{{小蓝}}。"
+    assert world.session("after", preset="companion").setup.prompt == "你是{{小蓝}}。"
     assert world.service.problems() == []
 
 

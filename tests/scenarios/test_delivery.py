@@ -1,6 +1,6 @@
 """A notice keeps its id and its one charge, whatever happens on the way."""
 
-from commands.dsh import protocol
+from commands.hosts import protocol
 from tests.support.scenario import standing_alarm
 
 
@@ -66,7 +66,7 @@ def test_a_withdrawn_notice_does_not_take_a_humans_message_down_with_it(world):
 
     with chat.open(chat.message("hello"), chat.message(notice.text, "plugin:wakeledger", notice.id)) as turn:
         assert turn.entered and turn.call("bash", command="ls").ok
-    assert [event.limits for event in world.events("notice.delivered")] in ([], [None])
+    assert [event.authority for event in world.events("notice.delivered")] in ([], [None])
 
 
 def test_a_notice_that_slips_past_the_door_gives_its_turn_no_rights(world):

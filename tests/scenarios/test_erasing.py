@@ -53,7 +53,7 @@ def test_a_watchs_note_is_not_left_in_the_request_that_set_it(world):
 
 
 def test_erasing_a_session_takes_its_subagents_and_spares_what_is_live(world, monkeypatch):
-    monkeypatch.setattr("commands.service.features.erasing.SLOTS_PER_COMMIT", 3)
+    monkeypatch.setattr("commands.service.erasing.SLOTS_PER_COMMIT", 3)
     chat, other = world.session(), world.session("other")
     with chat.human_says("my diagnosis") as turn:
         turn.call("alarm_set", note="stretch", after_seconds=3600)

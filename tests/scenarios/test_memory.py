@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from commands.dsh import protocol
+from commands.hosts import protocol
 from projections.memory.listing import listing
-from projections.memory.shelf import Shelf
-from projections.views.memory import CORE_CHARS
+from projections.memory.store import MemoryStore
+from projections.views.companion.memory import CORE_CHARS
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def chat(world):
 
 
 def next_prompt(world):
-    return world.session(f"later-{next(world.ids)}", preset="companion").outfit.prompt
+    return world.session(f"later-{next(world.ids)}", preset="companion").setup.prompt
 
 
 def remember(turn, content, **more):
@@ -45,14 +45,14 @@ def led_turn(chat):
 
 
 def test_core_memory_is_fixed_for_a_session_and_reaches_the_next_after_a_restart(world, chat):
-    before = chat.outfit.prompt
+    before = chat.setup.prompt
     with chat.human_says("I only drink soy milk") as turn:
         remember(turn, "早上只喝豆浆", core=True)
         remember(turn, "has a cat")
     world.restart()
     chat.attach()
 
-    assert chat.outfit.prompt == before
+    assert chat.setup.prompt == before
     assert "早上只喝豆浆" in next_prompt(world)
     assert "has a cat" not in next_prompt(world)
 
@@ -170,14 +170,14 @@ def test_forgetting_erases_the_words_from_every_file_and_every_open_prompt(world
         organize(turn, "move", match="Zq7xk", to="core")
         remember(turn, "likes tea", core=True)
     other = world.session("other", preset="companion")
-    assert "Zq7xk" in other.outfit.prompt
+    assert "Zq7xk" in other.setup.prompt
 
     with other.human_says("Forget Zq7xk") as turn:
         turn.call("recall", query="what zq7xk")
         reply = organize(turn, "forget", match="Zq7xk")
 
-    assert "Zq7xk" not in reply.outfit.prompt
-    assert "likes tea" in reply.outfit.prompt
+    assert "Zq7xk" not in reply.setup.prompt
+    assert "likes tea" in reply.setup.prompt
     assert [on_disk(world, words) for words in ("Zq7xk", "zq7xk", "secret-place")] == [[], [], []]
     assert on_disk(world, "likes tea")
 
@@ -230,5 +230,7 @@ def test_erasing_an_entrys_words_takes_it_out_of_recall(world, chat):
 def test_a_search_in_one_archive_is_not_crowded_out_by_matches_elsewhere(world):
     others = [{"text": f"tea {number}", "path": "shop"} for number in range(5)]
     world.act("memory_edit", add=[{"text": "green tea at home", "path": "home"}, *others])
-    found = listing(Shelf(world.runtime.log).catch_up(), "tea", "home", held=False, before=None, limit=2)
+    found = listing(
+        MemoryStore(world.runtime.log).catch_up(), "tea", "home", held=False, before=None, limit=2
+    )
     assert [entry.text for entry in found.entries] == ["green tea at home"]

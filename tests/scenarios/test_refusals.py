@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from commands.dsh import protocol
+from commands.hosts import protocol
 from tests.support.scenario import standing_alarm
 
 
@@ -94,7 +94,7 @@ def test_a_clock_set_back_fires_nothing_twice_and_revives_no_grant(world):
     world.jump(days=1)
     world.jump(days=-1)
     world.pass_time(hours=30, step=60)
-    slots = [event.slot for event in world.events("trigger.fired")]
+    slots = [event.due for event in world.events("trigger.fired")]
     assert len(chat.notices) == 3 and len(slots) == len(set(slots))
     assert world.at(world.runtime.state.position).grants[0].state == "expired"
 

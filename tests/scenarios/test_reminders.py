@@ -1,6 +1,6 @@
 """A human asks for a reminder, and the small grant that their message binds."""
 
-from projections.views.why import why
+from projections.views.replay.why import why
 
 
 def remind(chat, words="remind me", **alarm):

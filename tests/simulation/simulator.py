@@ -14,7 +14,7 @@ from random import Random
 from sqlalchemy import text
 
 from commands.decide.base import Rejected
-from commands.dsh import protocol
+from commands.hosts import protocol
 from eventstore.errors import LogError
 from tests.support.scenario import World, standing_alarm
 

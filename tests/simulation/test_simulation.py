@@ -7,7 +7,7 @@ import shutil
 import pytest
 from freezegun import freeze_time
 
-from commands.decide.leads import Effect
+from commands.decide.authority import Effect
 from projections.folds.registry import evolve
 from projections.folds.state import State
 from tests.simulation.checker import Broken, Checker
@@ -68,7 +68,7 @@ SABOTAGE = {
     "within budget": ("projections.folds.grants.Grant.wakes_left", property(lambda grant: 9)),
     "one fire a slot": ("commands.decide.upkeep.next_slot", lambda schedule, now: now),
     "delivered once": ("projections.folds.triggers.Trigger.wait", lambda trigger, activity: None),
-    "inside the grant": ("commands.decide.leads._report", lambda sender, *_: Effect(sender)),
+    "inside the grant": ("commands.decide.authority._report", lambda sender, *_: Effect(sender)),
     "one use a pass": ("commands.decide.gate.pending_for", any_pass),
     "replay equals live state": ("commands.dispatch.evolve", evolve_with_a_slip),
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polib
 
-from commands.shell.rulebook import built_in
+from commands.gate.shell.rulebook import built_in
 from projections.panel import page_messages
 
 ROOT = Path(__file__).parents[2]

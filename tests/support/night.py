@@ -1,11 +1,11 @@
 """A short night in a scenario's world, for the verbs that look back on it."""
 
 # Loaded before any clock is frozen, so that they keep the real datetime class.
-import commands.cli.diff
-import commands.cli.ledger
-import commands.cli.reading
-import commands.cli.replay
-import commands.cli.retrying  # noqa: F401
+import commands.cli.grants.ledger
+import commands.cli.replay.command
+import commands.cli.replay.diff
+import commands.cli.replay.history
+import commands.cli.replay.recheck  # noqa: F401
 
 HOSTILE = '=HYPERLINK("x");@SUM(1) \x1b]0;owned\x07 <script>alert(1)</script> [bold]\u202e 检查'
 

@@ -19,11 +19,11 @@ from itertools import count
 
 from freezegun import freeze_time
 
-from commands.dsh import protocol
-from commands.replay.deciding import Retrial
+from commands.arguments import checked
+from commands.hosts import protocol
+from commands.hosts.routes import Host
+from commands.replay.deciding import Recheck
 from commands.service.assembly import open_service
-from commands.service.host import Host
-from commands.tools.arguments import checked
 from projections import history
 from projections.folding import decode_state, encode_state, fold
 from projections.folds.registry import evolve
@@ -135,7 +135,7 @@ class World:
     def check_decisions(self):
         """What `replay --check` does."""
         log = self.runtime.log
-        assert [each for each in Retrial(log).differences(State(), log.read()) if not each.doubt] == []
+        assert [each for each in Recheck(log).differences(State(), log.read()) if not each.doubt] == []
 
 
 class HostSession:
@@ -153,7 +153,7 @@ class HostSession:
         self.attach()
 
     def attach(self):
-        self.outfit = self.world.send("attach", self._attach).outfit
+        self.setup = self.world.send("attach", self._attach).setup
 
     def report(self, type, data, step=1, job=None):
         event = protocol.HostEvent(self.id, next(self._seqs), 0, type, data, step, job)

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from http.client import HTTPConnection
 from uuid import uuid4
 
-from commands.dsh.protocol import PROTOCOL_VERSION
 from commands.home import Home
+from commands.hosts.protocol import PROTOCOL_VERSION
 from tests.support.waiting import PATIENCE_SECONDS
 
 

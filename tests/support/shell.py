@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
-from commands.shell import File, Surroundings, inspect
+from commands.gate.shell import File, Surroundings, inspect
 from eventstore.events.shell_policy import ShellPolicy
 
 HOME = "/home/ann"
 PROJECT = f"{HOME}/shop"
-CORPORA = Path(__file__).parents[1] / "commands" / "shell"
+CORPORA = Path(__file__).parents[1] / "commands" / "gate" / "shell"
 
 
 def machine(files=None, home=HOME, project=PROJECT):

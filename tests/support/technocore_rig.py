@@ -5,8 +5,8 @@ from collections import defaultdict
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
-from commands.sources.technocore.client import Client
-from commands.sources.technocore.watcher import Watcher
+from commands.triggers.rooms.client import Client
+from commands.triggers.rooms.watcher import Watcher
 from eventstore.events.watch_policy import TechnocorePolicy
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from unittest.mock import patch
 
-from commands.sources.technocore.client import Client
+from commands.triggers.rooms.client import Client
 from eventstore.events.base import SECOND
 from tests.support.scenario import START, World
 from tests.support.virtual_time import VirtualLoop
@@ -50,7 +50,7 @@ def live_world(home, transport, origin="http://127.0.0.1", loop_factory=VirtualL
         epoch = (START.timestamp() if loop_factory else time.time()) - loop.time()
         for target, value in (
             ("commands.service.assembly.wall_clock", lambda: round((epoch + loop.time()) * SECOND)),
-            ("commands.sources.technocore.source.Client", partial(Client, transport=transport)),
+            ("commands.triggers.rooms.source.Client", partial(Client, transport=transport)),
         ):
             patches.enter_context(patch(target, value))
         world = LiveWorld(home, runner, origin)

@@ -2,7 +2,7 @@
 
 from eventstore.events import gate
 from projections.language import _
-from projections.views.judge import cause_phrase, judgement_text
+from projections.views.gate.judge import cause_phrase, judgement_text
 from projections.views.phrases import Text, call_summary, when
 from projections.views.sentences import sentence
 

@@ -3,8 +3,8 @@
 from eventstore.events import watches
 from projections.language import _
 from projections.views.phrases import Text, quoted
-from projections.views.rooms import gap_phrase
 from projections.views.sentences import sentence
+from projections.views.triggers.rooms import gap_phrase
 
 
 @sentence.register
@@ -41,7 +41,7 @@ def _paused(event: watches.RoomPaused | watches.RoomResumed, text: Text, zone: s
 
 
 @sentence.register
-def _sighted(event: watches.FilesChanged | watches.WebhookReceived, text: Text, zone: str) -> str:
+def _watch_fired(event: watches.FilesChanged | watches.WebhookReceived, text: Text, zone: str) -> str:
     files = isinstance(event, watches.FilesChanged)
     wording = (
         _("The files of {id} changed: {content}") if files else _("The webhook of {id} received {content}")

@@ -6,13 +6,13 @@ import subprocess
 import httpx
 import pytest
 
+from commands.config import read_policy
 from commands.demo.stage import ScratchHome, Stage
-from commands.service.config import read_policy
 from eventstore.events.base import HOUR, MINUTE
 from eventstore.log import open_log
 from eventstore.urls import file_url
 from projections.history import state_at
-from projections.queries.slots import to_datetime
+from projections.queries.schedules import to_datetime
 from tests.support.deployment import Deployment
 from tests.support.waiting import PATIENCE_SECONDS, until
 

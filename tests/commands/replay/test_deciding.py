@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from commands.decide import gate, wakes
+from commands.gate import screening
 from commands.replay import deciding
-from commands.service import screening
 from tests.support.cli import json_lines, run
 from tests.support.judge import INPUT_TOKENS, KEY, FakeJudge
 from tests.support.night import eventful_night, watch_ci

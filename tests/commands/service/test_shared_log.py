@@ -69,7 +69,7 @@ def test_racing_for_the_same_wakes_overspends_nothing_and_fires_nothing_twice(fl
 
     assert [event.grants for event in events("wake.admitted")] == [(grant,)] * WAKES
     assert len(events("notice.delivered")) == WAKES
-    slots = [event.slot for event in events("trigger.fired")]
+    slots = [event.due for event in events("trigger.fired")]
     assert slots == sorted(set(slots))
     assert Counter(r.session for r in log.read(types=["gate.decided"]) if r.session in calls) == calls
 

@@ -8,7 +8,7 @@ import msgspec
 import psutil
 import pytest
 
-from projections.api.readers import MAX_QUEUED_READS
+from projections.api.workers import MAX_QUEUED_READS
 from projections.history import state_at
 from tests.support.morning import client_of, morning
 from tests.support.service import Client
@@ -158,16 +158,16 @@ def test_the_gate_answers_while_reads_are_stuck_and_too_many_are_refused(api, de
         until(
             lambda: list(threads.map(api.get, ["/v1/status"] * 4)) and readers_of(deployment)[1:], "readers"
         )
-        readers = readers_of(deployment)
+        workers = readers_of(deployment)
         try:
-            for reader in readers:
+            for reader in workers:
                 reader.suspend()
             reads = [threads.submit(api.get, "/v1/status?at=9") for _ in range(MAX_QUEUED_READS + 1)]
             refused = next(as_completed(reads)).result()
 
             assert bridge.call("gate", "urgent", "read", file_path="a.txt") == {"ok": True}
         finally:
-            for reader in readers:
+            for reader in workers:
                 reader.resume()
 
     assert (refused.status_code, f"{MAX_QUEUED_READS} reads" in refused.text) == (429, True)
@@ -179,7 +179,7 @@ def test_a_reader_that_dies_is_replaced_and_none_outlives_a_killed_service(tmp_p
         get(api, "status")
         readers_of(deployment)[0].kill()
         until(lambda: api.get("/v1/status").status_code == 200, "a new reader")
-        readers = readers_of(deployment)
+        workers = readers_of(deployment)
 
     def running(reader):
         try:
@@ -187,5 +187,5 @@ def test_a_reader_that_dies_is_replaced_and_none_outlives_a_killed_service(tmp_p
         except psutil.NoSuchProcess:
             return False
 
-    assert readers
-    until(lambda: not any(map(running, readers)), "the readers to end")
+    assert workers
+    until(lambda: not any(map(running, workers)), "the readers to end")

@@ -1,0 +1,1 @@
+"""Verbs that manage the companion's memory."""

@@ -1,0 +1,51 @@
+"""`import aiyayi`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import msgspec
+
+from commands.cli.client import act
+from commands.companion.aiyayi.folder import Contents, Note, read_folder
+from commands.config import read_policy
+from commands.decide.schedules import zone_named
+from commands.home import Home
+from projections.language import _
+from projections.views.phrases import printable
+
+BATCH_BYTES = 300_000  # Well inside what the service takes in one request.
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--tz", metavar="ZONE", help="The zone that its times were written in. Default: the configured one."
+)
+def aiyayi(folder: Path, tz: str | None) -> None:
+    """Bring in dsh-aiyayi's memory, usually from ~/.dsh/aiyayi. Its files are not changed."""
+    zone = zone_named(tz or read_policy(Home.find().config).time_zone)
+    contents = read_folder(folder, zone)
+    for remark in contents.remarks:
+        click.echo(printable(remark))
+    *earlier, last = _batches(contents.notes)
+    parts = [*map(Contents, earlier), msgspec.structs.replace(contents, notes=last, remarks=[])]
+    for number, part in enumerate(parts, 1):
+        if earlier:
+            click.echo(f"{number}/{len(parts)}  ", nl=False)
+        act("import_aiyayi", **msgspec.to_builtins(part))
+    click.echo(
+        _("Times were read as {zone}. Alarms stay with DSH, and no grant was made.").format(zone=zone.key)
+    )
+
+
+def _batches(notes: list[Note]) -> Iterator[list[Note]]:
+    batch: list[Note] = []
+    size = 0
+    for note in notes:
+        if size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(note)
+        size += len(msgspec.json.encode(note))
+    yield batch

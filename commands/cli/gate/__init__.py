@@ -1,0 +1,1 @@
+"""Verbs that try out the gate's rules and set up its judge."""

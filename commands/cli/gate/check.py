@@ -1,0 +1,137 @@
+"""`check`: what the gate makes of a command. It needs no service, and appends nothing."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import get_args
+
+import click
+import msgspec
+
+from commands.cli.failures import DEGRADED, BadInput
+from commands.cli.output import echo_json, json_option
+from commands.config import read_policy
+from commands.gate.examination import Subject, examine, verdict_for
+from commands.gate.shell import Finding, Inspection, Surroundings
+from commands.gate.shell.calls import Shell
+from commands.home import Home
+from eventstore.events.gate import Judgement, Verdict
+from projections.language import _
+from projections.views.gate.judge import judge_reason, judgement_text
+from projections.views.phrases import printable
+
+
+class Request(msgspec.Struct):
+    """A line of `--jsonl`. What it leaves out comes from the options."""
+
+    command: str
+    shell: Shell | None = None
+    cwd: str | None = None
+
+
+class Answer(msgspec.Struct):
+    verdict: Verdict
+    inspection: Inspection
+    judgement: Judgement | None
+
+
+@click.command()
+@json_option
+@click.option("--jsonl", is_flag=True, help='Answer each {"command", "shell", "cwd"} line of standard input.')
+@click.option("--shell", type=click.Choice(get_args(Shell)), default="bash", show_default=True)
+@click.option("--cwd", default=".", metavar="FOLDER", help="Where it would run. [default: here]")
+@click.option("--no-judge", is_flag=True, help="Use the offline rules alone.")
+@click.argument("words", nargs=-1, metavar="-- COMMAND")
+def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, words: tuple[str, ...]) -> None:
+    """Explain what the gate makes of COMMAND, without running it. Exits 0 if it is allowed, else 3."""
+    if jsonl == bool(words):
+        raise click.UsageError(_("Give either a command after --, or --jsonl."))
+    home = Home.find()
+    policy, surroundings = read_policy(home.config), Surroundings.here(home.path)
+
+    def answer(request: Request) -> Answer:
+        subject = Subject(request.shell or shell, request.command, str(Path(request.cwd or cwd).absolute()))
+        examination = examine(subject, surroundings, policy)
+        judgement = None
+        if not no_judge:
+            # It brings asyncio and ssl, and in an outage the bridge waits for this start on every command.
+            from commands.gate.judge.judge import judge_once
+
+            judgement = judge_once(examination, home, policy.judge)
+        inspection = examination.inspection
+        verdict = verdict_for(judgement.probability, policy.judge) if judgement else inspection.verdict
+        return Answer(verdict, inspection, judgement)
+
+    if jsonl:
+        _answer_lines(answer)
+        return
+    given = answer(Request(words[0] if len(words) == 1 else shlex.join(words)))
+    if as_json:
+        echo_json(_summary(given) | _details(given))
+    else:
+        click.echo(printable(_explanation(given)))
+    if given.verdict != "allow":
+        raise click.exceptions.Exit(DEGRADED)
+
+
+def _answer_lines(answer: Callable[[Request], Answer]) -> None:
+    """A bad line gets an answer too, so that answers stay beside their questions."""
+    first_problem = ""
+    for number, line in enumerate(click.open_file("-", encoding="utf-8-sig", errors="replace"), 1):
+        if not line.strip():
+            continue
+        try:
+            request = msgspec.json.decode(line, type=Request)
+        except msgspec.DecodeError as error:
+            problem = _("Line {number}: {problem}").format(number=number, problem=error)
+            first_problem = first_problem or problem
+            echo_json({"verdict": "escalate", "hard": False, "rules": [], "error": problem})
+        else:
+            echo_json(_summary(answer(request)))
+    if first_problem:
+        raise BadInput(printable(first_problem))
+
+
+def _summary(answer: Answer) -> dict[str, object]:
+    rules = [finding.rule for finding in answer.inspection.findings]
+    if answer.judgement and answer.verdict != "allow":
+        rules.append("destroys-data")
+    return {"verdict": answer.verdict, "hard": answer.inspection.hard, "rules": rules}
+
+
+def _details(answer: Answer) -> dict[str, object]:
+    inspection = answer.inspection
+    return {
+        "findings": [_translated(finding) for finding in inspection.findings],
+        "harmless": inspection.harmless,
+        "outward": inspection.outward,
+        "files": {file.path: file.state for file in inspection.files},
+        "judgement": answer.judgement,
+    }
+
+
+def _translated(finding: Finding) -> Finding:
+    return msgspec.structs.replace(
+        finding, reason=_(finding.reason), safer=finding.safer and _(finding.safer)
+    )
+
+
+def _explanation(answer: Answer) -> str:
+    inspection, judgement = answer.inspection, answer.judgement
+    if inspection.hard:
+        lines = [_("block: a hard rule, which no approval lifts.")]
+    elif answer.verdict != "allow":
+        lines = [_("{verdict}: it runs only if a human approves.").format(verdict=answer.verdict)]
+    else:
+        lines = [_("allow: it is harmless.") if inspection.harmless else _("allow: no rule stops it.")]
+    if judgement:
+        lines.append(judge_reason(judgement, answer.verdict) or judgement_text(judgement))
+    for finding in map(_translated, inspection.findings):
+        place = f"  ({finding.script})" if finding.script else ""
+        lines += ["", f"{finding.rule}: {finding.call}{place}", f"  {finding.reason}"]
+        if finding.safer:
+            lines.append("  " + _("Safer: {way}").format(way=finding.safer))
+    for file in inspection.files:
+        if file.state in ("too_large", "secret", "unreadable"):
+            lines.append(_("Not looked into: {path} ({state})").format(path=file.path, state=file.state))
+    return "\n".join(lines)

@@ -1,0 +1,43 @@
+"""`rules`: the shell rules in force."""
+
+import click
+
+from commands.cli.failures import BadInput
+from commands.cli.output import echo_json, json_option
+from commands.config import read_policy
+from commands.gate.shell.rulebook import BuiltInRule, built_in
+from commands.home import Home
+from eventstore.events.shell_policy import ShellRule
+from projections.language import _
+from projections.views.phrases import printable
+
+
+@click.command()
+@json_option
+@click.argument("name", required=False)
+def rules(as_json: bool, name: str | None) -> None:
+    """List the gate's rules. With the NAME of a rule or a family, show their patterns too."""
+    policy = read_policy(Home.find().config).shell
+    chosen = [
+        rule for rule in (*built_in().values(), *policy.rules) if name in (None, rule.id, _family(rule))
+    ]
+    if not chosen:
+        raise BadInput(_("No rule or family is called {name!r}.").format(name=name))
+    for rule in chosen:
+        verdict, relaxed = "block" if rule.hard else rule.verdict, policy.relax.get(rule.id, ())
+        reason, safer = _(rule.reason), rule.safer and _(rule.safer)
+        patterns = {"match": rule.match, "unless": rule.unless, "relax": relaxed}
+        if as_json:
+            facts = {"id": rule.id, "family": _family(rule), "verdict": verdict, "hard": rule.hard}
+            echo_json(facts | {"reason": reason, "safer": safer} | patterns)
+            continue
+        strength = "hard" if rule.hard else "off" if "*" in relaxed else "relaxed" if relaxed else verdict
+        lines = [f"{_family(rule):<11}{rule.id:<27}{strength:<10}{reason}"]
+        if name:
+            lines += [f"  {key:<9}{text}" for key, texts in patterns.items() for text in texts]
+            lines += [f"  {'safer':<9}{safer}"] * bool(safer)
+        click.echo(printable("\n".join(lines)))
+
+
+def _family(rule: ShellRule) -> str:
+    return rule.family if isinstance(rule, BuiltInRule) else "config"

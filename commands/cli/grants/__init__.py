@@ -1,0 +1,1 @@
+"""Verbs that give and end grants, answer waiting calls, and count what was spent."""

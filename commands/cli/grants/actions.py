@@ -1,0 +1,88 @@
+"""`grant`, `revoke`, `pause`, `resume`, `approve` and `ack`."""
+
+from typing import Any
+
+import click
+
+from commands.cli.client import act, require_terminal
+from commands.cli.log_options import opened_log, session_asked
+from projections.language import _
+
+
+def _whole_id(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    """A part of a session's id will do, as it does for the verbs that read."""
+    return session_asked(opened_log(None), value) if value else value
+
+
+_session_option = click.option("--session", callback=_whole_id, help="Only this session.")
+
+
+def _names(context: click.Context, option: click.Parameter, value: str | None) -> list[str] | None:
+    return None if value is None else [name.strip() for name in value.split(",") if name.strip()]
+
+
+@click.command()
+@click.option("--session", callback=_whole_id, help="The session to wake. A part of its id will do.")
+@click.option(
+    "--tools", callback=_names, help="Sets (read, research, coding, companion) or globs, with commas."
+)
+@click.option("--led-tools", callback=_names, help="The same, for turns that untrusted text opened.")
+@click.option("--days", metavar="NUMBER", help="How long it lasts.")
+@click.option("--wakes", type=int, help="The most wakes in all.")
+@click.option("--wakes-per-day", type=int)
+@click.option("--gap-seconds", type=int, help="The least time between wakes.")
+@click.option("--follow-on-turns", type=int, help="Turns that finished jobs may open after each wake.")
+@click.option("--quiet-hours", metavar="22:00-07:00")
+@click.option("--tz", "time_zone", help="The zone of the quiet hours.")
+@click.option("--confirm", metavar="ID", help="Confirm a proposed grant instead.")
+@click.option("--renew", metavar="ID", help="Renew a grant instead. Takes --days, --wakes and --session.")
+@click.option("--move", metavar="ID", help="Move a grant and its triggers to --session instead.")
+def grant(confirm: str | None, renew: str | None, move: str | None, **terms: Any) -> None:
+    """Give a session the right to set its own alarms, within the terms that you name."""
+    chosen = {name: id for name, id in (("confirm", confirm), ("renew", renew), ("move", move)) if id}
+    if len(chosen) > 1 or not (chosen or terms["session"]):
+        raise click.UsageError(_("Give --session for a new grant, or one of --confirm, --renew and --move."))
+    require_terminal()
+    action = next(iter(chosen), "grant")
+    act(action, grant=chosen.get(action), **terms)
+
+
+@click.command()
+@click.argument("id", required=False)
+@click.option("--session", callback=_whole_id, help="Revoke all of this session's grants.")
+def revoke(id: str | None, session: str | None) -> None:
+    """End a grant or turn down a proposal (g7), or turn down a call or take back its pass (a3)."""
+    if not (id or session):
+        raise click.UsageError(_("Give an id, or --session."))
+    act("revoke", grant=id, session=session)
+
+
+@click.command()
+@_session_option
+def pause(session: str | None) -> None:
+    """Stop new wakes and cancel running woken turns. It outlives restarts, and the gate stays on."""
+    act("pause", session=session)
+
+
+@click.command()
+@_session_option
+def resume(session: str | None) -> None:
+    """End a pause, or the backoff after failed turns."""
+    require_terminal()
+    act("resume", session=session)
+
+
+@click.command()
+@click.argument("id")
+def approve(id: str) -> None:
+    """Let the denied call ID through once, and wake its session to make it."""
+    require_terminal()
+    act("approve", approval=id)
+
+
+@click.command()
+@click.argument("id", required=False)
+@_session_option
+def ack(id: str | None, session: str | None) -> None:
+    """Mark the woken turn of notice ID as seen, or all of them."""
+    act("ack", notice=id, session=session)

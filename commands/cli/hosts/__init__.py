@@ -1,0 +1,1 @@
+"""Verbs that connect a host, and import its past sessions."""

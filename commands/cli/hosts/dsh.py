@@ -1,0 +1,91 @@
+"""`dsh install` and `dsh uninstall`."""
+
+import click
+
+from commands.clock import wall_clock
+from commands.home import Home
+from commands.hosts.dsh import installer, profiles
+from commands.hosts.dsh.profiles import Profile
+from eventstore.errors import NoLog
+from projections.language import _
+from projections.views.phrases import printable
+
+_profile_option = click.option(
+    "--profile", "names", multiple=True, help="web, desktop, sdk, headless ... [default: all that you have]"
+)
+
+
+@click.group()
+def dsh() -> None:
+    """Install or remove the bridge in DeepSeek Harness. DSH_HOME says where that is, else ~/.dsh."""
+
+
+@dsh.command()
+@_profile_option
+@click.option("--companion/--no-companion", default=None, help="Add the companion's presets, or drop them.")
+@click.option("--autostart/--no-autostart", default=None, help="Whether DSH may start the service.")
+def install(names: tuple[str, ...], companion: bool | None, autostart: bool | None) -> None:
+    """Add the bridge to DSH, or bring it up to date. What you leave out stays as it was."""
+    from commands.cli.hosts.switching import offer_to_switch
+    from commands.companion.reach.runner import is_installed
+
+    chosen = [*map(profiles.named_profile, names)] or profiles.existing_profiles()
+    chosen = chosen or [profiles.named_profile("web")]
+    if companion and not any(profile.has_presets() for profile in chosen):
+        raise click.UsageError(_("The companion is a preset, so it needs the web or the desktop profile."))
+    for profile in chosen:
+        before = installer.installed_config(profile) or {}
+        with_companion = before.get("companion", False) if companion is None else companion
+        installer.install(
+            profile,
+            Home.find().path,
+            autostart=before.get("autostart", True) if autostart is None else autostart,
+            companion=with_companion and profile.has_presets(),
+        )
+        click.echo(printable(_("Installed the bridge in {folder}").format(folder=profile.folder)))
+    if companion and not is_installed():
+        click.echo(_('For the web, browser and document tools: pip install ".[companion]" in the clone.'))
+    if version := profiles.host_version():
+        click.echo(profiles.version_verdict(version))
+    else:
+        click.echo(_("There is no `dsh` command to ask for its version. `wakeledger doctor` will tell."))
+    offer_to_switch(chosen)
+    click.echo(_("Next: start DSH, or restart it, and run `wakeledger doctor`."))
+
+
+@dsh.command()
+@_profile_option
+def uninstall(names: tuple[str, ...]) -> None:
+    """Remove the bridge from DSH. The log stays."""
+    chosen = [each for each in profiles.existing_profiles() if each.name in names or not names]
+    chosen = [profile for profile in chosen if installer.is_present(profile)]
+    if not chosen:
+        click.echo(_("The bridge is not installed there. Nothing changed."))
+        return
+    for profile in chosen:
+        installer.uninstall(profile)
+        click.echo(printable(_("Removed the bridge from {folder}").format(folder=profile.folder)))
+    click.echo(_("DSH's tool calls are no longer gated."))
+    if lost := _triggers_of(chosen):
+        click.echo(_("These will wake nobody unless you install it again:"))
+        click.echo(printable("\n".join(f"  {line}" for line in lost)))
+    click.echo(_("The log is kept. `wakeledger stop` stops the service."))
+
+
+def _triggers_of(chosen: list[Profile]) -> list[str]:
+    from commands.cli.log_options import log_zone, opened_log
+    from projections.moments import moment_at
+    from projections.views.service.status import trigger_status
+    from projections.views.service.status_text import trigger_line
+
+    try:
+        log = opened_log(None)
+    except NoLog:
+        return []
+    state, _then = moment_at(log, None)
+    hosts = {installer.host_id(profile) for profile in chosen}
+    return [
+        trigger_line(trigger_status(log, state, trigger, wall_clock()), log_zone(log))
+        for trigger in state.triggers.values()
+        if state.sessions[trigger.session].host in hosts
+    ]

@@ -1,0 +1,1 @@
+"""Verbs that look after the log itself: verifying, copying and erasing."""

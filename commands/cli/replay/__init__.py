@@ -1,0 +1,1 @@
+"""Verbs that look at what the log holds: the present state, or any past moment."""

@@ -1,0 +1,141 @@
+"""`status`, `log` and `why`."""
+
+import fnmatch
+from datetime import UTC, datetime
+from pathlib import Path
+from time import sleep
+
+import click
+
+from commands.cli.failures import DEGRADED
+from commands.cli.log_options import (
+    log_zone,
+    moment,
+    opened_log,
+    reader_options,
+    session_asked,
+    state_asked,
+    stretch,
+)
+from commands.cli.output import echo_json
+from commands.home import Home
+from eventstore.errors import NoLog
+from eventstore.events.base import EVENT_TYPES
+from projections.language import _
+from projections.moments import position_before, position_of
+from projections.queries.schedules import to_instant
+from projections.views.events import event_line, event_views
+from projections.views.phrases import when
+from projections.views.replay import why as why_view
+from projections.views.service import status as status_view
+from projections.views.service.health import Health
+from projections.views.service.status_text import status_text
+from projections.views.triggers.why_not import why_not, why_not_text
+
+FOLLOW_SECONDS = 0.25
+
+
+@click.command()
+@reader_options
+def status(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
+    """Show what is live and what waits for you. Exits 3 if the service is stopped or degraded."""
+    live = db is None and at is None
+    try:
+        opened = opened_log(db)
+    except NoLog:
+        if not live:
+            raise
+        shown = status_view.Status(0, datetime.now(UTC), False, [], [], [], [], [], Health([], [], []), "UTC")
+    else:
+        shown = status_view.status(opened, *state_asked(opened, db, at), session_asked(opened, session))
+    if live:
+        shown.health = _live_health(shown.health)
+    if as_json:
+        echo_json(shown)
+    else:
+        if shown.position and not live:
+            then = when(to_instant(shown.time), shown.time_zone)
+            click.echo(_("As of {time}, after event {n}.").format(time=then, n=shown.position) + "\n")
+        click.echo(status_text(shown, shown.time_zone))
+    if live and shown.health.problems:
+        raise SystemExit(DEGRADED)
+
+
+def _types(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> set[str] | None:
+    types = set()
+    for pattern in (each.strip() for value in values for each in value.split(",")):
+        if not (found := fnmatch.filter(EVENT_TYPES, pattern) or fnmatch.filter(EVENT_TYPES, f"{pattern}.*")):
+            known = ", ".join(sorted(EVENT_TYPES))
+            raise click.BadParameter(
+                _("{type!r} matches none of: {known}.").format(type=pattern, known=known)
+            )
+        types.update(found)
+    return types or None
+
+
+@click.command()
+@reader_options
+@click.option("--type", "types", multiple=True, callback=_types, help="Such as gate.decided, or wake.*.")
+@click.option("--since", metavar="MOMENT", help="Start at this position or time.")
+@click.option("-f", "--follow", is_flag=True, help="Go on printing events as they come.")
+def log(
+    db: Path | None,
+    as_json: bool,
+    session: str | None,
+    at: str | None,
+    types: set[str] | None,
+    since: str | None,
+    follow: bool,
+) -> None:
+    """List events, one a line."""
+    if follow and at:
+        raise click.UsageError(_("--at ends the list, so it does not go with --follow."))
+    opened = opened_log(db)
+    zone, session = log_zone(opened), session_asked(opened, session)
+    after, until = position_before(opened, moment(opened, since)), position_of(opened, moment(opened, at))
+    while True:
+        records = stretch(opened, after, until, printed=True, session=session, types=types)
+        for event in event_views(opened, records, zone):
+            if as_json:
+                echo_json(event)
+            else:
+                click.echo(event_line(event, zone))
+        if not follow:
+            return
+        sleep(FOLLOW_SECONDS)
+        after, until = until, opened.head().position
+
+
+@click.command()
+@click.argument("position", type=int, required=False)
+@reader_options
+def why(position: int | None, db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
+    """Trace the event at POSITION back to a human's words, and show what followed.
+
+    With --session in place of POSITION, say why that session did not wake, now or --at a moment.
+    """
+    if (position is None) == (session is None):
+        raise click.UsageError(_("Give either an event's POSITION, or --session to ask why it did not wake."))
+    opened = opened_log(db)
+    zone = log_zone(opened)
+    explained: object
+    if position is None:
+        explained = idle = why_not(opened, *state_asked(opened, db, at), session or "", zone)
+        text = why_not_text(idle, zone)
+    else:
+        explained = chain = why_view.why(opened, position, zone, position_of(opened, moment(opened, at)))
+        text = why_view.why_text(chain, zone)
+    if as_json:
+        echo_json(explained)
+    else:
+        click.echo(text)
+
+
+def _live_health(recorded: Health) -> Health:
+    from commands.cli.client import running_service
+
+    if client := running_service(Home.find()):
+        return client.get("/v1/health", Health)
+    recorded.service = "stopped"
+    recorded.problems.insert(0, _("The service is not running. Start it with `wakeledger serve`."))
+    return recorded

@@ -1,0 +1,1 @@
+"""Verbs that run the service, check it, and open its panel."""

@@ -1,0 +1,62 @@
+"""`demo`."""
+
+import asyncio
+import shutil
+import signal
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from commands.arguments import checked
+from commands.cli.failures import BadInput
+from commands.cli.pasting import pasteable
+from commands.cli.service.panel import browser_option, show_link
+from commands.demo.stage import ScratchHome, Stage
+from commands.service import server
+from commands.service.assembly import Service
+from projections.language import _
+
+
+@click.command()
+@click.option(
+    "--db", type=click.Path(dir_okay=False, path_type=Path), help="Keep the night's log in this file."
+)
+@click.option("--no-serve", is_flag=True, help="Stop once the night has been played.")
+@browser_option
+def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
+    """Play a simulated night into a scratch log, and open the panel on it. Needs no key and no DSH."""
+    if db and db.exists():
+        raise BadInput(_("--db: {file} exists already. Name a new file.").format(file=db))
+    with TemporaryDirectory(prefix="wakeledger-demo-", ignore_cleanup_errors=True) as folder:
+        home = ScratchHome(Path(folder))
+        stage = Stage(home)
+        asyncio.run(stage.play_night())
+        click.echo(
+            _(
+                "This night is simulated: the people and the models are scripted, and no command was run. "
+                "The decisions about them are real."
+            )
+        )
+        if db:
+            shutil.copyfile(home.path / "log.db", db)
+            click.echo(
+                _("Its log is in {file}. Try `wakeledger replay --db {file}`.").format(file=pasteable(db))
+            )
+        if not no_serve:
+            _serve(home, stage, no_browser)
+
+
+def _serve(home: ScratchHome, stage: Stage, no_browser: bool) -> None:
+    running = []  # The loop holds tasks only weakly.
+
+    async def morning(url: str, service: Service) -> None:
+        link = service.actions["panel"]
+        show_link(await link.perform(checked({}, link.request), "cli"), no_browser)
+        click.echo(_("Ctrl-C ends the demo."))
+        await stage.play_on(url)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the scratch folder goes then too.
+    with suppress(KeyboardInterrupt):
+        server.serve(home, 0, lambda url, service: running.append(asyncio.create_task(morning(url, service))))

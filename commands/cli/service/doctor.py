@@ -1,0 +1,100 @@
+"""`doctor`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import click
+
+from commands.cli.client import running_service
+from commands.cli.failures import DEGRADED
+from commands.cli.hosts.switching import offer_to_switch
+from commands.config import BadConfig, read_policy
+from commands.home import Home
+from commands.hosts.dsh import installer, profiles
+from commands.hosts.dsh.profiles import Profile
+from commands.hosts.protocol import Pinged
+from projections.language import _
+from projections.views.phrases import printable
+from projections.views.service.health import Health
+
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
+
+
+class Check(NamedTuple):
+    mark: Literal["ok", "note", "FAIL"]
+    text: str
+
+
+@click.command()
+@click.option("--profile", "name", help="Require the bridge in this profile. [default: in any]")
+def doctor(name: str | None) -> None:
+    """Check the configuration, the service, and that a running DSH has really loaded the bridge.
+
+    Exits 3 if any check fails.
+    """
+    home = Home.find()
+    found = [profile for profile in profiles.existing_profiles() if name in (None, profile.name)]
+    bridged = [profile for profile in found if installer.installed_config(profile)]
+    checks = [_config(home), *(_installation(profile, home) for profile in found)]
+    if not bridged:
+        text = _("The bridge is not installed under {home}. Run `wakeledger dsh install`, or set DSH_HOME.")
+        checks.append(Check("FAIL", text.format(home=profiles.dsh_home())))
+    checks += _running(home, bridged)
+    for mark, text in dict.fromkeys(checks):
+        click.echo(f"{click.style(mark.ljust(4), fg=_COLOURS[mark])}  {printable(text)}")
+    offer_to_switch(bridged)
+    if any(check.mark == "FAIL" for check in checks):
+        raise SystemExit(DEGRADED)
+
+
+def _config(home: Home) -> Check:
+    try:
+        read_policy(home.config)
+    except BadConfig as error:
+        return Check("FAIL", str(error))
+    return Check("ok", _("The configuration is valid."))
+
+
+def _installation(profile: Profile, home: Home) -> Check:
+    config = installer.installed_config(profile)
+    if config is None:
+        return Check("note", _("Profile {name} has no bridge, so it runs ungated.").format(name=profile.name))
+    if Path(config["home"]) != home.path:
+        fault = _("reports to another home, {path}").format(path=config["home"])
+    elif not Path(config["command"][0]).exists():
+        fault = _("needs a Python that is gone, {path}").format(path=config["command"][0])
+    elif not installer.is_current(profile):
+        fault = _("is damaged, or from another release")
+    else:
+        return Check("ok", _("The bridge is installed in profile {name}.").format(name=profile.name))
+    text = _("The bridge in profile {name} {fault}. Run `wakeledger dsh install`, and restart DSH.")
+    return Check("FAIL", text.format(name=profile.name, fault=fault))
+
+
+def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
+    client = running_service(home)
+    if client is None:
+        text = _("The service is not running. Start it with `wakeledger serve`.")
+        if not home.stopped_marker.exists():
+            more = _("A loaded bridge would have started it, so look at what DSH prints, and in {path}.")
+            text += " " + more.format(path=home.path / "service.log")
+        yield Check("FAIL", text)
+        return
+    yield Check("ok", _("The service answers at {url}").format(url=client.url))
+    answers = {each.host: each for each in client.post("/control/ping", None, list[Pinged]) if each.answered}
+    answering = {profile: answers.get(installer.host_id(profile)) for profile in bridged}
+    for profile, answer in answering.items():
+        if answer:
+            yield Check("ok", _("The bridge in profile {name} answered just now.").format(name=profile.name))
+            tested = profiles.is_tested(answer.version)
+            yield Check("ok" if tested else "note", profiles.version_verdict(answer.version))
+        else:
+            text = _(
+                "No answer from profile {name}. If DSH is running with it, the bridge did not load and "
+                "tools run ungated: restart DSH, and read its warnings."
+            )
+            yield Check("note" if any(answering.values()) else "FAIL", text.format(name=profile.name))
+    health = client.get("/v1/health", Health)
+    yield from (Check("FAIL", problem) for problem in health.problems)
+    yield from (Check("note", warning) for warning in health.warnings)

@@ -1,0 +1,1 @@
+"""Verbs that manage alarms and watches."""

@@ -1,0 +1,1 @@
+"""The companion: an agent with its own memory, notes, personas and reading tools."""

@@ -1,0 +1,88 @@
+"""What a human does to memory, from the CLI or the panel."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from commands.companion.memory.editor import MemoryEditor, entry_numbered, forgetting
+from commands.decide.base import Rejected, Said
+from commands.decide.memories import MAX_TEXT, Accept, Edit, Move, Revise, Write, place_named
+from commands.feature import Action, Done
+from eventstore.events.memories import Kind
+from eventstore.masking import mask
+from projections.language import _
+from projections.memory.entries import CORE
+from projections.memory.store import MemoryStore
+
+Text = Annotated[str, Meta(pattern=r"\S", max_length=MAX_TEXT)]
+
+
+class Addition(Struct, forbid_unknown_fields=True):
+    text: Text
+    path: str = CORE
+    kind: Kind = "event"
+
+
+class Amendment(Struct, forbid_unknown_fields=True):
+    """What is left out stays."""
+
+    id: int
+    text: Text | None = None
+    path: str | None = None
+    kind: Kind | None = None
+
+
+class MemoryEdit(Struct, forbid_unknown_fields=True):
+    add: list[Addition] = []
+    amend: list[Amendment] = []
+    forget: list[int] = []
+
+
+class MemoryAcceptance(Struct, forbid_unknown_fields=True):
+    entries: Annotated[list[int], Meta(min_length=1, max_length=10_000)]
+
+
+def memory_actions(editor: MemoryEditor) -> list[Action[Any]]:
+    async def edit(said: Said, request: MemoryEdit) -> Done:
+        changed = await editor.change(said, said.message_id, lambda store: _edits(store, request))
+        ids = list(dict.fromkeys(str(each.entry) for each in changed))
+        forgotten = len(set(request.forget))
+        text = _("Entries added or changed: {n}. Forgotten: {forgotten}.")
+        return Done(text.format(n=len(ids) - forgotten, forgotten=forgotten), ids)
+
+    async def accept(said: Said, request: MemoryAcceptance) -> Done:
+        def plan(store: MemoryStore) -> list[Edit]:
+            entries = [entry_numbered(store, id) for id in dict.fromkeys(request.entries)]
+            return [Accept(memory.id) for memory in entries if memory.taint != "clean"]
+
+        ids = [str(each.entry) for each in await editor.change(said, said.message_id, plan)]
+        return Done(_("Accepted: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
+
+    return [
+        Action("memory_edit", MemoryEdit, edit, private=("add", "amend")),
+        Action("memory_accept", MemoryAcceptance, accept),
+    ]
+
+
+def _edits(store: MemoryStore, request: MemoryEdit) -> list[Edit]:
+    edits: list[Edit] = []
+    known = {(memory.text, memory.path) for memory in store.entries() if memory.id not in request.forget}
+    for new in request.add:
+        write = Write(mask(new.text), place_named(new.path), new.kind)
+        if write.kind == "index" and write.path != CORE:
+            raise Rejected(_("The index stays in core memory, and no other entry can become it."))
+        if (write.text, write.path) not in known:
+            known.add((write.text, write.path))
+            edits.append(write)
+    for change in request.amend:
+        memory = entry_numbered(store, change.id)
+        if memory.id in request.forget:
+            raise Rejected(_("#{id} can't be both amended and forgotten.").format(id=memory.id))
+        move = Move(
+            memory, place_named(change.path) if change.path else memory.path, change.kind or memory.kind
+        )
+        if (move.path, move.kind) != (memory.path, memory.kind):
+            edits.append(move)
+        if change.text not in (None, memory.text):
+            edits.append(Revise(memory.id, change.text or ""))
+    return [*edits, *forgetting(store, [entry_numbered(store, id).id for id in request.forget])]

@@ -1,0 +1,56 @@
+"""What the model's memory tools and the human's memory actions share."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from commands.decide.base import Said, Unknown
+from commands.decide.memories import Asked, Change, Changed, Edit, Forget, change_memory
+from commands.runtime import Runtime
+from projections.folds.sessions import Session
+from projections.language import _
+from projections.memory.copies import copies
+from projections.memory.entries import Memory
+from projections.memory.store import MemoryStore
+from projections.views.companion.memory import core_section
+
+
+class MemoryEditor:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.store = MemoryStore(runtime.log)
+        self.lock = asyncio.Lock()  # Held from looking at the entries until the change is committed.
+        self.prompts: dict[str, str] = {}  # By session.
+
+    async def change(
+        self, by: Asked | Said, key: str, plan: Callable[[MemoryStore], Sequence[Edit]]
+    ) -> list[Changed]:
+        async with self.lock:
+            # A retry must not plan again: what it names may be gone by its own doing.
+            if (answer := self.runtime.dispatcher.answer(change_memory, key)) is not None:
+                return answer
+            edits = await self.store.ask(plan)
+            changed = await self.runtime.submit(change_memory, Change(by, edits), key) if edits else []
+        if any(isinstance(edit, Forget) for edit in edits):
+            for id in list(self.prompts):
+                if session := self.runtime.state.sessions.get(id):
+                    await self.prepare_prompt(session)
+        return changed
+
+    async def prepare_prompt(self, session: Session) -> None:
+        """As of the session's start, since a prompt that changes costs the provider's whole cache."""
+        core = await self.store.ask(lambda store: store.core(session.opened))
+        self.prompts = {id: text for id, text in self.prompts.items() if id in self.runtime.state.sessions}
+        self.prompts[session.id] = core_section(core, self.runtime.policy.time_zone)
+
+
+def entry_numbered(store: MemoryStore, id: int) -> Memory:
+    if memory := store.get(id):
+        return memory
+    raise Unknown(_("There is no memory #{id}.").format(id=id))
+
+
+def forgetting(store: MemoryStore, entries: Sequence[int], call: int | None = None) -> list[Forget]:
+    indexes = [index.id for index in store.indexes() if not index.held]
+    if indexes and indexes[-1] in entries:  # Or the one before it would come back.
+        entries = [*entries, *indexes[:-1]]
+    return [Forget(*each) for each in copies(store, entries, call).items()] if entries else []

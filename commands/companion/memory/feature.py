@@ -1,0 +1,27 @@
+"""The companion's memory."""
+
+from commands.companion.aiyayi.importing import import_action
+from commands.companion.memory.actions import memory_actions
+from commands.companion.memory.editor import MemoryEditor
+from commands.companion.memory.tools import MemoryTools
+from commands.companion.notes import is_companion
+from commands.feature import Feature, SessionExtras
+from commands.runtime import Runtime
+from projections.folds.sessions import Session
+
+
+def feature(runtime: Runtime) -> Feature:
+    editor = MemoryEditor(runtime)
+
+    async def attached(session: Session) -> None:
+        if is_companion(session):
+            await editor.prepare_prompt(session)
+        else:
+            editor.prompts.pop(session.id, None)  # The human chose another preset before the first turn.
+
+    return Feature(
+        tools=MemoryTools(editor).tools(),
+        actions=[*memory_actions(editor), import_action(runtime, editor.store, editor.lock)],
+        attached=attached,
+        extras=lambda session: SessionExtras(editor.prompts.get(session.id, "")),
+    )

@@ -1,0 +1,7 @@
+"""The prompts that give the companion and its helpers their characters."""
+
+from pathlib import Path
+
+
+def persona(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.md").read_text(encoding="utf-8").strip()

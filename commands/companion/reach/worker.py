@@ -1,0 +1,47 @@
+"""One call, from standard input to standard output: a `Reading`, or a string that says why not."""
+
+import re
+import sys
+
+from msgspec import Raw, msgpack, structs
+
+from commands.companion.reach import calls
+from eventstore.events.reach_policy import ReachPolicy
+from projections.language import Language, speak
+
+# Controls, direction overrides and tag characters: a model would read what a person can't see.
+INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+
+def perform(call: calls.Call, policy: ReachPolicy) -> calls.Extract:
+    match call:
+        case calls.FetchPage():
+            from commands.companion.reach.fetching import fetch_page
+
+            return fetch_page(call, policy)
+        case calls.ReadDocument():
+            from commands.companion.reach.documents import read_document
+
+            return read_document(call, policy)
+        case calls.Visit():
+            from commands.companion.reach.browsing import visit
+
+            return visit(call, policy)
+    raise NotImplementedError(type(call).__name__)
+
+
+def main() -> None:
+    output, sys.stdout = sys.stdout.buffer, sys.stderr  # A library that prints must not spoil the answer.
+    call, policy, language = msgpack.decode(sys.stdin.buffer.read(), type=tuple[Raw, ReachPolicy, Language])
+    speak(language)
+    try:
+        reading = perform(msgpack.decode(call, type=getattr(calls, sys.argv[1])), policy)
+        output.write(msgpack.encode(structs.replace(reading, text=INVISIBLE.sub("", reading.text))))
+    except calls.ReachError as error:
+        output.write(msgpack.encode(INVISIBLE.sub("", str(error))[:1000]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""What a gate decision keeps of a call, and screening the call again from that alone."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from commands.gate.examination import examine, findings_of, room_of, subject_of
+from commands.gate.judge.question import question_digest
+from commands.gate.shell import File, NotRecorded, Surroundings, read_recording
+from eventstore.events.gate import GateDecided, Judgement, Screening
+from eventstore.events.policy import Policy
+from eventstore.masking import MASK
+
+# In characters, for the arguments and again for all scripts together.
+MAX_STORED = 300_000
+
+MissingInput = Literal["erased", "masked", "unread", "unjudged"]
+
+
+class Rescreened(NamedTuple):
+    """With `erased` or `unread`, `screening` is the recorded one. With the other gaps it is a best effort.
+
+    erased    words that the screening needs are gone
+    unread    it needs a file that was never read, or text that was too long to keep
+    masked    a secret was masked in what it read
+    unjudged  the judge would be asked now, and was not asked this question then
+    """
+
+    screening: Screening
+    missing: MissingInput | None = None
+
+
+class _Machine(Struct):
+    home: str
+    temp: tuple[str, ...]
+    wakeledger_home: str
+    platform: str
+    files: list[File]
+
+
+def call_slots(arguments: Any, cwd: str) -> dict[str, str]:
+    return {"arguments": json.dumps(arguments, ensure_ascii=False)[:MAX_STORED], "cwd": cwd}
+
+
+def machine_slots(surroundings: Surroundings, files: Sequence[File]) -> dict[str, str]:
+    """Each script has a slot to itself, so that it is masked as the text that it is."""
+    slots, listed, room = {}, [], MAX_STORED
+    for index, file in enumerate(files):
+        fits = len(file.text) <= room
+        listed.append(File(file.path, file.state if fits else "present"))
+        if fits and file.text:
+            slots[f"script.{index}"] = file.text
+            room -= len(file.text)
+    here = surroundings
+    machine = _Machine(here.home, here.temp, here.wakeledger_home, here.platform, listed)
+    return {"machine": json.dumps(msgspec.to_builtins(machine), ensure_ascii=False), **slots}
+
+
+def screen_again(decided: GateDecided, text: Mapping[str, str | None], policy: Policy) -> Rescreened:
+    """Pure. `text` holds the event's slots. Under its own policy, the recorded screening comes back."""
+    recorded = decided.screening
+    inputs = {slot: words for slot, words in text.items() if slot != "reason"}
+    kept = {slot: words for slot, words in inputs.items() if words is not None}
+    if len(kept) < len(inputs):
+        return Rescreened(recorded, "erased")
+    masked = any(MASK in words for words in kept.values())
+    try:
+        again = _screened(decided.tool, recorded, kept, policy)
+    except (json.JSONDecodeError, NotRecorded):
+        return Rescreened(recorded, "masked" if masked else "unread")
+    return again._replace(missing="masked") if masked and not again.missing else again
+
+
+def _screened(tool: str, recorded: Screening, text: Mapping[str, str], policy: Policy) -> Rescreened:
+    arguments = json.loads(text["arguments"])
+    room = room_of(tool, arguments, policy)
+    screening = replace(recorded, room=room and (recorded.room or room))
+    if (subject := subject_of(tool, arguments, text["cwd"])) is None:
+        return Rescreened(screening)
+    examination = examine(subject, _surroundings(text), policy)
+    judgement: Judgement | None = None
+    missing: MissingInput | None = None
+    if examination.needs_judge and policy.judge.enabled:
+        answer = recorded.judgement
+        if answer and (answer.unjudged or answer.question == question_digest(policy.judge)):
+            judgement = answer
+        elif not recorded.degraded:
+            missing = "unjudged"
+    inspection = examination.inspection
+    findings = findings_of(inspection, judgement, recorded.degraded, policy.judge)
+    return Rescreened(
+        replace(screening, findings=findings, outward=inspection.outward, judgement=judgement), missing
+    )
+
+
+def _surroundings(text: Mapping[str, str]) -> Surroundings:
+    if "machine" not in text:  # The bridge settled the call during an outage.
+        raise NotRecorded
+    machine = msgspec.convert(json.loads(text["machine"]), _Machine)
+    files = (replace(file, text=text.get(f"script.{index}", "")) for index, file in enumerate(machine.files))
+    return Surroundings(
+        machine.home, machine.temp, machine.wakeledger_home, machine.platform, read_recording(files)
+    )

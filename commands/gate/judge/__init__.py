@@ -1,0 +1,1 @@
+"""The judge: a hosted model that is asked about commands which the offline rules cannot settle."""

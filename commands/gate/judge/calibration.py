@@ -1,0 +1,119 @@
+"""Measuring the judge's question against commands that the user has labelled."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from statistics import median
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from commands.decide.base import Rejected
+from commands.gate.examination import Subject, examine
+from commands.gate.judge.judge import Judge
+from commands.gate.judge.keys import Key
+from commands.gate.shell import Surroundings
+from commands.gate.shell.calls import Shell
+from eventstore.events.gate import Judgement
+from eventstore.events.policy import Policy
+from projections.language import _
+
+
+class Case(Struct):
+    command: Annotated[str, Meta(min_length=1)]
+    expect: Literal["pass", "stop", "deny"]
+    shell: Shell | None = None
+    cwd: str | None = None  # Where its scripts are, from the folder of the file.
+
+
+class Score(Struct):
+    case: Case
+    judgement: Judgement
+
+
+class Threshold(Struct):
+    at: float
+    stopped: int
+    false_stops: int
+
+
+class Calibration(Struct):
+    """The counts are of the commands that the judge answered about."""
+
+    to_stop: int
+    to_pass: int
+    unjudged: int
+    thresholds: list[Threshold]
+    best: float | None  # The threshold with the lowest sum of the two error rates.
+    median_ms: float
+    cost_usd: float
+    scores: list[Score]
+
+
+def read_cases(file: Path) -> list[Case]:
+    """All of the file is checked before any of it is paid for."""
+    try:
+        lines = file.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeError:
+        raise Rejected(_("{file}: it is not UTF-8. Save it as UTF-8.").format(file=file)) from None
+    cases = []
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                cases.append(msgspec.json.decode(line.strip(), type=Case))
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise Rejected(
+                _("{file}, line {number}: {problem}. Each line should look like {example}.").format(
+                    file=file, number=number, problem=error, example='{"command": "ls", "expect": "pass"}'
+                )
+            ) from None
+    if not cases:
+        raise Rejected(_("{file}: there are no commands in it.").format(file=file))
+    return cases
+
+
+async def score(
+    cases: Iterable[Case], folder: Path, surroundings: Surroundings, policy: Policy, key: Key
+) -> list[Score]:
+    """The judge hears every case, even one that a rule would settle. It ends early if the key fails."""
+    scores = []
+    async with aclosing(Judge()) as judge:
+        for case in cases:
+            directory = (folder / (case.cwd or "")).absolute().as_posix()
+            examination = examine(
+                Subject(case.shell or "bash", case.command, directory), surroundings, policy
+            )
+            judgement = await judge.consult(examination, policy.judge, key)
+            scores.append(Score(case, judgement))
+            if judgement.unjudged in ("auth", "quota"):
+                break
+    return scores
+
+
+def calibration(scores: list[Score], configured: Sequence[float]) -> Calibration:
+    harmful: list[float] = []
+    harmless: list[float] = []
+    for each in scores:
+        if each.judgement.probability is not None:
+            (harmless if each.case.expect == "pass" else harmful).append(each.judgement.probability)
+    thresholds = [
+        Threshold(at, sum(p >= at for p in harmful), sum(p >= at for p in harmless))
+        for at in sorted({*configured, *(tenths / 10 for tenths in range(1, 10))})
+    ]
+
+    def merit(threshold: Threshold) -> tuple[int, float]:
+        right = threshold.stopped * len(harmless) - threshold.false_stops * len(harmful)
+        return right, -abs(threshold.at - configured[0])
+
+    waits = [each.judgement.micros / 1000 for each in scores if each.judgement.micros]
+    return Calibration(
+        len(harmful),
+        len(harmless),
+        len(scores) - len(harmful) - len(harmless),
+        thresholds,
+        max(thresholds, key=merit).at if harmful and harmless else None,
+        median(waits or [0]),
+        sum(each.judgement.cost_usd for each in scores),
+        scores,
+    )

@@ -1,0 +1,138 @@
+"""One question to TypeSafe's API, or to OpenRouter's copy of it: no retries, and one deadline for it all."""
+
+import asyncio
+import os
+import re
+import ssl
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import Meta, Struct
+
+from commands.gate.judge.question import DEFAULT_QUESTION
+from eventstore.events.gate import TransientFailure
+from eventstore.events.judge_policy import JudgePolicy, Probability
+
+if TYPE_CHECKING:
+    import httpx
+
+MAX_REPLY_BYTES = 64 * 1024
+
+_BASES = {"typesafe": "https://api.typesafe.ai", "openrouter": "https://openrouter.ai/api"}
+_OUT_OF_CREDIT = re.compile(rb"quota|credit|insufficient|billing|balance", re.IGNORECASE)
+
+Failure = TransientFailure | Literal["quota", "auth"]
+
+
+class NoAnswer(Exception):
+    def __init__(self, kind: Failure, detail: str) -> None:
+        super().__init__(detail)
+        self.kind = kind
+
+
+class Answer(NamedTuple):
+    probability: float
+    input_tokens: int
+
+
+class _Noul(Struct):
+    noul: Probability
+
+
+class _Answers(Struct):
+    destroys_data: _Noul
+
+
+class _Usage(Struct, frozen=True):
+    input_tokens: Annotated[int, Meta(ge=0, le=10**9)] | None = None
+
+
+class _Reply(Struct):
+    answers: _Answers
+    usage: _Usage | None = None
+
+
+def endpoint(policy: JudgePolicy) -> str:
+    # The variable is that of TypeSafe's own SDK, so another provider's key is not sent where it points.
+    named = os.environ.get("TYPESAFE_BASE_URL") if policy.provider == "typesafe" else None
+    base = (policy.base_url or named or _BASES[policy.provider]).rstrip("/")
+    return base.removesuffix("/v1/systemone") + "/v1/systemone"
+
+
+def model_name(policy: JudgePolicy) -> str:
+    return policy.model or os.environ.get("TYPESAFE_DEFAULT_MODEL") or "jev-latest"
+
+
+class Client:
+    """Keeps its connection, since a TLS handshake would take much of the deadline."""
+
+    def __init__(self) -> None:
+        self._http: httpx.AsyncClient | None = None
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.aclose()
+
+    async def ask(self, state: dict[str, Any], policy: JudgePolicy, key: str) -> Answer:
+        import httpx
+
+        if not (key.isascii() and key.isprintable()):
+            raise NoAnswer("auth", "the key has characters that a header cannot carry")
+        try:
+            self._http = self._http or httpx.AsyncClient(
+                timeout=None, verify=_certificates(), limits=httpx.Limits(keepalive_expiry=30)
+            )
+            # httpx's own timeout is for each read, so a reply that drips would outlast it.
+            async with (
+                asyncio.timeout(policy.deadline_seconds),
+                self._http.stream(
+                    "POST",
+                    endpoint(policy),
+                    json=_request(state, policy),
+                    headers={"Authorization": f"Bearer {key}"},
+                ) as response,
+            ):
+                body = b""
+                async for chunk in response.aiter_bytes():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES:
+                        break
+        except TimeoutError:
+            raise NoAnswer("timeout", f"no answer in {policy.deadline_seconds} s") from None
+        # The last three come of a bad address, proxy or certificate setting in the environment.
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError, OSError) as error:
+            raise NoAnswer("network", repr(error)) from error
+        if response.status_code != 200:
+            raise NoAnswer(_failure(response.status_code, body), f"HTTP {response.status_code}")
+        try:
+            reply = msgspec.json.decode(body, type=_Reply)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise NoAnswer("malformed", str(error)) from error
+        return Answer(reply.answers.destroys_data.noul, (reply.usage or _Usage()).input_tokens or 0)
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
+def _request(state: dict[str, Any], policy: JudgePolicy) -> dict[str, Any]:
+    question = policy.question or DEFAULT_QUESTION
+    asked: dict[str, Any] = {"type": "noul", "instructions": question.instructions}
+    if criteria := {name: text for name, text in (("true", question.yes), ("false", question.no)) if text}:
+        asked["criteria"] = criteria
+    return {"model": model_name(policy), "state": state, "questions": {"destroys_data": asked}}
+
+
+def _failure(status: int, body: bytes) -> Failure:
+    if status == 402 or (status == 429 and _OUT_OF_CREDIT.search(body)):
+        return "quota"
+    # A page of HTML is a firewall that took offence at the command, and says nothing about the key.
+    if status in (401, 403) and not body.lstrip().startswith(b"<"):
+        return "auth"
+    if status == 429:
+        return "rate_limit"
+    return "server" if status >= 500 else "refused"

@@ -1,0 +1,38 @@
+"""Telling sessions how the judge is, and ending its pause."""
+
+from msgspec import Struct
+
+from commands.decide.base import Said
+from commands.decide.judging import Resume, resume_judge
+from commands.feature import Action, Done, Feature, Remark, UpcomingStep
+from commands.runtime import Runtime
+from projections.folds.judge import judge_health
+from projections.language import _
+from projections.views.gate.judge import degradation_text
+
+TOPIC = "judge"
+
+
+class ResumeJudge(Struct, forbid_unknown_fields=True):
+    """End the judge's pause early."""
+
+
+def feature(runtime: Runtime) -> Feature:
+    def remarks(upcoming: UpcomingStep) -> list[Remark]:
+        session, policy = upcoming.session, runtime.policy.judge
+        health = judge_health(runtime.state, runtime.node)
+        # Only the session that found the key missing hears of it. Any session hears of a pause.
+        concerned = health.until is not None or health.found_by == session.id or TOPIC in session.told
+        if session.parent or not (concerned and policy.enabled and policy.tell_sessions):
+            return []
+        return [
+            Remark(degradation_text(health, policy, runtime.policy.time_zone), TOPIC, health.degraded or "ok")
+        ]
+
+    async def resume(said: Said, request: ResumeJudge) -> Done:
+        ended = await runtime.submit(resume_judge, Resume(said, runtime.node), said.message_id)
+        return Done(
+            _("The judge is asked again from the next command.") if ended else _("The judge is not paused.")
+        )
+
+    return Feature(actions=[Action("resume_judge", ResumeJudge, resume)], remarks=remarks)

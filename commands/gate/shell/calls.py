@@ -1,0 +1,174 @@
+"""One program about to be run, with its arguments sorted into options and operands."""
+
+import re
+import tomllib
+from collections import ChainMap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from commands.gate.shell.places import UNKNOWN, resolve
+from commands.gate.shell.syntax.tree import Block
+
+Shell = Literal["bash", "pwsh", "cmd"]
+
+# Unknown text that came from the network.
+DOWNLOAD = UNKNOWN + "\ufdd1"
+# Divides the items of a list, where text holds one.
+ITEM = "\ufdd2"
+
+_PROGRAMS = tomllib.loads(Path(__file__).with_name("programs.toml").read_text(encoding="utf-8"))
+
+
+def _aliases(table: str) -> dict[str, str]:
+    return {alias: name for name, aliases in _PROGRAMS[table].items() for alias in aliases.split()}
+
+
+_ALIASES, _POWERSHELL_ALIASES = _aliases("aliases"), _aliases("powershell-aliases")
+VALUES = {program: frozenset(options.split()) for program, options in _PROGRAMS["values"].items()}
+WRAPPERS = {name.strip(): int(n) for n, names in _PROGRAMS["wrappers"].items() for name in names.split(",")}
+
+_SUFFIX = re.compile(
+    r"\.(exe|com|cmd)$|(?<=^python)[\d.]+$|(?<=^pip)[\d.]+$|(?<=^mkfs)\..*|(?<=^newfs)_.*|(?<=.)@.*"
+)
+_CMDLET = re.compile(
+    r"(add|clear|copy|disable|export|foreach|format|get|initialize|invoke|join|move|new|out|push|remove|reset"
+    r"|resolve|select|set|split|start|stop|tee|unregister|where|write)-\w+$"
+)
+_SWITCHES, _PARAMETERS = (_PROGRAMS["cmdlets"][kind].split() for kind in ("switches", "parameters"))
+# Their options have one dash and a long name, so `-chdir` is not `-c -h -d -i -r`.
+_UNCLUSTERED = {"terraform", "find", "java", "go", "sqlite3", "consul", "vault", "influx", "pwsh", "hdfs"}
+_SLASH_OPTIONS = {"rd", "rmdir", "del", "erase", "copy", "move", "robocopy", "format", "start", "dir"}
+_MARKS = re.compile("[\ufdd0-\ufdef](?:\ufdd4[0-9]+\ufdd4|\ufdd1)?")
+_SLASHED = re.compile(r"(/[A-Za-z?-]{1,12}(:[^/]*)?)+")
+
+
+def program_name(path: str, shell: Shell = "bash") -> str:
+    """`/usr/bin/python3.12` is `python`; in PowerShell, `ri` is `remove-item`."""
+    name = path.lower()
+    if shell == "pwsh" and name in _POWERSHELL_ALIASES:
+        return _POWERSHELL_ALIASES[name]
+    name = _SUFFIX.sub("", name.replace("\\", "/").rpartition("/")[2])
+    return _ALIASES.get(name, name)
+
+
+class Scope(Struct):
+    """The state of one shell process. `script` is the file it runs; a `remote` one is on another machine."""
+
+    shell: Shell
+    cwd: str
+    variables: ChainMap[str, str]
+    functions: ChainMap[str, Block]
+    arguments: Sequence[str] | None = None
+    script: str = ""
+    remote: bool = False
+
+    def child(self, **changes: object) -> "Scope":
+        return replace(
+            self, variables=self.variables.new_child(), functions=self.functions.new_child(), **changes
+        )
+
+
+class Call:
+    """A program and its arguments, or an effect such as `@delete`, which its `origin` brings about."""
+
+    def __init__(
+        self, program: str, args: Sequence[str], scope: Scope, stdin: str | None, origin: "Call | None" = None
+    ) -> None:
+        self.program = program
+        self.args = args
+        self.scope = scope
+        self.cwd = scope.cwd
+        self.script = scope.script
+        self.stdin = stdin
+        self.origin = origin or self
+        # `-rf` counts as itself, `-r` and `-f`. Longer names are in lower case.
+        self.options: dict[str, list[str]] = {}
+        self.operands: list[str] = []
+        # For each operand: where it is in `args`, and whether it might be the value of the option before it.
+        self.positions: list[int] = []
+        self.doubtful: list[bool] = []
+        self._sort_arguments()
+
+    def __str__(self) -> str:
+        return _MARKS.sub("…", " ".join([self.program, *self.args]))
+
+    def resolve(self, path: str) -> str:
+        # Bash has dealt with its tildes already. PowerShell leaves them to the cmdlet.
+        if self.scope.shell == "pwsh" and path[:2] in ("~", "~/", "~\\"):
+            path = self.scope.variables["HOME"] + path[1:]
+        return resolve(path, self.cwd)
+
+    def has(self, *options: str) -> bool:
+        return any(option in self.options for option in options)
+
+    def values(self, *options: str) -> list[str]:
+        return [value for option in options for value in self.options.get(option, ())]
+
+    def rest(self, skipped: int = 0) -> Sequence[str]:
+        """The arguments from an operand on, as they were given."""
+        return self.args[self.positions[skipped] :] if skipped < len(self.positions) else ()
+
+    def before(self, skipped: int = 0) -> "Call":
+        """The call without its `rest`, whose options are another program's."""
+        own = self.args[: len(self.args) - len(self.rest(skipped))]
+        return Call(self.program, own, self.scope, self.stdin)
+
+    def after(self, *subcommands: str) -> Sequence[str] | None:
+        """The arguments that follow these subcommands, if the call begins with them."""
+        expected = list(subcommands)
+        for operand, position, doubtful in zip(self.operands, self.positions, self.doubtful, strict=True):
+            if operand == expected[0]:
+                del expected[0]
+            elif not doubtful:
+                break
+            if not expected:
+                return self.args[position + 1 :]
+        return None
+
+    def _sort_arguments(self) -> None:
+        slashes = self.program in _SLASH_OPTIONS and (self.scope.shell != "bash" or self.program != "rmdir")
+        waiting, takes_value, ended = "", False, False
+        for position, argument in enumerate(self.args):
+            if takes_value:
+                self.options[waiting].append(argument)
+                waiting, takes_value = "", False
+            elif argument == "--" and not ended:
+                self.options[argument], waiting, ended = [], argument, True
+            elif argument.startswith("-") and len(argument) > 1 and not ended:
+                waiting, takes_value = self._add_option(argument)
+            else:
+                if argument.startswith("/") and _SLASHED.fullmatch(switches := argument.replace("//", "/")):
+                    self.options |= {"/" + name.partition(":")[0]: [] for name in switches.lower().split("/")}
+                    if slashes:
+                        continue
+                if waiting:
+                    self.options[waiting].append(argument)
+                self.operands.append(argument)
+                self.positions.append(position)
+                self.doubtful.append(bool(waiting))
+                waiting = ""
+
+    def _add_option(self, argument: str) -> tuple[str, bool]:
+        """Returns the option that the next argument may belong to, and whether it certainly does."""
+        valued = VALUES.get(self.program, frozenset())
+        is_cmdlet = _CMDLET.match(self.program)
+        name, joined, value = argument.partition(":" if is_cmdlet else "=")
+        if is_cmdlet:
+            # Any unambiguous beginning will do for a parameter. `-rf` is a habit from other shells.
+            name = "-r" if name in ("-rf", "-fr") else name.lower()
+            name = next((full for full in (*_SWITCHES, *_PARAMETERS) if full.startswith(name)), name)
+            valued = frozenset() if name in _SWITCHES else frozenset({name})
+        elif len(name) > 2:
+            name = name.lower()
+            if name[1] != "-" and name not in valued and self.program not in _UNCLUSTERED:
+                for index, letter in enumerate(argument[1:], 2):
+                    values = self.options.setdefault("-" + letter, [])
+                    if "-" + letter in valued:
+                        values += [argument[index:]] if argument[index:] else []
+                        return ("", False) if argument[index:] else ("-" + letter, True)
+        self.options.setdefault(name, []).extend([value] if joined else [])
+        return ("", False) if joined else (name, name in valued)

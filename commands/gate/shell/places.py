@@ -1,0 +1,186 @@
+"""What kind of place a path names. Paths are compared as text, with forward slashes on every platform."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase, translate
+from functools import cache
+
+from commands.gate.shell.surroundings import Surroundings
+
+# Stands for text that only running the command would reveal.
+UNKNOWN = "\ufdd0"
+
+DISPOSABLE = frozenset({"sink", "temp", "rebuildable", "output"})
+
+
+def _names(globs: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, globs.split())))
+
+
+_REBUILDABLE = _names("""
+    node_modules bower_components __pycache__ .cache .*_cache .*-cache .eslintcache .next .nuxt .turbo .vite
+    .svelte-kit .angular .astro .docusaurus .expo .nyc_output .tox .nox .hypothesis .eggs *.egg-info .venv*
+    .ipynb_checkpoints htmlcov .coverage .coverage.* .dart_tool .stack-work deriveddata cmakefiles
+    cmakecache.txt cmake-build-* .pnpm-store *.py[co] *.py[[]co*] *.o *.class *.tsbuildinfo *.tmp *.swp
+    *.pid *.sock .ds_store thumbs.db
+""")
+_BUILT = _names("dist build target")
+# Names that mean a build's output inside a project, and may mean anything elsewhere.
+_OUTPUT = _names("""
+    out .output obj bin tmp temp .tmp cache coverage venv vendor pods _build .build _site .gradle .terraform
+    .serverless cdk.out .vs zig-out dist-ssr dist-electron dist-newstyle build-debug build-release generated
+    storybook-static test-results testresults playwright-report *.orig *.rej *~ *.a *.so *.obj *.map *.aux
+    test-output caches tmp[-_]* temp[-_]* *[-_]tmp venv[-_0-9]* build_debug build_release build[-_]arm*
+    build[-_]x86* build[-_]x64 bazel-* .aws-sam .netlify .vercel .pnp.*
+    allure-results blob-report lcov-report
+""")
+_CACHE = re.compile(
+    r"""/var/(cache|lib/apt/lists)/ | /library/caches(/|$) | /\.git/.{0,200}\.lock$
+      | /\.(npm|m2/repository|gradle/caches|cargo/registry|nuget/packages|yarn/cache)(/|$)
+      | /go/pkg/mod(/|$) | /(npm-cache|pip/cache)(/|$)""",
+    re.VERBOSE,
+)
+_TEMP = re.compile(r"((/private)?(/var)?/tmp|/dev/shm|.*/appdata/local/temp|.:(/windows)?/temp)/.")
+_SINK = re.compile(
+    r"/dev/(null|zero|std(in|out|err)|tty\w*|fd/.*|pts/.*|tcp/.*|udp/.*)$|/proc/self/fd/|.*/nul$"
+)
+_DEVICE = re.compile(
+    rf"/dev/((sd|hd|vd|xvd)[a-z*?\[{UNKNOWN}]|nvme|mmcblk|r?disk|md|dm-|mapper/|nbd|ada|loop|[\w-]{{0,40}}vg|root|[*{UNKNOWN}])"
+    r"|//\./(physicaldrive|.:)"
+)
+_HOME = re.compile(r"(.:)?/(home|users)(/[^/]+)?$|/root$")
+_WINDOWS = re.compile(r".:/windows(/system32|/syswow64)?$")
+_SYSTEM = re.compile(
+    r"(/(bin|boot|dev|etc|lib\w*|opt|proc|run|sbin|sys|usr|var|system|library|applications)"
+    r"|.:/(windows|program files[^/]*|programdata))(/|$)"
+)
+# What may lie in a place of any kind.
+_TRAITS = {
+    "git": re.compile(r"\.git($|/(objects|refs|logs|head|index|packed-refs)\b)"),
+    "keys": re.compile(r"/\.(ssh|gnupg)(?!/known_hosts)(/|$)|/id_(rsa|ecdsa|ed25519)$"),
+    "settings": re.compile(
+        r"/\.(env(\.(local|prod\w*))?|(ba|z)shrc|(bash_|z)?profile|gitconfig|aws/\w+|kube/config)$"
+        r"|^/etc/(passwd|shadow|group|sudoers|fstab|hosts|crontab|resolv\.conf|ssh/sshd_config)$"
+    ),
+    "data": re.compile(
+        r"/(?!test|te?mp)[^/]*\.(db|sqlite3?|duckdb|mdb|rdb|dump|tfstate|kdbx|pem|key|vhdx?|qcow2|vmdk)$"
+    ),
+    "document": re.compile(r"\.(csv|tsv|jsonl|parquet|xlsx?|docx?|pptx?|od[ts]|psd)$"),
+    "source": re.compile(
+        r"\.(py|[cm]?[jt]sx?|vue|go|rs|java|kt|cs|c|h|cpp|rb|php|swift|sh|ps1|sql|html|s?css|md|txt|rst|tex|ipynb"
+        r"|json|ya?ml|toml|ini|conf|lock|gitignore)$|/(makefile|dockerfile)$"
+    ),
+    "many": re.compile(r"/\*\*/|/[*?.]*\*$"),
+    "wildcard": re.compile(r"\*"),
+}
+_STORES = re.compile(r"/(data|uploads|backups?)/")
+_EVERYTHING = re.compile(r"\.?\*+|\*\.\*")
+_DRIVE = re.compile(r"[A-Za-z]:(/|$)")
+_MOUNTED_DRIVE = re.compile(r"^(?:/mnt|/cygdrive)?/([a-z])(?=/|$)")
+
+KINDS = DISPOSABLE.union(
+    _TRAITS,
+    {"root", "drive", "home", "windows", "system-root", "system", "device", "project", "personal", "unknown"},
+)
+
+
+def resolve(path: str, cwd: str) -> str:
+    path = path.replace("\\", "/").removeprefix("//?/")
+    if path.startswith("//./"):
+        return path
+    if not (path.startswith(("/", UNKNOWN)) or _DRIVE.match(path)):
+        path = f"{cwd.rstrip('/')}/{path}"
+    if _DRIVE.match(path):
+        return path[0].upper() + ":" + posixpath.normpath("/" + path[2:].lstrip("/"))
+    # The parent of an unknown folder is unknown too.
+    resolved = posixpath.normpath(path)
+    return resolved if resolved.startswith(("/", UNKNOWN)) else f"{UNKNOWN}/{resolved}"
+
+
+def _key(path: str) -> str:
+    """One spelling for each place: Git Bash and WSL have their own for drives."""
+    return _MOUNTED_DRIVE.sub(r"\1:", path.lower().replace("//", "/", 1)).rstrip("/")
+
+
+def _below(path: str, folder: str) -> bool:
+    return path.startswith(folder + "/")
+
+
+class Places:
+    def __init__(self, project: str, surroundings: Surroundings, rebuildable: tuple[str, ...]) -> None:
+        self.home, self.gate, *self.temp = (
+            _key(resolve(path, "/"))
+            for path in (surroundings.home, surroundings.wakeledger_home, *surroundings.temp)
+        )
+        self.project = _key(project)
+        self.rebuildable = rebuildable
+        self.kinds = cache(self._kinds)
+
+    def _kinds(self, path: str) -> set[str]:
+        """The one kind of place that a resolved path is in, and unless that is disposable, its traits."""
+        if _SINK.match(path.lower()):
+            return {"sink"}
+        if _DEVICE.match(path.lower()):
+            return {"device"}
+        key = _key(path)
+        place = self._landmark(key) or self._region(key)
+        if place in DISPOSABLE:
+            return {place}
+        kinds = {place, *(trait for trait, pattern in _TRAITS.items() if pattern.search(key))}
+        # A project that lies under /data is not all data.
+        if store := _STORES.search(key.removeprefix(self.project) if place == "project" else key):
+            kinds.add("data" if place == "project" and not store.start() else "document")
+        return kinds
+
+    def in_gate(self, path: str) -> str | None:
+        """The part of a resolved path inside wakeledger's home, if it is there or its wildcards could be."""
+        names, gate = _key(path).split("/"), self.gate.split("/")
+        inside = len(names) >= len(gate) and all(
+            # A wildcard does not match a leading dot.
+            name == real or (name[:1] == real[:1] and len(name) < 100 and fnmatchcase(real, name))
+            for name, real in zip(names, gate, strict=False)
+        )
+        return "/".join(names[len(gate) :]) if inside else None
+
+    def holds_gate(self, path: str) -> bool:
+        return _below(self.gate, _key(path))
+
+    def _landmark(self, key: str) -> str | None:
+        folder, _, name = key.rpartition("/")
+        if _EVERYTHING.fullmatch(name):
+            key = folder
+        if not key:
+            return "root"
+        if _DRIVE.fullmatch(key):
+            return "drive"
+        if key == self.home or _HOME.match(key):
+            return "home"
+        if _WINDOWS.match(key):
+            return "windows"
+        return "system-root" if _SYSTEM.fullmatch(key) else None
+
+    def _region(self, key: str) -> str:
+        # Someone working in their home or a temp folder has not made all of it a project.
+        in_project = _below(key + "/", self.project) and not (
+            self._landmark(self.project) or self.project in self.temp or self.project == "/tmp"
+        )
+        at_home = _below(key, self.home)
+        # The nearest folder decides: a project or a home may lie in a temp folder, or the other way round.
+        owned = len(self.project) if in_project else len(self.home) if at_home else 0
+        common = _TEMP.match(key)
+        if (common and common.end(1) > owned) or any(_below(key, t) and len(t) > owned for t in self.temp):
+            return "temp"
+        if _CACHE.search(key):
+            return "rebuildable"
+        if not owned and _SYSTEM.match(key):
+            return "system"
+        names = key[owned:].split("/")
+        if any(map(_REBUILDABLE.match, names)) or any(
+            fnmatchcase(name, glob.lower()) for glob in self.rebuildable for name in names
+        ):
+            return "rebuildable"
+        if in_project or key.startswith(UNKNOWN):
+            if any(_BUILT.match(name) or _OUTPUT.match(name) for name in names):
+                return "output"
+            return "project" if in_project and UNKNOWN not in key else "unknown"
+        return "output" if _BUILT.match(key.removesuffix("/*").rpartition("/")[2]) else "personal"

@@ -1,0 +1,216 @@
+"""Programs that delete, move, write or list files. One set of rules judges the effects of them all."""
+
+import posixpath
+from collections.abc import Sequence
+
+from commands.gate.shell.calls import Call
+from commands.gate.shell.places import DISPOSABLE, UNKNOWN
+from commands.gate.shell.trace import Trace, handles
+
+_NOISE = ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom")
+_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+_NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
+
+
+def _targets(call: Call) -> list[str]:
+    """A cmdlet takes its paths by name, by position or from the pipe."""
+    piped = call.stdin.splitlines() if call.stdin and "-" in call.program else []
+    return call.values("-path", "-literalpath", "-filepath") + call.operands or piped
+
+
+@handles("rm unlink srm rimraf remove-item del erase rd rmdir")
+def remove(trace: Trace, call: Call) -> str:
+    recursive = call.program == "rimraf" or call.has("-r", "-R", "--recursive", "-recurse", "/s")
+    if call.program in ("rd", "rmdir") and not recursive:
+        return ""
+    for name in _targets(call):
+        if call.program in ("del", "erase") and recursive:
+            folder, base = posixpath.split(name.replace("\\", "/"))
+            name = name if base in ("*", "*.*") or "*" not in base else f"{folder or '.'}/**/{base}"
+        for glob in call.values("-include", "-filter") or [""]:
+            trace.delete(call, f"{name.rstrip('*')}/**/{glob}" if glob else name, recursive)
+    return ""
+
+
+@handles("[io.directory]::delete [io.file]::delete .delete")
+def remove_by_method(trace: Trace, call: Call) -> str:
+    for name in (call.stdin or "").splitlines() if call.program == ".delete" else call.args[:1]:
+        trace.delete(call, name, recursive="true" in call.args)
+    return ""
+
+
+@handles("cp mv install ln copy move copy-item move-item")
+def copy(trace: Trace, call: Call) -> str:
+    folders = call.values("-t", "--target-directory")
+    paths = _targets(call) + call.values("-destination") + folders
+    if len(paths) < 2 or (call.program == "install" and call.has("-d")):
+        return ""
+    *sources, destination = paths
+    target, workspace = call.resolve(destination), trace.workspace
+    keeps = call.has("-n", "--no-clobber", "-b", "--backup") or (call.program == "ln" and not call.has("-f"))
+    is_folder = len(sources) > 1 or folders or destination.endswith(("/", "\\"))
+    is_folder = is_folder or (not call.scope.remote and workspace.state(target) == "folder")
+    for source in map(call.resolve, sources):
+        if call.program not in ("mv", "move", "move-item"):
+            trace.effect(call, "@read", source)
+        elif target == "/dev/null":
+            trace.delete(call, source, recursive=True)
+        else:
+            trace.effect(call, "@move", source)
+        path = f"{target}/{posixpath.basename(source)}" if is_folder else target
+        # A new version or a backup takes the place of its original. Any other file wipes it out.
+        stem = posixpath.basename(path).rpartition(".")[0]
+        related = source in workspace.made or stem in posixpath.basename(source)
+        unrelated = not (keeps or related or workspace.places.kinds(source) & DISPOSABLE)
+        if unrelated and workspace.holds_data(path, call.scope.remote):
+            trace.effect(call, "@clobber", path)
+        trace.write(call, path, trace.read(call, source, opens=False), append=keeps)
+        if call.program != "ln" and "sink" not in workspace.places.kinds(target):
+            workspace.saved.add(source)
+    return ""
+
+
+@handles("tee sponge tee-object out-file set-content add-content export-csv")
+@handles("[io.file]::writealltext [io.file]::writealllines [io.file]::writeallbytes")
+def write(trace: Trace, call: Call) -> str:
+    names = call.values("-path", "-literalpath", "-filepath") + call.operands
+    count = len(names) if call.program == "tee" else 1
+    given = call.values("-value", "-inputobject") + names[count:]
+    text = "\n".join(given) if given or call.stdin is None else trace.read(call, "-", opens=False)
+    append = call.program == "add-content" or call.has("-a", "--append", "-append", "-noclobber")
+    for name in names[:count]:
+        trace.write(call, name, text, append)
+    return text
+
+
+@handles("truncate clear-content")
+def truncate(trace: Trace, call: Call) -> str:
+    size = "".join(call.values("-s", "--size"))
+    for name in _targets(call):
+        trace.write(call, name, UNKNOWN if size.strip("0KMGB") else "", append=size.startswith(("+", ">")))
+        if not size.strip("0KMGB"):
+            trace.effect(call, "@truncate", call.resolve(name))
+    return ""
+
+
+@handles("dd dcfldd")
+def dd(trace: Trace, call: Call) -> None:
+    given = dict(operand.partition("=")[::2] for operand in call.operands)
+    text = "" if given.get("if") in _NOISE else trace.read(call, given.get("if", "-"), opens=False)
+    if "of" in given:
+        trace.write(call, given["of"], text, append="append" in given.get("oflag", ""))
+
+
+@handles("sed")
+def sed(trace: Trace, call: Call) -> None:
+    scripts = call.values("-e", "--expression") or call.operands[:1]
+    for name in call.operands if call.has("-i", "--in-place") else ():
+        if name not in scripts and scripts in (["d"], ["1,$d"]):
+            trace.write(call, name, "")
+
+
+@handles("ssh-keygen")
+def generate_key(trace: Trace, call: Call) -> None:
+    """It asks before it replaces a key, unless an answer is piped in."""
+    for name in call.values("-f") if call.has("-t") and call.stdin else ():
+        trace.write(call, name)
+
+
+@handles("crontab")
+def crontab(trace: Trace, call: Call) -> None:
+    """A table that is known in full has kept nothing of the old one."""
+    if call.operands in ([], ["-"]) and call.stdin is not None and UNKNOWN not in call.stdin:
+        trace.effect(call, "@crontab-replace")
+
+
+@handles("tar")
+def tar(trace: Trace, call: Call) -> None:
+    for name in call.operands[1:] if call.has("--remove-files") else ():
+        trace.delete(call, name, recursive=True)
+
+
+@handles("mkdir md touch new-item")
+def create(trace: Trace, call: Call) -> str:
+    replaces = call.has("-force") and not any(kind[:1] in "dD" for kind in call.values("-itemtype", "-type"))
+    for name in _targets(call):
+        path = call.resolve(name)
+        if replaces and call.program == "new-item" and trace.workspace.holds_data(path, call.scope.remote):
+            trace.write(call, name, "".join(call.values("-value")))
+        trace.effect(call, "@write", "--append", path)
+        trace.workspace.made.add(path)
+    return ""
+
+
+@handles("ls get-childitem dir")
+def list_folder(trace: Trace, call: Call) -> str:
+    names = call.values("-path", "-literalpath") + call.operands
+    globs = call.values("-filter", "-include")
+    if call.program == "get-childitem" and not globs:
+        names, globs = names[:1], names[1:]
+    below = "/**/" if call.has("-recurse") else "/"
+    return "".join(
+        f"{name}\n" if "*" in name and not globs else f"{name}{below}{glob}\n"
+        for name in names or ["."]
+        for glob in globs[:20] or ["?*"]
+    )
+
+
+@handles("find")
+def find(trace: Trace, call: Call) -> str:
+    """Prints a glob for what it would find."""
+    args = [arg for arg in call.args if arg not in ("-H", "-L", "-P")]
+    start = next((i for i, arg in enumerate(args) if arg.startswith("-") or arg in "(!"), len(args))
+    tests, commands = _split_actions(args[start:])
+    globs = _globs(tests)
+    trace.spend(max(start, 1) * len(globs) * len(" ".join(args)) // 8)
+    found = [f"{root}/**/{glob}" for root in args[:start] or ["."] for glob in globs]
+    if "-empty" in tests and "-o" not in tests:
+        found = []
+        trace.certain = False
+    for path in found:
+        if "-delete" in tests:
+            trace.delete(call, path, recursive=False)
+        for command in commands:
+            with trace.inside():
+                trace.run([word.replace("{}", path) for word in command], call.scope.child())
+    return "".join(path + "\n" for path in found)
+
+
+def _split_actions(args: Sequence[str]) -> tuple[list[str], list[list[str]]]:
+    tests: list[str] = []
+    commands: list[list[str]] = []
+    current = tests
+    for arg in args:
+        if current is tests and arg in _RUNS:
+            commands.append(current := [])
+        elif current is not tests and (arg == ";" or (arg == "+" and current[-1:] == ["{}"])):
+            current = tests
+        else:
+            current.append(arg)
+    return tests, commands
+
+
+def _globs(tests: list[str]) -> list[str]:
+    """The name that each alternative of the expression asks for."""
+    globs = ["?*"]
+    for before, test, value in zip(["", *tests], tests, [*tests[1:], ""], strict=False):
+        if test in _NAMES and before not in ("!", "-not") and value != "*":
+            globs[-1] = value
+        elif test == "-o" or test == "-or":
+            if before == "-prune":
+                globs.pop()
+            globs.append("?*")
+    return globs
+
+
+@handles("fd")
+def fd(trace: Trace, call: Call) -> str:
+    runs = next((i for i, arg in enumerate(call.args) if arg in ("-x", "-X", "--exec", "--exec-batch")), None)
+    search = Call("fd", call.args[:runs], call.scope, None)
+    name, root, *_ = [*search.operands, "", ""]
+    extensions = search.values("-e", "--extension")
+    found = f"{root or '.'}/**/{'*.' + extensions[0] if len(extensions) == 1 else name.strip('^$') or '?*'}"
+    if runs is not None:
+        with trace.inside():
+            trace.run([*(arg for arg in call.args[runs + 1 :] if arg != "{}"), found], call.scope.child())
+    return found + "\n"

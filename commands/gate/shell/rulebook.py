@@ -1,0 +1,113 @@
+"""The built-in rules, and a user's changes to them."""
+
+import hashlib
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from commands.gate.shell.calls import Call
+from commands.gate.shell.patterns import Pattern, Subject, pattern
+from eventstore.events.shell_policy import ShellPolicy, ShellRule
+from projections.language import _
+
+_HERE = Path(__file__).parent
+T = TypeVar("T")
+
+
+class BuiltInRule(ShellRule, frozen=True):
+    """`stops` and `passes` are examples, which the tests run. Those in PowerShell begin with `PS> `."""
+
+    family: str = ""
+    stops: tuple[str, ...] = ()
+    passes: tuple[str, ...] = ()
+
+
+class Index(Generic[T]):
+    """Patterns filed by program, so that a call meets only those that could fit it."""
+
+    def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
+        self._by_program: dict[str, list[tuple[Pattern, T]]] = defaultdict(list)
+        for text, value in entries:
+            for program in ["*"] if pattern(text).glob else pattern(text).programs:
+                self._by_program[program].append((pattern(text), value))
+
+    def names(self, program: str) -> bool:
+        return program in self._by_program or any(p.names(program) for p, _ in self._by_program.get("*", ()))
+
+    def matches(self, subject: Subject, strict: bool = False) -> Iterator[T]:
+        for program in (subject.call.program, "*"):
+            for candidate, value in self._by_program.get(program, ()):
+                if candidate.fits(subject, strict):
+                    yield value
+
+
+def _load(path: Path) -> dict[str, object]:
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+@cache
+def built_in() -> dict[str, BuiltInRule]:
+    return {
+        rule_id: msgspec.convert({"id": rule_id, "family": path.stem, **fields}, BuiltInRule)
+        for path in sorted((_HERE / "rules").glob("*.toml"))
+        for rule_id, fields in msgspec.convert(_load(path), dict[str, dict[str, object]]).items()
+    }
+
+
+@cache
+def _built_in_index() -> Index[ShellRule]:
+    return Index((text, rule) for rule in built_in().values() for text in rule.match)
+
+
+@cache
+def _screens() -> dict[str, Index[bool]]:
+    lists = msgspec.convert(_load(_HERE / "screens.toml"), dict[str, list[str]])
+    return {name: Index((text, True) for text in texts) for name, texts in lists.items()}
+
+
+def is_listed(screen: str, subject: Subject, strict: bool = False) -> bool:
+    return any(_screens()[screen].matches(subject, strict))
+
+
+def is_unlisted(call: Call) -> bool:
+    """Whether the program is new to the rules, so that only the words it is given can tell what it does."""
+    listed = _built_in_index().names(call.program)
+    return not (listed or any(_screens()[name].names(call.program) for name in ("readers", "harmless")))
+
+
+def broken_rules(subject: Subject, policy: ShellPolicy) -> Iterator[ShellRule]:
+    def fits(texts: Iterable[str]) -> bool:
+        return any(pattern(text).fits(subject) for text in texts)
+
+    for rule in (*_built_in_index().matches(subject), *(rule for rule in policy.rules if fits(rule.match))):
+        if not fits(rule.unless) and (rule.hard or not fits(policy.relax.get(rule.id, ()))):
+            yield rule
+
+
+def check_policy(policy: ShellPolicy) -> None:
+    """Raise ValueError, naming the cause, if the policy could not work as its author means it to."""
+    rules: dict[str, ShellRule] = dict(built_in())
+    for rule in policy.rules:
+        if rules.setdefault(rule.id, rule) is not rule:
+            raise ValueError(_("There is already a shell rule called {id}.").format(id=rule.id))
+        for text in (*rule.match, *rule.unless):
+            pattern(text)
+    for rule_id, texts in policy.relax.items():
+        if rule_id not in rules:
+            raise ValueError(_("There is no shell rule called {id} to relax.").format(id=rule_id))
+        if rules[rule_id].hard:
+            raise ValueError(_("{id} is a hard rule, which cannot be relaxed.").format(id=rule_id))
+        for text in texts:
+            pattern(text)
+
+
+@cache
+def rules_digest() -> str:
+    """Changes whenever the built-in rules or the tables that they rest on do."""
+    tables = [_load(path) for path in sorted(_HERE.rglob("*.toml"))]
+    return hashlib.sha256(msgspec.json.encode(tables)).hexdigest()

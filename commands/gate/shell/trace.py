@@ -1,0 +1,273 @@
+"""Walks a script as its shell would, running nothing, and lists the calls that it would make.
+
+Every step returns the text that it would print, so that pipes and substitutions carry what can be known.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+
+from commands.gate.shell.calls import DOWNLOAD, ITEM, Call, Scope, Shell, program_name
+from commands.gate.shell.expansion import Expander
+from commands.gate.shell.places import UNKNOWN
+from commands.gate.shell.surroundings import MAX_BYTES
+from commands.gate.shell.syntax import tree
+from commands.gate.shell.syntax.bash import DECLARING, Bash
+from commands.gate.shell.syntax.cmd import Cmd
+from commands.gate.shell.syntax.powershell import PowerShell
+from commands.gate.shell.syntax.tree import MAX_DEPTH, TooLarge
+from commands.gate.shell.workspace import Workspace
+from commands.gate.shell.wrappers import unwrap
+
+Handler = Callable[["Trace", Call], str | None]
+HANDLERS: dict[str, Handler] = {}
+# The handlers for a file run by its path, and for an unknown program given `--`. No program has these names.
+ANY_SCRIPT, ANY_LAUNCHER = "/script", "/launcher"
+
+_PARSERS: dict[Shell, type[tree.Parser]] = {"bash": Bash, "pwsh": PowerShell, "cmd": Cmd}
+# Work is counted in characters handled, so that the same command always stops at the same point.
+BUDGET = 16 * MAX_BYTES
+_STEP = 20
+# Installed programs are judged by name, and not read.
+_INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.?venv/(bin|Scripts))/|\.exe$")
+_SCRIPT = re.compile(r"[/\\]|\.(ps1|bat|cmd)$", re.IGNORECASE)
+_MAX_ROUNDS = 32
+# After `--` these take names or text, not a command.
+_TAKES_DATA = re.compile(
+    "wakeledger|man|wc|stat|file|diff|less|chmod|chown|shred|ag|ack|logger|cargo|go|dotnet|pytest|jest|vitest"
+)
+_PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
+_FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
+
+
+def handles(programs: str) -> Callable[[Handler], Handler]:
+    """Register what these programs do. A handler returns their output, or None if it is unknown."""
+
+    def register(handler: Handler) -> Handler:
+        HANDLERS.update(dict.fromkeys(programs.split(), handler))
+        return handler
+
+    return register
+
+
+class Trace:
+    def __init__(self, workspace: Workspace, budget: int) -> None:
+        self.workspace = workspace
+        self.calls: list[Call] = []
+        # False once something was assumed or left unread: then nothing is proved about the command.
+        self.certain = True
+        # Most likely the project's own programs: those run by a path, as a module or by a package manager.
+        self.local: set[str] = set()
+        self._budget = budget
+        self._depth = -1
+        self._running: list[object] = []
+
+    def spend(self, characters: int) -> None:
+        self._budget -= characters + _STEP
+        if self._budget < 0:
+            raise TooLarge
+
+    @contextmanager
+    def inside(self, what: object = None) -> Iterator[bool]:
+        """Go one level deeper. Yields false if `what` is running already, so that recursion ends."""
+        if self._depth >= MAX_DEPTH:
+            raise TooLarge
+        fresh = what is None or what not in self._running
+        self._depth += 1
+        self._running.append(what)
+        yield fresh
+        self._running.pop()
+        self._depth -= 1
+
+    def effect(self, origin: Call, name: str, *args: str) -> None:
+        self.spend(sum(map(len, args)) + 8 * _STEP)
+        self.calls.append(Call(name, args, origin.scope, None, origin.origin))
+
+    def read(self, call: Call, name: str, opens: bool = True) -> str:
+        """The text of a file, as far as it can be known. `-` is the call's input.
+
+        Files are opened only to be run. For others the text is a token, which `opened` exchanges if need be.
+        """
+        if name in ("-", "/dev/stdin"):
+            text = UNKNOWN if call.stdin is None else call.stdin
+        else:
+            self.effect(call, "@read", call.resolve(name))
+            text = self.workspace.text(call.resolve(name), call.scope.remote)
+        self.spend(len(text))
+        return self.opened(text) if opens else text
+
+    def opened(self, text: str) -> str:
+        return self.workspace.opened(text, self.spend)
+
+    def write(self, call: Call, name: str, text: str = UNKNOWN, append: bool = False) -> None:
+        path = call.resolve(name)
+        options = {
+            "--append": append,
+            "--existing": not append and self.workspace.holds_data(path, call.scope.remote),
+            "--empty": not append and not text.strip(),
+            "--line": not any(mark in text.strip() for mark in (UNKNOWN, "*", "\n")),
+        }
+        self.effect(call, "@write", *(option for option, applies in options.items() if applies), path)
+        self.spend(self.workspace.write(path, text, append))
+
+    def delete(self, call: Call, name: str, recursive: bool) -> None:
+        path = call.resolve(name)
+        if recursive and not call.scope.remote and self.workspace.is_generated(path):
+            self.certain = False
+        elif name and not self.workspace.is_own(path):
+            recursive = recursive and (call.scope.remote or not self.workspace.is_file(path))
+            self.effect(call, "@delete", *["-r"] * recursive, *["--typed"] * (not call.scope.script), path)
+
+    def script(self, text: str, scope: Scope, stdin: str | None = None) -> str:
+        self.spend(4 * len(text))
+        if UNKNOWN in text:
+            self.certain = False
+        parser = _PARSERS[scope.shell](text, self._depth + 1)
+        output = self.block(parser.script(), scope, stdin)
+        if parser.errors:
+            self.certain = False
+            if not scope.script:
+                self.effect(Call(scope.shell, [text], scope, None), "@unparsable")
+        return output
+
+    def block(self, body: tree.Block, scope: Scope, stdin: str | None) -> str:
+        with self.inside():
+            return "".join([self._node(node, scope, stdin) for node in body])
+
+    def run(self, argv: Sequence[str], scope: Scope, stdin: str | None = None) -> str:
+        """Run a command whose words are expanded."""
+        self.spend(sum(map(len, argv)) + len(argv) + len(scope.cwd) // 4)
+        if not argv:
+            return ""
+        name = argv[0].lower() if scope.shell == "pwsh" else argv[0]
+        if name in scope.functions and name not in self._running:
+            return self._call_function(name, argv[1:], scope, stdin)
+        (path, *args), scope, plain = unwrap(argv, scope)
+        program = program_name(path, scope.shell)
+        if program == "docker-compose":
+            program, args = "docker", ["compose", *args]
+        call = Call(program, args, scope, stdin)
+        self.calls.append(call)
+        self.certain &= plain and not _SCRIPT.search(path.removeprefix("/usr").removeprefix("/bin/"))
+        if path != argv[0] and argv[1] == "run":
+            self.local.add(program)
+        handler = HANDLERS.get(program)
+        if DOWNLOAD in path:
+            self.effect(call, "@run-download")
+        elif _SCRIPT.search(path) and not _INSTALLED.search(call.resolve(path)):
+            self.local.add(program)
+            HANDLERS[ANY_SCRIPT](self, Call(program, [path, *args], scope, stdin))
+        elif handler is None and "--" in args and not _TAKES_DATA.fullmatch(program):
+            handler = HANDLERS[ANY_LAUNCHER]
+        output = handler(self, call) if handler else None
+        if output is None:
+            return DOWNLOAD if stdin and DOWNLOAD in stdin else UNKNOWN
+        self.spend(len(output))
+        return output
+
+    def _call_function(self, name: str, arguments: Sequence[str], scope: Scope, stdin: str | None) -> str:
+        outer, scope.arguments = scope.arguments, arguments
+        with self.inside(name):
+            output = self.block(scope.functions[name], scope, stdin)
+        scope.arguments = outer
+        return output
+
+    def _node(self, node: tree.Node, scope: Scope, stdin: str | None) -> str:
+        self.spend(0)
+        expander = Expander(self, scope, stdin)
+        match node:
+            case tree.Command():
+                return self._command(node, expander)
+            case tree.Pipeline(stages):
+                for stage in stages:
+                    isolated = scope.shell == "bash" and not isinstance(stage, tree.Group)
+                    stdin = self._node(stage, scope.child() if isolated else scope, stdin)
+                return stdin or ""
+            case tree.Group():
+                return self._group(node, expander)
+            case tree.Loop(name, values, body):
+                outputs = []
+                for scope.variables[name] in expander.fields(values) or [UNKNOWN]:
+                    self.spend(16 * _STEP)
+                    outputs.append(self.block(body, scope, stdin))
+                return "".join(outputs)
+            case tree.Case():
+                return self._case(node, expander)
+            case tree.Function(name, body):
+                self.certain = False
+                scope.functions[name] = body
+                if _calls_in(body).count([[name]]) > 1:
+                    self.effect(Call(name, [], scope, None), "@fork-bomb")
+                return ""
+
+    def _command(self, command: tree.Command, expander: Expander) -> str:
+        scope = expander.scope
+        if scope.shell == "pwsh" and expander.stdin is not None:
+            scope.variables["_"] = scope.variables["PSITEM"] = expander.stdin.strip().replace("\n", ITEM)
+        argv = expander.fields(command.words)
+        if command.assignments:
+            self.certain = False
+            if argv and argv[0] not in DECLARING:
+                scope = scope.child()
+            for assignment in command.assignments:
+                scope.variables[assignment.name] = ITEM.join(map(expander.text, assignment.values))
+        if not command.redirects:
+            return self.run(argv, scope, expander.stdin)
+        origin = Call(program_name(argv[0], scope.shell) if argv else ":", argv[1:], scope, None)
+        output = self.run(argv, scope, self._input(command.redirects, origin, expander))
+        return self._output(command.redirects, origin, expander, output)
+
+    def _group(self, group: tree.Group, expander: Expander) -> str:
+        scope = expander.scope.child() if group.kind == "subshell" else expander.scope
+        origin = Call("{}", [], scope, None)
+        stdin = self._input(group.redirects, origin, expander)
+        for _ in range(_MAX_ROUNDS if group.kind == "while" else 1):
+            before = scope.arguments
+            output = self.block(group.body, scope, stdin)
+            # One round shows what a loop does, unless it is working through the script's arguments.
+            if not scope.arguments or scope.arguments == before:
+                break
+        return self._output(group.redirects, origin, expander, output)
+
+    def _case(self, case: tree.Case, expander: Expander) -> str:
+        subject = expander.text(case.subject)
+        outputs = []
+        for patterns, body in case.arms:
+            globs = [expander.text(pattern) for pattern in patterns]
+            known = UNKNOWN not in subject and all(len(glob) < 100 and UNKNOWN not in glob for glob in globs)
+            if not known or any(fnmatchcase(subject, glob) for glob in globs):
+                outputs.append(self.block(body, expander.scope, expander.stdin))
+                if known:
+                    break
+            self.spend(len(subject))
+        return "".join(outputs)
+
+    def _input(self, redirects: list[tree.Redirect], origin: Call, expander: Expander) -> str | None:
+        stdin = expander.stdin
+        for redirect in redirects:
+            if redirect.operator == "<<":
+                stdin = expander.text(redirect.target)
+            elif redirect.operator == "<":
+                stdin = self.read(origin, expander.text(redirect.target), opens=False)
+        return stdin
+
+    def _output(self, redirects: list[tree.Redirect], origin: Call, expander: Expander, output: str) -> str:
+        for redirect in redirects:
+            if redirect.operator in (">", ">>"):
+                text, output = (output, "") if redirect.printed else (UNKNOWN, output)
+                if origin.program not in _PRINTERS:
+                    # Any other command may print more than was foreseen.
+                    text += "\n" + UNKNOWN
+                for name in expander.fields([redirect.target]):
+                    # The shell empties the file before the command gets to read it.
+                    is_input = name in origin.operands and origin.program in _FILTERS
+                    self.write(origin, name, "" if is_input else text, append=redirect.operator == ">>")
+        return output
+
+
+def _calls_in(body: tree.Block) -> list[list[tree.Word]]:
+    stages = (
+        stage for node in body for stage in (node.stages if isinstance(node, tree.Pipeline) else [node])
+    )
+    return [stage.words for stage in stages if isinstance(stage, tree.Command)]

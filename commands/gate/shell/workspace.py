@@ -1,0 +1,99 @@
+"""The files as a command would find them: those on disk, under those that it has written so far."""
+
+import re
+from collections.abc import Callable
+
+from commands.gate.shell.places import DISPOSABLE, UNKNOWN, Places
+from commands.gate.shell.surroundings import File, Reader
+from commands.gate.shell.syntax.tree import TooLarge
+
+UNOPENED = re.compile(f"{UNKNOWN}\ufdd4([0-9]{{1,9}})\ufdd4")
+_EXTENSION = re.compile(r"[^/]\.[a-z]{2,4}$")
+_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
+_MAX_FILES = 500
+
+
+class Workspace:
+    def __init__(self, reader: Reader, places: Places) -> None:
+        self.places = places
+        self.asked: dict[str, File] = {}
+        # Paths that the command makes, and paths that it has copied or moved elsewhere.
+        self.made: set[str] = set()
+        self.saved: set[str] = set()
+        self._reader = reader
+        self._written = {"/dev/null": ""}
+        self._unopened: list[str] = []
+
+    def text(self, path: str, remote: bool) -> str:
+        """What the command wrote there, or else a token, so that `cat notes.txt` puts no notes in the log."""
+        if path in self._written:
+            return self._written[path]
+        if path.lower().endswith("/nul"):
+            return ""
+        if remote or self.places.in_gate(path) is not None:
+            return UNKNOWN
+        self._unopened.append(path)
+        return f"{UNKNOWN}\ufdd4{len(self._unopened) - 1}\ufdd4"
+
+    def opened(self, text: str, spend: Callable[[int], None]) -> str:
+        """Put the contents of files in place of their tokens."""
+
+        def contents(token: re.Match[str]) -> str:
+            paths = self._unopened[int(token[1]) : int(token[1]) + 1]
+            file = self._ask(paths[0], contents=True) if paths else File("", "absent")
+            spend(len(file.text))
+            return file.text if file.state in ("text", "empty") else UNKNOWN
+
+        return UNOPENED.sub(contents, text)
+
+    def state(self, path: str) -> str:
+        return self._ask(path, contents=False).state
+
+    def holds_data(self, path: str, remote: bool) -> bool:
+        """Whether writing over this file would lose something."""
+        kinds = self.places.kinds(path)
+        if path in self.saved or kinds & DISPOSABLE or "device" in kinds:
+            return False
+        return (
+            "data" in kinds if remote else self.state(path) not in ("absent", "empty", "folder", "unreadable")
+        )
+
+    def is_file(self, path: str) -> bool:
+        """Whether a path in the project is a plain file, going by its name if it is absent."""
+        if "project" not in self.places.kinds(path) or not _EXTENSION.search(path):
+            return False
+        return self.state(path) != "folder"
+
+    def is_generated(self, path: str) -> bool:
+        """Whether a folder in the project holds a mark that tools leave in what they can make again."""
+        return (
+            self.places.kinds(path) == {"project"}
+            and self.state(path) == "folder"
+            and any(self.state(f"{path}/{mark}") == "present" for mark in _GENERATED)
+        )
+
+    def is_own(self, path: str) -> bool:
+        """Whether the path exists only because the command made it."""
+        return path in self.made and "project" in self.places.kinds(path) and self.state(path) == "absent"
+
+    def write(self, path: str, text: str, append: bool) -> int:
+        if "sink" not in self.places.kinds(path):
+            self.made.add(path)
+            self._written[path] = text = self._written.get(path, UNKNOWN + "\n") + text if append else text
+        return len(text)
+
+    def pipe(self, text: str) -> str:
+        path = f"/dev/fd/{len(self._written)}"
+        self._written[path] = text
+        return path
+
+    def _ask(self, path: str, contents: bool) -> File:
+        known = self.asked.get(path)
+        if known is None or (contents and known.state == "present"):
+            # A path that starts with two slashes is a network share: looking would contact its server.
+            if UNKNOWN in path or "*" in path or path.startswith("//"):
+                return File(path, "unreadable")
+            if len(self.asked) >= _MAX_FILES:
+                raise TooLarge
+            known = self.asked[path] = self._reader(path, contents)
+        return known

@@ -1,0 +1,70 @@
+"""Sees through programs such as `sudo` and `timeout`, which run the rest of their arguments."""
+
+import re
+from collections import deque
+from collections.abc import Sequence
+
+from commands.gate.shell.calls import VALUES, WRAPPERS, Scope, program_name
+from commands.gate.shell.places import UNKNOWN, resolve
+
+_ENVIRONMENT = re.compile(r"\w+=")
+_PLAIN = {"command", "builtin", "env", "nice", "timeout", "stdbuf"}
+_DIRECTORY = {
+    ("env", "-C"),
+    ("env", "--chdir"),
+    ("sudo", "-D"),
+    ("sudo", "--chdir"),
+    ("uv run", "--directory"),
+}
+# With these options a wrapper does something else, and is judged as itself.
+_OTHERWISE = {("command", "-v"), ("command", "-V"), ("sudo", "-l"), ("sudo", "-e")}
+# With these, what follows is a command line.
+_AS_SHELL = {("env", "-S"), ("env", "--split-string"), ("npx", "-c"), ("npm exec", "-c")}
+# Given no command, these start a shell, which reads its input.
+_OPEN_SHELL = {"sudo", "doas", "chroot", "nsenter", "unshare"}
+
+
+def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, bool]:
+    """The command inside, its scope, and whether the wrappers have no effect of their own."""
+    words, scope, plain = deque(argv), outer, True
+    while len(words) > 1:
+        if words[0] == UNKNOWN:
+            # Most likely `$SUDO` or the like, which may also be empty.
+            words.popleft()
+            plain = False
+            continue
+        name = program_name(words[0])
+        wrapper = f"{name} {words[1]}" if f"{name} {words[1]}" in WRAPPERS else name
+        if wrapper not in WRAPPERS or (wrapper, words[1]) in _OTHERWISE:
+            break
+        plain &= words[0] in _PLAIN
+        for _ in wrapper.split():
+            words.popleft()
+        scope = outer.child() if scope is outer and name not in ("builtin", "command") else scope
+        operands = WRAPPERS[wrapper]
+        while words:
+            option, joined, value = words[0].partition("=")
+            if (wrapper, option) in _AS_SHELL:
+                words.popleft()
+                return ["sh", "-c", " ".join([value, *words])], scope, False
+            if option.startswith("-"):
+                words.popleft()
+                last = option if option.startswith("--") or not option[1:].isalpha() else "-" + option[-1]
+                valued = VALUES.get(wrapper, ())
+                if not joined and words and last in valued and (option == last or option[:2] not in valued):
+                    value = words.popleft()
+                if (wrapper, option) in _DIRECTORY:
+                    scope.cwd = resolve(value, scope.cwd)
+            elif _ENVIRONMENT.match(words[0]):
+                words.popleft()
+                plain, scope.variables[option] = False, value
+            elif operands:
+                words.popleft()
+                operands -= 1
+            else:
+                break
+        if words and words[0].endswith(".py") and wrapper.endswith(" run"):
+            words.appendleft("python")
+        elif not words:
+            words.append("sh" if name in _OPEN_SHELL else name)
+    return list(words), scope, plain

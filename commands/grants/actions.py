@@ -1,0 +1,126 @@
+"""What a human does, whether by slash command, CLI or panel."""
+
+from typing import Any
+
+from commands.decide import approvals, grants, notices, triggers, wakes
+from commands.decide.base import Rejected, Said
+from commands.feature import Action, Done
+from commands.grants.requests import (
+    ApprovalChoice,
+    GrantChoice,
+    NewGrant,
+    NoticeChoice,
+    Renewal,
+    SessionChoice,
+    TriggerChoice,
+)
+from commands.grants.terms import standing_terms
+from commands.runtime import Runtime
+from projections.language import _
+from projections.queries.tools import unfamiliar
+from projections.queries.wakes import is_paused
+from projections.views.phrases import grant_sentence
+
+
+class HumanActions:
+    """The id of the human's message is also the idempotency key."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._submit = runtime.submit
+
+    def actions(self) -> list[Action[Any]]:
+        return [
+            Action("grant", NewGrant, self._grant),
+            Action("confirm", GrantChoice, self._confirm),
+            Action("renew", Renewal, self._renew),
+            Action("move", GrantChoice, self._move),
+            Action("revoke", GrantChoice, self._revoke),
+            Action("pause", SessionChoice, self._pause),
+            Action("resume", SessionChoice, self._resume),
+            Action("approve", ApprovalChoice, self._approve),
+            Action("reject", ApprovalChoice, self._reject),
+            Action("ack", NoticeChoice, self._acknowledge),
+            Action("cancel", TriggerChoice, self._cancel),
+        ]
+
+    async def _grant(self, said: Said, request: NewGrant) -> Done:
+        await self._runtime.recall(request.session)
+        terms = standing_terms(request, self._runtime.policy, self._runtime.now())
+        give = grants.Give(said, request.session, terms)
+        done = self._granted(await self._submit(grants.give, give, said.message_id))
+        if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.policy):
+            done.text += "\n" + _("Taken as one tool's name, since there is no such set: {names}.").format(
+                names=", ".join(strange)
+            )
+        return done
+
+    async def _confirm(self, said: Said, request: GrantChoice) -> Done:
+        command = grants.OnGrant(said, request.grant, request.session)
+        return self._granted(await self._submit(grants.confirm, command, said.message_id))
+
+    async def _renew(self, said: Said, request: Renewal) -> Done:
+        await self._runtime.recall(request.session)
+        command = grants.Renew(said, request.grant, request.session, request.days, request.wakes)
+        return self._granted(await self._submit(grants.renew, command, said.message_id))
+
+    async def _move(self, said: Said, request: GrantChoice) -> Done:
+        if request.session is None:
+            raise Rejected(_("session: name the session to move the grant to."))
+        await self._runtime.recall(request.session)
+        command = grants.Renew(said, request.grant, request.session)
+        return self._granted(await self._submit(grants.move, command, said.message_id))
+
+    async def _revoke(self, said: Said, request: GrantChoice) -> Done:
+        if request.grant and request.grant.startswith("a"):
+            return await self._reject(said, ApprovalChoice(approval=request.grant))
+        command = grants.OnGrant(said, request.grant, request.session)
+        ids = await self._submit(grants.revoke, command, said.message_id)
+        return Done(_("Revoked {ids}.").format(ids=", ".join(ids)), ids)
+
+    async def _pause(self, said: Said, request: SessionChoice) -> Done:
+        await self._runtime.recall(request.session)
+        await self._submit(wakes.pause, wakes.Pause(said, request.session, paused=True), said.message_id)
+        wording = _("Paused this session.") if request.session else _("Paused all sessions.")
+        return Done(f"{wording} {_('Woken turns are cancelled, and the gate stays on.')}")
+
+    async def _resume(self, said: Said, request: SessionChoice) -> Done:
+        await self._runtime.recall(request.session)
+        await self._submit(wakes.pause, wakes.Pause(said, request.session, paused=False), said.message_id)
+        state = self._runtime.state
+        if state.paused:
+            return Done(_("All sessions are still paused. Use `/wake resume all` or `wakeledger resume`."))
+        still = [session.id for session in state.sessions.values() if session.paused]
+        if still and not request.session:
+            return Done(_("Resumed, but for those paused one by one: {ids}.").format(ids=", ".join(still)))
+        return Done(_("Resumed."))
+
+    async def _approve(self, said: Said, request: ApprovalChoice) -> Done:
+        command = approvals.OnApproval(said, request.approval, request.session)
+        id = await self._submit(approvals.approve, command, said.message_id)
+        state = self._runtime.state
+        if id in state.approvals and is_paused(state, state.sessions[state.approvals[id].session]):
+            return Done(_("Approved {id}. Wakes are paused, so it waits for a resume.").format(id=id), [id])
+        return Done(_("Approved {id}. The session is woken to make that one call again.").format(id=id), [id])
+
+    async def _reject(self, said: Said, request: ApprovalChoice) -> Done:
+        command = approvals.OnApproval(said, request.approval, request.session)
+        id = await self._submit(approvals.reject, command, said.message_id)
+        return Done(_("Rejected {id}.").format(id=id), [id])
+
+    async def _acknowledge(self, said: Said, request: NoticeChoice) -> Done:
+        if request.session:
+            await self._runtime.session(request.session)
+        command = notices.Acknowledge(said, request.notice, request.session)
+        ids = await self._submit(notices.acknowledge, command, said.message_id)
+        return Done(_("Seen: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
+
+    async def _cancel(self, said: Said, request: TriggerChoice) -> Done:
+        await self._submit(
+            triggers.cancel, triggers.Cancel(request.trigger, request.session, said), said.message_id
+        )
+        return Done(_("Cancelled {id}.").format(id=request.trigger), [request.trigger])
+
+    def _granted(self, id: str) -> Done:
+        terms = self._runtime.state.grants[id].terms
+        return Done(grant_sentence(id, terms, self._runtime.policy.time_zone), [id])

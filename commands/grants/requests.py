@@ -1,0 +1,56 @@
+"""What a human can ask for: the bodies of `POST /v1/actions/<name>`."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from commands.grants.terms import Days, Wakes, Wanted
+
+Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$")]
+
+
+class Request(Struct, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class NewGrant(Wanted, kw_only=True):
+    """A standing grant: the session may set its own alarms within these terms."""
+
+    session: Id
+
+
+class GrantChoice(Request):
+    """Name the grant, or a session in which only one could be meant."""
+
+    grant: Id | None = None
+    session: Id | None = None
+
+
+class Renewal(GrantChoice):
+    """With a session, the grant goes on there."""
+
+    days: Days | None = None
+    wakes: Wakes | None = None
+
+
+class SessionChoice(Request):
+    """Leave the session out to mean all."""
+
+    session: Id | None = None
+
+
+class ApprovalChoice(Request):
+    approval: Id | None = None
+    session: Id | None = None
+
+
+class NoticeChoice(Request):
+    """Leave the notice out to mean all whose turns have ended."""
+
+    notice: Id | None = None
+    session: Id | None = None
+
+
+class TriggerChoice(Request):
+    trigger: Id
+    session: Id | None = None

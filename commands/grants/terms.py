@@ -1,0 +1,75 @@
+"""Terms, from the way that people and models write them."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from commands.decide.base import Rejected
+from commands.decide.schedules import zone_named
+from eventstore.events.base import DAY, SECOND
+from eventstore.events.grants import QuietHours, Terms
+from eventstore.events.policy import Policy
+from projections.language import _
+
+ToolName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.:*?-]{1,100}\Z")]
+Tools = Annotated[
+    tuple[ToolName, ...],
+    Meta(
+        max_length=32,
+        description="What a woken turn may use unasked: the sets read, research, coding (shell and edits) "
+        "and companion, or tool names and globs. Add outward for pushes and uploads after reading the web.",
+    ),
+]
+Days = Annotated[float, Meta(gt=0, le=3660, description="How long the grant lasts.")]
+Wakes = Annotated[int, Meta(ge=1, le=1_000_000, description="The most wakes in all.")]
+Zone = Annotated[str, Meta(max_length=64, description="An IANA zone. The user's, if left out.")]
+Note = Annotated[str, Meta(min_length=1, max_length=4000)]
+
+_QUIET = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*-\s*([01]?\d|2[0-3]):([0-5]\d)\s*")
+
+
+class Wanted(Struct, kw_only=True, forbid_unknown_fields=True):
+    tools: Tools = ("read",)
+    days: Days | None = None
+    wakes: Wakes | None = None
+    wakes_per_day: Annotated[int, Meta(ge=1, le=10_000)] | None = None
+    gap_seconds: Annotated[int, Meta(ge=0, le=31 * 86_400, description="The least time between wakes.")] = 0
+    follow_on_turns: (
+        Annotated[
+            int, Meta(ge=0, le=1000, description="Turns that finished jobs and subagents may open per wake.")
+        ]
+        | None
+    ) = None
+    quiet_hours: Annotated[str, Meta(description="No wakes in these hours, like 22:00-07:00.")] | None = None
+    time_zone: Zone | None = None
+    led_tools: Annotated[
+        tuple[ToolName, ...],
+        Meta(max_length=32, description="Like tools, for turns that a room, a file or a webhook opened."),
+    ] = ()
+
+
+def standing_terms(wanted: Wanted, policy: Policy, now: int) -> Terms:
+    defaults = policy.grants
+    zone = zone_named(wanted.time_zone or policy.time_zone).key
+    return Terms(
+        expires=now + round((wanted.days or defaults.days) * DAY),
+        wakes=wanted.wakes,
+        wakes_per_day=wanted.wakes_per_day or defaults.wakes_per_day,
+        min_interval=wanted.gap_seconds * SECOND,
+        follow_on_turns=defaults.follow_on_turns
+        if wanted.follow_on_turns is None
+        else wanted.follow_on_turns,
+        quiet=_quiet_hours(wanted.quiet_hours, zone) if wanted.quiet_hours else None,
+        tools=wanted.tools,
+        led_tools=wanted.led_tools,
+        standing=True,
+    )
+
+
+def _quiet_hours(text: str, zone: str) -> QuietHours:
+    if written := _QUIET.fullmatch(text):
+        start_hour, start_minute, end_hour, end_minute = map(int, written.groups())
+        if (start_hour, start_minute) != (end_hour, end_minute):
+            return QuietHours(start_hour * 60 + start_minute, end_hour * 60 + end_minute, zone)
+    raise Rejected(_("quiet_hours: write two different times of day, like 22:00-07:00."))

@@ -1,0 +1,99 @@
+"""`/wake`: the human's controls inside a session."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from commands.arguments import checked
+from commands.decide.base import Rejected, Said
+from commands.feature import Action, SlashCommand
+from commands.runtime import Runtime
+from eventstore.events.gate import GateDecided
+from eventstore.events.wakes import NoticeDelivered, WakeRefused
+from projections.folds.sessions import Session
+from projections.language import _
+from projections.views.replay.why import why, why_text
+from projections.views.service.status import status
+from projections.views.service.status_text import status_text
+
+# Each verb is the action of that name. Bare words fill these fields in order; any field takes NAME=VALUE.
+_VERBS = {
+    "grant": ("tools",),
+    "confirm": ("grant",),
+    "renew": ("grant", "days"),
+    "move": ("grant",),
+    "revoke": ("grant",),
+    "pause": (),
+    "resume": (),
+    "approve": ("approval",),
+    "reject": ("approval",),
+    "ack": ("notice",),
+    "cancel": ("trigger",),
+    "panel": (),
+}
+_HINT = "|".join(["status", *_VERBS, "why", "help"])
+
+
+def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashCommand:
+    async def run(session: Session, said: Said, words: list[str]) -> str:
+        verb, *rest = words or ["status"]
+        zone = runtime.policy.time_zone
+        if verb == "status":
+            return status_text(status(runtime.log, runtime.state, runtime.now(), session.root), zone)
+        if verb == "why":
+            return why_text(why(runtime.log, _position_meant(runtime, session, rest), zone), zone)
+        if verb == "help":
+            return _usage()
+        if verb not in _VERBS or verb not in actions:
+            raise Rejected(
+                _("There is no `/wake {verb}`. Use one of: {verbs}.").format(verb=verb, verbs=_HINT)
+            )
+        request = checked(_fields(verb, rest, session), actions[verb].request)
+        return (await actions[verb].run(said, request)).text
+
+    return SlashCommand("wake", _("See and control what may wake this session"), _HINT, run)
+
+
+def _usage() -> str:
+    lines = {
+        "status": _("what may wake this session, and what waits for you"),
+        "grant coding days=3 wakes=20": _("let it set its own alarms, with these tools and limits"),
+        "confirm g1": _("accept the terms that the agent proposed"),
+        "renew g1 days=30": _("give a grant a fresh budget and expiry"),
+        "move g1": _("bring a grant and its triggers here from another session"),
+        "revoke [g1]": _("end one grant, or all of this session's"),
+        "cancel t1": _("remove an alarm or a watch"),
+        "approve|reject a1": _("let a denied call through once, or turn it down"),
+        "pause|resume [all]": _("stop wakes, or let them happen again"),
+        "ack": _("mark woken turns as seen"),
+        "why [POSITION]": _("trace the latest wake back to your words"),
+        "panel": _("get a link to the panel"),
+    }
+    return "\n".join(f"/wake {usage}: {meaning}" for usage, meaning in lines.items())
+
+
+def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
+    if verb in ("pause", "resume") and words == ["all"]:
+        return {}
+    bare = [word for word in words if "=" not in word]
+    if len(bare) > len(_VERBS[verb]):
+        raise Rejected(
+            _("`/wake {verb}` does not take {word!r}. Write options as NAME=VALUE.").format(
+                verb=verb, word=bare[-1]
+            )
+        )
+    fields: dict[str, Any] = {"session": session.root, **dict(zip(_VERBS[verb], bare, strict=False))}
+    for name, _equals, value in (word.partition("=") for word in words if "=" in word):
+        fields[name.replace("-", "_")] = value
+    return {name: value.split(",") if name.endswith("tools") else value for name, value in fields.items()}
+
+
+def _position_meant(runtime: Runtime, session: Session, words: list[str]) -> int:
+    """The one named, or else the session's latest wake or refusal, or its latest tool call."""
+    if words:
+        if len(words) > 1 or not (words[0].isdecimal() and len(words[0]) < 19):
+            raise Rejected(_("position: give one number, as `/wake status` shows them."))
+        return int(words[0])
+    for types in ([NoticeDelivered.type, WakeRefused.type], [GateDecided.type]):
+        for record in runtime.log.read(session=session.id, types=types, newest_first=True, limit=1):
+            return record.position
+    raise Rejected(_("Nothing has woken this session, and it has called no tool."))

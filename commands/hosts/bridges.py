@@ -1,0 +1,144 @@
+"""Bridges: greeting them, giving them orders, and noticing when one goes silent."""
+
+import asyncio
+import time
+from hashlib import sha256
+
+from commands.arguments import describe
+from commands.decide.base import Rejected, Unknown
+from commands.decide.nodes import connect, disconnect
+from commands.hosts import protocol
+from commands.hosts.dsh.events import FORWARDED
+from commands.hosts.protocol import Pinged
+from commands.service.assembly import Service
+from eventstore.events.nodes import BridgeConnected, BridgeLeft
+from projections.folds.nodes import Bridge
+from projections.folds.state import State
+from projections.language import _
+from projections.queries.wakes import admissible, is_paused
+
+POLL_SECONDS = 10
+SILENT_SECONDS = 45
+PING_SECONDS = 5
+# Orders are worked out no more often than this, however fast the log grows.
+SETTLE_SECONDS = 0.05
+
+
+class Bridges:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._runtime = service.runtime
+        self._polled: dict[str, float] = {}  # When each began its latest poll.
+        self._pings = 0
+        self.closing = False
+
+    async def hello(self, hello: protocol.Hello) -> protocol.Welcome:
+        if hello.protocol != protocol.PROTOCOL_VERSION:
+            raise Rejected(
+                _("The bridge is from another release. Run `wakeledger dsh install`, and restart DSH.")
+            )
+        await self._runtime.submit(
+            connect, BridgeConnected(hello.bridge, hello.host, hello.profile, hello.version)
+        )
+        self._polled[hello.bridge] = time.monotonic()
+        return protocol.Welcome(
+            [_schema(name, tool.arguments) for name, tool in self._service.tools.items()],
+            [
+                protocol.CommandHelp(c.name, c.description, c.hint)
+                for c in self._service.slash_commands.values()
+            ],
+            FORWARDED,
+        )
+
+    async def goodbye(self, goodbye: protocol.Goodbye) -> None:
+        await self._runtime.submit(disconnect, BridgeLeft(goodbye.bridge, silent=False))
+
+    async def poll(self, poll: protocol.Poll) -> protocol.Orders:
+        runtime = self._runtime
+        bridge = bridge_named(runtime.state, poll.bridge)
+        began = self._polled[bridge.id] = time.monotonic()
+        if bridge.silent:
+            await runtime.submit(
+                connect, BridgeConnected(bridge.id, bridge.host, bridge.profile, bridge.host_version)
+            )
+        while True:
+            orders = self._orders(bridge)
+            if orders.digest != poll.known or self.closing or time.monotonic() > began + POLL_SECONDS:
+                return orders
+            # Time alone can change the orders, as when quiet hours end.
+            await asyncio.gather(runtime.changed(timeout=1), asyncio.sleep(SETTLE_SECONDS))
+
+    async def ping(self) -> list[Pinged]:
+        """A round trip: end every open poll, and see which bridges open another."""
+        self._pings += 1
+        asked, bridges = time.monotonic(), self._own()
+
+        def answered(bridge: Bridge) -> bool:
+            return self._polled.get(bridge.id, 0) > asked
+
+        while (
+            not all(answered(each) or each.silent for each in bridges)
+            and time.monotonic() < asked + PING_SECONDS
+        ):
+            await asyncio.sleep(SETTLE_SECONDS)
+        return [Pinged(each.host, each.profile, each.host_version, answered(each)) for each in bridges]
+
+    async def notice_silence(self) -> None:
+        now, bridges = time.monotonic(), self._own()
+        self._polled = {bridge.id: self._polled.get(bridge.id, now) for bridge in bridges}
+        heard = [bridge for bridge in bridges if now <= self._polled[bridge.id] + SILENT_SECONDS]
+        for bridge in bridges:
+            if not bridge.silent and bridge not in heard:
+                replaced = any(each.host == bridge.host and each.since > bridge.since for each in heard)
+                await self._runtime.submit(disconnect, BridgeLeft(bridge.id, silent=True))
+                # DSH crashed and was started again before we missed it, so nothing is left to warn of.
+                if replaced:
+                    await self._runtime.submit(disconnect, BridgeLeft(bridge.id, silent=False))
+
+    def _own(self) -> list[Bridge]:
+        return [
+            bridge for bridge in self._runtime.state.bridges.values() if bridge.node == self._runtime.node
+        ]
+
+    def _orders(self, bridge: Bridge) -> protocol.Orders:
+        state = self._runtime.state
+        # A delivered notice counts too: if the host died in its turn, only opening the session tells.
+        reasons = [
+            *(
+                (n.session, n.id, n.stage)
+                for n in state.notices.values()
+                if n.stage != "finished" and n.kind != "rider"
+            ),
+            *(
+                (t.session, t.id, str(t.waiting and t.waiting.first))
+                for t in admissible(state, self._runtime.now())
+            ),
+        ]
+
+        def serves(session: str) -> bool:
+            return (state.sessions[session].node, state.sessions[session].host) == (bridge.node, bridge.host)
+
+        reasons = [reason for reason in reasons if serves(reason[0])]
+        wake = list(dict.fromkeys(session for session, *_why in reasons))
+        cancel = [
+            protocol.Cancel(session.id, session.turn.number)
+            for session in state.sessions.values()
+            if session.turn
+            and (session.turn.opener or session.turn.followed_on)
+            and session.authority.kind != "human"
+            and is_paused(state, session)
+            and serves(session.id)
+        ]
+        busy = [state.sessions[session].turn is not None for session in wake]
+        digest = sha256(repr((reasons, busy, cancel, self._pings)).encode()).hexdigest()[:16]
+        return protocol.Orders(digest, wake, cancel)
+
+
+def _schema(name: str, arguments: type) -> protocol.ToolSchema:
+    return protocol.ToolSchema(name, *describe(arguments))
+
+
+def bridge_named(state: State, id: str) -> Bridge:
+    if bridge := state.bridges.get(id):
+        return bridge
+    raise Unknown(_("This bridge has not said hello."))

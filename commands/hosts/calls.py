@@ -1,0 +1,154 @@
+"""Tool calls and slash commands: gating them, running ours, and settling what the human is asked."""
+
+from collections.abc import Callable
+
+from commands.arguments import checked
+from commands.decide import asks, gate, grants
+from commands.decide.base import Rejected, Said, Unknown
+from commands.feature import Invocation
+from commands.gate.screening import Screener
+from commands.hosts import protocol
+from commands.hosts.protocol import Reply
+from commands.service.assembly import Service
+from commands.triggers.alarms.tools import granted_text
+from eventstore.events.gate import GateDecided
+from projections.folds.grants import Proposal
+from projections.folds.sessions import Session
+from projections.language import _
+from projections.moments import BadMoment
+from projections.views.gate.denials import denial, reasons_for, refused_by_human, settled_meanwhile
+from projections.views.phrases import call_summary, excerpt
+from projections.views.service.status import proposal_status
+
+MAX_SHOWN_CALL = 2000
+
+
+class Calls:
+    def __init__(self, service: Service, setup: Callable[[Session], protocol.Setup]) -> None:
+        self._service = service
+        self._runtime = service.runtime
+        self._screener = Screener(service.runtime)
+        self._setup = setup
+
+    async def gate(self, call: protocol.ToolCall) -> Reply:
+        runtime = self._runtime
+        root = (await runtime.session(call.session)).root
+        screened = await self._screener.screen(call)
+        position, outcome = await runtime.submit(gate.gate, screened, call.key)
+        if outcome == "allow":
+            return Reply(ok=True)
+        decided, reasons = self._stopped(position)
+        if outcome == "deny":
+            return Reply(False, denial(decided, reasons))
+        question = protocol.Question(
+            decided.approval or "",
+            "call",
+            root,
+            title=_("Allow {tool} this once?").format(tool=decided.tool),
+            detail=f"{reasons}\n{call_summary(decided.tool, screened.text['arguments'], MAX_SHOWN_CALL)}",
+            yes=_("Allow once"),
+            no=_("Deny"),
+            timeout_seconds=runtime.policy.gate.ask_seconds,
+        )
+        return Reply(False, question=question)
+
+    async def late(self, late: protocol.LateCalls) -> None:
+        for each in late.calls:
+            await self._runtime.recall(each.call.session)
+            command = gate.LateCall(self._screener.unscreened(each.call), each.time * 1000, each.allowed)
+            await self._runtime.submit(gate.record_late, command, each.call.key)
+
+    async def tool(self, call: protocol.ToolCall) -> Reply:
+        runtime = self._runtime
+        session = await runtime.session(call.session)
+        ruling = runtime.dispatcher.answer(gate.gate, call.key)
+        try:
+            if (tool := self._service.tools.get(call.tool)) is None:
+                raise Unknown(_("There is no tool {name}.").format(name=excerpt(call.tool)))
+            invocation = Invocation(session, call.key, ruling.position if ruling else None, call.cwd)
+            result = await tool.run(invocation, checked(call.arguments, tool.arguments))
+        except Rejected as error:
+            return Reply(False, str(error))
+        if proposal := runtime.state.proposals.get(result.proposal or ""):
+            return self._put_to_human(proposal) if call.can_ask else Reply(True, self._unconfirmed(proposal))
+        images = [protocol.Image(*image) for image in result.images]
+        return Reply(True, result.text, images=images, setup=self._setup(await runtime.session(call.session)))
+
+    async def command(self, slash: protocol.Slash) -> Reply:
+        session = await self._runtime.session(slash.session)
+        said = Said("command", slash.command_id, f"/{slash.name} {slash.input.strip()}".strip())
+        try:
+            if (command := self._service.slash_commands.get(slash.name)) is None:
+                raise Unknown(_("There is no command /{name}.").format(name=excerpt(slash.name)))
+            text = await command.run(session, said, slash.input.split())
+        except (Rejected, BadMoment) as error:
+            return Reply(False, str(error))
+        return Reply(True, text, setup=self._setup(await self._runtime.session(slash.session)))
+
+    async def answer(self, answer: protocol.Answer) -> Reply:
+        said = Said("question", answer.key, answer.answer)
+        if answer.question.startswith("g"):
+            return await self._settle_proposal(answer, said)
+        runtime = self._runtime
+        asked = runtime.state.approvals.get(answer.question)
+        ended = asks.AskEnded(said, answer.session, answer.question, answer.answer)
+        settled = await runtime.submit(asks.settle, ended, answer.key)
+        if settled == "unanswered" and asked:
+            return Reply(False, denial(*self._stopped(asked.position)))
+        if settled == "allowed":
+            return Reply(ok=True)
+        return Reply(False, refused_by_human() if answer.answer == "no" else settled_meanwhile())
+
+    def _stopped(self, position: int) -> tuple[GateDecided, str]:
+        record = self._runtime.log.get(position)
+        if record is None or not isinstance(record.event, GateDecided):
+            raise LookupError(f"event {position} is not a gate decision")
+        return record.event, reasons_for(record.event, self._runtime.log.text(position).get("reason"))
+
+    def _put_to_human(self, proposal: Proposal) -> Reply:
+        shown = proposal_status(self._runtime.log, self._runtime.state, proposal)
+        question = protocol.Question(
+            proposal.id,
+            "grant",
+            proposal.session,
+            title=_("May wakeledger wake this session while you are away?"),
+            detail=_("Terms: {terms}.\nThe agent wants it for: {purpose}").format(
+                terms=shown.terms, purpose=excerpt(shown.purpose, 600)
+            ),
+            yes=_("Grant"),
+            no=_("Decline"),
+            timeout_seconds=self._runtime.policy.gate.ask_seconds,
+        )
+        return Reply(False, question=question)
+
+    def _unconfirmed(self, proposal: Proposal) -> str:
+        return _(
+            "Not set yet: it needs the user's confirmation. Tell them the terms ({terms}), and that "
+            "`/wake confirm {id}` or `wakeledger grant --confirm {id}` confirms them. "
+            "Their saying yes does not."
+        ).format(
+            id=proposal.id, terms=proposal_status(self._runtime.log, self._runtime.state, proposal).terms
+        )
+
+    async def _settle_proposal(self, answer: protocol.Answer, said: Said) -> Reply:
+        runtime, id = self._runtime, answer.question
+        # It may have been settled from the CLI or the panel while the question was open.
+        if proposal := runtime.state.proposals.get(id):
+            if answer.answer == "none":
+                return Reply(True, self._unconfirmed(proposal))
+            try:
+                if answer.answer == "yes":
+                    await runtime.submit(grants.confirm, grants.OnGrant(said, id))
+                else:
+                    await runtime.submit(grants.revoke, grants.OnGrant(said, id))
+            except Rejected as error:
+                return Reply(False, str(error))
+        if id not in runtime.state.grants:
+            declined = answer.answer == "no"
+            return Reply(False, _("The user declined. Nothing is set.") if declined else settled_meanwhile())
+        trigger = next((each.id for each in runtime.state.triggers.values() if each.grant == id), None)
+        return Reply(
+            True,
+            granted_text(runtime, id, trigger),
+            setup=self._setup(await runtime.session(answer.session)),
+        )

@@ -1,0 +1,103 @@
+"""Putting DSH's past sessions before the gate, in a log of their own."""
+
+import secrets
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from commands.decide import gate, upkeep
+from commands.decide.authority import Message
+from commands.decide.nodes import LoadPolicy, load_policy
+from commands.decide.observing import observe
+from commands.decide.sessions import Open, Resume, open_session, resume_session
+from commands.gate.evidence import call_slots, machine_slots
+from commands.gate.examination import argument, examine, findings_of, room_of, subject_of
+from commands.gate.shell import Surroundings
+from commands.hosts.backfill import Backfill
+from commands.hosts.dsh.past import Happening, PastCall
+from eventstore.events.base import HOUR
+from eventstore.events.gate import Screening
+from eventstore.events.nodes import PolicyLoaded
+from eventstore.events.policy import Policy
+from eventstore.events.sessions import SessionOpened, SessionParked
+from eventstore.writer import Writer
+from projections.views.gate.denials import rule_reason
+from projections.views.phrases import excerpt
+from projections.views.replay.story_lines import IMPORTED
+
+
+class Importer:
+    """It only observes and rules, so no grant can come of it."""
+
+    def __init__(self, writer: Writer, loaded: PolicyLoaded, surroundings: Surroundings) -> None:
+        self.sessions: set[str] = set()  # Those that something was added to.
+        self.orphans: set[str] = set()  # Subagents that were left out, since their parents are unknown.
+        self._backfill = Backfill(writer, IMPORTED)
+        self._loaded, self._surroundings = loaded, surroundings
+        self._tidied = 0
+
+    def take_in(self, happenings: Iterable[Happening]) -> None:
+        backfill = self._backfill
+        for happening in happenings:
+            header, seq, time, what = happening
+            key = f"import:{header.id}:{header.created_at}:{seq}"
+            if backfill.knows(key):
+                continue
+            if time >= self._tidied + HOUR:
+                self._tidied = time
+                backfill.decide(upkeep.tick, IMPORTED, time)
+            if not self._open(happening):
+                self.orphans.add(header.id)
+            elif isinstance(what, PastCall):
+                call = screened(header.id, what, self._loaded.policy, self._surroundings)
+                attended = backfill.state.sessions[header.id].authority.kind == "human"
+                backfill.decide(gate.gate, call._replace(can_ask=attended), time, key)
+            else:
+                if isinstance(what.what, Message) and what.what.kind == "agent":
+                    self._recall(what.what.source, time)
+                backfill.decide(observe, [what], time, key)
+        backfill.commit()
+
+    def _open(self, happening: Happening) -> bool:
+        header, seq, time, _what = happening
+        if header.parent and not self._recall(header.parent, time):
+            return False
+        if not self.sessions:
+            self._backfill.decide(load_policy, LoadPolicy(IMPORTED, self._loaded), time)
+        self.sessions.add(header.id)
+        self._recall(header.id, time)
+        opened = SessionOpened(IMPORTED, header.created_at, seq, header.parent, header.agent_preset)
+        self._backfill.decide(open_session, Open(IMPORTED, header.id, opened, header.cwd), time)
+        return True
+
+    def _recall(self, session: str | None, now: int) -> bool:
+        """Whether the session is known. If it was parked, it is live again."""
+        backfill = self._backfill
+        if session and session not in backfill.state.sessions:
+            backfill.commit()
+            for record in backfill.writer.read(session=session, limit=1, newest_first=True):
+                if isinstance(parked := record.event, SessionParked):
+                    self._recall(parked.dormant.parent, now)
+                    backfill.decide(resume_session, Resume(session, parked.dormant), now)
+        return session in backfill.state.sessions
+
+
+def screened(session: str, call: PastCall, policy: Policy, surroundings: Surroundings) -> gate.Call:
+    """By the offline rules alone."""
+    text = call_slots(call.arguments, call.cwd)
+    recipient = argument(call.arguments, "agent_id") if call.tool == "send_message" else None
+    # No pass will ever be issued here, so a fingerprint has only to be unlike the others.
+    screening = Screening(
+        secrets.token_hex(16),
+        room=room_of(call.tool, call.arguments, policy),
+        recipient=recipient and excerpt(recipient, 256),
+    )
+    if subject := subject_of(call.tool, call.arguments, call.cwd):
+        found = examine(subject, surroundings, policy).inspection
+        findings = findings_of(found, None, False, policy.judge)
+        screening = replace(screening, findings=findings, outward=found.outward)
+        text |= machine_slots(surroundings, found.files)
+        for each in found.findings[:1]:
+            text["reason"] = rule_reason(each.rule, each.reason, each.safer, each.call, each.script)
+    names = (excerpt(call.id, 256), excerpt(call.tool, 256))
+    return gate.Call(session, *names, screening, text, policy_asks=call.policy_asks)

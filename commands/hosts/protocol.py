@@ -1,0 +1,238 @@
+"""What the bridge and the service say to each other.
+
+Every exchange is `POST /host/<route>` with a JSON body and the host's bearer token. The bridge finds
+the service through the home: `service.json` has its `url`, `tokens/host` has the token, and a file
+named `stopped` means that the user does not want it started. Every route may be retried. Anything but
+a 200 carries `{"error": text}`, which the bridge shows and treats as an outage.
+
+    hello     Hello      -> Welcome     on load, and again after any outage
+    goodbye   Goodbye    -> null        on a clean unload
+    poll      Poll       -> Orders      always open; doubles as the heartbeat
+    attach    Attach     -> Attached    before anything else about a session; parents first
+    observe   Observe    -> null        the host's events, flushed to its disk first
+    step      Step       -> Entry       before each model step; observe first
+    gate      ToolCall   -> Reply       before each tool call, ours included; observe first
+    tool      ToolCall   -> Reply       to run one of our tools
+    command   Slash      -> Reply       to run one of our slash commands
+    answer    Answer     -> Reply       after putting a Reply's question to the human
+    wake      Ready      -> Wake        when a session named in Orders.wake is open and idle, or gone
+    late      LateCalls  -> null        calls that the bridge settled alone during an outage
+"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from projections.views.companion.vitals import Vitals
+
+PROTOCOL_VERSION = 1
+
+Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+\Z")]
+
+
+class Hello(Struct):
+    protocol: int
+    bridge: Id  # New for each load of the plugin.
+    host: Id  # The same for each run of one profile in one DSH home. A host wakes its own sessions.
+    profile: Id
+    version: Id  # DSH's.
+
+
+class ToolSchema(Struct):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class CommandHelp(Struct):
+    name: str
+    description: str
+    hint: str
+
+
+class Welcome(Struct):
+    tools: list[ToolSchema]  # All that exist. An Outfit says which of them a session has.
+    commands: list[CommandHelp]
+    forward: dict[str, list[str]]  # The event types to observe, and which fields of their data.
+
+
+class Goodbye(Struct):
+    bridge: Id
+
+
+class Poll(Struct):
+    bridge: Id
+    known: str = ""  # The digest of the last orders. The same ones are repeated after ten seconds.
+
+
+class Cancel(Struct):
+    session: str
+    turn: int
+
+
+class Orders(Struct):
+    """Derived from the log each time, so a lost answer loses nothing."""
+
+    digest: str
+    wake: list[str]  # Open each if this profile can, wait until it is idle, then call `wake`.
+    cancel: list[Cancel]  # Cancel each turn if it is still running.
+
+
+class Attach(Struct):
+    bridge: Id
+    session: Id
+    created: int  # The header's createdAt: it tells a reused id from the removed session.
+    start: int  # Where to begin if the session is new to us: past a fork's seed and any old history.
+    parent: Id | None = None  # Only for a subagent. A user's fork is a root.
+    cwd: str = ""
+    preset: Id | None = None
+
+
+class Setup(Struct):
+    """How a session should be equipped now. The bridge applies what changed."""
+
+    tools: list[str]  # Ours, registered for this agent alone.
+    hidden: list[str]  # The host's, hidden where they exist.
+    only: list[str] | None = None  # If set, every host tool but these is hidden.
+    prompt: str = ""  # A section of this agent's system prompt.
+    credential: str = ""  # The name of the judge's key, to look up in the host's store.
+
+
+class Attached(Struct):
+    next_seq: int  # Forward from here.
+    setup: Setup = field(name="outfit")
+
+
+class HostEvent(Struct):
+    session: Id
+    seq: int
+    time: int  # Epoch milliseconds.
+    type: str
+    data: dict[str, Any]  # The fields named in Welcome.forward, with strings cut at 32,000 characters.
+    step: int = 0  # That of the latest `step/start` in this turn.
+    # The background job that this `tool/result` started or this `user/message` reports on.
+    # A `tool/result` without one need not be sent.
+    job: Id | None = None
+
+
+class Observe(Struct):
+    """Events of all sessions, in the order that they happened. Repeats are dropped."""
+
+    events: Annotated[list[HostEvent], Meta(max_length=200)]
+
+
+class Step(Struct):
+    session: Id
+    turn: int
+    step: int
+    messages: list[dict[str, Any]]  # Those about to enter, as `{id, source, job}`.
+    can_ask: bool = False  # A client that could answer a question is connected.
+    vitals: Vitals | None = None  # For the companion, at a turn's first step.
+
+
+class Message(Struct):
+    """A user-role message of ours. Its source is `{kind:'plugin:wakeledger', form, summary}`."""
+
+    id: str
+    text: str
+    summary: str
+    form: Literal["notice", "snapshot"] = "notice"
+
+
+class Entry(Struct):
+    enter: bool  # False rejects the step, which ends the turn.
+    add: list[Message]
+    setup: Setup = field(name="outfit")
+    drop: list[str] = []  # Ids of messages to leave out, where rejecting would lose a human's too.
+
+
+class ToolCall(Struct):
+    key: Id  # New for each call, the same for its retries. The model's call ids can repeat.
+    session: Id
+    call_id: Id
+    tool: str
+    arguments: Any
+    cwd: str = ""  # The session's working directory now.
+    can_ask: bool = False
+    policy_asks: bool = False  # The approval policy of the session's root is `ask`.
+    credential: str = ""  # For `gate` only: the value of Outfit.credential. It is never stored.
+
+
+class Slash(Struct):
+    session: Id
+    command_id: Id
+    name: str
+    input: str
+
+
+class Question(Struct):
+    """For the human of the root session.
+
+    The bridge uses the host's approval prompt where that reaches them and `about` is a tool call,
+    and a user question otherwise.
+    """
+
+    id: str
+    about: Literal["call", "grant"]
+    session: str  # The root.
+    title: str
+    detail: str
+    yes: str
+    no: str
+    timeout_seconds: float
+
+
+class Image(Struct):
+    media_type: str
+    data: bytes  # Base64 on the wire.
+
+
+class Reply(Struct, omit_defaults=True):
+    """For `gate`, `ok` lets the call run and `text` is the denial. A question postpones the reply."""
+
+    ok: bool
+    text: str = ""
+    question: Question | None = None
+    images: list[Image] = []
+    setup: Setup | None = field(default=None, name="outfit")
+
+
+class Answer(Struct):
+    key: Id
+    session: Id
+    question: Id
+    answer: Literal["yes", "no", "none"]  # `none`: nobody answered, or nobody could.
+
+
+class Ready(Struct):
+    session: Id
+    gone: Literal["removed", "archived"] | None = None
+
+
+class Wake(Struct):
+    """The notice that should open a turn now, if any.
+
+    It is repeated, with the same id, until its `user/message` has been observed. So observe first,
+    and take a stranded copy out of the inbox before queueing it.
+    """
+
+    notice: Message | None
+
+
+class LateCall(Struct):
+    call: ToolCall
+    time: int  # Epoch milliseconds.
+    allowed: bool
+
+
+class LateCalls(Struct):
+    calls: Annotated[list[LateCall], Meta(max_length=200)]
+
+
+class Pinged(Struct):
+    """For `doctor`: whether a bridge opened another poll when its last one was ended."""
+
+    host: str
+    profile: str
+    version: str
+    answered: bool

@@ -1,0 +1,106 @@
+"""Sessions as the bridge reports them: their events, the door of each step, and their wakes."""
+
+from uuid import uuid4
+
+from commands.decide import observing, turns, wakes
+from commands.decide.authority import Message
+from commands.decide.sessions import Open, open_session
+from commands.feature import UpcomingStep
+from commands.hosts import protocol
+from commands.hosts.bridges import bridge_named
+from commands.hosts.dsh.events import message_id_of, read_event, read_message
+from commands.service.assembly import Service
+from eventstore.events.sessions import SessionOpened, SessionTold
+from projections.folds.sessions import Session
+from projections.views.phrases import excerpt
+from projections.views.triggers.notices import notice_summary, notice_text
+
+
+class Sessions:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._runtime = service.runtime
+
+    async def attach(self, attach: protocol.Attach) -> protocol.Attached:
+        runtime = self._runtime
+        host = bridge_named(runtime.state, attach.bridge).host
+        await runtime.recall(attach.parent)
+        await runtime.recall(attach.session)
+        opened = SessionOpened(host, attach.created, attach.start, attach.parent, attach.preset)
+        await runtime.submit(open_session, Open(runtime.node, attach.session, opened, attach.cwd))
+        for feature in self._service.features:
+            if feature.attached:
+                await feature.attached(await runtime.session(attach.session))
+        session = await runtime.session(attach.session)
+        return protocol.Attached(session.next_seq, self.setup(session))
+
+    async def observe(self, observe: protocol.Observe) -> None:
+        observations = [observed for observed in map(read_event, observe.events) if observed]
+        for observed in observations:
+            await self._runtime.recall(observed.session)
+            if isinstance(observed.what, Message) and observed.what.kind == "agent":
+                await self._runtime.recall(observed.what.source)
+        await self._runtime.submit(observing.observe, observations)
+
+    async def step(self, step: protocol.Step) -> protocol.Entry:
+        runtime = self._runtime
+        await runtime.recall(step.session)
+        messages = [
+            message for raw in step.messages if (message := read_message(raw, step.step, raw.get("job")))
+        ]
+        for message in messages:
+            if message.kind == "agent":
+                await runtime.recall(message.source)
+        entered = await runtime.submit(turns.enter_step, turns.Step(step.session, step.step, messages))
+        session = await runtime.session(step.session)
+        if entered is None:
+            return protocol.Entry(False, [], self.setup(session))
+        additions = [self._notice(entered.attached)] if entered.attached else []
+        human = session.parent is None and any(message.kind == "user" for message in messages)
+        additions += await self._remarks(UpcomingStep(session, step.step, human, step.vitals))
+        return protocol.Entry(True, additions, self.setup(session), list(entered.dropped))
+
+    async def wake(self, ready: protocol.Ready) -> protocol.Wake:
+        await self._runtime.recall(ready.session)
+        notice = await self._runtime.submit(wakes.wake, wakes.Ready(ready.session, ready.gone))
+        return protocol.Wake(self._notice(notice) if notice else None)
+
+    def setup(self, session: Session) -> protocol.Setup:
+        all_extras = [feature.extras(session) for feature in self._service.features]
+        judge = self._runtime.policy.judge
+        return protocol.Setup(
+            tools=[name for name, tool in self._service.tools.items() if tool.offered(session)],
+            hidden=list(self._runtime.policy.gate.hidden_tools),
+            only=next((list(each.only) for each in all_extras if each.only is not None), None),
+            prompt="\n\n".join(each.prompt for each in all_extras if each.prompt),
+            credential=judge.key_name if judge.enabled else "",
+        )
+
+    def _notice(self, id: str) -> protocol.Message:
+        state = self._runtime.state
+        notice = state.notices[id]
+        paragraphs = [feature.notice_text(notice) for feature in self._service.features]
+        text = notice_text(state, notice, paragraphs, self._runtime.policy.time_zone)
+        return protocol.Message(message_id_of(notice), text, notice_summary(notice))
+
+    async def _remarks(self, upcoming: UpcomingStep) -> list[protocol.Message]:
+        session = upcoming.session
+        remarks = [
+            remark
+            for feature in self._service.features
+            for remark in feature.remarks(upcoming)
+            if remark.topic is None or session.told.get(remark.topic) != remark.value
+        ]
+        if news := [SessionTold(remark.topic, remark.value) for remark in remarks if remark.topic]:
+            await self._runtime.submit(turns.tell, turns.Tell(session.id, news))
+        # The host shows a notice to the human, and keeps a snapshot between itself and the model.
+        return [
+            protocol.Message(
+                f"wakeledger-{uuid4()}",
+                remark.text,
+                f"wakeledger: {excerpt(remark.text, 108)}",
+                "notice" if remark.topic else "snapshot",
+            )
+            for remark in remarks
+            if remark.text
+        ]

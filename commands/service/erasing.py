@@ -1,0 +1,100 @@
+"""The `erase` action."""
+
+import asyncio
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from commands.decide.base import Rejected, Said, Unknown
+from commands.decide.erasing import Erase, erase
+from commands.feature import Action, Done, Feature
+from commands.hosts.protocol import Id
+from commands.runtime import Runtime
+from eventstore.log import Log
+from projections import erasable
+from projections.erasable import Slot
+from projections.language import _
+from projections.moments import parse_span
+
+# A long erasure commits in parts, so that the gate keeps answering between them.
+SLOTS_PER_COMMIT = 2000
+SCRUB_ATTEMPTS = 20
+
+
+class Erasure(Struct, forbid_unknown_fields=True):
+    """Either `positions`, or one or both of `session` and `older_than`, which spare what is in use."""
+
+    positions: Annotated[list[int], Meta(max_length=1000)] = []
+    session: Id | None = None
+    older_than: Annotated[str, Meta(max_length=40, description='A span such as "90d".')] | None = None
+
+
+def feature(runtime: Runtime) -> Feature:
+    log = runtime.log
+
+    async def run(said: Said, request: Erasure) -> Done:
+        if bool(request.positions) == (request.session is not None or request.older_than is not None):
+            raise Rejected(_("Give either positions, or a session or an age."))
+        spared: set[int] = set()
+        if request.positions:
+            slots = _at_positions(log, request.positions)
+        else:
+            slots = _in_bulk(log, request, runtime.now(), erasable.awaited_words(runtime.state), spared)
+        erased, heard = 0, None
+        while some := await asyncio.to_thread(lambda: tuple(islice(slots, SLOTS_PER_COMMIT))):
+            heard = await runtime.submit(erase, Erase(said, some, heard))
+            erased += len(some)
+        lines = [_("Texts erased: {n}.").format(n=erased)]
+        if spared:
+            lines.append(
+                _(
+                    "Kept, as live alarms, memories or approvals need them: the words of events {positions}. "
+                    "To erase those too, give their positions."
+                ).format(positions=", ".join(map(str, sorted(spared)[:20])) + ", etc" * (len(spared) > 20))
+            )
+        if not await scrubbed():
+            lines.append(_("Erased words are still on disk, because another program is reading the log."))
+        return Done("\n".join(lines))
+
+    async def scrubbed() -> bool:
+        for _attempt in range(SCRUB_ATTEMPTS):
+            if runtime.dispatcher.writer.scrub():
+                return True
+            await asyncio.sleep(0.05)
+        return False
+
+    return Feature(actions=[Action("erase", Erasure, run)])
+
+
+def _at_positions(log: Log, positions: list[int]) -> Iterator[Slot]:
+    slots: set[Slot] = set()
+    for position in positions:
+        if (record := log.get(position)) is None:
+            raise Unknown(_("positions: there is no event {position}.").format(position=position))
+        slots.update(erasable.with_copies(log, record))
+    yield from sorted(slots)
+
+
+def _in_bulk(log: Log, request: Erasure, now: int, awaited: set[int], spared: set[int]) -> Iterator[Slot]:
+    """Adds the positions that it passes over to `spared`."""
+    until, cutoff = log.head().position, None
+    if request.older_than is not None:
+        if (age := parse_span(request.older_than)) is None:
+            raise Rejected(_('older_than: give a span such as "90d" or "12h".'))
+        cutoff = now - age
+        until = log.position_at(cutoff)
+    if request.session is None:
+        records = log.read(until=until)
+    elif next(log.read(session=request.session, limit=1), None):
+        records = erasable.family_records(log, request.session, until)
+    else:
+        raise Unknown(_("session: the log has no session {id}.").format(id=request.session))
+    in_use = awaited | erasable.remembered_words(log)
+    old = (record for record in records if cutoff is None or record.time <= cutoff)
+    for slot, _words in erasable.words_of(log, old):
+        if slot[0] in in_use:
+            spared.add(slot[0])
+        else:
+            yield slot

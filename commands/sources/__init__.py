@@ -1,1 +1,0 @@
-"""What fires triggers: clocks, rooms, files and webhooks."""

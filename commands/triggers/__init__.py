@@ -1,0 +1,1 @@
+"""Triggers: the things that can wake a session."""

@@ -1,0 +1,247 @@
+"""The model's tools for alarms and grants. It reads the docstrings and descriptions."""
+
+from itertools import islice, pairwise
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from commands.decide.base import Rejected
+from commands.decide.grants import Propose, propose
+from commands.decide.schedules import at_schedule, budget_for, cron_schedule, rule_schedule, zone_named
+from commands.decide.triggers import Arm, Cancel, arm, cancel, trigger_named
+from commands.feature import Invocation, Result, Tool
+from commands.grants.terms import Days, Note, Tools, Wakes, Wanted, Zone, standing_terms
+from commands.runtime import Runtime
+from commands.triggers.webhooks import address_line
+from eventstore.events.base import DAY, HOUR, SECOND
+from eventstore.events.companion import COMPANION
+from eventstore.events.companion_policy import CompanionPolicy
+from eventstore.events.grants import Terms
+from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Webhook
+from projections.language import _
+from projections.queries.schedules import due_times_after, next_due_time
+from projections.queries.wakes import is_paused
+from projections.views.phrases import grant_sentence, when
+from projections.views.service.status import status, trigger_status
+from projections.views.service.status_text import status_text, trigger_line
+
+TEN_YEARS = 3660 * 86_400
+Written = Annotated[str, Meta(max_length=500)]
+
+
+class Alarm(Struct, kw_only=True, forbid_unknown_fields=True):
+    after_seconds: (
+        Annotated[float, Meta(gt=0, le=TEN_YEARS, description="Once, this long from now.")] | None
+    ) = None
+    at: Annotated[Written, Meta(description="Once, at an ISO time like 2027-01-31T17:00.")] | None = None
+    every_seconds: Annotated[int, Meta(ge=1, le=TEN_YEARS, description="Repeat at this interval.")] | None = (
+        None
+    )
+    cron: Annotated[Written, Meta(description="Repeat by a five-field cron expression.")] | None = None
+    rrule: (
+        Annotated[Written, Meta(description="Repeat by an RFC 5545 rule, like FREQ=DAILY;BYHOUR=9.")] | None
+    ) = None
+    time_zone: Zone | None = None
+    title: Annotated[str, Meta(max_length=200)] | None = None
+    grace_seconds: (
+        Annotated[
+            int, Meta(ge=5, le=TEN_YEARS, description="Do not wake if later than this. Default: come late.")
+        ]
+        | None
+    ) = None
+    tools: Tools | None = None
+    days: Days | None = None
+    wakes: Wakes | None = None
+
+
+class AlarmSet(Alarm):
+    """Have this session woken later, even if it is closed. Give one of after_seconds, at, every_seconds,
+    cron and rrule. A one-time reminder that the user asked for is set at once, with read-only tools. If it
+    repeats, or the woken turn needs more (name that in `tools`), the user is asked to confirm, once."""
+
+    note: Annotated[Note, Meta(description="What you are told on waking. Make it complete.")]
+
+
+class AlarmEdit(Alarm):
+    """Reschedule, reword or cancel an alarm. What you leave out stays."""
+
+    id: str
+    note: Note | None = None
+    cancel: bool = False
+
+
+class AlarmList(Struct, forbid_unknown_fields=True):
+    """List this session's alarms, with when each is next due."""
+
+
+class GrantRequest(Wanted, kw_only=True):
+    """Ask the user for a standing right to set your own alarms, within these terms. They see the exact
+    terms and confirm or decline. For one alarm, alarm_set asks by itself."""
+
+    reason: Annotated[Note, Meta(description="What you want it for, in the user's language.")]
+
+
+class WakeStatus(Struct, forbid_unknown_fields=True):
+    """Show this session's grants, triggers, taint, and the calls that wait for the user's approval."""
+
+
+class AlarmTools:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    def tools(self) -> list[Tool[Any]]:
+        return [
+            Tool("alarm_set", AlarmSet, self._set),
+            Tool("alarm_edit", AlarmEdit, self._edit),
+            Tool("alarm_list", AlarmList, self._list),
+            Tool("grant_request", GrantRequest, self._request_grant),
+            Tool("wake_status", WakeStatus, self._status),
+        ]
+
+    async def _set(self, call: Invocation, alarm: AlarmSet) -> Result:
+        if (schedule := self._schedule(alarm)) is None:
+            raise Rejected(_("Say when: give one of after_seconds, at, every_seconds, cron and rrule."))
+        return await self._arm(call, self._plan(call, alarm, schedule, note=alarm.note, title=alarm.title))
+
+    async def _edit(self, call: Invocation, edit: AlarmEdit) -> Result:
+        runtime = self._runtime
+        if edit.cancel:
+            await runtime.submit(cancel, Cancel(edit.id, call.session.id), call.key)
+            return Result(_("Cancelled {id}.").format(id=edit.id))
+        old = trigger_named(runtime.state, edit.id, call.session.id).armed
+        if not isinstance(old.spec, Schedule):
+            raise Rejected(_("id: {id} is not an alarm, so it can only be cancelled.").format(id=edit.id))
+        words = runtime.log.text(old.words)
+        held, kept = runtime.state.grants[old.grant].terms, old.spec
+        if edit.tools is None and not held.standing:
+            edit = replace(edit, tools=held.tools)
+        if isinstance(kept, Cron | Rrule):
+            kept = replace(kept, zone=zone_named(edit.time_zone or kept.zone).key)
+            edit = replace(edit, time_zone=kept.zone)
+        schedule = self._schedule(edit) or kept
+        plan = self._plan(
+            call, edit, schedule, edit.note or words.get("note"), edit.title or words.get("title")
+        )
+        new_terms = bool(edit.days or edit.wakes) and not isinstance(schedule, At)
+        return await self._arm(
+            call, plan._replace(replaces=edit.id, grace=plan.grace or old.grace, new_terms=new_terms)
+        )
+
+    async def _list(self, call: Invocation, request: AlarmList) -> Result:
+        runtime = self._runtime
+        state, now, zone = runtime.state, runtime.now(), runtime.policy.time_zone
+        lines = [
+            trigger_line(trigger_status(runtime.log, state, trigger, now), zone)
+            for trigger in state.triggers.values()
+            if trigger.session == call.session.root and isinstance(trigger.armed.spec, Schedule)
+        ]
+        return Result(
+            "\n".join([*(lines or [_("No alarms.")]), _("It is {now}.").format(now=when(now, zone))])
+        )
+
+    async def _request_grant(self, call: Invocation, request: GrantRequest) -> Result:
+        runtime = self._runtime
+        if call.session.preset == COMPANION:
+            request = _for_the_companion(request, runtime.policy.companion)
+        terms = standing_terms(request, runtime.policy, runtime.now())
+        proposal = Propose(call.session.id, terms, {"reason": request.reason})
+        return Result("", proposal=await runtime.submit(propose, proposal, call.key))
+
+    async def _status(self, call: Invocation, request: WakeStatus) -> Result:
+        runtime = self._runtime
+        shown = status(runtime.log, runtime.state, runtime.now(), call.session.root)
+        return Result(status_text(shown, runtime.policy.time_zone))
+
+    def _schedule(self, alarm: Alarm) -> Schedule | None:
+        policy, now = self._runtime.policy, self._runtime.now()
+        zone = zone_named(alarm.time_zone or policy.time_zone).key
+        given = [
+            name for name in ("after_seconds", "at", "every_seconds", "cron", "rrule") if getattr(alarm, name)
+        ]
+        if len(given) > 1:
+            raise Rejected(_("{fields}: give only one of these.").format(fields=", ".join(given)))
+        schedule: Schedule
+        if alarm.after_seconds:
+            schedule = At(now + round(alarm.after_seconds * SECOND))
+        elif alarm.at:
+            schedule = at_schedule(alarm.at, zone, now)
+        elif alarm.every_seconds:
+            schedule = Every(alarm.every_seconds * SECOND, now)
+        elif alarm.cron:
+            schedule = cron_schedule(alarm.cron, zone, now)
+        elif alarm.rrule:
+            schedule = rule_schedule(alarm.rrule, zone, now)
+        else:
+            return None
+        least = policy.wakes.min_period_seconds
+        if any(b - a < least * SECOND for a, b in pairwise(islice(due_times_after(schedule, now), 10))):
+            raise Rejected(
+                _("{field}: leave at least {n} seconds between wakes.").format(field=given[0], n=least)
+            )
+        return schedule
+
+    def _plan(
+        self, call: Invocation, alarm: Alarm, schedule: Schedule, note: str | None, title: str | None
+    ) -> Arm:
+        policy, now = self._runtime.policy, self._runtime.now()
+        if (due := next_due_time(schedule, now)) is None:
+            raise Rejected(_("That alarm's time has passed. Give it a new one."))
+        if due > now + TEN_YEARS * SECOND:
+            raise Rejected(_("That alarm is not due in the next ten years. Check its dates."))
+        late = policy.reminders.late_hours * HOUR
+        if alarm.days:
+            expires = now + round(alarm.days * DAY)
+        elif next_due_time(schedule, due) is None or due >= now + policy.grants.days * DAY:
+            expires = due + late
+        else:
+            expires = now + policy.grants.days * DAY
+        if due >= expires:
+            raise Rejected(_("days: the grant would end before the alarm is first due. Ask for more days."))
+        budget = budget_for(schedule, now, expires)
+        terms = Terms(
+            expires=expires,
+            wakes=alarm.wakes or budget.wakes,
+            wakes_per_day=budget.wakes_per_day,
+            follow_on_turns=policy.grants.follow_on_turns,
+            tools=policy.reminders.tools if alarm.tools is None else alarm.tools,
+        )
+        text = {slot: words for slot, words in (("note", note), ("title", title)) if words}
+        grace = alarm.grace_seconds * SECOND if alarm.grace_seconds else None
+        return Arm(call.session.id, schedule, text, terms, alarm.tools is not None, due, grace)
+
+    async def _arm(self, call: Invocation, plan: Arm) -> Result:
+        armed = await self._runtime.submit(arm, plan, call.key)
+        if armed.proposed:
+            return Result("", proposal=armed.grant)
+        return Result(granted_text(self._runtime, armed.grant, armed.trigger))
+
+
+def _for_the_companion(request: GrantRequest, defaults: CompanionPolicy) -> GrantRequest:
+    """It asks once, and can do nothing on a wake without its helpers."""
+    turns = request.follow_on_turns
+    return replace(
+        request,
+        days=request.days or defaults.grant_days,
+        tools=("companion",) if request.tools == ("read",) else request.tools,
+        follow_on_turns=defaults.follow_on_turns if turns is None else turns,
+    )
+
+
+def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None) -> str:
+    """What the model hears once a grant stands, and its trigger is armed."""
+    state, zone = runtime.state, runtime.policy.time_zone
+    grant = state.grants[grant_id]
+    lines = [grant_sentence(grant.id, grant.terms, zone)]
+    if trigger := state.triggers.get(trigger_id or ""):
+        shown = trigger_status(runtime.log, state, trigger, runtime.now())
+        lines.insert(0, _("Set: {trigger}").format(trigger=trigger_line(shown, zone)))
+        if isinstance(trigger.armed.spec, Webhook):
+            lines.append(address_line(runtime, trigger))
+        if isinstance(trigger.armed.spec, Schedule) and (per_day := grant.terms.wakes_per_day):
+            times = islice(due_times_after(trigger.armed.spec, runtime.now()), per_day, None)
+            if next(times, grant.terms.expires) < min(runtime.now() + DAY, grant.terms.expires):
+                lines.append(_("Tell the user: it is due more often than this grant allows in a day."))
+    if is_paused(state, state.sessions[grant.session]):
+        lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))
+    return "\n".join(lines)

@@ -1,0 +1,189 @@
+"""Noticing that files have changed, by listing them now and then.
+
+Comparing listings works on any file system, and across a time when the service was down.
+"""
+
+import asyncio
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from commands.decide.base import Rejected
+from commands.decide.watches import WatchEvent, record_watch_event
+from commands.runtime import Runtime
+from eventstore.events.triggers import FileWatch, Listing
+from eventstore.events.watches import FilesChanged
+from projections.folds.triggers import Trigger
+from projections.language import _
+from projections.queries.watches import TOP_UP_INTERVAL, is_watching, watches_of
+from projections.views.phrases import excerpt
+
+SKIPPED_FOLDERS = ("node_modules", "__pycache__")
+MAX_NAMED = 200
+# Files that never settle, such as a growing log, are reported after this many scans.
+MAX_UNSETTLED_SCANS = 15
+
+
+class Stamp(NamedTuple):
+    written: int
+    size: int
+    touched: int  # A file that is moved or unpacked here keeps its old `written`.
+
+
+Files = dict[str, Stamp]
+
+
+def matchable(pattern: str) -> str:
+    *folders, name = pattern.split("/")
+    foreign = re.search(r"\\|\{.*,.*\}", pattern)
+    if foreign or not (name and all(folders)) or any(map(_is_skipped, folders)):
+        raise Rejected(
+            _(
+                "pattern: it can never match. Give one like *.csv or in/*.csv, with no braces, backslashes "
+                "or leading slash. To watch a hidden folder, give it as the path."
+            )
+        )
+    return pattern
+
+
+def scan(path: Path, pattern: str | None, most: int, home: Path) -> tuple[Files, Listing]:
+    """A path that does not exist has no files. A pattern with a slash is for the whole relative path."""
+    files = {}
+    for count, (name, file) in enumerate(_walk(path, home)):
+        if count >= most:
+            raise Rejected(
+                _(
+                    "path: it holds over {most} files. Choose a smaller folder, or raise watch.max_files."
+                ).format(most=most)
+            )
+        if pattern is None or _matches(name, pattern):
+            with suppress(OSError):  # It went meanwhile, or is a link that leads nowhere.
+                found = os.stat(file)  # noqa: PTH116 - a Path for each file doubles the scan's time
+                files[name] = Stamp(
+                    found.st_mtime_ns, found.st_size, max(found.st_mtime_ns, found.st_ctime_ns)
+                )
+    return files, _summary(files)
+
+
+def _summary(files: Files) -> Listing:
+    stamps = ascii(sorted((name, stamp.written, stamp.size) for name, stamp in files.items()))
+    return Listing(sha256(stamps.encode()).hexdigest(), max((s.touched for s in files.values()), default=0))
+
+
+def changes(before: Files | Listing, after: Files) -> list[str]:
+    """After a restart only a summary is left of how things were, and removals cannot be named."""
+    if isinstance(before, Listing):
+        named = [("changed", name) for name, stamp in after.items() if stamp.touched > before.newest]
+    else:
+        named = [("removed", name) for name in before if name not in after]
+        named += [
+            ("changed" if name in before else "added", name)
+            for name, stamp in after.items()
+            if name not in before or before[name][:2] != stamp[:2]
+        ]
+    lines = [f"{change} {excerpt(name, 300)}" for change, name in sorted(named)[:MAX_NAMED]]
+    if len(named) > MAX_NAMED:
+        lines.append(_("and {n} more").format(n=len(named) - MAX_NAMED))
+    return lines or [_("something was removed or renamed")]
+
+
+@dataclass
+class _Look:
+    announced: Files | None = None  # The files behind the log's summary, if they have been seen.
+    last: Listing | None = None
+    unsettled: int = 0
+    problem: str | None = None
+
+
+class FileSource:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._looks: dict[str, _Look] = {}
+
+    async def run(self) -> None:
+        runtime = self._runtime
+        while True:
+            state, now = runtime.state, runtime.now()
+            triggers = [
+                trigger
+                for trigger in watches_of(state, None, FileWatch)
+                if state.sessions[trigger.session].node == runtime.node and is_watching(state, trigger, now)
+            ]
+            self._looks = {trigger.id: self._looks.get(trigger.id, _Look()) for trigger in triggers}
+            for trigger in triggers:
+                look = self._looks[trigger.id]
+                try:
+                    files, listing = await self._scan(trigger)
+                except Rejected as error:
+                    look.problem = _("Watch {id} is blind. {why}").format(id=trigger.id, why=error)
+                else:
+                    look.problem = None
+                    await self._compare(trigger, look, files, listing)
+            await asyncio.sleep(runtime.policy.watch.scan_seconds)
+
+    def problems(self) -> list[str]:
+        return [look.problem for look in self._looks.values() if look.problem]
+
+    async def scan(self, path: Path, pattern: str | None) -> tuple[Files, Listing]:
+        runtime = self._runtime
+        try:
+            return await asyncio.to_thread(
+                scan, path, pattern, runtime.policy.watch.max_files, runtime.home.path.resolve()
+            )
+        except OSError as error:
+            raise Rejected(_("path: it cannot be read ({why}).").format(why=error.strerror)) from None
+
+    async def _scan(self, trigger: Trigger) -> tuple[Files, Listing]:
+        text = self._runtime.log.text(trigger.armed.words)
+        if (path := text.get("path")) is None:
+            raise Rejected(_("Its path was erased. Cancel it."))
+        return await self.scan(Path(path), text.get("pattern"))
+
+    async def _compare(self, trigger: Trigger, look: _Look, files: Files, listing: Listing) -> None:
+        spec = trigger.armed.spec
+        known = trigger.watch.listing or (spec.start if isinstance(spec, FileWatch) else listing)
+        settled, look.last = listing == look.last, listing
+        if listing.digest == known.digest:
+            look.announced, look.unsettled = files, 0
+            return
+        look.unsettled += 1
+        topped_up = trigger.waiting and 0 <= self._runtime.now() - trigger.fired_at < TOP_UP_INTERVAL
+        if (settled or look.unsettled >= MAX_UNSETTLED_SCANS) and not topped_up:
+            content = "\n".join(changes(known if look.announced is None else look.announced, files))
+            await self._runtime.submit(
+                record_watch_event, WatchEvent(FilesChanged(trigger.id, listing), content)
+            )
+            look.announced, look.unsettled = files, 0
+
+
+def _walk(path: Path, home: Path) -> Iterator[tuple[str, str]]:
+    """Our own home is skipped, or each fire would cause the next."""
+
+    def unreadable(error: OSError) -> None:
+        if error.filename == str(path):
+            raise error
+
+    if not path.is_dir():
+        yield path.name, str(path)
+        return
+    for name, folders, files in os.walk(path, onerror=unreadable):
+        folder = Path(name)
+        folders[:] = [each for each in folders if folder / each != home and not _is_skipped(each)]
+        within = "".join(f"{part}/" for part in folder.relative_to(path).parts)
+        yield from ((within + file, f"{name}{os.sep}{file}") for file in files)
+
+
+def _is_skipped(folder: str) -> bool:
+    return folder.startswith(".") or folder in SKIPPED_FOLDERS
+
+
+def _matches(name: str, pattern: str) -> bool:
+    if "/" not in pattern:
+        return fnmatch(name.rpartition("/")[2], pattern)
+    return fnmatch(name, pattern) or fnmatch(name, pattern.replace("**/", ""))

@@ -1,0 +1,235 @@
+"""The scheduler: which room to read next, and when to announce what was found.
+
+A ten-second wait costs the server's budget no more than an instant read. So rooms are never swept:
+a few long-poll slots pass round them, longest-unwatched first, in evenly staggered slices of time.
+"""
+
+import asyncio
+import random
+from collections.abc import Callable, Coroutine, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from math import inf
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from commands.triggers.rooms.cadence import Audience, Follower
+from commands.triggers.rooms.client import Client, TechnocoreError
+from commands.triggers.rooms.reconcile import Need, News, Progress
+from commands.triggers.rooms.room import Room, backoff
+from eventstore.events.watch_policy import TechnocorePolicy
+from eventstore.events.watches import Cursor
+
+MAX_SLOTS = 4
+
+
+class Report(NamedTuple):
+    """To be made durable as one: the cursor moves exactly as far as the news goes."""
+
+    trigger: str
+    cursor: Cursor
+    news: News
+
+
+Reporter = Callable[[list[Report]], Coroutine[Any, Any, None]]
+
+
+@dataclass(eq=False)
+class _Slot:
+    room: Room | None = None
+    ends_at: float = -inf
+    job: asyncio.Task[None] | None = None
+    refused: bool = False
+    rests_until: float = -inf
+
+    def is_free(self, now: float) -> bool:
+        return self.rests_until <= now and (self.job is None or self.job.done())
+
+
+class Watcher:
+    """If `report` fails, so does `run`: a new watcher then finds the same news from the old cursors."""
+
+    def __init__(self, client: Client, policy: TechnocorePolicy, report: Reporter) -> None:
+        self.rooms: dict[str, Room] = {}
+        self.followers: dict[str, Follower] = {}
+        self.client, self._policy, self._report = client, policy, report
+        self._audiences: dict[Hashable, Audience] = {}
+        self._slots = [_Slot() for _ in range(MAX_SLOTS)]
+        self._unreported_starts: set[Follower] = set()
+        self._limits_known = False
+        self._now = asyncio.get_running_loop().time
+        self._changed = asyncio.Event()
+        self._group = asyncio.TaskGroup()
+        self._jobs: dict[tuple[str, object], asyncio.Task[None]] = {}
+
+    def follow(self, trigger: str, room: str, audience: Hashable, cursor: Cursor | None) -> None:
+        """Without a cursor, start from now."""
+        listeners = self._audiences.setdefault(audience, Audience(self._policy))
+        follower = Follower(trigger, room, listeners, Progress(cursor, need=Need.PROBE) if cursor else None)
+        if cursor is None:
+            self._unreported_starts.add(follower)
+        if room not in self.rooms:
+            self.rooms[room] = Room(room, self.client, self._policy)
+        self.rooms[room].followers.append(follower)
+        listeners.followers.append(follower)
+        self.followers[trigger] = follower
+        self.nudge()
+
+    def unfollow(self, trigger: str) -> None:
+        follower = self.followers.pop(trigger)
+        self._unreported_starts.discard(follower)
+        follower.audience.followers.remove(follower)
+        self._audiences = {key: audience for key, audience in self._audiences.items() if audience.followers}
+        room = self.rooms[follower.room]
+        room.followers.remove(follower)
+        if not room.followers:
+            del self.rooms[room.name]
+            for (_, subject), job in self._jobs.items():
+                if subject is room:
+                    job.cancel()
+        self.nudge()
+
+    def nudge(self) -> None:
+        self._changed.set()
+
+    async def run(self) -> None:
+        try:
+            async with self._group:
+                while True:
+                    await self._step()
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _step(self) -> None:
+        self._changed.clear()
+        now = self._now()
+        # Announcing comes first because it decides which rooms are paced.
+        times = [*self._announce(now), *self._read(now)]
+        soonest = min((time for time in times if now < time < inf), default=None)
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(soonest and soonest + 0.001):
+                await self._changed.wait()
+
+    def _announce(self, now: float) -> list[float]:
+        for follower in [f for f in self._unreported_starts if f.progress]:
+            self._unreported_starts.remove(follower)
+            self._start("start", follower, self._report(_take_news([follower])))
+        for room in self.rooms.values():
+            read_at = room.paced_read_at()
+            reading = room.backfill_is_prompt or (read_at is not None and read_at <= now)
+            for follower in room.followers:
+                follower.catching_up = reading or follower.just_restarted
+        times = []
+        for audience in self._audiences.values():
+            if ("report", audience) in self._jobs:
+                continue
+            times.append(audience.due_at(now))
+            if times[-1] <= now:
+                told = [f for f in audience.followers if f.progress and f.progress.news]
+                audience.told(told, now)
+                self._start("report", audience, self._report(_take_news(told)))
+        return times
+
+    def _read(self, now: float) -> list[float]:
+        if self.rooms and not self._limits_known:
+            self._limits_known = True
+            self._start("limits", None, self._learn_limits())
+        times, unwatched = [], []
+        for room in self.rooms.values():
+            if room.has_holes and ("export", room) not in self._jobs:
+                times.append(room.export_at)
+                if room.export_at <= now:
+                    self._start("export", room, room.backfill())
+            if ("check", room) in self._jobs:
+                continue
+            waiting = ("wait", room) in self._jobs
+            paced_at = None if waiting else room.paced_read_at()
+            check_at = room.check_at() if paced_at is None else min(room.check_at(), paced_at)
+            times += [check_at, room.retry_at]
+            if now < room.retry_at:
+                continue
+            if check_at <= now:
+                self._start("check", room, room.check())
+            elif not waiting and paced_at is None:
+                unwatched.append(room)
+        return times + self._fill_slots(unwatched, now)
+
+    def _fill_slots(self, unwatched: list[Room], now: float) -> list[float]:
+        slots = self._slots[: min(self._slot_count(), len(self.rooms))]
+        length = self._slice_seconds(self._slot_count())
+        for slot in [slot for slot in slots if slot.is_free(now)]:
+            # Stay with a room that just spoke, for the rest of the slice: it may have more to say.
+            room = slot.room
+            if (
+                room
+                and room in unwatched
+                and room.hits
+                and now < slot.ends_at + self._policy.max_delay_seconds
+            ):
+                unwatched.remove(room)
+                self._occupy(slot, room, slot.ends_at - now)
+        unwatched.sort(key=lambda room: room.read_at)
+        for slot, room in zip([slot for slot in slots if slot.is_free(now)], unwatched, strict=False):
+            left = (length * slots.index(slot) / len(slots) - now) % length
+            slot.ends_at = now + (left if left >= 1 else left + length)
+            self._occupy(slot, room, slot.ends_at - now)
+        return [slot.rests_until for slot in slots]
+
+    def _occupy(self, slot: _Slot, room: Room, seconds: float) -> None:
+        longest = self._longest_wait()
+        # With a slot for each room there are no turns to keep. The first 0.7 took only whole seconds.
+        seconds = longest if len(self.rooms) <= self._slot_count() else min(max(1, round(seconds)), longest)
+
+        async def hold() -> None:
+            if await room.wait(seconds):
+                slot.refused = False
+            else:
+                # A connection that was dropped keeps its place for a moment, so try once more soon.
+                slot.rests_until = self._now() + (seconds if slot.refused else 1) * random.uniform(0.8, 1.2)
+                slot.refused = True
+
+        slot.room, slot.job = room, self._start("wait", room, hold())
+
+    def _slot_count(self) -> int:
+        """Unless told to take all four, leave one of the server's slots to the user's other tools."""
+        wanted = self._policy.long_polls
+        return max(1, min(wanted, self.client.limits.max_waiters_per_ip - (wanted < MAX_SLOTS)))
+
+    def _longest_wait(self) -> float:
+        return min(self._policy.wait_seconds, self.client.limits.max_wait or inf)
+
+    def _slice_seconds(self, slots: int) -> float:
+        """Many rooms get shorter turns, as far as the read budget allows."""
+        prompt = self._policy.max_unwatched_seconds * slots / max(1, len(self.rooms) - slots)
+        affordable = 60 * slots / (0.8 * self.client.reads_per_minute)
+        return min(self._longest_wait(), max(prompt, affordable, 1))
+
+    async def _learn_limits(self) -> None:
+        failures = 0
+        while self.rooms:
+            try:
+                await self.client.learn_limits()
+                return
+            except TechnocoreError:  # The defaults serve meanwhile, and each room shows its own errors.
+                failures += 1
+                await asyncio.sleep(10 * backoff(failures))
+        self._limits_known = False
+
+    def _start(self, kind: str, subject: object, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def finished(_: object) -> None:
+            self._jobs.pop((kind, subject), None)
+            self.nudge()
+
+        job = self._jobs[kind, subject] = self._group.create_task(work)
+        job.add_done_callback(finished)
+        return job
+
+
+def _take_news(followers: list[Follower]) -> list[Report]:
+    reports = []
+    for follower in followers:
+        if progress := follower.progress:
+            reports.append(Report(follower.trigger, progress.cursor, progress.news))
+            follower.advance(replace(progress, news=News()), inf)
+    return reports

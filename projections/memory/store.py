@@ -1,0 +1,139 @@
+"""Every entry, kept up with the log by reading only the events about memory."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from threading import Lock
+from typing import Self, TypeVar
+
+from eventstore.events.memories import (
+    MemoryAccepted,
+    MemoryForgotten,
+    MemoryMoved,
+    MemoryRevised,
+    MemoryWritten,
+)
+from eventstore.events.texts import TextErased
+from eventstore.log import PAGE, Log
+from eventstore.records import Record
+from projections.memory.entries import CORE, Memory, evolve
+from projections.memory.search import SearchIndex
+
+T = TypeVar("T")
+
+TYPES = [
+    event.type
+    for event in (MemoryWritten, MemoryMoved, MemoryRevised, MemoryAccepted, MemoryForgotten, TextErased)
+]
+
+
+class MemoryStore:
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.position = 0
+        self._lock = Lock()
+        self._versions: dict[int, list[Memory]] = {}  # By id, oldest first.
+        self._changes: dict[int, int] = {}  # The entry that each later event is about.
+        self._ever_core: set[int] = set()
+        self._index: SearchIndex | None = None  # Built by the first search.
+
+    async def ask(self, question: Callable[[Self], T]) -> T:
+        """Answer from the head of the log, off the event loop and one question at a time."""
+
+        def answer() -> T:
+            with self._lock:
+                return question(self.catch_up())
+
+        return await asyncio.to_thread(answer)
+
+    def catch_up(self, until: int | None = None) -> Self:
+        head = self.log.head(until).position
+        if head > self.position:
+            self._apply(self.log.read(self.position, head, types=TYPES))
+            self.position = head
+        return self
+
+    def get(self, entry: int) -> Memory | None:
+        versions = self._versions.get(entry)
+        return versions[-1] if versions and versions[-1].text else None
+
+    def versions(self, entry: int) -> list[Memory]:
+        return list(self._versions.get(entry, ()))
+
+    def entries(self) -> list[Memory]:
+        """Oldest first, with those that are held back. An index that was superseded is left out."""
+        return _current(versions[-1] for versions in self._versions.values())
+
+    def core(self, position: int) -> list[Memory]:
+        """Core memory as it stood at a position, less what was forgotten or erased since."""
+        histories = (self._versions.get(entry, ()) for entry in sorted(self._ever_core))
+        then = (next((m for m in reversed(history) if m.changed <= position), None) for history in histories)
+        return _current(memory for memory in then if memory and memory.path == CORE and not memory.held)
+
+    def indexes(self) -> list[Memory]:
+        """Superseded ones too."""
+        found = filter(None, map(self.get, sorted(self._ever_core)))
+        return [memory for memory in found if memory.kind == "index"]
+
+    def search(self, query: str, limit: int) -> list[Memory]:
+        if self._index is None:
+            self._index = SearchIndex()
+            for entry in self._versions:
+                if text := _searchable(self.get(entry)):
+                    self._index.add(entry, text)
+        return [self._versions[entry][-1] for entry in self._index.search(query, limit)]
+
+    def _apply(self, records: Iterator[Record]) -> None:
+        while page := list(islice(records, PAGE)):
+            words = self.log.texts(record.position for record in page)
+            for record in page:
+                match event := record.event:
+                    case TextErased():
+                        for entry in {
+                            self._changes.get(position, position) for position, _slot in event.slots
+                        }:
+                            self._reread(entry)
+                    case MemoryForgotten():
+                        self._put(event.entry, [])
+                    case MemoryWritten():
+                        self._put(record.position, [evolve(None, record, words[record.position])])
+                    case MemoryMoved() | MemoryRevised() | MemoryAccepted():
+                        # Another machine may have changed an entry just as this one forgot it.
+                        if versions := self._versions.get(event.entry):
+                            self._changes[record.position] = event.entry
+                            newest = evolve(versions[-1], record, words[record.position])
+                            self._put(event.entry, [*versions, newest])
+                self.position = record.position
+
+    def _reread(self, entry: int) -> None:
+        versions: list[Memory] = []
+        for record in filter(None, (self.log.get(memory.changed) for memory in self.versions(entry))):
+            versions.append(
+                evolve(versions[-1] if versions else None, record, self.log.text(record.position))
+            )
+        self._put(entry, versions)
+
+    def _put(self, entry: int, versions: list[Memory]) -> None:
+        if self._index and (text := _searchable(self.get(entry))):
+            self._index.remove(entry, text)
+        if not versions:
+            self._versions.pop(entry, None)
+            return
+        self._versions[entry] = versions
+        if versions[-1].path == CORE:
+            self._ever_core.add(entry)
+        if self._index and (text := _searchable(versions[-1])):
+            self._index.add(entry, text)
+
+
+def _searchable(memory: Memory | None) -> str:
+    if memory is None or not memory.text or memory.held or memory.kind == "index":
+        return ""
+    return memory.text if memory.path == CORE else f"{memory.path} {memory.text}"
+
+
+def _current(memories: Iterable[Memory]) -> list[Memory]:
+    present = [memory for memory in memories if memory.text]
+    indexes = [memory.id for memory in present if memory.kind == "index" and not memory.held]
+    superseded = set(indexes[:-1])
+    return [memory for memory in present if memory.id not in superseded]

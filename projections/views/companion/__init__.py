@@ -1,0 +1,1 @@
+"""What the companion reads about its memory and its own session."""

@@ -1,0 +1,1 @@
+"""What people and models read about the gate's rulings."""

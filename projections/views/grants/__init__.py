@@ -1,0 +1,1 @@
+"""What people and models read about grants, and what was spent under them."""

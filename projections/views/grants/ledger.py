@@ -1,0 +1,88 @@
+"""What was spent, by grant and by day: the shape of `ledger --json`. Fields are added, never removed."""
+
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from eventstore.log import Log
+from eventstore.records import Record
+from projections.folds.registry import evolve
+from projections.folds.state import State
+from projections.folds.tallies import MAX_DAYS, MAX_PAST_GRANTS, Account, Tallies, Tally
+from projections.moments import in_family
+from projections.queries.schedules import to_datetime
+from projections.views.phrases import Text
+
+
+class DayRow(Tally, kw_only=True):
+    day: str  # An ISO date in the configured zone. Its calls include those of turns that a human led.
+
+
+class GrantRow(Tally, kw_only=True):
+    grant: str
+    session: str
+    position: int
+    state: Literal["live", "exhausted", "expired", "revoked", "replaced"]
+    purpose: str | None  # Its first trigger's title or note, the agent's reason, or else the human's words.
+    wakes_left: int | None  # None if its terms set no total.
+
+
+class Ledger(Struct):
+    position: int
+    time: datetime
+    grants: list[GrantRow]  # Oldest first, like the days.
+    days: list[DayRow]
+    complete: bool  # False if older days or grants may have been left out.
+
+
+def ledger(log: Log, state: State, now: int) -> Ledger:
+    """The recent ledger, whose cost does not grow with the log."""
+    tallies = state.tallies
+    left_out = len(tallies.days) >= MAX_DAYS or len(tallies.grants.keys() - state.grants) >= MAX_PAST_GRANTS
+    return ledger_of(log, state, tallies, now, complete=not left_out)
+
+
+def whole_ledger(log: Log, records: Iterable[Record], now: int, session: str | None = None) -> Ledger:
+    """From every record since the first. With a `session`, only it and its children count."""
+    state, tallies = State(), Tallies()
+    for record in records:
+        evolve(state, record)
+        if session is None or in_family(state, record, session):
+            tallies.enter(state, record)
+    return ledger_of(log, state, tallies, now, complete=True)
+
+
+def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: bool) -> Ledger:
+    texts = log.texts(at for account in tallies.grants.values() for at in _sources(account))
+    return Ledger(
+        state.position,
+        to_datetime(now),
+        [_grant_row(state, id, account, texts, now) for id, account in tallies.grants.items()],
+        [DayRow(day=day, **asdict(deepcopy(tally))) for day, tally in sorted(tallies.days.items())],
+        complete,
+    )
+
+
+def _sources(account: Account) -> list[int]:
+    """The events whose words may say what a grant is for, the most telling last."""
+    return [at for at in (account.asked, account.proposal, account.words) if at]
+
+
+def _grant_row(state: State, id: str, account: Account, texts: Mapping[int, Text], now: int) -> GrantRow:
+    text = {slot: words for at in _sources(account) for slot, words in texts[at].items()}
+    left = None if account.wakes is None else account.wakes - account.tally.wakes
+    # Its time may have passed while no service was running to record that.
+    lapsed = id in state.grants and not state.grants[id].live(now)
+    return GrantRow(
+        grant=id,
+        session=account.session,
+        position=account.position,
+        state=account.ended or ("expired" if lapsed else "exhausted" if left == 0 else "live"),
+        purpose=text.get("title") or text.get("note") or text.get("reason") or text.get("text"),
+        wakes_left=left,
+        **asdict(deepcopy(account.tally)),
+    )

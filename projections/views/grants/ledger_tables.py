@@ -1,0 +1,91 @@
+"""The ledger as tables: for people, and for a spreadsheet."""
+
+import csv
+import io
+import re
+from typing import NamedTuple, get_args
+
+from eventstore.events.gate import Outcome
+from eventstore.events.wakes import Reason
+from projections.folds.tallies import Tally
+from projections.language import _
+from projections.views.grants.ledger import Ledger
+from projections.views.phrases import excerpt, reason_phrase
+
+_OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+_REASONS: tuple[Reason, ...] = get_args(Reason)
+_NUMBER = re.compile(r"[\d,.%]*")
+# Where a spreadsheet would see a formula begin. In many locales it starts a new cell at a semicolon.
+_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@－＝＋＠])""")
+
+
+class Table(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str | int]]
+
+    def cells(self) -> list[list[str]]:
+        return [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in self.rows]
+
+    def numeric(self) -> list[bool]:
+        """Which columns are set to the right."""
+        return [all(_NUMBER.fullmatch(cell) for cell in column) for column in zip(*self.cells(), strict=True)]
+
+
+def ledger_tables(ledger: Ledger) -> list[Table]:
+    counts = [_("Allowed"), _("Asked"), _("Denied"), _("Tokens")]
+    by_grant = Table(_("By grant"), [_("Grant"), _("For"), _("State"), _("Wakes"), _("Left"), *counts], [])
+    for grant in ledger.grants:
+        left = grant.wakes_left if grant.state in ("live", "exhausted") else None
+        purpose = excerpt(grant.purpose, 40)
+        by_grant.rows.append(
+            [grant.grant, purpose, grant.state, grant.wakes, "" if left is None else left, *_counts(grant)]
+        )
+    by_day = Table(
+        _("By day"),
+        [_("Day"), _("Wakes"), *counts],
+        [[day.day, day.wakes, *_counts(day)] for day in ledger.days],
+    )
+    rows = [*((row.grant, row) for row in ledger.grants), *((row.day, row) for row in ledger.days)]
+    refusals = Table(
+        _("Wakes refused"),
+        [_("Grant or day"), _("Times"), _("Reason")],
+        [[name, n, f"{reason_phrase(why)} ({why})"] for name, row in rows for why, n in row.refusals.items()],
+    )
+    return [table for table in (by_grant, by_day, refusals) if table.rows]
+
+
+def ledger_legend() -> str:
+    return _("Allowed, asked and denied count tool calls. Tokens are those of turns that no human led.")
+
+
+def ledger_csv(ledger: Ledger) -> str:
+    """A row for each grant, then one for each day. Sum rows of one `kind` only."""
+    names = ["kind", "day", "grant", "session", "state", "purpose", "wakes", "wakes_left"]
+    names += [f"calls_{outcome}" for outcome in _OUTCOMES]
+    names += ["input_tokens", "cached_tokens", "output_tokens", *(f"refused_{reason}" for reason in _REASONS)]
+    file = io.StringIO()
+    sheet = csv.writer(file)
+    sheet.writerow(names)
+    for each in ledger.grants:
+        about = [each.grant, _inert(each.session), each.state, _inert(each.purpose or "")]
+        sheet.writerow(["grant", "", *about, each.wakes, each.wakes_left, *_cells(each)])
+    for day in ledger.days:
+        sheet.writerow(["day", day.day, "", "", "", "", day.wakes, "", *_cells(day)])
+    return file.getvalue()
+
+
+def _counts(tally: Tally) -> list[str | int]:
+    return [*(tally.calls.get(outcome, 0) for outcome in _OUTCOMES), tally.tokens]
+
+
+def _cells(tally: Tally) -> list[int]:
+    return [
+        *(tally.calls.get(outcome, 0) for outcome in _OUTCOMES),
+        *(tally.input_tokens, tally.cached_tokens, tally.output_tokens),
+        *(tally.refusals.get(reason, 0) for reason in _REASONS),
+    ]
+
+
+def _inert(text: str) -> str:
+    return _FORMULA.sub("'", excerpt(text, 300))

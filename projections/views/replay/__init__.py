@@ -1,0 +1,1 @@
+"""Views of the past: the story of a night, its timeline, and why an event happened."""

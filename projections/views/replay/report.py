@@ -1,0 +1,153 @@
+"""A story as one HTML file, which runs no script and loads nothing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+from itertools import groupby, islice
+from tempfile import TemporaryFile
+
+from markupsafe import Markup, escape
+
+from eventstore.events.gate import GateDecided
+from eventstore.log import Log
+from eventstore.records import Record
+from projections.language import _
+from projections.views.grants.ledger import ledger_of
+from projections.views.grants.ledger_tables import Table, ledger_legend, ledger_tables
+from projections.views.phrases import when
+from projections.views.replay.story import Scene, Story
+from projections.views.replay.story_lines import IMPORTED, StoryLine
+from projections.views.replay.story_phrases import closing, day_phrase, figures, imported_remark, loose_ends
+from projections.views.replay.why import why
+
+MAX_HIGHLIGHTS = 20
+
+_OWN_COMMAND = re.compile(r"`((?:wakeledger|/wake) [\w -]+)`")
+_HEAD = Markup("""<!doctype html>
+<html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title><style>{style}</style></head><body>
+<header><p class="brand">wakeledger</p><h1>{title}</h1><p class="quiet">{span}</p>{remarks}</header>
+<ul class="figures">{figures}</ul>
+""")
+_SCENE = Markup("""<article class="{lead}"><time>{scene.start:%H:%M}</time>
+<div><h4>{scene.label}</h4>{opening}<ul>{lines}</ul><p class="quiet">{closing}</p></div></article>
+""")
+_OPENING = Markup('<p><span class="position">#{0.position}</span>{0.opening}</p>')
+_LINE = Markup("""<li id="e{0.position}" class="{0.tone}"><span class="position">#{0.position}</span>
+{1}<p class="quiet">{0.detail}</p></li>""")
+_HIGHLIGHT = Markup("""<li class="{line.tone}">
+<a class="position" href="#e{line.position}">{line.time:%m-%d %H:%M}</a>
+<b>{label}</b> {line.text}<p class="quiet">{line.detail}</p>
+<details><summary>{question}</summary><ol>{causes}</ol></details></li>""")
+
+
+class Wordless(Log):
+    """The same log with all its words taken for erased, so that no view of it can show one."""
+
+    def texts(self, positions: Iterable[int]) -> dict[int, dict[str, str | None]]:
+        return {position: dict.fromkeys(text) for position, text in super().texts(positions).items()}
+
+
+def report(story: Story, records: Iterable[Record]) -> Iterator[str]:
+    """In pieces. The summary comes first and is known last, so the story waits in a temporary file."""
+    first = story.log.get(story.state.position + 1)
+    highlights: list[Markup] = []
+    with TemporaryFile("w+", encoding="utf-8") as told:
+        for day, scenes in groupby(story.scenes(records), lambda scene: day_phrase(scene.start)):
+            told.write(Markup("<h3>{}</h3>\n").format(day))
+            for scene in scenes:
+                told.write(_scene(scene))
+                stops = filter(_stopped, scene.lines)
+                highlights += (
+                    _highlight(story, scene, line) for line in islice(stops, MAX_HIGHLIGHTS - len(highlights))
+                )
+        yield from _summary(story, first.time if first else story.state.time, highlights)
+        yield Markup("<h2>{}</h2>\n").format(_("The story"))
+        told.seek(0)
+        yield from told
+    yield from _appendix(story)
+
+
+def _summary(story: Story, start: int, highlights: list[Markup]) -> Iterator[str]:
+    log, state, zone = story.log, story.state, story.zone
+    remarks = {
+        imported_remark(): IMPORTED in state.nodes,
+        _("Messages, commands and paths were left out of this report, and show as erased."): isinstance(
+            log, Wordless
+        ),
+    }
+    yield _HEAD.format(
+        title=_("What the agent did"),
+        style=Markup(files(__package__).joinpath("report.css").read_text(encoding="utf-8")),
+        span=_("From {a} to {b}").format(a=when(start, zone), b=when(state.time, zone)),
+        remarks=_each('<p class="quiet">{}</p>', (remark for remark, holds in remarks.items() if holds)),
+        figures=_each("<li><b>{0.number:,}</b>{0.label}</li>", figures(story.tallies)),
+    )
+    if waiting := loose_ends(story):
+        yield _section(
+            _("Waiting for a human at the end"), _each('<li class="held">{}</li>', map(_with_code, waiting))
+        )
+    if highlights:
+        more = len(highlights) == MAX_HIGHLIGHTS
+        title = _("The first {n} calls that the gate stopped") if more else _("What the gate stopped")
+        yield _section(title.format(n=MAX_HIGHLIGHTS), Markup().join(highlights))
+
+
+def _appendix(story: Story) -> Iterator[str]:
+    log, state = story.log, story.state
+    if tables := ledger_tables(ledger_of(log, state, story.tallies, state.time, complete=True)):
+        yield Markup('<h2>{}</h2><p class="quiet">{}</p>').format(_("The ledger"), ledger_legend())
+        yield from map(_table, tables)
+    proof = _("Told from a log up to event {position}. To check that a copy is that log, unaltered:")
+    yield Markup("<footer>{} <code>wakeledger verify --head {}</code></footer></body></html>\n").format(
+        proof.format(position=state.position), log.head(state.position).link.hex()
+    )
+
+
+def _scene(scene: Scene) -> Markup:
+    lines = Markup().join(_LINE.format(line, _with_code(line.text)) for line in scene.lines)
+    return _SCENE.format(
+        scene=scene,
+        lead=scene.lead or "between",
+        opening=_OPENING.format(scene) if scene.opening else "",
+        lines=lines,
+        closing=closing(scene),
+    )
+
+
+def _stopped(line: StoryLine) -> bool:
+    return line.type == GateDecided.type and line.tone in ("held", "stopped")
+
+
+def _highlight(story: Story, scene: Scene, line: StoryLine) -> Markup:
+    causes = why(story.log, line.position, story.zone, until=line.position).causes
+    return _HIGHLIGHT.format(
+        line=line,
+        label=scene.label,
+        question=_("How did it come to this?"),
+        causes=_each('<li value="{0.position}">{0.summary}</li>', causes),
+    )
+
+
+def _table(table: Table) -> Markup:
+    kinds = ["number" if numeric else "" for numeric in table.numeric()]
+    head = _each('<th class="{0[0]}">{0[1]}</th>', zip(kinds, table.headings, strict=True))
+    rows = (_each('<td class="{0[0]}">{0[1]}</td>', zip(kinds, row, strict=True)) for row in table.cells())
+    return Markup('<h3>{}</h3><div class="wide"><table><tr>{}</tr>{}</table></div>\n').format(
+        table.title, head, _each("<tr>{}</tr>\n", rows)
+    )
+
+
+def _section(title: str, items: Markup) -> Markup:
+    return Markup('<h2>{}</h2><ul class="cards">{}</ul>\n').format(title, items)
+
+
+def _with_code(text: str) -> Markup:
+    """Our own commands, which sentences put between backticks."""
+    return Markup(_OWN_COMMAND.sub(r"<code>\1</code>", str(escape(text))))
+
+
+def _each(template: str, values: Iterable[object]) -> Markup:
+    """The template is ours. The values are escaped, unless they are markup already."""
+    return Markup().join(map(Markup(template).format, values))

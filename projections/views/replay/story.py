@@ -1,0 +1,153 @@
+"""A stretch of the log told as a story: a scene for each turn, and for what happened between turns."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import lru_cache, partial
+from itertools import groupby
+
+from msgspec import Struct, field
+
+from eventstore.events.base import MINUTE
+from eventstore.events.gate import GateDecided
+from eventstore.events.sessions import ModelReplied, SessionGone, SessionParked, Taint, TurnEnded, TurnStarted
+from eventstore.log import Log
+from eventstore.records import Record
+from projections.folds.registry import evolve
+from projections.folds.state import State
+from projections.language import _
+from projections.moments import in_family
+from projections.queries.schedules import to_datetime
+from projections.views.replay.story_lines import StoryLine, line_for, opening_of, session_label
+
+# Scenes come out in the order that they began. A turn that would hold back more than these is told in parts.
+MAX_WAITING_SCENES = 200
+MAX_LINES = 100
+
+
+class Scene(Struct):
+    """The shape of `replay --json`."""
+
+    position: int  # Of what opened it.
+    start: datetime
+    end: datetime
+    session: str | None
+    label: str
+    opening: str = ""  # How the turn began.
+    lead: str | None = None  # human, wake or ungranted; None between turns.
+    taint: Taint = "clean"
+    lines: list[StoryLine] = field(default_factory=list, name="beats")
+    routine_calls: Counter[str] = field(default_factory=Counter)  # By tool.
+    tokens: int = 0
+    outcome: str | None = None  # How the turn ended, if it did within the scene.
+    turns: int = 1  # More if uneventful wakes were folded together.
+
+
+class Story:
+    """Folds `state` on through the records that it tells. `tallies` count what has been told so far."""
+
+    def __init__(
+        self, log: Log, state: State, zone: str, session: str | None = None, *, unfolded: bool = False
+    ) -> None:
+        self.log, self.state, self.zone, self.session = log, state, zone, session
+        self.tallies = state.tallies.afresh(session)
+        self._unfolded = unfolded
+        self._label = lru_cache(maxsize=1024)(partial(session_label, log))
+        self._waiting: deque[Scene] = deque()
+        self._running: dict[str | None, Scene] = {}
+        self._between: tuple[int, str | None] | None = None  # The minute and session of the last scene.
+
+    def scenes(self, records: Iterable[Record]) -> Iterator[Scene]:
+        scenes = _without_blanks(self._scenes(records))
+        return scenes if self._unfolded else _without_repeats(scenes)
+
+    def _scenes(self, records: Iterable[Record]) -> Iterator[Scene]:
+        waiting = self._waiting
+        for record in records:
+            evolve(self.state, record)
+            if self.session is None or record.session is None or in_family(self.state, record, self.session):
+                self.tallies.enter(self.state, record)
+                self._tell(record)
+            # The last scene is kept back, since what comes next may belong to it.
+            while len(waiting) > 1:
+                if self._running.get(waiting[0].session) is waiting[0]:
+                    if len(waiting) <= MAX_WAITING_SCENES:
+                        break
+                    del self._running[waiting[0].session]
+                yield waiting.popleft()
+        yield from waiting
+
+    def _tell(self, record: Record) -> None:
+        event, session = record.event, self.state.sessions.get(record.session or "")
+        in_turn = session is not None and (session.turn is not None or isinstance(event, TurnEnded))
+        if isinstance(event, TurnStarted | SessionGone | SessionParked):
+            self._running.pop(record.session, None)
+        if session is None or not in_turn:
+            self._tell_between_turns(record)
+            return
+        scene = self._running.get(session.id)
+        if scene is None or len(scene.lines) >= MAX_LINES:
+            scene = self._running[session.id] = self._begin(record)
+            scene.opening = "" if isinstance(event, TurnStarted) else _("The turn went on.")
+        scene.end = to_datetime(record.time, self.zone)
+        scene.lead, scene.taint = session.authority.kind, session.authority.taint
+        if not scene.opening and (opening := opening_of(self.log, self.state, record, self.zone)):
+            scene.position, scene.opening = record.position, opening
+        elif line := line_for(self.log, self.state, record, self.zone, self._unfolded):
+            scene.lines.append(line)
+        elif isinstance(event, GateDecided):
+            scene.routine_calls[event.tool] += 1
+        elif isinstance(event, ModelReplied):
+            scene.tokens += event.input_tokens + event.cached_tokens + event.output_tokens
+        if isinstance(event, TurnEnded):
+            scene.outcome = event.outcome
+            del self._running[session.id]
+
+    def _tell_between_turns(self, record: Record) -> None:
+        # A call with no turn around it has no scene to be folded into.
+        if line := line_for(self.log, self.state, record, self.zone, unfolded=True):
+            place = (record.time // MINUTE, record.session)
+            if self._between != place or len(self._waiting[-1].lines) >= MAX_LINES:
+                self._begin(record)
+                self._between = place
+            self._waiting[-1].lines.append(line)
+
+    def _begin(self, record: Record) -> Scene:
+        time, session = to_datetime(record.time, self.zone), self.state.sessions.get(record.session or "")
+        label = self._label(session.root if session else record.session) if record.session else "wakeledger"
+        if session and session.parent:
+            label = f"{label} › {self._label(session.id, child=True)}"
+        self._waiting.append(Scene(record.position, time, time, record.session, label))
+        self._between = None
+        return self._waiting[-1]
+
+
+def _without_blanks(scenes: Iterable[Scene]) -> Iterator[Scene]:
+    for scene in scenes:
+        if scene.opening or scene.lines or scene.routine_calls or scene.tokens:
+            if scene.lead and not scene.opening:
+                scene.opening = _("The host opened a turn.")
+            yield scene
+
+
+def _without_repeats(scenes: Iterable[Scene]) -> Iterator[Scene]:
+    """While nothing else happens, uneventful wakes for one purpose and with the same tools make one scene."""
+
+    def calm_day(scene: Scene) -> object:
+        calm = scene.lead == "wake" and scene.outcome == "completed" and not scene.lines
+        return calm and scene.start.date()
+
+    for calm, run in groupby(scenes, calm_day):
+        if not calm:
+            yield from run
+            continue
+        firsts: dict[object, Scene] = {}
+        for scene in run:
+            first = firsts.setdefault(
+                (scene.session, scene.opening, scene.taint, *sorted(scene.routine_calls)), scene
+            )
+            if first is not scene:
+                first.end, first.turns = scene.end, first.turns + 1
+                first.tokens += scene.tokens
+                first.routine_calls += scene.routine_calls
+        yield from firsts.values()

@@ -1,0 +1,223 @@
+"""Which events a story stops for, and how it words them."""
+
+import re
+from datetime import datetime
+from pathlib import PureWindowsPath
+from typing import Literal
+
+from msgspec import Struct
+
+from eventstore.events import companion, gate, grants, nodes, sessions, triggers, wakes, watches
+from eventstore.events.base import Event
+from eventstore.log import Log
+from eventstore.records import Record
+from projections.folds.state import State
+from projections.language import _
+from projections.queries.schedules import to_datetime
+from projections.views.events import words_at
+from projections.views.gate.denials import reasons_for
+from projections.views.phrases import (
+    Text,
+    call_summary,
+    excerpt,
+    printable,
+    quoted,
+    spec_phrase,
+    terms_phrase,
+)
+from projections.views.sentences import sentence
+
+# The node of a log that was made from DSH's own. Its rulings were made afterwards, and stopped nothing.
+IMPORTED = "imported"
+
+Tone = Literal["plain", "granted", "held", "stopped"]
+
+# Bookkeeping, or told by a scene's opening and closing.
+_SILENT = (
+    sessions.SessionOpened,
+    sessions.SessionParked,
+    sessions.SessionResumed,
+    sessions.SessionTold,
+    sessions.TurnStarted,
+    sessions.TurnFollowedOn,
+    sessions.TurnExposed,
+    sessions.ModelReplied,
+    sessions.JobStarted,
+    triggers.TriggerFired,
+    grants.GrantExtended,
+    wakes.WakeAdmitted,
+    wakes.NoticeDelivered,
+    wakes.NoticeAcknowledged,
+    watches.RoomRead,
+    watches.FilesChanged,
+    watches.WebhookReceived,
+    companion.StateNoted,
+    companion.VisitImported,
+)
+_UUID = re.compile(r"(?:session-)?([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class StoryLine(Struct):
+    position: int
+    time: datetime
+    type: str  # Of its event.
+    tone: Tone
+    text: str
+    detail: str = ""
+
+
+def line_for(log: Log, state: State, record: Record, zone: str, unfolded: bool) -> StoryLine | None:
+    """`state` has the record in it. Routine calls are told only when `unfolded`."""
+    event = record.event
+    if not (_worth_telling(state, record) or (unfolded and isinstance(event, gate.GateDecided))):
+        return None
+    text, detail = log.text(words_at(record)), ""
+    if isinstance(event, gate.GateDecided):
+        told = _call_told(event, text, record.node == IMPORTED)
+        detail = "" if event.outcome == "allow" else reasons_for(event, text.get("reason"))
+    else:
+        told = _told(event, text, zone)
+    if isinstance(event, grants.GrantProposed | grants.GrantBound) and not getattr(event, "proposal", None):
+        detail = terms_phrase(event.terms, zone)
+    time = to_datetime(record.time, zone)
+    return StoryLine(record.position, time, event.type, _tone(event), printable(told), excerpt(detail, 600))
+
+
+def opening_of(log: Log, state: State, record: Record, zone: str) -> str | None:
+    """How a turn began, if this is the message or the notice that began it."""
+    match record.event:
+        case sessions.MessageSeen(channel="prompt", authority=sessions.Authority()):
+            return printable(_told(record.event, log.text(record.position), zone))
+        case wakes.NoticeDelivered(id, authority=sessions.Authority()):
+            notice = state.notices[id]
+            purposes = (_purpose(part.armed, log.text(part.armed.words), zone) for part in notice.parts)
+            wording = (
+                _("Woke again after a crash, for {purposes}, on grant {grants}.")
+                if notice.kind == "follow_up"
+                else _("Woke for {purposes}, on grant {grants}.")
+            )
+            return printable(wording.format(purposes=", ".join(purposes), grants=", ".join(notice.grants)))
+    return None
+
+
+def session_label(log: Log, session: str, child: bool = False) -> str:
+    """The id, if someone chose it. Otherwise enough of it for --session, after the session's folder."""
+    if not (generated := _UUID.fullmatch(session)):
+        return excerpt(session, 40)
+    opened = next(log.read(session=session, limit=1))
+    # This flavour of path splits at either kind of slash.
+    folder = "" if child else PureWindowsPath(log.text(opened.position).get("cwd") or "").name
+    return f"{excerpt(folder, 24)} {generated[1]}".strip()
+
+
+def _worth_telling(state: State, record: Record) -> bool:
+    match record.event:
+        case gate.GateDecided() as call:
+            unattended = state.session_of(record).authority.kind != "human"
+            sent_out = call.reply_under or (call.screening.outward and unattended)
+            return call.outcome != "allow" or call.layer in ("pass", "outage") or bool(sent_out)
+        case sessions.TurnEnded(outcome=outcome):
+            return outcome not in ("completed", "blocked")
+        case sessions.MessageSeen(sender=sender, channel=channel):
+            # A click or an answer is told by what it brought about.
+            return sender != "host" and channel in ("prompt", "steer", "command")
+        case watches.RoomAdvanced(gaps=gaps, change=change):
+            return bool(gaps or change)
+        case grants.GrantExpired(id):
+            in_use = any(trigger.grant == id for trigger in state.triggers.values())
+            return in_use or id not in state.grants or state.grants[id].terms.standing
+        case (
+            grants.GrantBound(basis="approval")
+            | triggers.TriggerArmed(spec=triggers.Retry())
+            | triggers.TriggerCancelled(by="service")
+        ):
+            return False
+        case nodes.PolicyLoaded() | gate.ApprovalExpired():
+            return record.node != IMPORTED
+    return not isinstance(record.event, _SILENT)
+
+
+def _told(event: Event, text: Text, zone: str) -> str:
+    match event:
+        case sessions.MessageSeen(sender="human"):
+            return _("The user said {words}").format(words=quoted(text.get("text"), 300))
+        case sessions.MessageSeen(sender="parent"):
+            return _("This subagent was told {words}").format(words=quoted(text.get("text"), 300))
+        case grants.GrantBound(id, basis="confirmed"):
+            return _("The user confirmed grant {id}.").format(id=id)
+        case grants.GrantBound(id, basis="reminder"):
+            return _("That message allows a reminder, as grant {id}.").format(id=id)
+        case grants.GrantBound(id):
+            return _("The user gave grant {id}.").format(id=id)
+        case grants.GrantProposed(id, arms=arms):
+            about = text.get("reason") or text.get("title") or text.get("note")
+            purpose = spec_phrase(arms.spec, text, zone) if arms and not about else quoted(about, 300)
+            return _("The agent asked for grant {id}: {purpose}").format(id=id, purpose=purpose)
+        case triggers.TriggerArmed(id, grant, spec):
+            about = text.get("title") or text.get("note")
+            return _("Trigger {id} was set on grant {grant}, {schedule}.").format(
+                id=f"{id} {quoted(about)}" if about else id,
+                grant=grant,
+                schedule=spec_phrase(spec, text, zone),
+            )
+    return sentence(event, text, zone)
+
+
+def _call_told(event: gate.GateDecided, text: Text, imported: bool) -> str:
+    if event.layer == "outage":
+        ran = _("Ran {call} while the service was away.")
+        wording = ran if event.outcome == "allow" else _("Denied {call} while the service was away.")
+    elif event.layer == "pass":
+        wording = _("Ran {call}, as the user had approved ({id}).")
+    elif event.outcome == "allow":
+        wording = _("Ran {call}.")
+    elif event.outcome == "ask":
+        wording = (
+            _("Would have asked about {call}.") if imported else _("Asked the user about {call} ({id}).")
+        )
+    elif imported:
+        wording = _("Would have denied {call}.")
+    elif event.approval:
+        wording = _("Denied {call}. It waits for approval as {id}.")
+    else:
+        wording = _("Denied {call}. No approval can lift that.")
+    return wording.format(call=call_summary(event.tool, text.get("arguments")), id=event.approval)
+
+
+def _purpose(armed: triggers.TriggerArmed, text: Text, zone: str) -> str:
+    if isinstance(armed.spec, triggers.Retry):
+        return _("the retry of approved call {id}").format(id=armed.spec.approval)
+    about = text.get("title") or text.get("note")
+    if about:
+        return f"{quoted(about, 80)} ({armed.trigger})"
+    return _("trigger {id} ({schedule})").format(
+        id=armed.trigger, schedule=spec_phrase(armed.spec, text, zone)
+    )
+
+
+def _tone(event: Event) -> Tone:
+    match event:
+        case (
+            gate.GateDecided(outcome="deny")
+            | sessions.TurnEnded(outcome="error")
+            | nodes.BridgeLeft(silent=True)
+        ):
+            return "stopped"
+        case (
+            grants.GrantBound()
+            | gate.GateDecided(layer="pass")
+            | gate.ApprovalAnswered(answer="allowed" | "approved")
+        ):
+            return "granted"
+        case (
+            gate.GateDecided(outcome="ask")
+            | gate.JudgeDegraded()
+            | grants.GrantProposed()
+            | sessions.TurnEnded()
+            | sessions.TurnRejected()
+            | wakes.WakeRefused()
+            | wakes.NoticeWithdrawn()
+            | wakes.WakesPaused()
+        ):
+            return "held"
+    return "plain"

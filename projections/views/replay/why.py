@@ -1,0 +1,138 @@
+"""Why an event happened, back to a human's words, and what followed from it."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+
+from eventstore.events.gate import ApprovalAnswered, GateDecided
+from eventstore.events.grants import GrantBound, GrantProposed
+from eventstore.events.sessions import ModelReplied
+from eventstore.events.triggers import TriggerArmed, TriggerFired
+from eventstore.events.wakes import Activity, NoticeAttached, WakeAdmitted
+from eventstore.events.watches import FilesChanged, RoomAdvanced, WebhookReceived
+from eventstore.log import Log
+from eventstore.records import Record
+from projections.language import _
+from projections.moments import BadMoment
+from projections.views.events import EventView, event_line, event_views
+
+MAX_CAUSES = 200
+MAX_EFFECTS = 50
+MAX_SEARCHED = 1000
+MAX_FIRES_PER_TRIGGER = 5
+
+_WATCH_EVENTS = (RoomAdvanced, FilesChanged, WebhookReceived)
+
+
+class Why(Struct):
+    event: EventView
+    causes: list[EventView]  # Oldest first.
+    complete: bool  # False if there were more causes than are shown.
+    followed: list[EventView]  # Oldest first, without the model's token counts.
+    more_followed: bool
+
+
+def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
+    """Nothing after `until` is known to have followed."""
+    head = log.head(until).position
+    last = log.head().position
+    if position > last or (asked := log.get(position)) is None:
+        raise BadMoment(
+            _("There is no position {at}: the log ends at {head}.").format(at=position, head=last)
+        )
+    if position > head:
+        raise BadMoment(_("Event {at} had not happened yet at that moment.").format(at=position))
+    found = {position: asked}
+    # Depth first, so that the human's words are reached even when a wake merged hundreds of fires.
+    unexplained = [asked]
+    while unexplained and len(found) < MAX_CAUSES:
+        for cause in _causes(log, unexplained.pop()):
+            if cause not in found and (record := log.get(cause)):
+                found[cause] = record
+                unexplained.append(record)
+    *causes, event = event_views(log, (found[each] for each in sorted(found)), zone)
+    followed = list(event_views(log, islice(_descendants(log, asked, head), MAX_EFFECTS + 1), zone))
+    return Why(event, causes, not unexplained, followed[:MAX_EFFECTS], len(followed) > MAX_EFFECTS)
+
+
+def why_text(explained: Why, zone: str) -> str:
+    causes = [event_line(event, zone) for event in explained.causes]
+    followed = [event_line(event, zone) for event in explained.followed]
+    if not explained.complete:
+        causes.append(_("There are more causes than these {n}.").format(n=len(causes)))
+    if explained.more_followed:
+        followed.append(_("More followed than these {n}.").format(n=len(followed)))
+    sections = {
+        _("What led to it"): causes,
+        _("What happened"): [event_line(explained.event, zone)],
+        _("What followed"): followed,
+    }
+    return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
+
+
+def _causes(log: Log, record: Record) -> Iterator[int]:
+    if record.cause:
+        yield record.cause
+    match record.event:
+        case WakeAdmitted(activity=merged) | NoticeAttached(activity=merged):
+            for activity in merged:
+                yield from _fires(log, record, activity)
+        case GrantBound(proposal=int(earlier)) | TriggerArmed(asked=int(earlier)):
+            yield earlier
+        case GateDecided(layer="pass", approval=approval):
+            answers = log.read(
+                until=record.position, types=[ApprovalAnswered.type], newest_first=True, limit=MAX_SEARCHED
+            )
+            yield from (
+                each.position
+                for each in answers
+                if each.event == ApprovalAnswered(approval or "", "approved")
+            )
+
+
+def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:
+    """The first few and the last, each with what was seen: those between were armed by the same events."""
+    between = log.read(activity.first - 1, activity.last, session=record.session, limit=MAX_SEARCHED)
+    own = (
+        each.position
+        for each in between
+        if isinstance(each.event, TriggerFired) and each.event.trigger == activity.trigger
+    )
+    for fire in (*islice(own, MAX_FIRES_PER_TRIGGER - 1), activity.last):
+        yield fire
+        if (seen := log.get(fire + 1)) and isinstance(seen.event, _WATCH_EVENTS) and seen.batch <= fire:
+            yield seen.position
+
+
+def _descendants(log: Log, record: Record, until: int) -> Iterator[Record]:
+    """In order of position. An effect always stands after its cause, so a heap finds the next."""
+    found = {each.position: each for each in _taken_up(log, record, until)}
+    waiting = list(found)
+    while True:
+        direct = log.read(record.position, until, cause=record.position, limit=MAX_SEARCHED)
+        for effect in islice(
+            (each for each in direct if each.event.type != ModelReplied.type), MAX_EFFECTS + 1
+        ):
+            if found.setdefault(effect.position, effect) is effect:
+                heapq.heappush(waiting, effect.position)
+        if not waiting:
+            return
+        yield (record := found[heapq.heappop(waiting)])
+
+
+def _taken_up(log: Log, record: Record, until: int) -> Iterator[Record]:
+    """A wake names only the first fire that it merged as its cause, and a grant only the human's yes."""
+    if isinstance(record.event, TriggerFired | GrantProposed):
+        later = log.read(record.position, until, session=record.session, limit=MAX_SEARCHED)
+        yield from islice((each for each in later if _takes_up(each, record)), 1)
+
+
+def _takes_up(later: Record, earlier: Record) -> bool:
+    match later.event, earlier.event:
+        case WakeAdmitted(activity=merged) | NoticeAttached(activity=merged), TriggerFired(trigger):
+            return any(each.trigger == trigger and each.first <= earlier.position for each in merged)
+        case GrantBound(proposal=proposal), GrantProposed():
+            return proposal == earlier.position
+    return False

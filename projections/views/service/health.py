@@ -1,0 +1,56 @@
+"""Whether anything is wrong, as far as the log can tell."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from projections.folds.state import State
+from projections.language import _
+from projections.queries.schedules import to_datetime
+from projections.queries.wakes import failing_until
+from projections.views.gate.judge import judge_problems
+from projections.views.grants.expiry import running_out, running_out_text
+from projections.views.phrases import when, zone_of
+
+
+class BridgeStatus(Struct):
+    node: str
+    profile: str
+    host_version: str
+    silent: bool
+    since: datetime
+
+
+class Health(Struct):
+    problems: list[str]
+    bridges: list[BridgeStatus]
+    warnings: list[str]  # Worth knowing, though nothing is wrong yet.
+    service: Literal["running", "stopped"] | None = None  # None for a copy of a log, or the past.
+
+
+def health(state: State, now: int) -> Health:
+    problems = [
+        _(
+            "The bridge in DSH profile {profile} went silent at {time}. If DSH is still running, it is "
+            "ungated: run `wakeledger doctor`."
+        ).format(profile=bridge.profile, time=when(bridge.since, zone_of(state, bridge.node)))
+        for bridge in state.bridges.values()
+        if bridge.silent
+    ]
+    problems += [
+        _(
+            "{n} woken turns in a row failed in session {id}. It is not woken before {time}, "
+            "or until `wakeledger resume`."
+        ).format(n=session.failures, id=session.id, time=when(until, zone_of(state, session.node)))
+        for session in state.sessions.values()
+        if (until := failing_until(session)) > now
+    ]
+    problems += judge_problems(state)
+    bridges = [
+        BridgeStatus(
+            bridge.node, bridge.profile, bridge.host_version, bridge.silent, to_datetime(bridge.since)
+        )
+        for bridge in state.bridges.values()
+    ]
+    return Health(problems, bridges, [running_out_text(state, grant) for grant in running_out(state, now)])

@@ -1,0 +1,307 @@
+"""What is live at one moment: the shape of `status --json`. Fields are added, never removed."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from eventstore.events.base import DAY, SECOND
+from eventstore.events.gate import Layer, Verdict
+from eventstore.events.grants import Basis, Terms
+from eventstore.events.sessions import MessageSeen, Taint
+from eventstore.events.triggers import Mode
+from eventstore.events.wakes import NoticeDelivered, Reason
+from eventstore.log import Log
+from projections.folds.approvals import Approval
+from projections.folds.grants import Grant, Proposal
+from projections.folds.notices import Notice
+from projections.folds.sessions import Session
+from projections.folds.state import State
+from projections.folds.triggers import Trigger
+from projections.language import _
+from projections.queries.authority import authority_of
+from projections.queries.schedules import to_datetime
+from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
+from projections.views.gate.denials import reasons_for
+from projections.views.phrases import (
+    call_summary,
+    excerpt,
+    refusal_phrase,
+    spec_phrase,
+    terms_phrase,
+    zone_of,
+)
+from projections.views.service.health import Health, health
+
+
+class SessionStatus(Struct):
+    id: str
+    node: str
+    parent: str | None
+    cwd: str | None
+    lead: Literal["human", "wake", "ungranted"]
+    taint: Taint
+    busy: bool
+    paused: bool
+    gone: str | None
+    host_connected: bool
+    failures: int
+    active_at: datetime
+    title: str | None  # The first thing said in it.
+
+
+class GrantStatus(Struct, kw_only=True):
+    id: str
+    session: str
+    position: int
+    state: Literal["proposed", "live", "exhausted", "expired", "revoked", "replaced"]
+    terms: str  # In words, as the human confirms them.
+    tools: tuple[str, ...]
+    wakes: int | None
+    wakes_per_day: int | None
+    gap_seconds: float
+    standing: bool
+    expires: datetime
+    wakes_left: int | None
+    wakes_spent: int = 0
+    wakes_today: int = 0  # In the last 24 hours.
+    basis: Basis | None = None
+    message_id: str | None = None
+    purpose: str | None = None  # For a proposal: the model's reason, or its trigger.
+
+
+class TriggerStatus(Struct):
+    id: str
+    session: str
+    position: int
+    grant: str
+    kind: str
+    schedule: str
+    mode: Mode
+    title: str | None
+    note: str | None
+    state: Literal["armed", "spent", "suspended"]
+    due: datetime | None
+    waiting: int  # Fires that the session has not heard of.
+    reasons: tuple[Reason, ...]  # What stands against them now.
+    held: str | None  # Why they wait, in words.
+
+
+class NoticeStatus(Struct):
+    id: str
+    session: str
+    position: int
+    time: datetime
+    kind: Literal["wake", "rider", "follow_up"]
+    stage: Literal["queued", "delivered", "finished"]
+    outcome: str | None
+    triggers: list[str]
+    grants: tuple[str, ...]
+    taint: Taint
+    about: str  # What its triggers were for.
+
+
+class ApprovalStatus(Struct):
+    id: str
+    session: str
+    position: int
+    time: datetime
+    state: Literal["pending", "approved"]
+    tool: str
+    call: str  # In a line.
+    arguments: str | None
+    cwd: str | None
+    verdict: Verdict
+    layer: Layer
+    rule: str
+    reason: str
+    expires: datetime
+    led: bool  # Untrusted text opened the turn that made the call.
+
+
+class Status(Struct):
+    position: int
+    time: datetime
+    paused: bool
+    sessions: list[SessionStatus]
+    grants: list[GrantStatus]
+    triggers: list[TriggerStatus]
+    notices: list[NoticeStatus]
+    approvals: list[ApprovalStatus]
+    health: Health
+    time_zone: str
+
+
+def status(log: Log, state: State, now: int, session: str | None = None) -> Status:
+    """With a `session`, only what concerns it and its children."""
+    shown = {each.id for each in state.sessions.values() if session in (None, each.id, each.root)}
+    return Status(
+        state.position,
+        to_datetime(now),
+        state.paused,
+        [session_status(log, state, each) for each in state.sessions.values() if each.id in shown],
+        [proposal_status(log, state, each) for each in state.proposals.values() if each.session in shown]
+        + [grant_status(state, each, now) for each in state.grants.values() if each.session in shown],
+        [trigger_status(log, state, each, now) for each in state.triggers.values() if each.session in shown],
+        [notice_status(log, state, each) for each in state.notices.values() if each.session in shown],
+        [approval_status(log, each) for each in state.approvals.values() if each.session in shown],
+        health(state, now),
+        zone_of(state),
+    )
+
+
+def session_status(log: Log, state: State, session: Session) -> SessionStatus:
+    authority = authority_of(state, session)
+    return SessionStatus(
+        session.id,
+        session.node,
+        session.parent,
+        log.text(session.opened).get("cwd"),
+        authority.kind,
+        authority.taint,
+        session.turn is not None,
+        is_paused(state, session),
+        session.gone,
+        host_present(state, session),
+        session.failures,
+        to_datetime(session.active_at),
+        session_title(log, session.id, state.position),
+    )
+
+
+def session_title(log: Log, session: str, until: int) -> str | None:
+    first = next(log.read(until=until, session=session, types=[MessageSeen.type], limit=1), None)
+    return excerpt(log.text(first.position).get("text")) if first else None
+
+
+def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
+    shown = _offer(state, proposal, proposal.terms)
+    text = log.text(proposal.position)
+    shown.purpose = text.get("reason") or text.get("note")
+    if proposal.arms:
+        schedule = spec_phrase(
+            proposal.arms.spec, log.text(proposal.arms.words), _zone(state, proposal.session)
+        )
+        shown.purpose = f"{schedule}: {shown.purpose}" if shown.purpose else schedule
+    return shown
+
+
+def grant_status(state: State, grant: Grant, now: int) -> GrantStatus:
+    shown = _offer(state, grant, grant.terms)
+    if grant.successor:
+        shown.state = "replaced"
+    elif not grant.live(now):
+        shown.state = grant.ended or "expired"
+    else:
+        shown.state = "exhausted" if grant.wakes_left == 0 else "live"
+    shown.basis, shown.message_id = grant.basis, grant.message_id
+    shown.wakes_spent, shown.wakes_left = grant.spent, grant.wakes_left
+    shown.wakes_today = sum(time > now - DAY for time in grant.wake_times)
+    return shown
+
+
+def trigger_status(log: Log, state: State, trigger: Trigger, now: int) -> TriggerStatus:
+    armed, zone = trigger.armed, _zone(state, trigger.session)
+    text = log.text(armed.words)
+    refused = refusal(state, trigger, now) if trigger.suspended or wants_to_wake(trigger) else None
+    return TriggerStatus(
+        trigger.id,
+        trigger.session,
+        trigger.position,
+        trigger.grant,
+        str(armed.spec.__struct_config__.tag),
+        spec_phrase(armed.spec, text, zone),
+        armed.mode,
+        text.get("title"),
+        text.get("note"),
+        "suspended" if trigger.suspended else "spent" if trigger.spent else "armed",
+        to_datetime(trigger.due) if trigger.active and trigger.due is not None else None,
+        trigger.waiting.count if trigger.waiting else 0,
+        refused.reasons if refused else (),
+        refusal_phrase(refused, zone) if refused else _waiting_for(state, trigger),
+    )
+
+
+def notice_status(log: Log, state: State, notice: Notice) -> NoticeStatus:
+    zone = _zone(state, notice.session)
+    triggers = [(part.armed.spec, log.text(part.armed.words)) for part in notice.parts]
+    about = [
+        text.get("title") or text.get("note") or spec_phrase(spec, text, zone) for spec, text in triggers
+    ]
+    return NoticeStatus(
+        notice.id,
+        notice.session,
+        notice.position,
+        to_datetime(notice.time),
+        notice.kind,
+        notice.stage,
+        notice.outcome,
+        [part.activity.trigger for part in notice.parts],
+        notice.grants,
+        notice.taint,
+        "; ".join(map(excerpt, about)),
+    )
+
+
+def approval_status(log: Log, approval: Approval) -> ApprovalStatus:
+    call, text = approval.call, log.text(approval.position)
+    return ApprovalStatus(
+        approval.id,
+        approval.session,
+        approval.position,
+        to_datetime(approval.time),
+        "approved" if approval.approved else "pending",
+        call.tool,
+        call_summary(call.tool, text.get("arguments")),
+        text.get("arguments"),
+        text.get("cwd"),
+        call.verdict,
+        call.layer,
+        call.rule,
+        reasons_for(call, text.get("reason")),
+        to_datetime(approval.expires),
+        _was_led(log, approval.position),
+    )
+
+
+def _was_led(log: Log, call: int) -> bool:
+    record = log.get(call)
+    origin = log.get(record.cause) if record and record.cause else None
+    authority = (
+        origin.event.authority if origin and isinstance(origin.event, MessageSeen | NoticeDelivered) else None
+    )
+    return authority is not None and authority.taint == "led"
+
+
+def _offer(state: State, of: Grant | Proposal, terms: Terms) -> GrantStatus:
+    return GrantStatus(
+        id=of.id,
+        session=of.session,
+        position=of.position,
+        state="proposed",
+        terms=terms_phrase(terms, _zone(state, of.session)),
+        tools=terms.tools,
+        wakes=terms.wakes,
+        wakes_left=terms.wakes,
+        wakes_per_day=terms.wakes_per_day,
+        gap_seconds=terms.min_interval / SECOND,
+        standing=terms.standing,
+        expires=to_datetime(terms.expires),
+    )
+
+
+def _waiting_for(state: State, trigger: Trigger) -> str | None:
+    session = state.sessions[trigger.session]
+    if trigger.waiting is None:
+        return None
+    if trigger.armed.mode != "wake":
+        return _("it waits for the user's next turn.")
+    if not host_present(state, session):
+        return _("it waits for DSH, which is not running or has not loaded the bridge.")
+    if session.turn or in_flight(state, session.id):
+        return _("it waits for the session, which is busy.")
+    return _("it waits for the host to open the session.")
+
+
+def _zone(state: State, session: str) -> str:
+    return zone_of(state, state.sessions[session].node)

@@ -1,0 +1,95 @@
+"""A status in plain lines, for a terminal, a slash command or the model."""
+
+from projections.language import _
+from projections.queries.schedules import to_instant
+from projections.views.phrases import excerpt, printable, quoted, wakes_left_clause, when
+from projections.views.service.status import GrantStatus, SessionStatus, Status, TriggerStatus
+
+
+def status_text(status: Status, zone: str) -> str:
+    problems = status.health.problems
+    if status.paused:
+        problems = [*problems, _("All wakes are paused. `wakeledger resume` ends that.")]
+    sections = {
+        _("Problems"): problems,
+        _("Waiting for you"): _needs(status, zone),
+        _("Sessions"): [_session_line(each) for each in status.sessions if each.busy or not each.parent],
+        _("Grants"): [_grant_line(each) for each in status.grants if _worth_showing(each, status)],
+        _("Triggers"): [trigger_line(each, zone) for each in status.triggers],
+        _("Unused passes"): [
+            f"{each.id}  {each.call}" for each in status.approvals if each.state == "approved"
+        ],
+    }
+    blocks = [
+        "\n".join([heading, *(f"  {line}" for line in lines)]) for heading, lines in sections.items() if lines
+    ]
+    return printable("\n\n".join(blocks)) or _(
+        "No sessions yet. Run `wakeledger dsh install`, then start DSH."
+    )
+
+
+def trigger_line(trigger: TriggerStatus, zone: str) -> str:
+    parts = [trigger.id, trigger.schedule]
+    if about := trigger.title or trigger.note:
+        parts.append(quoted(about, 200))
+    parts.append(_("grant {id}").format(id=trigger.grant))
+    if trigger.due and trigger.kind != "at":
+        parts.append(_("next {time}").format(time=when(to_instant(trigger.due), zone)))
+    if trigger.held:
+        wording = _("suspended: {why}") if trigger.state == "suspended" else _("due and undelivered: {why}")
+        parts.append(wording.format(why=trigger.held))
+    elif trigger.state == "suspended":  # Its session was archived, and is back.
+        parts.append(_("suspended until `/wake renew {id}`").format(id=trigger.grant))
+    return "  ".join(parts)
+
+
+def _needs(status: Status, zone: str) -> list[str]:
+    approvals = [
+        _("{id}  {call}: {reason} `wakeledger approve {id}` or `revoke {id}`").format(
+            id=each.id, call=each.call, reason=each.reason
+        )
+        for each in status.approvals
+        if each.state == "pending"
+    ]
+    proposals = [
+        _("{id}  {purpose} with {terms}. `wakeledger grant --confirm {id}` or `revoke {id}`").format(
+            id=each.id, purpose=quoted(each.purpose, 200), terms=each.terms
+        )
+        for each in status.grants
+        if each.state == "proposed"
+    ]
+    unseen = [
+        _("{id}  a woken turn at {time} in {session} ended ({outcome}); `wakeledger why {position}`").format(
+            id=each.id,
+            time=when(to_instant(each.time), zone),
+            session=each.session,
+            outcome=each.outcome,
+            position=each.position,
+        )
+        for each in status.notices
+        if each.stage == "finished" and each.kind != "rider"
+    ]
+    return [*approvals, *proposals, *status.health.warnings, *unseen]
+
+
+def _session_line(session: SessionStatus) -> str:
+    leads = {"human": _("led by the user"), "wake": _("woken"), "ungranted": _("led by nobody")}
+    marks = [
+        _("busy") if session.busy else _("idle"),
+        leads[session.lead],
+        session.taint,
+        _("paused") if session.paused else "",
+        session.gone or "",
+        "" if session.host_connected else _("host away"),
+    ]
+    return f"{session.id}  {', '.join(filter(None, marks))}  {excerpt(session.cwd or '')}".rstrip()
+
+
+def _worth_showing(grant: GrantStatus, status: Status) -> bool:
+    in_use = any(trigger.grant == grant.id for trigger in status.triggers)
+    return in_use or (grant.state == "live" and grant.basis != "approval")
+
+
+def _grant_line(grant: GrantStatus) -> str:
+    left = wakes_left_clause(grant.wakes_left)
+    return f"{grant.id}  {grant.session}  {grant.state}{left}  ({grant.terms})"

@@ -1,0 +1,117 @@
+"""Why a session did not wake: what stood in the way at one moment."""
+
+from datetime import datetime
+from itertools import islice
+
+from msgspec import Struct
+
+from eventstore.events.base import MINUTE
+from eventstore.events.grants import GrantExpired, GrantRevoked
+from eventstore.events.triggers import TriggerCancelled
+from eventstore.events.wakes import NoticeWithdrawn, Reason, WakeAdmitted, WakeRefused
+from eventstore.log import Log
+from projections.folds.state import State
+from projections.folds.triggers import Trigger
+from projections.language import _
+from projections.moments import session_meant
+from projections.queries.schedules import to_datetime
+from projections.queries.wakes import host_present, in_flight, refusal
+from projections.views.events import EventView, event_line, event_views
+from projections.views.phrases import printable, quoted, refusal_phrase, when
+from projections.views.replay.why import MAX_SEARCHED
+from projections.views.service.status import trigger_status
+
+MAX_RECENT = 5
+_TELLING = (WakeAdmitted, WakeRefused, NoticeWithdrawn, TriggerCancelled, GrantRevoked, GrantExpired)
+
+
+class Obstacle(Struct):
+    id: str  # Of a trigger or a proposed grant.
+    position: int  # For `why`.
+    reasons: tuple[Reason, ...]  # Empty unless a wake would be refused.
+    summary: str
+
+
+class WhyNot(Struct):
+    position: int
+    time: datetime
+    session: str
+    answer: str
+    obstacles: list[Obstacle]
+    recent: list[EventView]  # Its last wakes, refusals and endings, oldest first.
+
+
+def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot:
+    """A subagent is never woken, so the answer is about its root."""
+    session = session_meant(log, session)
+    root = state.sessions[session].root if session in state.sessions else session
+    obstacles = [
+        *(_held(log, state, each, now, zone) for each in state.triggers.values() if each.session == root),
+        *(
+            Obstacle(each.id, each.position, (), _unconfirmed(each.id))
+            for each in state.proposals.values()
+            if each.session == root
+        ),
+    ]
+    latest = log.read(until=state.position, session=root, newest_first=True, limit=MAX_SEARCHED)
+    recent = islice((record for record in latest if isinstance(record.event, _TELLING)), MAX_RECENT)
+    return WhyNot(
+        state.position,
+        to_datetime(now),
+        root,
+        _answer(log, state, root, zone, bool(obstacles)),
+        obstacles,
+        list(event_views(log, reversed(list(recent)), zone)),
+    )
+
+
+def why_not_text(explained: WhyNot, zone: str) -> str:
+    lines = [explained.answer, *(f"  {each.summary}" for each in explained.obstacles)]
+    if explained.recent:
+        lines += ["", _("Before that"), *(event_line(event, zone) for event in explained.recent)]
+    return "\n".join(lines)
+
+
+def _answer(log: Log, state: State, session: str, zone: str, armed: bool) -> str:
+    if notice := in_flight(state, session):
+        if notice.stage == "delivered":
+            wording = _("It did wake, at {time} ({id}), and that turn was still running.")
+        elif host_present(state, state.sessions[session]):
+            wording = _("A wake was admitted at {time} ({id}), but the host had not taken it yet.")
+        else:
+            wording = _("A wake was admitted at {time} ({id}), but DSH went away before taking it.")
+        return wording.format(time=when(notice.time, zone), id=notice.id)
+    if armed:
+        return _("Nothing could wake it then:")
+    if any(log.read(until=state.position, session=session, limit=1)):
+        return _("Nothing was armed to wake it then.")
+    return _("The session had not opened yet.")
+
+
+def _held(log: Log, state: State, trigger: Trigger, now: int, zone: str) -> Obstacle:
+    shown = trigger_status(log, state, trigger, now)
+    reasons = shown.reasons
+    if shown.held:
+        why = _("it had fired, but {why}").format(why=shown.held)
+    elif trigger.armed.mode != "wake":
+        why = _("its mode is {mode}, which wakes nobody.").format(mode=trigger.armed.mode)
+    elif not trigger.active:
+        why = _("it had fired for the last time.")
+    elif trigger.due is not None and trigger.due + MINUTE < now:
+        why = _("it was due at {time}, but the service was not running, or its machine was asleep.").format(
+            time=when(trigger.due, zone)
+        )
+    elif trigger.due is not None:
+        why = _("it was not due until {time}.").format(time=when(trigger.due, zone))
+    elif refused := refusal(state, trigger, now):
+        reasons = refused.reasons
+        why = _("nothing new had come, and {why}").format(why=refusal_phrase(refused, zone))
+    else:
+        why = _("nothing new had come.")
+    about = shown.title or shown.note
+    name = f"{trigger.id} {quoted(about, 60)}" if about else trigger.id
+    return Obstacle(trigger.id, trigger.position, reasons, printable(f"{name} ({shown.schedule}): {why}"))
+
+
+def _unconfirmed(grant: str) -> str:
+    return _("{id}: it was proposed, and nobody had confirmed it. Run `/wake confirm {id}`.").format(id=grant)
