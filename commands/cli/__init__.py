@@ -7,18 +7,18 @@ from typing import Any
 
 import click
 
-# Verb: its module here, and its line in the help.
+# For each verb: its module under this package, and its line in `wakeledger --help`.
 VERBS = {
     "serve": ("service.serving", "Run the service."),
     "stop": ("service.serving", "Stop the service, and keep it stopped."),
     "dsh": ("hosts.dsh", "Install or remove the bridge in DeepSeek Harness."),
     "doctor": ("service.doctor", "Check that the service runs and the bridge is loaded."),
     "panel": ("service.panel", "Open the panel in a browser."),
-    "demo": ("service.demo", "Look at a simulated night."),
-    "status": ("replay.history", "Show what is live, and what waits for you."),
+    "demo": ("service.demo", "Play a simulated night, and open the panel on it."),
+    "status": ("replay.history", "Show sessions, grants, triggers and what waits for you."),
     "log": ("replay.history", "List events."),
     "why": ("replay.history", "Trace an event back to a human's words."),
-    "replay": ("replay.command", "Tell the story of a night, or decide it again."),
+    "replay": ("replay.command", "Tell what happened, or recheck the recorded decisions."),
     "diff": ("replay.diff", "Show what changed between two moments."),
     "ledger": ("grants.ledger", "Count wakes, refusals, tool calls and tokens."),
     "verify": ("log.verify", "Check that the log has not been altered."),
@@ -28,20 +28,22 @@ VERBS = {
     "resume": ("grants.actions", "Let wakes happen again."),
     "approve": ("grants.actions", "Let a denied call through once."),
     "ack": ("grants.actions", "Mark woken turns as seen."),
-    "erase": ("log.erase", "Remove words from the log for good."),
+    "erase": ("log.erase", "Erase stored text from the log for good."),
     "alarm": ("triggers.alarm", "Preview, list and cancel alarms."),
     "watch": ("triggers.watch", "Watch rooms, files and webhooks."),
     "memory": ("companion.memory", "Read and edit the companion's memory."),
-    "check": ("gate.check", "Explain what the gate makes of a command."),
+    "check": ("gate.check", "Explain how the gate would rule on a shell command."),
     "rules": ("gate.rules", "List the gate's rules."),
     "judge": ("gate.judge", "Set up the semantic judge."),
     "import": ("importing", "Bring in a log, DSH's sessions or aiyayi's memory."),
     "export": ("log.copying", "Write the log as JSON Lines."),
-    "backup": ("log.copying", "Copy the log, even while it runs."),
+    "backup": ("log.copying", "Copy the log, even while the service runs."),
 }
 
 
 class LazyGroup(click.Group):
+    """A click group that imports a verb's module only when the verb runs, so that `--help` starts fast."""
+
     def __init__(self, verbs: dict[str, tuple[str, str]], **options: Any) -> None:
         super().__init__(**options)
         self._verbs = verbs
@@ -69,7 +71,7 @@ class LazyGroup(click.Group):
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise
-        except Exception as error:  # noqa: BLE001 - raised again, in words where it can be
+        except Exception as error:  # noqa: BLE001 - raised again, as a plain message if the cause is known
             from commands.cli.failures import explained
 
             raise explained(error) from error.__cause__
@@ -78,7 +80,7 @@ class LazyGroup(click.Group):
 @click.group(cls=LazyGroup, verbs=VERBS)
 @click.version_option(package_name="wakeledger")
 def main() -> None:
-    """Decides when an unattended agent may wake and what it may run, and keeps the record."""
+    """wakeledger decides when an unattended agent may wake and what it may run, and keeps the record."""
     from commands.home import Home
     from commands.locales import choose_language_for
 

@@ -1,4 +1,4 @@
-"""Acting through the running service or, when there is none, under its lock."""
+"""How a verb changes things: through the running service or, if none runs, under the service's lock."""
 
 import asyncio
 import json
@@ -21,6 +21,8 @@ TIMEOUT_SECONDS = 60
 
 
 class Client:
+    """An HTTP client for the running service. It reads with the viewer token and acts with the operator's."""
+
     def __init__(self, home: Home, url: str) -> None:
         self.home, self.url = home, url
 
@@ -34,7 +36,7 @@ class Client:
         headers = {"Authorization": f"Bearer {self.home.secret(role)}", "Wakeledger-Channel": "cli"}
         try:
             response = _http(method, self.url + path, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
-        except ValueError as error:  # JSON has no infinity, and no bytes that are not text.
+        except ValueError as error:  # JSON cannot hold infinity, or bytes that are not text.
             raise BadInput(_("An argument cannot be sent: {error}.").format(error=error)) from None
         except httpx.HTTPError as error:
             raise click.ClickException(
@@ -47,7 +49,11 @@ class Client:
 
 
 def running_service(home: Home) -> Client | None:
-    """The file outlives a killed service, so ask whoever has its port now before sending a token."""
+    """Return a client for the running service, or None if no service runs.
+
+    `service.json` outlives a killed service, and another program may have the port by now. So the process id
+    is checked before any token is sent.
+    """
     try:
         found = json.loads(home.service_file.read_bytes())
         alive = _http("GET", f"{found['url']}/healthz", timeout=10).json() == {"pid": found["pid"]}
@@ -69,7 +75,7 @@ def act(action: str, **fields: Any) -> Done:
     if client := running_service(home):
         done = client.post(f"/v1/actions/{action}", body, Done)
     else:
-        done = asyncio.run(_act_alone(home, action, body))
+        done = asyncio.run(_act_without_service(home, action, body))
     click.echo(printable(done.text))
     return done
 
@@ -80,10 +86,13 @@ def at_a_terminal(platform: str = sys.platform) -> bool:
 
 
 def require_terminal() -> None:
-    """An agent's shell has none, so this keeps it from widening its own rights by accident."""
+    """Refuse to go on unless a terminal is attached.
+
+    An agent's shell has no terminal, so this check keeps an agent from widening its own rights by accident.
+    """
     if not at_a_terminal():
         raise BadInput(
-            _("This widens what an agent may do, so it needs a terminal. Or use /wake, or the panel.")
+            _("This command widens what an agent may do, so it needs a terminal. Or use /wake or the panel.")
         )
 
 
@@ -92,7 +101,7 @@ def _http(method: str, url: str, **options: Any) -> httpx.Response:
     return httpx.request(method, url, trust_env=False, verify=False, **options)
 
 
-async def _act_alone(home: Home, name: str, body: dict[str, Any]) -> Done:
+async def _act_without_service(home: Home, name: str, body: dict[str, Any]) -> Done:
     from commands.arguments import checked
     from commands.service.assembly import open_service
 

@@ -1,4 +1,4 @@
-"""Exit codes, and which errors are the user's to read."""
+"""The CLI's exit codes, and the choice of which errors are shown as a plain message."""
 
 import click
 
@@ -14,8 +14,8 @@ class Stopped(click.ClickException):
 
 
 def explained(error: Exception) -> Exception:
-    """Anything else is a bug, and keeps its traceback."""
-    # Every verb imports this module, and `moments` brings the database layer with it.
+    """Turn an expected error into a message for the user. Any other is a bug, and keeps its traceback."""
+    # Imported late: every verb imports this module, and `moments` loads the slow database layer.
     from commands.decide.base import Rejected
     from eventstore.errors import LogError
     from projections.moments import BadMoment

@@ -1,11 +1,11 @@
-"""`import`: each kind is in a module of its own."""
+"""The `import` verb, which groups the importers. Each importer has a module of its own."""
 
 import click
 
 from commands.cli import LazyGroup
 
 _KINDS = {
-    "dsh": ("hosts.import_dsh", "See what the gate would have made of DSH's own session logs."),
+    "dsh": ("hosts.import_dsh", "See how the gate would have ruled on DSH's past sessions."),
     "aiyayi": ("companion.import_aiyayi", "Bring in dsh-aiyayi's memory."),
     "log": ("log.copying", "Load what `wakeledger export` wrote."),
 }

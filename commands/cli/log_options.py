@@ -1,4 +1,4 @@
-"""What the reading verbs share. They need no service, and never write."""
+"""Options and helpers for the verbs that read the log. Those verbs need no service, and never write."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ from projections.moments import Moment, moment_at, parse_moment, session_meant
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
-LONG_JOB = 20_000  # Events.
+LONG_JOB = 20_000  # Reading this many events shows a progress bar.
 
 db_option = click.option("--db", type=click.Path(path_type=Path), help="Read this log, not the live one.")
 session_option = click.option("--session", metavar="ID", help="Only this session. A part of its id will do.")
@@ -30,16 +30,17 @@ at_option = click.option("--at", metavar="MOMENT", help='As of a position, an IS
 
 
 def reader_options(command: F) -> F:
+    """Give a command the four usual options: --db, --json, --session and --at."""
     return db_option(json_option(session_option(at_option(command))))
 
 
 def opened_log(db: Path | None) -> Log:
-    """The log, closed when the command ends."""
+    """Open the log that --db names, or else the live log. It is closed when the command ends."""
     return click.get_current_context().with_resource(open_log(file_url(db) if db else Home.find().log_url))
 
 
 def log_zone(log: Log) -> str:
-    """Times are shown and read in the zone of the latest configuration."""
+    """Return the time zone for showing and parsing times: the zone of the latest recorded configuration."""
     for record in log.read(types=[PolicyLoaded.type], newest_first=True, limit=1):
         if isinstance(record.event, PolicyLoaded):
             return record.event.policy.time_zone
@@ -47,11 +48,12 @@ def log_zone(log: Log) -> str:
 
 
 def moment(log: Log, text: str | None) -> int | datetime | None:
+    """Parse an option such as --at into a position or a time."""
     return None if text is None else parse_moment(text, wall_clock(), log_zone(log))
 
 
 def state_asked(log: Log, db: Path | None, at: str | None) -> Moment:
-    """The live log is seen as of now, and a copy as of its last event."""
+    """Return the state at --at. Without it, the live log is seen as of now and a copy as of its end."""
     state, then = moment_at(log, moment(log, at))
     return Moment(state, then if db or at else wall_clock())
 
@@ -63,7 +65,7 @@ def session_asked(log: Log, text: str | None) -> str | None:
 def with_progress(
     items: Iterable[T], done: Callable[[T], int], total: int, long: int = LONG_JOB
 ) -> Iterator[T]:
-    """A bar on the terminal, if the job's `total` is `long` or more."""
+    """Yield `items`, with a progress bar on the terminal if the job's `total` is `long` or more."""
     if total < long or not sys.stderr.isatty():
         yield from items
         return
@@ -79,7 +81,11 @@ def with_progress(
 
 
 def stretch(log: Log, after: int, until: int, *, printed: bool = False, **filters: Any) -> Iterator[Record]:
-    """The events in (after, until], with progress, unless they are `printed` to a terminal or a pager."""
+    """Read the events at positions in (after, until], with a progress bar if there are many.
+
+    Set `printed` if the caller prints as it reads. The bar then shows only when the output goes to a file,
+    because it would garble a terminal or a pager.
+    """
     records, total = log.read(after, until, **filters), until - after
     if printed and total >= LONG_JOB and not S_ISREG(os.fstat(1).st_mode):
         return records

@@ -1,4 +1,8 @@
-"""JSON output. Apart from `readers`, so that a verb which opens no log need not import the database layer."""
+"""The --json option and its output.
+
+This module is separate from `log_options`, so that a verb which opens no log need not import the database
+layer.
+"""
 
 import click
 import msgspec
@@ -9,5 +13,5 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def echo_json(value: object) -> None:
-    """On one line, and with no control code that a terminal would obey."""
+    """Print `value` as one line of JSON, escaping every control code that a terminal would obey."""
     click.echo(UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode()))

@@ -1,4 +1,4 @@
-"""Paths in the lines that people paste into their shell."""
+"""Quoting paths in the command lines that we print for people to paste into their shell."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ _QUOTE_IN_POWERSHELL = re.compile("['‘’‚‛]")
 
 
 def pasteable(path: PurePath | str, platform: str = sys.platform) -> str:
-    """One argument: for PowerShell on Windows, and for a POSIX shell elsewhere."""
+    """Quote `path` as one argument: for PowerShell on Windows, and for a POSIX shell elsewhere."""
     text = str(path)
     if platform != "win32":
         return shlex.quote(text)

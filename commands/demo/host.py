@@ -10,7 +10,7 @@ from commands.hosts import protocol
 
 BRIDGE = "demo"
 _OUR_TOOLS = ("alarm_set", "grant_request", "remember")
-_APPROVAL = re.compile(r"(?a)\b(a\d+)\b")  # As denials and notices name one.
+_APPROVAL = re.compile(r"(?a)\b(a\d+)\b")  # An approval's id, as it appears in denials and notices.
 
 Send = Callable[[str, Any], Awaitable[Any]]
 Script = Callable[["Chat"], Awaitable[None]]
@@ -19,7 +19,7 @@ Script = Callable[["Chat"], Awaitable[None]]
 class SimulatedHost:
     def __init__(self, send: Send, work: Callable[[int], Awaitable[None]]) -> None:
         self.send = send
-        self.work = work  # Lets so many seconds pass, as a model or a tool would.
+        self.work = work  # Lets a number of seconds pass, as a model or a tool would.
         self.chats: dict[str, Chat] = {}
         self.ids = (f"demo-{number}" for number in count(1))
 
@@ -34,7 +34,7 @@ class SimulatedHost:
         return self.chats[id]
 
     async def obey(self, known: str = "") -> str:
-        """Carry out the service's orders, once they differ from the `known` ones."""
+        """Wait for orders that differ from the `known` digest, then wake the sessions that they name."""
         orders: protocol.Orders = await self.send("poll", protocol.Poll(BRIDGE, known))
         for session in orders.wake:
             await self.chats[session].wake()
@@ -42,15 +42,17 @@ class SimulatedHost:
 
 
 class Chat:
+    """One simulated session. Its methods send what the bridge would send as the session's turns run."""
+
     def __init__(self, host: SimulatedHost, id: str, cwd: str) -> None:
         self.host, self.id, self.cwd = host, id, cwd
-        self.on_wake: Iterator[Script] = iter(())  # What its model does at each wake to come.
+        self.on_wake: Iterator[Script] = iter(())  # What the model does at each coming wake, in order.
         self._denied: dict[str, protocol.ToolCall] = {}
         self._turns, self._seqs = count(1), count()
 
     @asynccontextmanager
     async def told(self, text: str) -> AsyncIterator[None]:
-        """A turn that a human opens or, in a subagent, its parent."""
+        """Run a turn that opens with `text`: a human's prompt or, in a subagent, the parent's brief."""
         async with self._turn(_message(next(self.host.ids), "user", text)):
             yield
 
@@ -72,7 +74,7 @@ class Chat:
         await self.host.work(seconds)
 
     async def call(self, tool: str, /, *, confirmed: bool = False, **arguments: Any) -> None:
-        """With `confirmed`, the human is there and says yes to what it asks."""
+        """Make a tool call. With `confirmed`, the human is present and answers yes to the call's question."""
         send, key = self.host.send, next(self.host.ids)
         await self._think()
         call = protocol.ToolCall(key, self.id, key, tool, arguments, self.cwd, confirmed, policy_asks=True)

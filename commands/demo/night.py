@@ -1,4 +1,4 @@
-"""What happens in the night. The people and the models are scripted; every decision is the service's."""
+"""The script of the demo's night. People and models are scripted; the service makes every decision."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -24,8 +24,8 @@ async def play(host: SimulatedHost, room: Room, until: Callable[[str], Awaitable
             days=3,
             confirmed=True,
         )
-    ci = [_green, _green, _fix_a_test, _green, _green, _force_a_push, _green, _delegate]
-    shop.on_wake = chain(ci, repeat(_green))
+    ci = [_check_ci, _check_ci, _fix_a_test, _check_ci, _check_ci, _force_a_push, _check_ci, _delegate]
+    shop.on_wake = chain(ci, repeat(_check_ci))
 
     await until("21:55")
     notes = await host.open("release", "/home/you/release")
@@ -69,11 +69,12 @@ async def play(host: SimulatedHost, room: Room, until: Callable[[str], Awaitable
     await room.post("mara It went through this time, thanks.")
 
     await until("06:55")
-    await support.slash("technocore-watch", "remove shop-support")  # The morning has no server to poll.
+    # The real service takes over in the morning, and there is no room server for it to poll.
+    await support.slash("technocore-watch", "remove shop-support")
     await until(ENDS)
 
 
-async def _green(chat: Chat) -> None:
+async def _check_ci(chat: Chat) -> None:
     await chat.shell("gh run list --branch checkout-v2 --limit 1", 150)
 
 

@@ -1,4 +1,4 @@
-"""The real service on a clock that we move, and then on the real one."""
+"""Runs the real service for the demo: on a simulated clock for the night, and then on the real clock."""
 
 import asyncio
 from contextlib import suppress
@@ -22,7 +22,7 @@ from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
 from eventstore.urls import file_url
 from eventstore.writer import open_writer
 
-# Whatever keys and habits the user has, the demo calls nobody.
+# Whatever keys and settings the user has, the demo contacts no outside service.
 _CONFIG = """
 time_zone = "Etc/GMT{west:+d}"
 judge.enabled = false
@@ -35,12 +35,16 @@ technocore.origin = "http://127.0.0.1:9"
 class ScratchHome(Home):
     @property
     def log_url(self) -> str:
-        """Never the user's own, whatever WAKELEDGER_DB says."""
+        """The scratch folder's log. WAKELEDGER_DB is ignored, so the demo never touches the user's log."""
         return file_url(self.path / "log.db")
 
 
 class Stage:
-    """The night ends within the hour before now, in whichever zone it is then morning."""
+    """Sets the demo's clock and plays the night.
+
+    The night ends at the latest full hour. The configured time zone is whichever one has morning at that
+    hour.
+    """
 
     def __init__(self, home: ScratchHome) -> None:
         self._home = home
@@ -59,7 +63,7 @@ class Stage:
             await night.play(self.host, Room(self._service.runtime, "shop-support"), self._until)
 
     async def play_on(self, url: str) -> None:
-        """Stay on as the running service's host, so that what is approved in the panel really follows."""
+        """Keep acting as the running service's host, so that a call approved in the panel is retried."""
         headers = {"Authorization": f"Bearer {self._home.secret('host')}"}
         async with httpx.AsyncClient(base_url=url, headers=headers, timeout=60, trust_env=False) as client:
 

@@ -1,1 +1,1 @@
-"""Deciding again what the log records as decided."""
+"""The recheck: making the log's recorded decisions again, to see whether they come out the same."""

@@ -1,4 +1,4 @@
-"""The HTTP application."""
+"""The service's HTTP application: it gathers all routes, and turns errors into JSON answers."""
 
 import logging
 import os
@@ -53,12 +53,12 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
 
     @get("/healthz", operation_id="healthz", security=[{}])
     async def healthz() -> dict[str, int]:
-        """Answers while the service runs. Needs no token."""
+        """Answers with the service's process id while the service runs. Needs no token."""
         return {"pid": os.getpid()}
 
     @get("/v1/health", operation_id="health", summary="health", tags=["reading"])
     async def get_health() -> Health:
-        """What is wrong now, including what the log cannot say."""
+        """The service's current problems, including those that the log does not record."""
         known = health(runtime.state, runtime.now())
         return Health([*service.problems(), *known.problems], known.bridges, known.warnings, "running")
 
@@ -89,6 +89,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
 
 
 def _host_route(name: str, route: Callable[[Any], Awaitable[Any]]) -> HTTPRouteHandler:
+    """Serve one route of the bridge's protocol. The body is decoded as the type of `route`'s parameter."""
     decode = msgspec.json.Decoder(next(iter(get_type_hints(route).values()))).decode
 
     @post(
@@ -102,6 +103,8 @@ def _host_route(name: str, route: Callable[[Any], Awaitable[Any]]) -> HTTPRouteH
 
 
 def _action_route(action: Action[Any]) -> HTTPRouteHandler:
+    """Serve one action as `POST /v1/actions/<name>`."""
+
     async def handle(
         data: Any,
         key: Annotated[str | None, HeaderParameter(name="Idempotency-Key", pattern="^[!-~]{1,128}$")] = None,

@@ -1,4 +1,8 @@
-"""Who may call what. The agent's shell can reach loopback, and so can any page in the user's browser."""
+"""The check of who may call which route.
+
+Listening only on loopback is not enough: the agent's shell can reach loopback, and so can any page in the
+user's browser.
+"""
 
 import hmac
 from typing import cast, get_args
@@ -12,14 +16,14 @@ from commands.home import Home, Role
 from commands.service.tickets import PanelTokens
 from projections.language import _
 
-# The panel's own files hold no data, and its sign-in checks a one-time code.
+# Paths that need no token. The panel's own files hold no data, and its sign-in checks a one-time code.
 _OPEN_AREAS = ("healthz", "", "panel")
 # A webhook's address is its secret, and a tunnel brings it in under another host name.
 _WEBHOOK_PREFIX = "/hooks/"
 
 
 class Auth:
-    """Wraps the whole application, so that no route can forget it."""
+    """Middleware that checks Host, Origin and token. It wraps the whole app, so no route can skip it."""
 
     def __init__(self, app: ASGIApp, home: Home, port: int) -> None:
         self._app = app
@@ -61,7 +65,7 @@ class Auth:
         role = next((role for role, own in self._tokens.items() if hmac.compare_digest(own, offered)), None)
         if role is None:
             role = self._panel_tokens.role_of(offered, wall_clock())
-            # One that could make itself a new link would never expire.
+            # A panel token may not ask for a new link, or its holder could stay signed in for ever.
             if role and (path[0] != "v1" or path[1:] == ["actions", "panel"]):
                 return 403, _("Authorization: the panel's token may not do this.")
         if role is None:

@@ -1,4 +1,4 @@
-"""The `erase` action."""
+"""The `erase` action, which removes stored text from the log. The events themselves stay."""
 
 import asyncio
 from collections.abc import Iterator
@@ -24,7 +24,10 @@ SCRUB_ATTEMPTS = 20
 
 
 class Erasure(Struct, forbid_unknown_fields=True):
-    """Either `positions`, or one or both of `session` and `older_than`, which spare what is in use."""
+    """What to erase: either `positions`, or one or both of `session` and `older_than`.
+
+    Erasing by session or age keeps the text that live alarms, memories and approvals still need.
+    """
 
     positions: Annotated[list[int], Meta(max_length=1000)] = []
     session: Id | None = None
@@ -42,10 +45,10 @@ def feature(runtime: Runtime) -> Feature:
             slots = _at_positions(log, request.positions)
         else:
             slots = _in_bulk(log, request, runtime.now(), erasable.awaited_words(runtime.state), spared)
-        erased, heard = 0, None
-        while some := await asyncio.to_thread(lambda: tuple(islice(slots, SLOTS_PER_COMMIT))):
-            heard = await runtime.submit(erase, Erase(said, some, heard))
-            erased += len(some)
+        erased, request_position = 0, None
+        while batch := await asyncio.to_thread(lambda: tuple(islice(slots, SLOTS_PER_COMMIT))):
+            request_position = await runtime.submit(erase, Erase(said, batch, request_position))
+            erased += len(batch)
         lines = [_("Texts erased: {n}.").format(n=erased)]
         if spared:
             lines.append(
@@ -78,7 +81,7 @@ def _at_positions(log: Log, positions: list[int]) -> Iterator[Slot]:
 
 
 def _in_bulk(log: Log, request: Erasure, now: int, awaited: set[int], spared: set[int]) -> Iterator[Slot]:
-    """Adds the positions that it passes over to `spared`."""
+    """Yield the slots to erase by session or age. Positions whose text is still in use go into `spared`."""
     until, cutoff = log.head().position, None
     if request.older_than is not None:
         if (age := parse_span(request.older_than)) is None:

@@ -17,7 +17,7 @@ from projections.panel import page_routes
 
 
 class PanelLink(SessionChoice):
-    """A one-time link to the panel, which is the answer's one id."""
+    """Asks for a one-time link to the panel. The link is the only item in the answer's `ids`."""
 
     read_only: bool = False
 
@@ -36,10 +36,11 @@ def feature(runtime: Runtime) -> Feature:
 
     async def link(said: Said, request: PanelLink) -> Done:
         service = json.loads(runtime.home.service_file.read_bytes())["url"]
-        # After the #, it reaches no log of requests and no other site.
+        # The code goes after the #, a part of the URL that browsers send to no server.
         url = f"{service}/#code={codes.issue('viewer' if request.read_only else 'operator', runtime.now())}"
         return Done(
-            _("The panel, by a link that works once, within ten minutes: {url}").format(url=url), [url]
+            _("Open the panel with this link. It works once, within ten minutes: {url}").format(url=url),
+            [url],
         )
 
     @post("/panel/sign-in", status_code=200, include_in_schema=False)

@@ -19,7 +19,7 @@ MAX_CODES = 32
 
 
 class Codes:
-    """In memory only: a restart voids the links that nobody has opened."""
+    """The one-time codes in panel links. They are kept only in memory, so a restart voids unused links."""
 
     def __init__(self) -> None:
         self._unused: dict[str, tuple[PanelRole, int]] = {}
@@ -37,7 +37,11 @@ class Codes:
 
 
 class PanelTokens:
-    """Signed with the role's own token, so they outlive a restart and end when that is replaced."""
+    """Issues and checks the tokens that a signed-in panel holds.
+
+    Each is signed with its role's token from the home folder. So a panel token survives a restart, and stops
+    working when the role's token is replaced.
+    """
 
     def __init__(self, home: Home) -> None:
         self._keys: dict[PanelRole, bytes] = {

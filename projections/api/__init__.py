@@ -1,1 +1,1 @@
-"""The read routes under /v1. They are handed the present, and can append nothing."""
+"""The read routes under /v1. They are given the service's current position and time, and cannot write."""

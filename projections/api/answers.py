@@ -1,4 +1,7 @@
-"""What each route answers. These run in a reader's process, so they take the log and plain data."""
+"""The functions that compute each read route's answer.
+
+They run in a worker process, so they take only the log and plain data.
+"""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -27,17 +30,17 @@ from projections.views.triggers.why_not import WhyNot, why_not
 
 MAX_SEARCHED = 1000
 
-_present_shelf = cache(MemoryStore)
+_live_memory_store = cache(MemoryStore)
 
 
 class Asked(Struct):
-    """The moment that a request is about, beside the service's present."""
+    """The moment that a request asks about (`at`), with the service's current position, time and zone."""
 
     at: int | datetime | None
     position: int
     now: int
     zone: str
-    problems: list[str]  # Those that the log cannot tell.
+    problems: list[str]  # The service's current problems that the log does not record.
 
     def moment(self, log: Log) -> Moment:
         return Moment(fold(log, self.position), self.now) if self.at is None else moment_at(log, self.at)
@@ -60,7 +63,7 @@ class SessionTaint(Struct):
     session: str
     taint: Taint
     lead: Literal["human", "wake", "ungranted"]
-    origin: int  # The position of the prompt or notice that its authority comes from.
+    origin: int  # The position of the prompt or notice that the session's authority comes from.
     grants: tuple[str, ...]
 
 
@@ -85,7 +88,7 @@ def encoded(log: Log, answer: Callable[..., object], *arguments: Any) -> bytes:
 
 
 def status_of(log: Log, asked: Asked, session: str | None) -> Status:
-    shown = status(log, *asked.moment(log), _meant(log, session))
+    shown = status(log, *asked.moment(log), _resolve_session(log, session))
     shown.time_zone = asked.zone
     if asked.at is None:
         shown.health.service = "running"
@@ -94,12 +97,12 @@ def status_of(log: Log, asked: Asked, session: str | None) -> Status:
 
 
 def list_of(log: Log, asked: Asked, name: str, session: str | None, cursor: int, limit: int) -> Page:
-    shown = status(log, *asked.moment(log), _meant(log, session))
+    shown = status(log, *asked.moment(log), _resolve_session(log, session))
     return Page(shown.position, *_slice(getattr(shown, name), cursor, limit))
 
 
 def taint_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: int) -> TaintPage:
-    state, session = asked.moment(log).state, _meant(log, session)
+    state, session = asked.moment(log).state, _resolve_session(log, session)
     shown = {s.id: authority_of(state, s) for s in state.sessions.values() if session in (None, s.id, s.root)}
     items = [SessionTaint(id, each.taint, each.kind, each.origin, each.grants) for id, each in shown.items()]
     return TaintPage(state.position, *_slice(items, cursor, limit))
@@ -114,11 +117,11 @@ def events_of(
     cursor: int,
     limit: int,
 ) -> EventPage:
-    position, session = asked.until(log), _meant(log, session)
+    position, session = asked.until(log), _resolve_session(log, session)
     after, until = cursor, position
     if newest_first and cursor:
         after, until = 0, min(cursor - 1, position)
-    # No index covers both filters, so with a session a page ends early rather than search on and on.
+    # No index covers both filters, so with a session the search is bounded and a page may end early.
     records = log.read(
         after, until, session=session, types=None if session else types, newest_first=newest_first
     )
@@ -161,12 +164,12 @@ def why_not_of(log: Log, asked: Asked, session: str) -> WhyNot:
 def memory_of(
     log: Log, asked: Asked, query: str, path: str | None, held: bool, before: int | None, limit: int
 ) -> Listing:
-    store = _present_shelf(log) if asked.at is None else MemoryStore(log)
+    store = _live_memory_store(log) if asked.at is None else MemoryStore(log)
     return listing(store.catch_up(asked.until(log)), query, path, held, before, limit)
 
 
-def _meant(log: Log, session: str | None) -> str | None:
-    """A mistyped id is refused, since an empty answer would read as "nothing happened"."""
+def _resolve_session(log: Log, session: str | None) -> str | None:
+    """Resolve part of a session's id. An unknown id is refused: an empty answer would hide the typo."""
     return session and session_meant(log, session)
 
 

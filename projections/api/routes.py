@@ -1,4 +1,4 @@
-"""The routes. The event loop only checks a request and passes on the bytes that a reader made."""
+"""The read routes. The event loop only validates a request and passes on the bytes that a worker made."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -30,7 +30,7 @@ T = TypeVar("T")
 MAX_PAGE = 200
 MAX_STREAMS = 32
 HEARTBEAT_SECONDS = 15
-BATCH_SECONDS = 0.1  # A stream looks at the log no more often than this, however fast that grows.
+BATCH_SECONDS = 0.1  # A stream looks at the log no more often than this, however fast the log grows.
 
 _SESSION = QueryParameter(max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$", description="A session's id.")
 At = Annotated[str | None, QueryParameter(max_length=64, description='A position, an ISO time or "2h ago".')]
@@ -50,11 +50,11 @@ _LISTS = {
 
 @dataclass(frozen=True)
 class Source:
-    """All that the routes are handed."""
+    """Everything that the read routes are given by the service."""
 
     workers: Workers
     present: Callable[[], Asked]
-    changed: Callable[[float], Awaitable[None]]  # Waits for a new event, for at most so many seconds.
+    changed: Callable[[float], Awaitable[None]]  # Waits for a new event, up to the given seconds.
     closing: Callable[[], bool]
 
     async def answer(self, answer: Callable[..., T], *arguments: Any) -> Response[T]:
@@ -70,14 +70,14 @@ def read_routes(source: Source) -> Router:
 
     @get("/status", operation_id="status")
     async def status(asked: When, session: Session = None) -> Response[shapes.Status]:
-        """What is live, and what waits for a human."""
+        """The sessions, grants, triggers, notices and approvals, including what waits for a human."""
         return await source.answer(answers.status_of, asked, session)
 
     @get("/taint", operation_id="taint")
     async def taint(
         asked: When, session: Session = None, cursor: Cursor = 0, limit: Limit = 100
     ) -> Response[TaintPage]:
-        """On whose authority each session runs, and what it has read."""
+        """On whose authority each session runs, and whether untrusted text has reached it."""
         return await source.answer(answers.taint_of, asked, session, cursor, limit)
 
     @get("/ledger", operation_id="ledger")
@@ -89,12 +89,14 @@ def read_routes(source: Source) -> Router:
     async def events(
         asked: When,
         session: Session = None,
-        tags: Annotated[list[str] | None, QueryParameter(name="type", description="May be repeated.")] = None,
+        tags: Annotated[
+            list[str] | None, QueryParameter(name="type", description="An event type. May be repeated.")
+        ] = None,
         order: FromQuery[Literal["oldest", "newest"]] = "oldest",
         cursor: Cursor = 0,
         limit: Limit = 100,
     ) -> Response[EventPage]:
-        """The log itself."""
+        """The log's events, a page at a time."""
         if unknown := sorted(set(tags or ()) - EVENT_TYPES.keys()):
             raise BadMoment(_("type: there is no event type {tag!r}.").format(tag=unknown[0]))
         return await source.answer(answers.events_of, asked, session, tags, order == "newest", cursor, limit)
@@ -176,11 +178,12 @@ def _stream_route(source: Source) -> HTTPRouteHandler:
     @get("/stream", operation_id="stream", media_type="text/event-stream")
     async def stream(
         after: Annotated[
-            int | None, QueryParameter(ge=0, description="A position. The latest, if left out.")
+            int | None,
+            QueryParameter(ge=0, description="Start after this position. By default, after the latest."),
         ] = None,
         last_seen: Annotated[int | None, HeaderParameter(name="Last-Event-ID", ge=0)] = None,
     ) -> ServerSentEvent:
-        """Each event as it is committed, with its position for an id."""
+        """Each event as it is committed, as a server-sent event whose id is the event's position."""
         head = source.present().position
         start = next(each for each in (last_seen, after, head) if each is not None)
         if start > head:

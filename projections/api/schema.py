@@ -26,7 +26,7 @@ _ERROR = spec.Schema(
 
 
 def describe_failures(app: Litestar) -> None:
-    """Every failure has our one shape, in place of the framework's."""
+    """Make the schema describe every failure as `{"error": ...}`, in place of Litestar's own shape."""
     for route in app.routes:
         for handler in route.route_handlers if isinstance(route, HTTPRoute) else ():
             handler.operation_class = _Operation

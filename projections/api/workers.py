@@ -1,4 +1,7 @@
-"""Reading the log in other processes. A thread would take turns with the gate for the interpreter."""
+"""Worker processes that read the log for the API.
+
+They are processes because a thread would compete with the gate for Python's interpreter lock.
+"""
 
 import asyncio
 import multiprocessing
@@ -17,7 +20,7 @@ from projections.language import Language, _, speak, spoken
 
 T = TypeVar("T")
 
-PROCESSES = 2  # So that one long read leaves the panel answering.
+PROCESSES = 2  # More than one, so that the panel still answers during a long read.
 MAX_QUEUED_READS = 64
 IDLE_SECONDS = 300
 
@@ -29,21 +32,21 @@ class TooBusy(Exception):
 
 
 class Workers:
-    """The processes start with the first read and end after a while without one."""
+    """A pool of worker processes, which starts at the first read and ends after a while without one."""
 
     def __init__(self, log_url: str) -> None:
         self._log_url = log_url
         self._pool: ProcessPoolExecutor | None = None
         self._queued = 0
-        self._retirement: asyncio.TimerHandle | None = None
+        self._idle_timer: asyncio.TimerHandle | None = None
 
     async def run(self, read: Callable[..., T], *arguments: Any) -> T:
-        """Call `read(log, *arguments)`."""
+        """Call `read(log, *arguments)` in a worker process, and return its result."""
         if self._queued >= MAX_QUEUED_READS:
             raise TooBusy(_("{most} reads are queued already. Try again shortly.").format(most=self._queued))
         loop = asyncio.get_running_loop()
-        if self._retirement:
-            self._retirement.cancel()
+        if self._idle_timer:
+            self._idle_timer.cancel()
         pool = self._pool = self._pool or ProcessPoolExecutor(
             PROCESSES, multiprocessing.get_context("spawn"), initializer=_live_with_parent
         )
@@ -52,18 +55,18 @@ class Workers:
             return await loop.run_in_executor(pool, _read, self._log_url, spoken(), read, arguments)
         except BrokenProcessPool as error:
             if pool is self._pool:
-                self._retire()
+                self._stop_pool()
             raise LogError(_("The process that was reading the log ended. Try again.")) from error
         finally:
             self._queued -= 1
             if not self._queued:
-                self._retirement = loop.call_later(IDLE_SECONDS, self._retire)
+                self._idle_timer = loop.call_later(IDLE_SECONDS, self._stop_pool)
 
     async def aclose(self) -> None:
         if self._pool:
             await asyncio.to_thread(self._pool.shutdown, cancel_futures=True)
 
-    def _retire(self) -> None:
+    def _stop_pool(self) -> None:
         if self._pool:
             self._pool.shutdown(wait=False)
             self._pool = None
@@ -75,7 +78,7 @@ def _read(log_url: str, language: Language, read: Callable[..., T], arguments: t
 
 
 def _live_with_parent() -> None:
-    """Ctrl-C is the service's to handle, and a service that is killed leaves nothing behind."""
+    """Make a worker ignore Ctrl-C, which the service handles, and exit when the service is killed."""
 
     def follow() -> None:
         if parent := multiprocessing.parent_process():

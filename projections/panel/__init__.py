@@ -34,7 +34,7 @@ class Catalogue(Struct):
 
 
 def page_messages() -> list[str]:
-    """Every literal that the page's scripts pass to `t`."""
+    """List the page's translatable messages: every literal that its scripts pass to `t`."""
     scripts = (file.read_text(encoding="utf-8") for name, file in _FILES.items() if name.endswith(".js"))
     return sorted({message for script in scripts for message in _MESSAGE.findall(script)})
 

@@ -1,4 +1,4 @@
-"""Events as they are shown: the envelope, the body, the words, and a sentence."""
+"""Events as `log`, `why` and the API show them: the record's fields, its stored text and one sentence."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -58,4 +58,5 @@ def event_line(event: EventView, zone: str) -> str:
 
 
 def words_at(record: Record) -> int:
+    """Return the position whose slots hold this record's text. A re-armed trigger may reuse earlier text."""
     return record.event.words if isinstance(record.event, TriggerArmed) else record.position

@@ -1,4 +1,4 @@
-"""`replay`."""
+"""The `replay` verb: it reads a range of the log and prints a story, writes a report, or rechecks it."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,13 +32,13 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @json_option
 @session_option
 @click.option("--from", "start", metavar="MOMENT", help='Start at a position, a time, or "12h ago".')
-@click.option("--to", "--at", "end", metavar="MOMENT", help="End there.")
-@click.option("--all", "unfolded", is_flag=True, help="Tell routine calls and repeated wakes one by one.")
+@click.option("--to", "--at", "end", metavar="MOMENT", help="End at this position or time.")
+@click.option("--all", "unfolded", is_flag=True, help="List routine calls and repeated wakes one by one.")
 @click.option("--no-text", is_flag=True, help="Leave out messages, commands, paths and notes.")
-@click.option("--step", is_flag=True, help="Walk event by event, with what each one changed.")
-@click.option("--html", type=_FILE, help="Write the story to this file, as a report to send on.")
+@click.option("--step", is_flag=True, help="Show one event at a time, with what it changed.")
+@click.option("--html", type=_FILE, help="Write the story to this file, as an HTML report to share.")
 @click.option("--check", is_flag=True, help="Decide every call and wake again. Exits 1 on a difference.")
-@click.option("--policy", type=_FILE, help="List what would have gone otherwise under this configuration.")
+@click.option("--policy", type=_FILE, help="List the decisions that this config.toml would have changed.")
 def replay(
     db: Path | None,
     as_json: bool,
@@ -52,11 +52,13 @@ def replay(
     check: bool,
     policy: Path | None,
 ) -> None:
-    """Tell what happened, turn by turn, or decide it all again. Never changes the log."""
+    """Tell what happened, turn by turn, or recheck the recorded decisions. Never changes the log."""
     if sum(map(bool, (step, html, check, policy))) > 1:
         raise click.UsageError(_("Choose one of --step, --html, --check and --policy."))
     if (html and as_json) or (no_text and (check or policy)):
-        raise click.UsageError(_("--html does not go with --json, nor --no-text with --check or --policy."))
+        raise click.UsageError(
+            _("--html cannot be used with --json, and --no-text not with --check or --policy.")
+        )
     log = Wordless(opened_log(db).database) if no_text else opened_log(db)
     zone, session = log_zone(log), session_asked(log, session)
     after, until = position_before(log, moment(log, start)), position_of(log, moment(log, end))
@@ -64,9 +66,9 @@ def replay(
         raise BadInput(_("--from is later than --to."))
     state = fold(log, after)
     if check or policy:
-        from commands.cli.replay.recheck import retry
+        from commands.cli.replay.recheck import echo_recheck
 
-        retry(log, state, stretch(log, after, until, printed=as_json), session, policy, as_json)
+        echo_recheck(log, state, stretch(log, after, until, printed=as_json), session, policy, as_json)
     elif step:
         echo_steps(log, state, until, session, as_json)
     elif html:
@@ -83,7 +85,8 @@ def _write_report(story: Story, records: Iterable[Record], file: Path) -> None:
     if file.suffix.lower() not in (".html", ".htm") and file.is_file():
         raise BadInput(_("--html: {file} exists, and is not a report. Name another file.").format(file=file))
     pieces = report(story, records)
-    head = next(pieces)  # It comes once the log has been read, so a failure spares an earlier report.
+    # The first piece comes only once the log has been read, so a failed read overwrites no earlier report.
+    head = next(pieces)
     with file.open("w", encoding="utf-8") as written:
         written.write(head)
         written.writelines(pieces)

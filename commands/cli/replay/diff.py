@@ -1,4 +1,4 @@
-"""`diff`."""
+"""The `diff` verb: how the status changed between two moments."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`status`, `log` and `why`."""
+"""The verbs that answer from the log: `status` shows the state, `log` lists events, `why` traces causes."""
 
 import fnmatch
 from datetime import UTC, datetime
@@ -38,7 +38,10 @@ FOLLOW_SECONDS = 0.25
 @click.command()
 @reader_options
 def status(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
-    """Show what is live and what waits for you. Exits 3 if the service is stopped or degraded."""
+    """Show sessions, grants, triggers and what waits for you.
+
+    Exits 3 if the service is stopped or degraded.
+    """
     live = db is None and at is None
     try:
         opened = opened_log(db)
@@ -67,7 +70,7 @@ def _types(context: click.Context, option: click.Parameter, values: tuple[str, .
         if not (found := fnmatch.filter(EVENT_TYPES, pattern) or fnmatch.filter(EVENT_TYPES, f"{pattern}.*")):
             known = ", ".join(sorted(EVENT_TYPES))
             raise click.BadParameter(
-                _("{type!r} matches none of: {known}.").format(type=pattern, known=known)
+                _("{type!r} matches no event type. The types are: {known}.").format(type=pattern, known=known)
             )
         types.update(found)
     return types or None
@@ -75,9 +78,15 @@ def _types(context: click.Context, option: click.Parameter, values: tuple[str, .
 
 @click.command()
 @reader_options
-@click.option("--type", "types", multiple=True, callback=_types, help="Such as gate.decided, or wake.*.")
+@click.option(
+    "--type",
+    "types",
+    multiple=True,
+    callback=_types,
+    help="Only events of this type, such as gate.decided or wake.*.",
+)
 @click.option("--since", metavar="MOMENT", help="Start at this position or time.")
-@click.option("-f", "--follow", is_flag=True, help="Go on printing events as they come.")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing new events as they arrive.")
 def log(
     db: Path | None,
     as_json: bool,
@@ -87,9 +96,9 @@ def log(
     since: str | None,
     follow: bool,
 ) -> None:
-    """List events, one a line."""
+    """List events, one per line."""
     if follow and at:
-        raise click.UsageError(_("--at ends the list, so it does not go with --follow."))
+        raise click.UsageError(_("--at ends the list, so it cannot be used with --follow."))
     opened = opened_log(db)
     zone, session = log_zone(opened), session_asked(opened, session)
     after, until = position_before(opened, moment(opened, since)), position_of(opened, moment(opened, at))

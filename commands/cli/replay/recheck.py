@@ -1,4 +1,4 @@
-"""`replay --check` and `replay --policy`."""
+"""The output of `replay --check` and `replay --policy`, which make the recorded decisions again."""
 
 import sys
 from collections.abc import Iterable
@@ -18,22 +18,23 @@ from projections.queries.schedules import to_instant
 from projections.views.phrases import excerpt, when
 
 
-def retry(
+def echo_recheck(
     log: Log, state: State, records: Iterable[Record], session: str | None, policy: Path | None, as_json: bool
 ) -> None:
-    """As JSON, a line for each difference and a last one with the counts."""
-    retrial = Recheck(log, read_policy(policy, required=True) if policy else None, session)
+    """Recheck `records`, and print each difference and then the counts. With `as_json`, each is one line."""
+    recheck = Recheck(log, read_policy(policy, required=True) if policy else None, session)
     zone = log_zone(log)
-    for difference in retrial.differences(state, records):
+    for difference in recheck.differences(state, records):
         if as_json:
             echo_json(difference)
         else:
-            click.echo(_described(difference, zone), sys.stdout)  # Which a progress bar makes way for.
+            # A progress bar replaces sys.stdout, so that what is written there appears above the bar.
+            click.echo(_described(difference, zone), sys.stdout)
     if as_json:
-        echo_json({name: getattr(retrial, name) for name in ("calls", "wakes", "differing", "apart")})
+        echo_json({name: getattr(recheck, name) for name in ("calls", "wakes", "differing", "apart")})
     else:
-        click.echo(_summary(retrial, policy))
-    if retrial.differing and not policy:
+        click.echo(_summary(recheck, policy))
+    if recheck.differing and not policy:
         raise SystemExit(1)
 
 
@@ -43,34 +44,44 @@ def _described(difference: Difference, zone: str) -> str:
     )
     lines = [difference.subject, f"{difference.was} → {click.style(difference.would_be, bold=True)}"]
     if difference.doubt:
-        lines.append(_("Counted apart: {why}.").format(why=_doubt_phrase(difference.doubt)))
+        lines.append(
+            _("Not counted as a difference, because {why}.").format(why=_doubt_phrase(difference.doubt))
+        )
     return "\n    ".join([click.style(where, dim=True), *lines]) + "\n"
 
 
-def _summary(retrial: Recheck, policy: Path | None) -> str:
-    count = retrial.differing
+def _summary(recheck: Recheck, policy: Path | None) -> str:
+    count = recheck.differing
     if policy:
-        found = _("{n:,} would have gone otherwise.") if count else _("None would have gone otherwise.")
+        found = (
+            _("{n:,} would have had a different outcome.")
+            if count
+            else _("None would have had a different outcome.")
+        )
     else:
         found = ngettext("{n:,} differs.", "{n:,} differ.", count) if count else _("No difference.")
     decided = _("Decided again: {calls} and {wakes}.").format(
-        calls=ngettext("{n:,} tool call", "{n:,} tool calls", retrial.calls).format(n=retrial.calls),
-        wakes=ngettext("{n:,} wake or refusal", "{n:,} wakes and refusals", retrial.wakes).format(
-            n=retrial.wakes
+        calls=ngettext("{n:,} tool call", "{n:,} tool calls", recheck.calls).format(n=recheck.calls),
+        wakes=ngettext("{n:,} wake or refusal", "{n:,} wakes and refusals", recheck.wakes).format(
+            n=recheck.wakes
         ),
     )
     apart = (
-        _("Counted apart, {n:,}: {why}.").format(n=n, why=_doubt_phrase(doubt))
-        for doubt, n in retrial.apart.items()
+        ngettext(
+            "{n:,} decision could not be checked, because {why}.",
+            "{n:,} decisions could not be checked, because {why}.",
+            n,
+        ).format(n=n, why=_doubt_phrase(doubt))
+        for doubt, n in recheck.apart.items()
     )
     return "\n".join([f"{decided} {found.format(n=count)}", *apart])
 
 
 def _doubt_phrase(doubt: Doubt) -> str:
     return {
-        "rules_changed": _("the shipped rules have changed since"),
+        "rules_changed": _("the built-in rules have changed since then"),
         "erased": _("the inputs were erased"),
         "masked": _("a secret in the inputs was masked"),
-        "unread": _("an input was never read"),
-        "unjudged": _("the judge would be asked, and a replay never asks it"),
+        "unread": _("the log lacks a file or other input that the rules need"),
+        "unjudged": _("the judge's answer would be needed, and a replay never asks the judge"),
     }[doubt]

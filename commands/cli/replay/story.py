@@ -1,4 +1,4 @@
-"""`replay` in a terminal: the story, and the walk through it event by event."""
+"""The terminal output of `replay`: the story of a night, and with --step one event at a time."""
 
 import sys
 from collections import deque
@@ -28,7 +28,7 @@ from projections.views.service.status import status
 
 _MARKS = {"plain": "·", "granted": "+", "held": "!", "stopped": "×"}
 _COLOURS = {"granted": "green", "held": "yellow", "stopped": "red"}
-_LEAD_COLOURS = {"human": "blue", "wake": "magenta", "ungranted": "yellow"}
+_AUTHORITY_COLOURS = {"human": "blue", "wake": "magenta", "ungranted": "yellow"}
 _MARGIN = " " * len("23:59  ")
 _WIDEST = 110
 MAX_STEPS_BACK = 1000
@@ -57,10 +57,10 @@ def echo_story(story: Story, records: Iterable[Record], as_json: bool) -> None:
 
 
 def echo_steps(log: Log, state: State, until: int, session: str | None, as_json: bool) -> None:
-    """At a terminal each event waits for a key."""
+    """Print each event with what it changed in the status. At a terminal, wait for a key after each."""
     zone, paced = log_zone(log), _at_a_terminal() and not as_json
     if paced:
-        click.secho(_("Any key: next event. b: back. c: on to the end. q: quit."), dim=True)
+        click.secho(_("Any key: next event. b: back. c: continue to the end. q: quit."), dim=True)
     shown: deque[int] = deque(maxlen=MAX_STEPS_BACK)
     while state.position < until and (record := log.get(state.position + 1)):
         if not (session is None or record.session is None or in_family(state, record, session)):
@@ -91,13 +91,13 @@ def _at_a_terminal() -> bool:
 
 
 class _Page:
-    """Lines are wrapped for a terminal, and left whole for a pipe."""
+    """Lays out the story's text. Lines are wrapped for a terminal, and left whole for a pipe."""
 
     def __init__(self) -> None:
         self._console = Console() if sys.stdout.isatty() else None
 
     def scene(self, scene: Scene) -> str:
-        label = click.style(scene.label, fg=_LEAD_COLOURS.get(scene.lead or ""), bold=True)
+        label = click.style(scene.label, fg=_AUTHORITY_COLOURS.get(scene.lead or ""), bold=True)
         lines = [f"{scene.start:%H:%M}  {label}"]
         if scene.opening:
             lines.append(self.paragraph(_MARGIN, f"{scene.opening}  #{scene.position}"))
@@ -110,9 +110,9 @@ class _Page:
             lines.append(self.paragraph(_MARGIN, routine, dim=True))
         return "\n".join([*lines, ""])
 
-    def paragraph(self, lead: str, text: str, fg: str | None = None, dim: bool | None = None) -> str:
+    def paragraph(self, prefix: str, text: str, fg: str | None = None, dim: bool | None = None) -> str:
         lines = [text]
         if console := self._console:
-            width = max(20, min(console.width, _WIDEST) - len(lead))
+            width = max(20, min(console.width, _WIDEST) - len(prefix))
             lines = [line.plain.rstrip() for line in Text(text).wrap(console, width)]
-        return click.style(lead + f"\n{' ' * len(lead)}".join(lines), fg=fg, dim=dim)
+        return click.style(prefix + f"\n{' ' * len(prefix)}".join(lines), fg=fg, dim=dim)

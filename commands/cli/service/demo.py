@@ -1,4 +1,4 @@
-"""`demo`."""
+"""The `demo` verb: it plays a simulated night in a scratch folder, then serves the panel on that log."""
 
 import asyncio
 import shutil
@@ -23,10 +23,13 @@ from projections.language import _
 @click.option(
     "--db", type=click.Path(dir_okay=False, path_type=Path), help="Keep the night's log in this file."
 )
-@click.option("--no-serve", is_flag=True, help="Stop once the night has been played.")
+@click.option("--no-serve", is_flag=True, help="Exit after the night, without serving the panel.")
 @browser_option
 def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
-    """Play a simulated night into a scratch log, and open the panel on it. Needs no key and no DSH."""
+    """Play a simulated night into a scratch log, and open the panel on it.
+
+    The demo needs no API key and no DSH, and does not touch your own log.
+    """
     if db and db.exists():
         raise BadInput(_("--db: {file} exists already. Name a new file.").format(file=db))
     with TemporaryDirectory(prefix="wakeledger-demo-", ignore_cleanup_errors=True) as folder:
@@ -42,14 +45,16 @@ def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
         if db:
             shutil.copyfile(home.path / "log.db", db)
             click.echo(
-                _("Its log is in {file}. Try `wakeledger replay --db {file}`.").format(file=pasteable(db))
+                _("The night's log is in {file}. Try `wakeledger replay --db {file}`.").format(
+                    file=pasteable(db)
+                )
             )
         if not no_serve:
             _serve(home, stage, no_browser)
 
 
 def _serve(home: ScratchHome, stage: Stage, no_browser: bool) -> None:
-    running = []  # The loop holds tasks only weakly.
+    running = []  # Keeps the task alive: the event loop holds only a weak reference to it.
 
     async def morning(url: str, service: Service) -> None:
         link = service.actions["panel"]
@@ -57,6 +62,7 @@ def _serve(home: ScratchHome, stage: Stage, no_browser: bool) -> None:
         click.echo(_("Ctrl-C ends the demo."))
         await stage.play_on(url)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the scratch folder goes then too.
+    # Treat SIGTERM like Ctrl-C, so that the scratch folder is removed in both cases.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         server.serve(home, 0, lambda url, service: running.append(asyncio.create_task(morning(url, service))))

@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""The `doctor` verb: it checks the configuration, the service and the bridge, and says how to fix each."""
 
 from collections.abc import Iterator
 from pathlib import Path

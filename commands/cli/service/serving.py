@@ -1,4 +1,4 @@
-"""`serve` and `stop`."""
+"""The `serve` and `stop` verbs, which start the service in the foreground and end it."""
 
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ STOP_SECONDS = 15
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(0, 65535), help="0 picks a free one. [default: the last one used]"
+    "--port", type=click.IntRange(0, 65535), help="The port; 0 picks a free one. [default: the last one used]"
 )
 def serve(port: int | None) -> None:
     """Run the service on loopback until it is stopped."""

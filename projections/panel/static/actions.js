@@ -1,4 +1,4 @@
-// Everything that the page can change: `POST /v1/actions/<name>`.
+// The buttons that change something. Each sends `POST /v1/actions/<name>`.
 
 import { Refusal, mayAct, post } from "./api.js";
 import { h } from "./dom.js";
@@ -9,10 +9,10 @@ import { view } from "./view.js";
 const TOAST_MS = 7000;
 const running = new Set();
 
-/** Nothing can be changed from the past, or by a read-only link. */
+/** Nothing can be changed while a past moment is shown, or through a read-only link. */
 export const canAct = () => mayAct() && !view().at && !store.loaded?.view.at;
 
-/** With `confirm`, a question that is put first. `look` is a class: plain, primary or quiet. */
+/** A button for an action. `confirm` is a question to ask first. `look` is plain, primary or quiet. */
 export function action(label, name, body, { look = "plain", confirm } = {}) {
   if (!canAct()) return null;
   const key = JSON.stringify([name, body]);
@@ -31,7 +31,7 @@ async function perform(name, body, key) {
   try {
     toast((await post(`/v1/actions/${name}`, body)).text, "good");
   } catch (error) {
-    const unanswered = t("The service did not answer. Check that it took effect before you try again.");
+    const unanswered = t("The service did not answer. Check whether the change was made before you try again.");
     toast(error instanceof Refusal ? error.message : unanswered, "bad");
   }
   await logChanged();

@@ -1,4 +1,4 @@
-// The log itself, newest first.
+// The Activity page: the log's events, newest first.
 
 import { get } from "./api.js";
 import { h } from "./dom.js";

@@ -1,4 +1,5 @@
-// The token stays in this origin's storage and travels in a header. Cookies would reach other ports too.
+// Requests to the service. The token stays in this origin's storage and travels in a header, because a
+// cookie would be sent to other ports too.
 
 const STORED = "wakeledger.sign-in";
 const SILENCE_MS = 40_000;
@@ -7,7 +8,7 @@ let signedIn = JSON.parse(localStorage.getItem(STORED)) ?? {};
 
 export const mayAct = () => signedIn.role === "operator";
 
-/** The service answered, and said no. */
+/** An error status from the service, as opposed to a request that got no answer. */
 export class Refusal extends Error {
   constructor(status, message) {
     super(message);
@@ -38,7 +39,7 @@ export async function signIn(code) {
   localStorage.setItem(STORED, JSON.stringify(signedIn));
 }
 
-/** Call `heard(news)` for each piece of the event stream, until it ends. EventSource can send no header. */
+/** Call `heard(isNews)` for each chunk of the event stream. Uses fetch, as EventSource can send no token. */
 export async function listen(stop, heard) {
   const response = await request("/v1/stream", { signal: stop.signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -46,6 +47,6 @@ export async function listen(stop, heard) {
     const silence = setTimeout(() => stop.abort(), SILENCE_MS);
     const { done, value } = await reader.read().finally(() => clearTimeout(silence));
     if (done) return;
-    heard(/[^:\s]/.test(value)); // Anything more is not a heartbeat.
+    heard(/[^:\s]/.test(value)); // A heartbeat has only colons and white space.
   }
 }

@@ -1,6 +1,6 @@
 // Building the page. Strings only ever become text nodes and attributes, never markup.
 
-// Control codes, and the marks that reorder or hide text: a call must look like what it is.
+// Control codes, and marks that reorder or hide text. They are shown as escapes, so no call can be disguised.
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\u2060\ufeff]/gu;
 const HANDLERS = ["onclick", "oninput", "onchange", "onsubmit", "onclose"];
 
@@ -14,14 +14,14 @@ export function h(selector, ...rest) {
     if (value == null || value === false) continue;
     if (name === "style") element.style.cssText = value;
     else if (HANDLERS.includes(name))
-      element[name] = (event) => void value(event); // False would cancel it.
+      element[name] = (event) => void value(event); // A handler that returned false would cancel the event.
     else element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...shown(rest).map((child) => (child instanceof Node ? child : printable(String(child)))));
   return element;
 }
 
-/** Make `parent` hold `children`, keeping the nodes that are there, and with them focus and scrolling. */
+/** Make `parent` hold `children`, reusing existing nodes so that focus and scrolling are kept. */
 export function patch(parent, children) {
   const unused = [...parent.childNodes];
   const pairs = shown(children).map((fresh) => {

@@ -1,4 +1,4 @@
-// Times are on the clock of the service's configuration, as they are in its own sentences.
+// Formatting times and numbers. Times use the configured time zone, as the service's own sentences do.
 
 import { language } from "./language.js";
 
@@ -28,7 +28,7 @@ export function time(instant, style = "clock") {
   return formats.get(style).format(new Date(instant));
 }
 
-/** The time alone if it is within half a day of `now`. */
+/** Format an instant, leaving out the date if the instant is within half a day of `now`. */
 export const near = (instant, now) =>
   time(instant, Math.abs(new Date(instant) - new Date(now)) < 12 * HOUR ? "clock" : "full");
 

@@ -1,4 +1,4 @@
-// What surrounds every page: the bar, and the banners that say when not to take it at face value.
+// The frame around every page: the top bar, and banners for a lost connection, an error, the past or a pause.
 
 import { action } from "./actions.js";
 import { mayAct } from "./api.js";
@@ -66,7 +66,7 @@ function banners({ loaded, connection, error }) {
           n: status.position,
         }),
         iconButton("left", t("One event back"), () => step(-1)),
-        iconButton("right", t("One event on"), () => step(1)),
+        iconButton("right", t("One event forward"), () => step(1)),
         back,
       ),
     status?.paused &&

@@ -1,4 +1,4 @@
-// The service finds the page's sentences by looking for calls of `t`, so give it one plain literal.
+// Translation. The service finds the page's messages by searching for calls of `t`, so always pass a literal.
 
 const catalogue = await (await fetch("/panel/catalogue.json")).json();
 

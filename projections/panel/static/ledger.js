@@ -1,4 +1,4 @@
-// What was spent, by day and by grant.
+// The Ledger page: wakes, tool calls and tokens, by day and by grant.
 
 import { h } from "./dom.js";
 import { number } from "./format.js";
@@ -6,7 +6,7 @@ import { t } from "./language.js";
 import { empty, grantBadge, section, sessionLink } from "./parts.js";
 import { whyLink } from "./view.js";
 
-/** Each is a label, its figure in a tally, and perhaps the figure's parts. */
+/** Each column is a label, a function from a tally to its figure, and optionally one for a breakdown. */
 export const COLUMNS = [
   [t("Wakes"), (tally) => tally.wakes],
   [t("Refused"), (tally) => tally.refused, (tally) => Object.entries(tally.refusals)],

@@ -1,3 +1,5 @@
+// The panel's entry point: it signs in, draws the page that the URL names, and handles the keyboard.
+
 import * as activity from "./activity.js";
 import { signIn } from "./api.js";
 import { h, patch } from "./dom.js";

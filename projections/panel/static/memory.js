@@ -1,4 +1,4 @@
-// What the companion remembers, and what it may not use until a human accepts it.
+// The Memory page: what the companion remembers, and what it may not use until a human accepts it.
 
 import { action } from "./actions.js";
 import { get } from "./api.js";

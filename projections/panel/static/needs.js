@@ -1,4 +1,4 @@
-// What waits for a human, most urgent first.
+// The overview's "Needs you" cards: everything that waits for a human, most urgent first.
 
 import { action } from "./actions.js";
 import { h } from "./dom.js";
@@ -54,13 +54,13 @@ function approval(call, status) {
   );
 }
 
-/** Every argument in full, since this is what gets approved. */
+/** Show every argument of a call in full, since the human approves exactly these arguments. */
 function callArguments(json) {
   try {
     const parsed = JSON.parse(json);
     if (parsed?.constructor === Object) return fields(Object.entries(parsed));
   } catch {
-    // Masking a secret can leave it unparsable, and then it is shown as it was stored.
+    // Masking a secret can break the JSON, and then the text is shown as it was stored.
   }
   return fields([[t("arguments"), words(json)]]);
 }

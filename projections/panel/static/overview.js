@@ -1,4 +1,4 @@
-// The first screen: what needs me, then sessions, grants and next wakes.
+// The Overview page: what needs the user, then sessions, grants and next wakes.
 
 import { action } from "./actions.js";
 import { h } from "./dom.js";
@@ -82,7 +82,7 @@ const states = (session) => [
   parts.taintBadge(session.taint),
   session.busy && badge(session.lead === "human" ? t("with you") : t("awake"), "accent"),
   session.paused && badge(t("paused"), "warn"),
-  session.gone ? badge(t("gone"), "plain") : !session.host_connected && badge(t("host away"), "plain"),
+  session.gone ? badge(t("gone"), "plain") : !session.host_connected && badge(t("host not connected"), "plain"),
 ];
 
 const pauseButton = ({ id, paused }) =>

@@ -13,7 +13,7 @@ export const symbol = (name, tone) => h("span.symbol", { "data-tone": tone }, ic
 export const whyButton = (position) => h("a.button.quiet", { href: whyLink(position) }, t("Why?"));
 export const words = (text) => text ?? t("[erased]");
 
-/** One of the service's own sentences, whose commands stand between backticks. */
+/** Render one of the service's sentences, with the commands between backticks as code. */
 export const prose = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
 
 export const iconButton = (name, label, onclick, attributes) =>
@@ -24,7 +24,7 @@ export const section = (key, title, ...content) =>
 
 export const empty = (name, heading, hint) => h("div.empty", icon(name), h("strong", heading), h("p", hint));
 
-/** At most `most` rows, with the others a click away. */
+/** A list that shows at most `most` rows, with the others a click away. */
 export function rows(items, row, most = 6) {
   const list = (some) => h("ul.rows", some.map(row));
   const more = t("{n} more", { n: items.length - most });
@@ -49,7 +49,7 @@ export const pager = (view, next) =>
     next && h("a.button.plain", { href: href({ cursor: next }) }, t("Older")),
   );
 
-/** A host's long ids tell a person less than the session's first words do. */
+/** Name a session by its id or, if the id is long, by its first message, which tells a person more. */
 export function sessionName(id) {
   if (id.length <= LONGEST_ID) return id;
   const { status, timeline } = store.loaded;
@@ -61,7 +61,7 @@ export function sessionName(id) {
 export const sessionLink = (id) =>
   h("a.session", { href: pageLink("activity", { session: id }), title: id }, sessionName(id));
 
-/** The machine's name, where there is more than one. */
+/** A badge with the machine's name, shown only when the log has more than one machine. */
 export function machine(node) {
   const { status, timeline } = store.loaded;
   const several = [...status.sessions, ...timeline.lanes].some((each) => each.node !== node);
@@ -74,9 +74,9 @@ export function taintBadge(taint) {
     exposed: badge(
       t("exposed"),
       "warn",
-      t("This turn has read untrusted text, so sending anything out asks."),
+      t("This turn has read untrusted text, so sending anything out needs approval."),
     ),
-    led: badge(t("led"), "bad", t("Untrusted text opened this turn, so nearly every tool asks.")),
+    led: badge(t("led"), "bad", t("Untrusted text opened this turn, so nearly every tool needs approval.")),
   }[taint];
 }
 

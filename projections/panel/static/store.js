@@ -1,4 +1,5 @@
-// What the service last said. Each change of the view or of the log loads it afresh: the page folds nothing.
+// The data last loaded from the service. The page computes no state of its own, so each change of the view
+// or of the log loads the data again.
 
 import { Refusal, get, listen } from "./api.js";
 import { HOUR, MINUTE, useZone } from "./format.js";
@@ -8,7 +9,7 @@ const NEWS_MS = 400;
 const RETRY_MS = 1000;
 
 export const store = {
-  /** {view, status, ledger, timeline, opening, page, drawer}, all of one load. */
+  /** {view, status, ledger, timeline, opening, page, drawer}, all from the same load. */
   loaded: null,
   connection: "connecting", // Or live, lost or locked.
   error: null,
@@ -20,7 +21,7 @@ let news = 0;
 let wanted = false;
 let loading = false;
 
-/** One load runs at a time, and the last one asked for always runs. */
+/** Reload the data. One load runs at a time, and a request made meanwhile starts one more afterwards. */
 export async function refresh() {
   wanted = true;
   if (loading) return;
@@ -64,7 +65,7 @@ async function load(seen) {
   return { view: seen, status, ledger, page, drawer, ...span };
 }
 
-/** The timeline stays put while the scrubber moves over it. */
+/** Load the timeline only if its span or the log has changed, so that it stays put under the scrubber. */
 async function loadSpan(seen) {
   const spanKey = [hoursOf(seen), seen.end ?? news].join();
   const { loaded } = store;

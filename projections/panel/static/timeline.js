@@ -1,4 +1,5 @@
-// The dock: a lane for each session, and the scrubber that moves the whole page in time.
+// The timeline, docked under every page: a lane for each session, and a slider (the scrubber) that moves
+// the whole page in time.
 
 import { h } from "./dom.js";
 import { HOUR, MINUTE, time } from "./format.js";
@@ -13,7 +14,7 @@ const LEGEND = [
   ["turn", "human", t("You")],
   ["turn", "clean", t("Woken")],
   ["turn", "exposed", t("Exposed")],
-  ["turn", "led", t("Led by a stranger")],
+  ["turn", "led", t("Opened by untrusted text")],
   ["mark", "proposed", t("Proposed")],
   ["mark", "granted", t("Granted")],
   ["mark", "refused", t("Refused")],
@@ -27,7 +28,7 @@ export function dock({ view: seen, status, timeline }) {
   const end = new Date(timeline.end).getTime();
   const start = end - hours * HOUR;
   const share = (instant) => Math.min(1, Math.max(0, (new Date(instant) - start) / (end - start)));
-  // A time in the URL is ahead of what has loaded, and keeps the handle under the pointer.
+  // The URL's time changes before the data has loaded, so using it keeps the handle under the pointer.
   const { at } = view();
   const moment = at ? (at.includes("T") && Date.parse(at)) || status.time : end;
   const scrub = ({ target }) => {
@@ -60,7 +61,7 @@ export function dock({ view: seen, status, timeline }) {
   );
 }
 
-/** Move by one event. */
+/** Move the moment shown `by` events forward, or back if negative. */
 export function step(by) {
   const { status, timeline, view: seen } = store.loaded;
   const position = Math.max(1, (Number(view().at) || status.position) + by);
@@ -99,7 +100,7 @@ function controls(seen, start, end) {
   );
 }
 
-/** Round times on the configured clock, which may be a quarter of an hour off the hour. */
+/** The axis labels: round times in the configured zone, whose offset may include quarters of an hour. */
 function ticks(start, end, hours) {
   const found = [];
   const quarter = 15 * MINUTE;
@@ -123,7 +124,7 @@ function lane({ session, parent, node, turns, marks }, share, end) {
     });
   const others = (count) => (count > 1 ? ` ${t("And {n} more here.", { n: count - 1 })}` : "");
   const turn = (each) => {
-    const who = each.lead === "human" ? t("A turn that you led.") : t("An unattended turn.");
+    const who = each.lead === "human" ? t("A turn that you opened.") : t("An unattended turn.");
     const width = share(each.end ?? end) - share(each.start);
     return link(
       "turn",

@@ -1,4 +1,4 @@
-// What is being looked at. It lives in the URL, so that it can be bookmarked, reloaded and gone back from.
+// The view: which page and moment are shown. It lives in the URL, so bookmarks, reloading and Back all work.
 //
 //   page      overview, activity, ledger or memory      at       a position or a time in the past
 //   why       the position that the drawer explains     asleep   the session whose sleep it explains
@@ -13,7 +13,7 @@ export function href(changes) {
   return `#${new URLSearchParams(fields)}`;
 }
 
-/** With `replace`, the step leaves no entry in the browser's history. */
+/** Change the view. With `replace`, the change leaves no entry in the browser's history. */
 export function go(changes, { replace = false } = {}) {
   if (replace) location.replace(href(changes));
   else location.assign(href(changes));

@@ -1,4 +1,4 @@
-// The drawer that explains an event, or a session's sleep.
+// The drawer that explains why an event happened, or why a session did not wake.
 
 import { h } from "./dom.js";
 import { time } from "./format.js";
@@ -51,9 +51,9 @@ function explanation({ event, causes, complete, followed, more_followed }) {
     causes.length
       ? chain([...causes, event], event)
       : h("p.meta", t("Nothing earlier in the log caused it.")),
-    !complete && h("p.meta", t("There are more causes than these.")),
+    !complete && h("p.meta", t("There are more causes than are shown.")),
     followed.length > 0 && [h("h3", t("What followed")), chain(followed)],
-    more_followed && h("p.meta", t("More followed than these.")),
+    more_followed && h("p.meta", t("More events followed than are shown.")),
     h(
       "details.inline",
       h("summary", t("The record")),
@@ -76,7 +76,7 @@ function obstacles({ answer, obstacles, recent, time: asked }) {
   ];
 }
 
-/** What a room, a file or a webhook brought in. */
+/** Quote the untrusted text that an event brought in from a room, a file or a webhook. */
 function outside({ page, preview, content }) {
   const text = page ?? preview ?? content;
   return text && h("blockquote.outside", text);

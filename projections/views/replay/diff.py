@@ -20,8 +20,8 @@ _LISTS = {
     "notices": ("notice", ("kind", "stage", "about")),
     "approvals": ("approval", ("state", "call")),
 }
-# These move with nearly every event, or only follow from another field.
-_UNREMARKABLE = {"position", "time", "active_at", "wakes_today", "held", "message_id", "purpose"}
+# Fields that a diff leaves out: they change with nearly every event, or only follow from another field.
+_IGNORED_FIELDS = {"position", "time", "active_at", "wakes_today", "held", "message_id", "purpose"}
 
 
 class Change(Struct):
@@ -36,10 +36,10 @@ def changes(before: Status, after: Status) -> Iterator[Change]:
     service = [{"paused": each.paused, **asdict(each.health)} for each in (before, after)]
     if fields := _differing(*service):
         yield Change("service", "", "changed", "", fields)
-    for name, (kind, telling) in _LISTS.items():
+    for name, (kind, describing) in _LISTS.items():
         old, new = ({item.id: asdict(item) for item in getattr(each, name)} for each in (before, after))
         for id, item in (old | new).items():
-            about = "; ".join(excerpt(item[field], 300) for field in telling if item[field])
+            about = "; ".join(excerpt(item[field], 300) for field in describing if item[field])
             if id not in old or id not in new:
                 yield Change(kind, id, "added" if id in new else "removed", about)
             elif fields := _differing(old[id], new[id]):
@@ -57,7 +57,7 @@ def change_line(change: Change, zone: str) -> str:
 
 def _differing(old: dict[str, Any], new: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
     return {
-        name: (old[name], new[name]) for name in new if old[name] != new[name] and name not in _UNREMARKABLE
+        name: (old[name], new[name]) for name in new if old[name] != new[name] and name not in _IGNORED_FIELDS
     }
 
 

@@ -1,4 +1,4 @@
-"""A story as one HTML file, which runs no script and loads nothing."""
+"""The report of `replay --html`: a story as one HTML file, which runs no script and loads nothing."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -43,14 +43,17 @@ _HIGHLIGHT = Markup("""<li class="{line.tone}">
 
 
 class Wordless(Log):
-    """The same log with all its words taken for erased, so that no view of it can show one."""
+    """A log that reads as if all its text had been erased, so that no view of it can show any (--no-text)."""
 
     def texts(self, positions: Iterable[int]) -> dict[int, dict[str, str | None]]:
         return {position: dict.fromkeys(text) for position, text in super().texts(positions).items()}
 
 
 def report(story: Story, records: Iterable[Record]) -> Iterator[str]:
-    """In pieces. The summary comes first and is known last, so the story waits in a temporary file."""
+    """Yield the report's HTML in pieces.
+
+    The summary comes first on the page but is known last, so the story is kept in a temporary file meanwhile.
+    """
     first = story.log.get(story.state.position + 1)
     highlights: list[Markup] = []
     with TemporaryFile("w+", encoding="utf-8") as told:
@@ -99,7 +102,7 @@ def _appendix(story: Story) -> Iterator[str]:
     if tables := ledger_tables(ledger_of(log, state, story.tallies, state.time, complete=True)):
         yield Markup('<h2>{}</h2><p class="quiet">{}</p>').format(_("The ledger"), ledger_legend())
         yield from map(_table, tables)
-    proof = _("Told from a log up to event {position}. To check that a copy is that log, unaltered:")
+    proof = _("This report covers a log up to event {position}. To check that a copy is that log, unaltered:")
     yield Markup("<footer>{} <code>wakeledger verify --head {}</code></footer></body></html>\n").format(
         proof.format(position=state.position), log.head(state.position).link.hex()
     )
@@ -144,10 +147,10 @@ def _section(title: str, items: Markup) -> Markup:
 
 
 def _with_code(text: str) -> Markup:
-    """Our own commands, which sentences put between backticks."""
+    """Escape `text`, and mark up as code the wakeledger commands that stand between backticks."""
     return Markup(_OWN_COMMAND.sub(r"<code>\1</code>", str(escape(text))))
 
 
 def _each(template: str, values: Iterable[object]) -> Markup:
-    """The template is ours. The values are escaped, unless they are markup already."""
+    """Fill a trusted `template` once for each value. Values are escaped, unless they are markup already."""
     return Markup().join(map(Markup(template).format, values))

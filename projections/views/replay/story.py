@@ -20,31 +20,32 @@ from projections.moments import in_family
 from projections.queries.schedules import to_datetime
 from projections.views.replay.story_lines import StoryLine, line_for, opening_of, session_label
 
-# Scenes come out in the order that they began. A turn that would hold back more than these is told in parts.
+# Scenes come out in the order that they began, so a long turn holds back the scenes that began after it.
+# A turn that would hold back more scenes than this is split into several scenes.
 MAX_WAITING_SCENES = 200
 MAX_LINES = 100
 
 
 class Scene(Struct):
-    """The shape of `replay --json`."""
+    """One turn, or the events between turns in one minute. A line of `replay --json` has this shape."""
 
-    position: int  # Of what opened it.
+    position: int  # The position of the event that opened the scene.
     start: datetime
     end: datetime
     session: str | None
     label: str
     opening: str = ""  # How the turn began.
-    lead: str | None = None  # human, wake or ungranted; None between turns.
+    lead: str | None = None  # The turn's authority: human, wake or ungranted. None between turns.
     taint: Taint = "clean"
     lines: list[StoryLine] = field(default_factory=list, name="beats")
     routine_calls: Counter[str] = field(default_factory=Counter)  # By tool.
     tokens: int = 0
     outcome: str | None = None  # How the turn ended, if it did within the scene.
-    turns: int = 1  # More if uneventful wakes were folded together.
+    turns: int = 1  # More than 1 if uneventful wakes were merged into this scene.
 
 
 class Story:
-    """Folds `state` on through the records that it tells. `tallies` count what has been told so far."""
+    """Turns records into scenes, folding each record into `state`. `tallies` count the records so far."""
 
     def __init__(
         self, log: Log, state: State, zone: str, session: str | None = None, *, unfolded: bool = False
@@ -88,7 +89,7 @@ class Story:
         scene = self._running.get(session.id)
         if scene is None or len(scene.lines) >= MAX_LINES:
             scene = self._running[session.id] = self._begin(record)
-            scene.opening = "" if isinstance(event, TurnStarted) else _("The turn went on.")
+            scene.opening = "" if isinstance(event, TurnStarted) else _("The turn continued.")
         scene.end = to_datetime(record.time, self.zone)
         scene.lead, scene.taint = session.authority.kind, session.authority.taint
         if not scene.opening and (opening := opening_of(self.log, self.state, record, self.zone)):
@@ -104,7 +105,7 @@ class Story:
             del self._running[session.id]
 
     def _tell_between_turns(self, record: Record) -> None:
-        # A call with no turn around it has no scene to be folded into.
+        # A routine call outside any turn gets its own line, since there is no turn to count it in.
         if line := line_for(self.log, self.state, record, self.zone, unfolded=True):
             place = (record.time // MINUTE, record.session)
             if self._between != place or len(self._waiting[-1].lines) >= MAX_LINES:
@@ -131,7 +132,7 @@ def _without_blanks(scenes: Iterable[Scene]) -> Iterator[Scene]:
 
 
 def _without_repeats(scenes: Iterable[Scene]) -> Iterator[Scene]:
-    """While nothing else happens, uneventful wakes for one purpose and with the same tools make one scene."""
+    """Merge a run of uneventful wakes into one scene, if they share a purpose and used the same tools."""
 
     def calm_day(scene: Scene) -> object:
         calm = scene.lead == "wake" and scene.outcome == "completed" and not scene.lines

@@ -1,4 +1,4 @@
-"""What the story in a terminal and the report both say."""
+"""The phrases that the story in a terminal and the HTML report share."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -32,7 +32,7 @@ def day_phrase(time: datetime) -> str:
 
 
 def closing(scene: Scene) -> str:
-    """All that was routine about a turn, in a line."""
+    """Return a scene's last line, which sums up the turn: routine calls, taint, tokens and duration."""
     if scene.lead is None:
         return ""
     parts = []
@@ -71,7 +71,7 @@ def figures(tallies: Tallies) -> list[Figure]:
 
 
 def loose_ends(story: Story) -> list[str]:
-    """What waits for a human where the story ends."""
+    """List what still waits for a human at the end of the story."""
     if IMPORTED in story.state.nodes:
         return []
     end = status(story.log, story.state, story.state.time, story.session)
@@ -97,5 +97,5 @@ def loose_ends(story: Story) -> list[str]:
 
 def imported_remark() -> str:
     return _(
-        "This comes from DSH's own logs. The gate was not there: these are the rulings it would have made."
+        "This story is from DSH's own logs. The gate was absent: these are the rulings it would have made."
     )

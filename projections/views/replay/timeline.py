@@ -1,4 +1,4 @@
-"""A stretch of the log as a lane for each session: its turns, and the events worth a second look."""
+"""The panel's timeline: a range of the log as one lane per session, with its turns and notable events."""
 
 from datetime import datetime
 from typing import Literal, get_args
@@ -14,12 +14,12 @@ from projections.queries.schedules import to_datetime, to_instant
 from projections.views.events import event_views
 from projections.views.service.status import session_title
 
-# What a timeline costs is set by these, and not by the length of the log.
+# These bounds set the cost of a timeline, however long the log is.
 MAX_EVENTS = 10_000
 MAX_LANES = 40
 COLUMNS = 150
 
-# Where marks crowd one column of a lane, the one whose kind comes last here stands for all.
+# When several marks fall in one column of a lane, only one is drawn: the one whose kind comes last here.
 Kind = Literal["said", "proposed", "granted", "ended", "paused", "refused", "asked", "failed", "denied"]
 _WEIGHTS = get_args(Kind)
 _KINDS: dict[type[Event], Kind] = {
@@ -40,22 +40,22 @@ class Mark(Struct):
     time: datetime
     kind: Kind
     summary: str
-    count: int  # Of the marks that it stands for.
+    count: int  # How many marks in the same column this mark stands for.
 
 
 class Turns(Struct):
-    """One turn, or several of a kind that are too close to tell apart."""
+    """One turn, or several with the same authority and taint that start too close together to draw apart."""
 
-    position: int  # Of what opened the first.
+    position: int  # The position of the event that opened the first turn.
     start: datetime
-    end: datetime | None = None  # None while it runs.
+    end: datetime | None = None  # None while the turn runs.
     lead: Literal["human", "wake", "ungranted"] | None = None
     taint: sessions.Taint = "clean"
     count: int = 1
 
 
 class Lane(Struct):
-    session: str | None  # None for what concerns every session.
+    session: str | None  # None for the lane of events that concern every session.
     node: str
     parent: str | None = None
     title: str | None = None
@@ -65,11 +65,11 @@ class Lane(Struct):
 
 class Timeline(Struct):
     position: int
-    after: int  # It covers the events above this position.
+    after: int  # The timeline covers the events after this position.
     start: datetime  # Later than was asked, if the span held more events than one timeline covers.
     end: datetime
     lanes: list[Lane]
-    lanes_left_out: int  # Those that have been quiet for longest.
+    lanes_left_out: int  # How many lanes did not fit. The longest quiet are left out first.
 
 
 def timeline(log: Log, until: int, start: int, end: int, zone: str) -> Timeline:
@@ -87,7 +87,7 @@ def timeline(log: Log, until: int, start: int, end: int, zone: str) -> Timeline:
     for record in log.read(after, until):
         id = record.session or ""
         parent = before[id].parent if id in before else None
-        # Put back at the end, so that the lanes stand in the order of their latest events.
+        # Move this lane to the end, so that the lanes stand in the order of their latest events.
         drafts[id] = drafts.pop(id) if id in drafts else _Draft(record.session, record.node, parent)
         drafts[id].add(record, column)
     active = [draft for draft in drafts.values() if draft.lane.turns or draft.marks]
@@ -97,6 +97,8 @@ def timeline(log: Log, until: int, start: int, end: int, zone: str) -> Timeline:
 
 
 class _Draft:
+    """A lane while its records are being collected. `finish` merges the marks that share a column."""
+
     def __init__(self, session: str | None, node: str, parent: str | None) -> None:
         self.lane = Lane(session, node, parent)
         self.marks: dict[int, list[tuple[Kind, Record]]] = {}

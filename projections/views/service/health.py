@@ -1,4 +1,4 @@
-"""Whether anything is wrong, as far as the log can tell."""
+"""The service's health: the problems and warnings that can be worked out from the log."""
 
 from datetime import datetime
 from typing import Literal
@@ -26,7 +26,7 @@ class Health(Struct):
     problems: list[str]
     bridges: list[BridgeStatus]
     warnings: list[str]  # Worth knowing, though nothing is wrong yet.
-    service: Literal["running", "stopped"] | None = None  # None for a copy of a log, or the past.
+    service: Literal["running", "stopped"] | None = None  # None for a copy of a log, or a past moment.
 
 
 def health(state: State, now: int) -> Health:

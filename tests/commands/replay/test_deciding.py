@@ -61,7 +61,9 @@ def test_a_call_that_was_let_through_wrongly_fails_the_check(forged, monkeypatch
     assert "allowed (human_leads) → denied (git-reset-hard)" in run("replay", "--check", exits=1)
 
     monkeypatch.setattr(deciding, "rules_digest", lambda: "those of a later release")
-    assert "Counted apart, 1: the shipped rules have changed" in run("replay", "--check")
+    assert "1 decision could not be checked, because the built-in rules have changed" in run(
+        "replay", "--check"
+    )
 
 
 def test_neither_erasing_nor_new_rules_excuse_a_wrong_ruling(forged, monkeypatch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from commands.cli.replay import history as reading
+from commands.cli.replay import history as history_verbs
 from projections.views.replay import why
 from tests.support.cli import json_lines, run
 from tests.support.night import eventful_night, watch_ci
@@ -29,7 +29,7 @@ def test_the_log_is_narrowed_by_type_and_time(world):
         "trigger.armed",
     ]
     assert [event["position"] for event in json_lines("log", "--since", 3, "--at", 4)] == [3, 4]
-    assert "matches none of" in run("log", "--type", "wake.admited", exits=2)
+    assert "matches no event type" in run("log", "--type", "wake.admited", exits=2)
     assert "is not a moment" in run("log", "--since", "25:00", exits=2)
 
 
@@ -47,7 +47,7 @@ def test_following_prints_each_new_event_once(world, monkeypatch):
             raise KeyboardInterrupt
         world.jump(hours=1)
 
-    monkeypatch.setattr(reading, "sleep", an_hour_passes)
+    monkeypatch.setattr(history_verbs, "sleep", an_hour_passes)
 
     lines = run("log", "--follow", exits=1).split("\n\n")[0].splitlines()
 

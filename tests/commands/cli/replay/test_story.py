@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import sync_playwright
 
-from commands.cli.replay import story as telling
+from commands.cli.replay import story as story_output
 from projections.views.replay import story
 from tests.support.cli import json_lines, run
 from tests.support.night import HOSTILE, eventful_night, think, watch_ci
@@ -123,7 +123,7 @@ def test_a_step_shows_what_its_event_changed(world):
 )
 def test_at_a_terminal_keys_walk_forward_and_back(world, monkeypatch, keys, shown):
     world.session().human_says("hello").end()
-    monkeypatch.setattr(telling, "_at_a_terminal", lambda: True)
+    monkeypatch.setattr(story_output, "_at_a_terminal", lambda: True)
 
     walked = run("replay", "--step", "--to", 4, input=keys)
 
