@@ -1,4 +1,4 @@
-"""The companion's character, its sense of time and of itself, and news of its helpers."""
+"""Gives the companion its persona, and tells it the time, its session's state and why subagents failed."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +33,7 @@ def feature(runtime: Runtime) -> Feature:
     updates, shipped = Updates(runtime), persona("character")
 
     def character() -> tuple[str, list[str]]:
-        """The user's own persona or else ours, and what is wrong with theirs."""
+        """The persona text (the user's own, or else the shipped one), and any problem reading the user's."""
         if not (name := runtime.policy.companion.persona_file):
             return shipped, []
         try:
@@ -67,6 +67,7 @@ def feature(runtime: Runtime) -> Feature:
 
 
 def _greeting(runtime: Runtime, upcoming: UpcomingStep) -> Iterator[Remark]:
+    """What the companion is told at the first step of a turn."""
     session, vitals = upcoming.session, upcoming.vitals or Vitals()
     lines = presence(runtime.log, runtime.state, session, upcoming.human, runtime.now())
     position, error = _last_error(runtime.log, session)
@@ -83,7 +84,7 @@ def _greeting(runtime: Runtime, upcoming: UpcomingStep) -> Iterator[Remark]:
 
 
 def _last_error(log: Log, session: Session) -> tuple[int, str | None]:
-    """Where the session's last turn ended and why, if it failed."""
+    """The log position and error of the session's last turn if that turn failed, or else (0, None)."""
     for record in log.read(session=session.id, types=[TurnEnded.type], newest_first=True, limit=1):
         if error := log.text(record.position).get("error"):
             return record.position, error
@@ -91,7 +92,10 @@ def _last_error(log: Log, session: Session) -> tuple[int, str | None]:
 
 
 def _failures(runtime: Runtime, parent: Session) -> Iterator[Remark]:
-    """The host tells a parent only that its child failed, which leads it to try the same again."""
+    """Tell a parent why its subagents failed.
+
+    The host says only that a subagent failed, so the parent would otherwise try the same thing again.
+    """
     told = int(parent.told.get(FAILURES_TOPIC, 0))
     children = (session for session in runtime.state.sessions.values() if session.parent == parent.id)
     failures = sorted((*_last_error(runtime.log, child), child.id) for child in children)

@@ -1,12 +1,15 @@
-"""The model's tools for its note to itself and its wishes. It reads the docstrings."""
+"""The model's tools for its note to itself and its wishes.
+
+The docstrings of the request structs are shown to the model as the tools' descriptions.
+"""
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from commands.decide.base import Rejected
-from commands.decide.memories import Asked
-from commands.decide.notes import Finish, Jot, add_wish, finish_wish, note_state
+from commands.decide.memories import ModelCall
+from commands.decide.notes import FinishWish, WriteNote, add_wish, finish_wish, note_state
 from commands.feature import Invocation, Result, Tool
 from commands.runtime import Runtime
 from eventstore.events.companion import COMPANION
@@ -39,19 +42,23 @@ def is_companion(session: Session) -> bool:
 def note_tools(runtime: Runtime) -> list[Tool[Any]]:
     async def update_state(call: Invocation, request: UpdateState) -> Result:
         await runtime.submit(
-            note_state, Jot(Asked(call.session.id, call.position), request.content.strip()), call.key
+            note_state,
+            WriteNote(ModelCall(call.session.id, call.position), request.content.strip()),
+            call.key,
         )
         return Result(_("Noted."))
 
     async def wish(call: Invocation, request: Wish) -> Result:
-        by = Asked(call.session.id, call.position)
+        by = ModelCall(call.session.id, call.position)
         if request.action == "add":
             if not request.content.strip():
                 raise Rejected(_("{field}: this must not be empty.").format(field="content"))
-            id = await runtime.submit(add_wish, Jot(by, request.content.strip()), call.key)
+            id = await runtime.submit(add_wish, WriteNote(by, request.content.strip()), call.key)
             return Result(_("Added wish {id}.").format(id=id))
         if request.action == "done":
-            await runtime.submit(finish_wish, Finish(by, "w" + str(request.id).lstrip("w#")[:20]), call.key)
+            await runtime.submit(
+                finish_wish, FinishWish(by, "w" + str(request.id).lstrip("w#")[:20]), call.key
+            )
         lines = wish_lines(runtime.log, runtime.state, None if request.action == "list" else 10)
         return Result("\n".join(lines) or _("No open wishes."))
 

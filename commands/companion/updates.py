@@ -1,4 +1,4 @@
-"""Learning of a newer release, if the user has named a place to ask."""
+"""Checks for a newer release of wakeledger, if the user has set `updates.url`."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ class Updates:
         self._url, self._due, self._latest = "", 0, ""
 
     def news(self) -> str | None:
-        """A release that is newer than ours and than any that was announced."""
+        """The latest release, if it is newer than both the running version and the last one announced."""
         state = self._runtime.state
         known = (state.nodes[self._runtime.node].product_version, state.companion.announced or "")
         return self._latest if _numbers(self._latest) > max(map(_numbers, known)) else None
@@ -41,7 +41,7 @@ class Updates:
         try:
             self._latest, self._due = await _latest_at(url), now + 6 * HOUR
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError) as error:
-            logger.info("Could not check for a new version: %r", error)  # Being offline is no fault.
+            logger.info("Could not check for a new version: %r", error)  # Being offline is normal.
             self._due = now + 30 * MINUTE
 
 
@@ -56,7 +56,7 @@ async def _latest_at(url: str) -> str:
             if len(body := body + chunk) > MAX_ANSWER_BYTES:
                 raise ValueError("the answer is too long")
     match json.loads(body):
-        # Digits and dots only: this goes to the model, and a pre-release is no news.
+        # Accept only digits and dots: the model is shown the version, and pre-releases are not announced.
         case {"version": str(version)} | {"info": {"version": str(version)}} if _RELEASE.fullmatch(version):
             return version
     raise ValueError("the answer names no release")

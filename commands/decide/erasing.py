@@ -1,4 +1,4 @@
-"""Erasing words, on a human's say."""
+"""Erases text from the log at a human's request."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,14 @@ from projections.folds.state import State
 class Erase(NamedTuple):
     said: Said
     slots: tuple[tuple[int, str], ...]
-    heard: int | None  # Where the request was recorded, if this continues a long erasure.
+    heard: int | None  # The position of the request, if an earlier batch of this erasure recorded it.
 
 
 def erase(state: State, command: Erase, now: int) -> Decision[int]:
-    """The request belongs to no session, so erasing that session again finds nothing."""
+    """Erase one batch of slots, and return the position of the human's request.
+
+    The request is recorded outside any session, so that erasing the same session again finds nothing new.
+    """
     heard = command.heard or (yield command.said.fact(None))
     yield Fact(TextErased(command.slots), cause=heard)
     return heard

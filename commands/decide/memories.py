@@ -1,4 +1,7 @@
-"""Changes to memory, and which of them wait for a human. The entries come on the command, not from state."""
+"""Decides changes to memory, and which of them are held back until a human accepts them.
+
+Memory entries are not part of the folded state, so each command carries the entries that it needs.
+"""
 
 import re
 from collections.abc import Sequence
@@ -28,8 +31,8 @@ MAX_TEXT = 16_000
 _SEGMENT = re.compile(r'(?!\.\.?$)[^\x00-\x1f\x7f-\x9f\u2028\u2029<>:"|?*]{1,60}')
 
 
-class Asked(NamedTuple):
-    """The tool call by which a model asks."""
+class ModelCall(NamedTuple):
+    """The tool call in which a model asked for a change: its session, and its position in the log."""
 
     session: str
     call: int | None
@@ -39,7 +42,7 @@ class Write(NamedTuple):
     text: str
     path: str
     kind: Kind
-    source: str | None = None  # This and the rest are for imports.
+    source: str | None = None  # Only imports set `source`, `noted` and `fingerprint`.
     noted: int | None = None
     fingerprint: str | None = None
 
@@ -61,14 +64,14 @@ class Accept(NamedTuple):
 
 class Forget(NamedTuple):
     entry: int
-    slots: tuple[tuple[int, str], ...]  # Its words, and their copies.
+    slots: tuple[tuple[int, str], ...]  # The slots that hold the entry's text or a copy of it.
 
 
 Edit = Write | Move | Revise | Accept | Forget
 
 
 class Change(NamedTuple):
-    by: Asked | Said
+    by: ModelCall | Said
     edits: Sequence[Edit]
 
 
@@ -78,6 +81,8 @@ class Changed(NamedTuple):
 
 
 class Origin(NamedTuple):
+    """Who made a change to memory, which event caused it, and how tainted the turn was."""
+
     author: Author
     cause: int | None
     session: str | None = None
@@ -86,7 +91,7 @@ class Origin(NamedTuple):
 
 
 def place_named(text: str) -> str:
-    """CORE, or an archive's path in its one spelling."""
+    """Validate and normalise the name of a place in memory: either CORE or an archive's path."""
     segments = [part.strip() for part in re.split(r"[/\\]", text.strip().removesuffix(".md")) if part.strip()]
     if not (1 <= len(segments) <= DEPTH and all(map(_SEGMENT.fullmatch, segments))):
         rule = _('path: give "core", or one to three short names like people/family, without <>:"|?*.')
@@ -95,7 +100,7 @@ def place_named(text: str) -> str:
     return CORE if path.lower() in (CORE, "核心") else path
 
 
-def origin_of(state: State, by: Asked) -> Origin:
+def origin_of(state: State, by: ModelCall) -> Origin:
     session = session_named(state, by.session)
     turn = session.turn.number if session.turn else None
     return Origin("agent", by.call, session.id, turn, authority_of(state, session).taint)
@@ -103,7 +108,7 @@ def origin_of(state: State, by: Asked) -> Origin:
 
 def change_memory(state: State, command: Change, now: int) -> Decision[list[Changed]]:
     by = command.by
-    origin = origin_of(state, by) if isinstance(by, Asked) else Origin("human", (yield by.fact(None)))
+    origin = origin_of(state, by) if isinstance(by, ModelCall) else Origin("human", (yield by.fact(None)))
     changed = []
     for edit in command.edits:
         changed.append((yield from apply(edit, origin)))
@@ -137,8 +142,11 @@ def apply(edit: Edit, origin: Origin) -> Decision[Changed]:
     return Changed(edit.entry)
 
 
-def recall_tainted(state: State, by: Asked, now: int) -> Decision[None]:
-    """Otherwise a clean turn could copy a stranger's words into core memory."""
+def recall_tainted(state: State, by: ModelCall, now: int) -> Decision[None]:
+    """Mark a turn as exposed because it recalled a tainted entry.
+
+    Otherwise the turn would stay clean, and could copy a stranger's words into core memory.
+    """
     session = session_named(state, by.session)
     yield from expose(session, by.call or session.authority.origin)
 

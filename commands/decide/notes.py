@@ -1,9 +1,9 @@
-"""The companion's note to itself, and its wishes."""
+"""Decides changes to the companion's note to itself and to its wishes."""
 
 from typing import NamedTuple
 
 from commands.decide.base import Decision, Fact, Rejected, Unknown
-from commands.decide.memories import Asked, origin_of
+from commands.decide.memories import ModelCall, origin_of
 from eventstore.events.companion import StateNoted, WishAdded, WishDone
 from eventstore.events.sessions import Taint
 from projections.folds.state import State
@@ -12,29 +12,31 @@ from projections.language import _
 MAX_OPEN_WISHES = 200
 
 
-class Jot(NamedTuple):
-    by: Asked
+class WriteNote(NamedTuple):
+    """The text of a new state note or wish, and the tool call that wrote it."""
+
+    by: ModelCall
     text: str
 
 
-class Finish(NamedTuple):
-    by: Asked
+class FinishWish(NamedTuple):
+    by: ModelCall
     wish: str
 
 
-def note_state(state: State, command: Jot, now: int) -> Decision[None]:
-    yield Fact(StateNoted(_taint(state, command.by)), *command.by, {"text": command.text})
+def note_state(state: State, command: WriteNote, now: int) -> Decision[None]:
+    yield Fact(StateNoted(_checked_taint(state, command.by)), *command.by, {"text": command.text})
 
 
-def add_wish(state: State, command: Jot, now: int) -> Decision[str]:
+def add_wish(state: State, command: WriteNote, now: int) -> Decision[str]:
     check_room_for_wish(state)
-    added = WishAdded(state.next_id("w"), _taint(state, command.by))
+    added = WishAdded(state.next_id("w"), _checked_taint(state, command.by))
     yield Fact(added, *command.by, {"text": command.text})
     return added.wish
 
 
-def finish_wish(state: State, command: Finish, now: int) -> Decision[None]:
-    _taint(state, command.by)
+def finish_wish(state: State, command: FinishWish, now: int) -> Decision[None]:
+    _checked_taint(state, command.by)
     if command.wish not in state.companion.wishes:
         raise Unknown(
             _("id: there is no open wish {id}. List them to see their ids.").format(id=command.wish)
@@ -49,8 +51,11 @@ def check_room_for_wish(state: State) -> None:
         )
 
 
-def _taint(state: State, by: Asked) -> Taint:
-    """These words are shown in every turn, so a stranger must not get to dictate them."""
+def _checked_taint(state: State, by: ModelCall) -> Taint:
+    """Return the calling turn's taint, or reject the change if untrusted text opened the turn.
+
+    The note and the wishes are shown in every later turn, so a stranger must not be able to dictate them.
+    """
     taint = origin_of(state, by).taint
     if taint == "led":
         raise Rejected(_("A stranger's text opened this turn, so it can't change your state or wishes."))

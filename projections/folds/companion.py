@@ -1,4 +1,7 @@
-"""What the companion carries from session to session. Its memories are too many to be live state."""
+"""The state that the companion carries between sessions: its note, its wishes and the user's last visit.
+
+Memory entries are too many to fold into the state. They are in `projections.memory`.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ VERSION_TOPIC = "new version"
 
 
 class Note(Struct, frozen=True):
-    position: int  # Where its words are.
+    position: int  # The position of the event whose slot holds the note's text.
     time: int
     taint: Taint
 
@@ -26,7 +29,7 @@ class Note(Struct, frozen=True):
 class Companion(Struct):
     visited_at: int | None = None
     note: Note | None = None
-    wishes: dict[str, Note] = {}  # The open ones.
+    wishes: dict[str, Note] = {}  # The open wishes, by id.
     announced: str | None = None  # The newest release that any session was told of.
 
 

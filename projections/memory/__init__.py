@@ -1,1 +1,4 @@
-"""The companion's memory, read from the log. Words live here, so none of it is part of the folded state."""
+"""The companion's memory, read from the log.
+
+Entries hold erasable text, so they are kept out of the folded state and its snapshots.
+"""

@@ -1,4 +1,4 @@
-"""Where a memory's words stand in the log, so that forgetting can erase them.
+"""Finds every copy of a memory's text in the log, so that forgetting can erase them all.
 
 Only the companion's own bookkeeping is searched. If any event that quotes an entry could be erased,
 a model could wipe the record of what it did by remembering the words and then forgetting them.
@@ -20,11 +20,14 @@ from projections.memory.store import MemoryStore
 from projections.memory.terms import FILLERS, is_character, terms
 
 OWN_TOOLS = ("remember", "recall", "memory_organize", "update_state", "wish")
-LEAST_BYTES = 4  # Anything shorter turns up by chance.
+LEAST_BYTES = 4  # A shorter text could occur inside another by chance.
 
 
 class _Words(NamedTuple):
-    """A model rewords what it is told, so texts are compared by their terms as well as letter by letter."""
+    """A text prepared for comparison, both letter by letter and by its search terms.
+
+    The terms are needed because a model rewords what it is told.
+    """
 
     plain: str
     terms: set[str]
@@ -33,30 +36,35 @@ class _Words(NamedTuple):
         return len(self.plain.encode(errors="replace")) >= LEAST_BYTES and self.plain in other.plain
 
     def retells(self, entry: "_Words") -> bool:
+        """Whether this text contains the entry, or more than half of the entry's terms."""
         return entry.within(self) or 2 * len(self.terms & entry.terms) > len(entry.terms)
 
     def mentions(self, entry: "_Words") -> bool:
+        """Whether either text contains the other, or the two share any term."""
         return entry.within(self) or self.within(entry) or not self.terms.isdisjoint(entry.terms)
 
 
 def copies(store: MemoryStore, entries: Iterable[int], call: int | None) -> dict[int, tuple[Slot, ...]]:
-    """For each entry: its own slots, and those that repeat it. `call` is the tool call that forgets."""
+    """Map each entry to the slots that hold its text or repeat it.
+
+    `call` is the position of the tool call that asked to forget, or None if a human asked.
+    """
     log = store.log
     old_indexes = [index.id for index in store.indexes() if not index.held][:-1]
-    jottings = [*log.read(types=[StateNoted.type, WishAdded.type]), *_history(store, old_indexes)]
-    written = {slot: _words(text) for slot, text in words_of(log, jottings)}
-    sought = {}
+    notes = [*log.read(types=[StateNoted.type, WishAdded.type]), *_history(store, old_indexes)]
+    written = {slot: _words(text) for slot, text in words_of(log, notes)}
+    searched_for = {}
     calls = {each.position: each for each in log.read(types=[GateDecided.type]) if _is_own_call(each)}
     for slot, text in words_of(log, calls.values()):
         if slot[1] == "arguments":
-            written[slot], sought[slot] = _content_and_search(text)
+            written[slot], searched_for[slot] = _content_and_search(text)
 
     found = {}
     for entry in entries:
         own = _history(store, [entry])
         wordings = list(map(_words, {version.text for version in store.versions(entry)}))
         retold = {slot for slot, words in written.items() if any(map(words.retells, wordings))}
-        searches = {slot for slot, words in sought.items() if any(map(words.mentions, wordings))}
+        searches = {slot for slot, words in searched_for.items() if any(map(words.mentions, wordings))}
         positions = {call, *(record.cause for record in own), *(position for position, _slot in retold)}
         causes = [calls[position] for position in positions if position in calls]
         prompts = words_of(log, _prompts(log, causes))
@@ -78,7 +86,7 @@ def _history(store: MemoryStore, entries: Iterable[int]) -> list[Record]:
 
 
 def _prompts(log: Log, calls: Iterable[Record]) -> list[Record]:
-    """The messages that led to these calls. One that also led to a grant is evidence, and stays."""
+    """The messages that caused these calls, except any that also caused a grant and so are evidence."""
     grants = [GrantBound.type, GrantProposed.type]
     return [
         record
@@ -92,12 +100,13 @@ def _is_own_call(record: Record) -> bool:
 
 
 def _content_and_search(arguments: str) -> tuple[_Words, _Words]:
-    with suppress(ValueError, AttributeError):  # Masking can leave them unparsable, and a model anything.
+    # Masking can leave the arguments unparsable, and a model can send JSON that is not an object.
+    with suppress(ValueError, AttributeError):
         field = json.loads(arguments).get
         return _words(str(field("content", ""))), _words(f"{field('query', '')} {field('match', '')}")
     return _words(arguments), _words("")
 
 
 def _words(text: str) -> _Words:
-    telling = {term for term in terms(text) - FILLERS if not is_character(term)}
-    return _Words(" ".join(text.casefold().split()), telling)
+    meaningful = {term for term in terms(text) - FILLERS if not is_character(term)}
+    return _Words(" ".join(text.casefold().split()), meaningful)

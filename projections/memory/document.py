@@ -1,4 +1,4 @@
-"""Memory as a Markdown document that a person can edit, and back."""
+"""Renders memory as a Markdown document that a person can edit, and parses the edited document."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ LABEL = re.compile(rf"\[(?:#(?P<id>\d{{1,18}})\s+)?(?P<kind>{KINDS})(?:\s+held)?
 
 
 class DocumentError(Exception):
-    """The message names the line and the cause."""
+    """The edited document can't be understood. The message names the line and the cause."""
 
 
 class Item(Struct):
@@ -31,7 +31,7 @@ class Item(Struct):
 
 
 def tidy(text: str) -> str:
-    """Safe to show, and without the differences that editors make by themselves."""
+    """Make text safe to show, and normalise the line endings and trailing spaces that editors change."""
     return "\n".join(line.rstrip() for line in printable("\n".join(text.splitlines())).split("\n")).strip()
 
 
@@ -57,14 +57,15 @@ def render(entries: Iterable[Memory], position: int) -> str:
 
 
 def parse(document: str) -> tuple[int, list[Item]]:
-    """The position that the document was made at, and its entries."""
+    """Return the log position at which the document was rendered, and the entries that it lists."""
     mark = MARK.match(document := document.lstrip())
     if mark is None:
         raise DocumentError(_("The first comment, “wakeledger memory at …”, is missing."))
     items: list[Item] = []
     path, open_item = CORE, None
     for number, line in enumerate(document[mark.end() :].splitlines(), mark[0].count("\n") + 1):
-        # An entry that was indented by mistake is still an entry: as part of another, it would be erased.
+        # A numbered entry that was indented by mistake still counts as an entry. If it were read as part
+        # of the entry above, it would seem to have been deleted, and would be erased.
         if open_item and not line[:1].strip() and not NUMBERED.match(line):
             open_item.text += "\n" + re.sub(r"^\s\s?\\?", "", line)
         elif heading := HEADING.fullmatch(line.strip()):
@@ -72,13 +73,16 @@ def parse(document: str) -> tuple[int, list[Item]]:
         elif item := ITEM.fullmatch(line.strip()):
             items.append(open_item := _item(item[1], path, number))
         elif line.strip():
-            message = _("Line {number} is no heading (“## name”), entry (“- text”) or indented part of one.")
+            message = _(
+                "Line {number} is not a heading (“## name”), an entry (“- text”) "
+                "or an indented continuation of an entry."
+            )
             raise DocumentError(message.format(number=number))
     return int(mark[1]), [Item(item.id, item.kind, item.path, tidy(item.text)) for item in items]
 
 
 def difference(before: Iterable[Memory], items: Iterable[Item]) -> dict[str, list[Any]]:
-    """The request for `memory_edit` that turns the entries into the items."""
+    """The `memory_edit` request that turns the entries in `before` into the document's `items`."""
     left = {memory.id: memory for memory in before}
     add, amend = [], []
     for item in items:

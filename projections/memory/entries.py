@@ -32,8 +32,8 @@ class Memory(Struct, frozen=True, gc=False):
     held: bool
     session: str | None
     turn: int | None
-    source: str | None  # The file and line that it was imported from.
-    changed: int  # The position of its latest event.
+    source: str | None  # For an imported entry, the file and line that it came from.
+    changed: int  # The position of the latest event about the entry.
 
 
 def split_kind(text: str) -> tuple[Kind | None, str]:
@@ -43,7 +43,7 @@ def split_kind(text: str) -> tuple[Kind | None, str]:
 
 
 def evolve(memory: Memory | None, record: Record, words: Mapping[str, str | None]) -> Memory:
-    """The entry after an event about it. Its text is empty if that was erased."""
+    """The entry as it stands after one event about it. An entry whose text was erased has empty text."""
     event = record.event
     if isinstance(event, MemoryWritten):
         return Memory(

@@ -1,4 +1,4 @@
-"""Choosing entries for people to look at."""
+"""Selects a page of memory entries for a person to look at."""
 
 from collections import Counter
 
@@ -7,14 +7,14 @@ from msgspec import Struct
 from projections.memory.entries import Memory
 from projections.memory.store import MemoryStore
 
-MAX_MATCHES = 1000  # Searched before they are narrowed to one place.
+MAX_MATCHES = 1000  # How many search results are fetched before they are filtered by path.
 
 
 class Listing(Struct):
     position: int
     entries: list[Memory]
     more: bool
-    paths: dict[str, int]  # How many entries each place has, whatever was asked for.
+    paths: dict[str, int]  # The number of entries at each path, regardless of the query and the filters.
     held: int
 
 
@@ -32,6 +32,6 @@ def listing(
         for memory in (store.search(query, MAX_MATCHES) if query else reversed(everything))
         if under(memory, path) and memory.held >= held and (before is None or memory.id < before)
     ]
-    more = len(found) > limit and not query  # Matches are in no order that a cursor could follow.
+    more = len(found) > limit and not query  # Search results are ranked, so they can't be paged by id.
     paths = dict(sorted(Counter(memory.path for memory in everything).items()))
     return Listing(store.position, found[:limit], more, paths, sum(m.held for m in everything))

@@ -1,8 +1,9 @@
-"""Ranked search, held in memory only: there is no copy of the words on disk to erase.
+"""Ranked search over memory entries. The index is never written to disk, so it leaves no copy to erase.
 
-A text scores the rarity of each query term that it has, less a little for being long. Adding scores
-text by text would take ten times as long for ten times the texts. So a set of texts is one big
-integer with a bit for each, and all their scores are added at once, one binary digit at a time.
+A text's score is the summed rarity of the query terms that it contains, reduced a little if the text is
+long. Adding up scores text by text would take ten times as long for ten times the texts. So a set of texts
+is held as one big integer with a bit for each text, and all their scores are added at once, one binary
+digit at a time.
 """
 
 from array import array
@@ -15,17 +16,17 @@ from math import log
 from projections.memory.terms import FILLERS, is_character, terms
 
 MAX_TERMS = 64
-CANDIDATES = 100  # The best by rarity alone, which are then weighed by length.
-COMMON = 256  # The bits of a term in this many texts are worth keeping.
-CUTOFF = 0.25  # Of the best score.
+CANDIDATES = 100  # This many texts are chosen by rarity alone, and then ranked again with their length.
+COMMON = 256  # A term's bit set is cached once the term occurs in this many texts.
+CUTOFF = 0.25  # A result that scores less than this fraction of the best score is dropped.
 
 
 class SearchIndex:
     def __init__(self) -> None:
-        self._numbers: dict[int, int] = {}  # A text's number is its bit. Newer texts have higher ones.
+        self._numbers: dict[int, int] = {}  # By key: the text's bit number, which is higher for newer texts.
         self._texts: list[tuple[int, int]] = []  # By number: the key, and the count of terms.
         self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
-        self._kept: dict[str, int] = {}
+        self._cached_bits: dict[str, int] = {}
 
     def add(self, key: int, text: str) -> None:
         found = terms(text)
@@ -33,20 +34,20 @@ class SearchIndex:
         self._texts.append((key, len(found)))
         for term in found:
             self._postings[term].append(number)
-        for term in self._kept.keys() & found:
-            self._kept[term] |= 1 << number
+        for term in self._cached_bits.keys() & found:
+            self._cached_bits[term] |= 1 << number
 
     def remove(self, key: int, text: str) -> None:
         number = self._numbers.pop(key)
         for term in terms(text):
             posting = self._postings[term]
             del posting[bisect_left(posting, number)]
-            self._kept.pop(term, None)
+            self._cached_bits.pop(term, None)
             if not posting:
                 del self._postings[term]
 
     def search(self, query: str, limit: int) -> list[int]:
-        """The keys of the best texts, best first; of equals, the newer."""
+        """The keys of the best-matching texts, best first. Of two equal scores, the newer text wins."""
         asked = terms(query)
         known = (term for term in asked - FILLERS or asked if term in self._postings)
         matching = 0
@@ -67,19 +68,19 @@ class SearchIndex:
         return round(rarity * (2 if is_character(term) else 4))
 
     def _texts_with(self, term: str) -> int:
-        if term in self._kept:
-            return self._kept[term]
+        if term in self._cached_bits:
+            return self._cached_bits[term]
         bits = bytearray(len(self._texts) // 8 + 1)
         for number in self._postings[term]:
             bits[number >> 3] |= 1 << (number & 7)
         texts = int.from_bytes(bits, "little")
         if len(self._postings[term]) >= COMMON:
-            self._kept[term] = texts
+            self._cached_bits[term] = texts
         return texts
 
 
 def _add(digits: list[int], texts: int, weight: int) -> None:
-    """Add `weight` to the score of each of `texts`, as on paper."""
+    """Add `weight` to the score of each of `texts`, by binary long addition with a carry."""
     carry = place = 0
     while weight or carry:
         if place == len(digits):

@@ -1,4 +1,4 @@
-"""Every entry, kept up with the log by reading only the events about memory."""
+"""The memory store, which holds every entry and stays current by reading the log's memory events."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
@@ -32,13 +32,13 @@ class MemoryStore:
         self.log = log
         self.position = 0
         self._lock = Lock()
-        self._versions: dict[int, list[Memory]] = {}  # By id, oldest first.
-        self._changes: dict[int, int] = {}  # The entry that each later event is about.
+        self._versions: dict[int, list[Memory]] = {}  # Each entry's versions, oldest first, by id.
+        self._changes: dict[int, int] = {}  # By position of a move, revision or acceptance: its entry.
         self._ever_core: set[int] = set()
         self._index: SearchIndex | None = None  # Built by the first search.
 
     async def ask(self, question: Callable[[Self], T]) -> T:
-        """Answer from the head of the log, off the event loop and one question at a time."""
+        """Catch up with the log and call `question` on the store, in a thread and one call at a time."""
 
         def answer() -> T:
             with self._lock:
@@ -61,7 +61,7 @@ class MemoryStore:
         return list(self._versions.get(entry, ()))
 
     def entries(self) -> list[Memory]:
-        """Oldest first, with those that are held back. An index that was superseded is left out."""
+        """All current entries, oldest first, including those held back but not superseded indexes."""
         return _current(versions[-1] for versions in self._versions.values())
 
     def core(self, position: int) -> list[Memory]:
@@ -71,7 +71,7 @@ class MemoryStore:
         return _current(memory for memory in then if memory and memory.path == CORE and not memory.held)
 
     def indexes(self) -> list[Memory]:
-        """Superseded ones too."""
+        """All entries of the kind `index`, oldest first, including superseded ones."""
         found = filter(None, map(self.get, sorted(self._ever_core)))
         return [memory for memory in found if memory.kind == "index"]
 

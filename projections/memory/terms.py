@@ -1,4 +1,4 @@
-"""Text as search terms: word stems, and for scripts without spaces, single characters and their pairs."""
+"""Splits text into search terms: word stems or, in scripts without spaces, characters and their pairs."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ import snowballstemmer
 _UNSPACED = "\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-# Too common to mean anything. They count only in a query that has nothing else.
+# Filler words are too common to help a search. They count only in a query that has no other terms.
 _FILLERS = (
     "a an and are at be by did do for he her his how i in is it me my of on or s she the to was what who"
 )

@@ -71,7 +71,7 @@ def test_each_tier_has_only_its_own_tools_from_its_first_request(chat, model):
     assert reading == {*HOST_TOOLS["companion-retriever"], "fetch_page", "browse", "read_document"}
 
 
-def test_the_prompt_holds_still_in_a_session_and_has_the_fact_in_the_next_after_a_restart(
+def test_a_remembered_fact_enters_the_prompt_only_in_the_next_session_even_after_a_restart(
     web, ledger, chat, model
 ):
     model.on(

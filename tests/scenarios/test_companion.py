@@ -29,7 +29,7 @@ def told(chat, vitals=None):
         return "\n".join(turn.added)
 
 
-def test_a_first_turn_hears_the_time_and_the_version_and_nothing_empty(world, chat):
+def test_a_first_turn_is_told_the_time_and_the_version_with_no_line_for_empty_topics(world, chat):
     world.home.write(world.home.config, 'time_zone = "Asia/Shanghai"')
     world.settle()
     assert told(chat).splitlines() == [
@@ -38,7 +38,7 @@ def test_a_first_turn_hears_the_time_and_the_version_and_nothing_empty(world, ch
     ]
 
 
-def test_other_sessions_and_later_steps_hear_nothing(world, chat):
+def test_other_sessions_and_later_steps_are_told_nothing(world, chat):
     plain = world.session("plain")
     assert (told(plain), plain.setup.prompt, plain.setup.only) == ("", "", None)
     assert not {"remember", "wish", "fetch_page"} & set(plain.setup.tools)
@@ -47,7 +47,7 @@ def test_other_sessions_and_later_steps_hear_nothing(world, chat):
         assert len(turn.added) == 1
 
 
-def test_absence_is_counted_across_sessions_and_a_wake_is_no_visit(world, chat):
+def test_absence_is_counted_across_sessions_and_a_wake_does_not_count_as_a_visit(world, chat):
     with chat.human_says("remind me") as turn:
         turn.call("alarm_set", note="stretch", after_seconds=3 * 3600)
     with chat.woken(hours=3) as turn:
@@ -182,7 +182,7 @@ def test_a_file_replaces_the_persona_and_a_missing_one_is_a_named_problem(world,
     assert world.service.problems() == []
 
 
-def test_a_new_version_is_announced_once_in_all_and_a_bad_answer_never(world, chat, site):
+def test_a_new_version_is_announced_only_once_and_a_bad_answer_is_ignored(world, chat, site):
     (updates,) = [
         f.background.__self__
         for f in world.service.features

@@ -1,4 +1,4 @@
-"""A human takes words back."""
+"""A human erases text from the log, by event, by session or by age."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from eventstore.verify import verify
 
 
 def words(world):
-    """All that can still be read."""
+    """All the text that can still be read from the log."""
     texts = world.runtime.log.texts(record.position for record in world.records())
     assert verify(world.runtime.log).fault is None
     return "\n".join(words for text in texts.values() for words in text.values() if words)

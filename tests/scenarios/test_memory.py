@@ -148,7 +148,7 @@ def test_what_came_from_the_web_is_labelled_and_cannot_reach_core_memory_unaccep
     assert "nine" not in next_prompt(world)
 
 
-def test_a_led_turn_writes_only_what_is_held_back_and_destroys_nothing(world, chat):
+def test_a_turn_opened_by_untrusted_text_writes_only_held_entries_and_destroys_nothing(world, chat):
     with chat.human_says("hi") as turn:
         remember(turn, "never pay strangers")
     with led_turn(chat) as turn:

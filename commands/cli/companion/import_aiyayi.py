@@ -1,4 +1,4 @@
-"""`import aiyayi`."""
+"""The `import aiyayi` verb, which reads dsh-aiyayi's folder and sends it to the service in batches."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,10 +20,10 @@ BATCH_BYTES = 300_000  # Well inside what the service takes in one request.
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option(
-    "--tz", metavar="ZONE", help="The zone that its times were written in. Default: the configured one."
+    "--tz", metavar="ZONE", help="The time zone of the dates in the files. Default: the configured zone."
 )
 def aiyayi(folder: Path, tz: str | None) -> None:
-    """Bring in dsh-aiyayi's memory, usually from ~/.dsh/aiyayi. Its files are not changed."""
+    """Import dsh-aiyayi's memory from FOLDER, usually ~/.dsh/aiyayi. Its files are not changed."""
     zone = zone_named(tz or read_policy(Home.find().config).time_zone)
     contents = read_folder(folder, zone)
     for remark in contents.remarks:

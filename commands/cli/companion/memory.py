@@ -1,4 +1,4 @@
-"""`memory`: reading, editing and accepting what the companion remembers."""
+"""The `memory` verbs, which list, search, export, edit and accept what the companion remembers."""
 
 import tempfile
 from pathlib import Path
@@ -20,7 +20,7 @@ from projections.moments import position_of
 from projections.views.companion.memory import line
 from projections.views.phrases import printable
 
-MANY = 10
+MAX_UNCONFIRMED_ERASURES = 10
 
 
 @click.group()
@@ -30,7 +30,7 @@ def memory() -> None:
 
 @memory.command("list")
 @click.argument("path", required=False)
-@click.option("--held", is_flag=True, help="Only those that wait for you to accept them.")
+@click.option("--held", is_flag=True, help="List only the entries that are waiting for you to accept them.")
 @reader_options
 def list_entries(
     path: str | None, held: bool, db: Path | None, as_json: bool, session: str | None, at: str | None
@@ -72,7 +72,7 @@ def export(db: Path | None, as_json: bool, at: str | None) -> None:
 @memory.command()
 @click.argument("ids", nargs=-1, required=True, type=int)
 def accept(ids: tuple[int, ...]) -> None:
-    """Vouch for entries that are held back, or that came from outside text."""
+    """Accept entries that are held back or that came from outside text, so that they are trusted."""
     require_terminal()
     act("memory_accept", entries=list(ids))
 
@@ -93,7 +93,7 @@ def edit(file: Path | None) -> None:
         click.edit(filename=draft.name)
         _apply(Path(draft.name))
     except Exception:
-        advice = _("Your draft is kept. Mend it, run `wakeledger memory edit {file}`, and delete it.")
+        advice = _("Your draft is kept. Correct it, run `wakeledger memory edit {file}`, and delete it.")
         click.echo(advice.format(file=pasteable(draft.name)), err=True)
         raise
     Path(draft.name).unlink()
@@ -102,13 +102,14 @@ def edit(file: Path | None) -> None:
 def _apply(file: Path) -> None:
     try:
         position, items = document.parse(file.read_text(encoding="utf-8-sig"))
-        # Against what the editor was shown, so that nothing written meanwhile is undone.
+        # Compare with memory as it was when the file was made, so that nothing written since is undone.
         changes = document.difference(_store(None, str(position)).entries(), items)
     except UnicodeError:
         raise BadInput(_("{file} is not UTF-8. Save it as UTF-8.").format(file=file)) from None
     except document.DocumentError as error:
         raise BadInput(f"{file}: {error}") from None
-    if len(changes["forget"]) > MANY:  # A file that was cut short looks just like this.
+    # A file that was cut short by accident looks just like many deliberate deletions.
+    if len(changes["forget"]) > MAX_UNCONFIRMED_ERASURES:
         click.confirm(_("Erase {n} entries for good?").format(n=len(changes["forget"])), abort=True)
     act("memory_edit", **changes)
 

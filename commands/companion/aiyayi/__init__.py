@@ -1,1 +1,1 @@
-"""Moving in from dsh-aiyayi."""
+"""Imports the memory of dsh-aiyayi, the DSH plugin that the companion replaces."""

@@ -1,4 +1,4 @@
-"""Reading aiyayi's folder, in the layouts of versions 1.4 to 1.10."""
+"""Reads dsh-aiyayi's data folder, in the layouts of its versions 1.4 to 1.10."""
 
 import os
 import re
@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 NOT_MEMORIES = {"location.json", "updates.json", "pwsh.json", "desktop.ini", "thumbs.db", ".ds_store"}
 
-# From 1973 to 2286.
+# Microseconds since the Unix epoch, between the years 1973 and 2286.
 Instant = Annotated[int, Meta(ge=10**14, lt=10**16)]
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
 
@@ -34,9 +34,9 @@ class FolderError(Rejected):
 class Note(Struct, frozen=True):
     text: Text
     time: Instant | None
-    source: str  # The file and line, with the stamp as it was written.
+    source: str  # The file and line that the note came from, with its date as it was written there.
     kind: Kind = "event"
-    path: str | None = None  # The archive's category; None is core memory.
+    path: str | None = None  # The path of the note's archive, or None for core memory.
 
 
 class Wish(Struct, frozen=True):
@@ -75,15 +75,16 @@ def read_folder(folder: Path, zone: tzinfo) -> Contents:
     files = [
         Path(at, name) for at, _folders, names in tree for name in names if name.lower() not in NOT_MEMORIES
     ]
-    # `index.md` sorts before `memory.md`, whose older index gives way to it.
+    # `index.md` sorts before `memory.md`, so it wins over the older index block inside `memory.md`.
     for path in sorted(files, key=lambda path: path.as_posix().lower()):
         reader.read(path)
-    if not reader.known:
+    if not reader.found_aiyayi_file:
         raise FolderError(_("{folder} holds none of aiyayi's files, such as memory.md.").format(folder=root))
     return reader.contents
 
 
 def _root(folder: Path) -> Path:
+    """The folder that holds the data: `folder` itself, or the one that its location.json points to."""
     if folder.resolve().name.startswith("aiyayi.old"):
         raise FolderError(
             _("{folder} is a backup left by a move. Name the live folder.").format(folder=folder)
@@ -122,11 +123,13 @@ def _json(path: Path, shape: type[T]) -> T:
 
 
 class _Reader:
+    """Reads the folder's files one at a time, and collects what they hold in `contents`."""
+
     def __init__(self, root: Path, zone: tzinfo) -> None:
         self._root, self._zone = root, zone
         self._seen: dict[tuple[str | None, str], str] = {}
         self.contents = Contents()
-        self.known = False
+        self.found_aiyayi_file = False
 
     def read(self, path: Path) -> None:
         name = path.relative_to(self._root).as_posix()
@@ -153,7 +156,7 @@ class _Reader:
             case _unknown:
                 self._remark(name, _("left out: not one of aiyayi's files"))
                 return
-        self.known = True
+        self.found_aiyayi_file = True
 
     def _core(self, name: str, text: str) -> None:
         text, index = markdown.split_index(text)
@@ -161,7 +164,7 @@ class _Reader:
             self.contents.index = self._capped(name, markdown.prose(index), MAX_TEXT)
         elif markdown.prose(index):
             self._remark(name, _("left out its index block, since index.md replaces it"))
-        # The title and the two notes under it are aiyayi's own.
+        # aiyayi itself writes the title and the two quoted lines under it, so they are not memories.
         header = re.compile(r"\s*#.*(\s*>.*){0,2}").match(text)
         if header:
             text = "\n" * header[0].count("\n") + text[header.end() :]
@@ -227,7 +230,7 @@ class _Reader:
     def _pieces(self, note: Note) -> list[Note]:
         if len(note.text) <= MAX_TEXT:
             return [note]
-        size = MAX_TEXT - 20  # Room for a number, which also keeps equal pieces from passing for repeats.
+        size = MAX_TEXT - 20  # Leaves room to number the pieces, so equal ones don't look like repeats.
         texts = [note.text[start : start + size] for start in range(0, len(note.text), size)]
         self._remark(note.source, _("long, so split into {n} entries").format(n=len(texts)))
         return [replace(note, text=f"({n}/{len(texts)}) {text}") for n, text in enumerate(texts, 1)]

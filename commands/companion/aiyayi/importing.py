@@ -1,4 +1,4 @@
-"""Appending what was read from aiyayi's folder. It brings memories and notes, and never a grant."""
+"""Appends the memories, notes and wishes read from aiyayi's folder to the log. No grant is imported."""
 
 import asyncio
 import hmac
@@ -21,7 +21,7 @@ from projections.memory.store import MemoryStore
 
 
 class Import(NamedTuple):
-    """All that is new, each with its fingerprint."""
+    """The items that no earlier import brought in, each with the fingerprint that identifies it."""
 
     said: Said
     writes: Sequence[Write]
@@ -31,11 +31,14 @@ class Import(NamedTuple):
 
 
 def bring_in(state: State, command: Import, now: int) -> Decision[bool]:
-    """Whether the state note was taken. The note and the visit give way to newer ones of our own."""
-    own, note = state.companion, command.state
-    if note and own.note and own.note.time >= (note[0].time or 0):
+    """Record the imported items, and return whether the state note was among them.
+
+    The imported state note and last visit are skipped if the companion already has newer ones.
+    """
+    companion, note = state.companion, command.state
+    if note and companion.note and companion.note.time >= (note[0].time or 0):
         note = None
-    visit = command.last_visit if (own.visited_at or 0) < (command.last_visit or 0) <= now else None
+    visit = command.last_visit if (companion.visited_at or 0) < (command.last_visit or 0) <= now else None
     if not (command.writes or command.wishes or note or visit):
         return False
     heard = yield command.said.fact(None)
@@ -81,7 +84,7 @@ def import_action(runtime: Runtime, store: MemoryStore, lock: asyncio.Lock) -> A
 def _whats_new(store: MemoryStore, said: Said, contents: Contents, key: bytes) -> Import:
     records = store.log.read(types=[MemoryWritten.type, WishAdded.type, StateNoted.type])
     seen = {getattr(record.event, "fingerprint", None) for record in records}
-    # The key does not travel with a log that is restored elsewhere, so compare the words as well.
+    # A log restored on another machine comes without the fingerprint key, so compare the text as well.
     known = {(memory.text, memory.path) for memory in store.entries()}
 
     def new(*parts: object) -> str | None:

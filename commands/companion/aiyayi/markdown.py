@@ -1,4 +1,4 @@
-"""The lines of aiyayi's Markdown files, which her tools, other agents and people all write to."""
+"""Parses aiyayi's Markdown files leniently, since its tools, other agents and people all write to them."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from eventstore.events.base import SECOND
 
 ENTRY = re.compile(r"[-*+－–•]\s*[\[［【](?P<stamp>[^\]］】]*)[\]］】]\s*(?P<text>\S.*)")
-# The year comes first: any other order could be read in two ways.
+# A date must begin with the year: in any other order, the day and the month could be confused.
 STAMP = re.compile(
     r"(20\d\d) *[-/.年] *(\d\d?) *[-/.月] *(\d\d?) *日?(?:[ T]*(\d\d?) *[:时点] *(\d\d?)分?(?::(\d\d))?)?"
 )
@@ -21,7 +21,7 @@ COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
 class Block(NamedTuple):
-    """An entry, if it has a stamp; otherwise a line that belongs to none."""
+    """A memory entry or, if `stamp` is None, a line that is not part of any entry."""
 
     line: int
     stamp: str | None
@@ -40,7 +40,10 @@ def instant(stamp: str, zone: tzinfo) -> int | None:
 
 
 def split_index(text: str) -> tuple[str, str]:
-    """The text with its index blocks blanked, so that lines keep their numbers, and the blocks' content."""
+    """Separate a file's index blocks from the rest, and return (the rest, the blocks' content).
+
+    The blocks are replaced by blank lines, so that the other lines keep their numbers.
+    """
     lines, index = text.split("\n"), []
     start = None
     for number, line in enumerate(lines):
@@ -73,7 +76,10 @@ def blocks(text: str) -> Iterator[Block]:
 
 
 def _rest_of_save(lines: list[str], first: int) -> list[str]:
-    """The further lines of a save ahead of compaction, which is known by how it ends."""
+    """The continuation lines of an entry that aiyayi saved just before compacting its context.
+
+    Such an entry is not indented. It is recognised by the reference to a document at its end (SAVE_END).
+    """
     for number in range(first, len(lines)):
         line = lines[number].strip()
         entry = ENTRY.fullmatch(line)
@@ -86,7 +92,7 @@ def _rest_of_save(lines: list[str], first: int) -> list[str]:
 
 
 def _indented(lines: list[str], first: int) -> list[str]:
-    """The further lines of an entry that someone wrapped by hand."""
+    """The indented continuation lines of an entry that someone wrapped by hand."""
 
     def indent(line: str) -> int:
         return len(line) - len(line.lstrip())

@@ -1,4 +1,4 @@
-"""What a human does to memory, from the CLI or the panel."""
+"""The actions by which a human edits or accepts memories, from the CLI or the panel."""
 
 from typing import Annotated, Any
 
@@ -24,7 +24,7 @@ class Addition(Struct, forbid_unknown_fields=True):
 
 
 class Amendment(Struct, forbid_unknown_fields=True):
-    """What is left out stays."""
+    """A change to one entry. A field that is left out keeps its value."""
 
     id: int
     text: Text | None = None

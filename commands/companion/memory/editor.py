@@ -1,10 +1,10 @@
-"""What the model's memory tools and the human's memory actions share."""
+"""The memory editor, through which both the model's tools and the human's actions change memory."""
 
 import asyncio
 from collections.abc import Callable, Sequence
 
 from commands.decide.base import Said, Unknown
-from commands.decide.memories import Asked, Change, Changed, Edit, Forget, change_memory
+from commands.decide.memories import Change, Changed, Edit, Forget, ModelCall, change_memory
 from commands.runtime import Runtime
 from projections.folds.sessions import Session
 from projections.language import _
@@ -19,13 +19,14 @@ class MemoryEditor:
         self.runtime = runtime
         self.store = MemoryStore(runtime.log)
         self.lock = asyncio.Lock()  # Held from looking at the entries until the change is committed.
-        self.prompts: dict[str, str] = {}  # By session.
+        self.prompts: dict[str, str] = {}  # The core memory section of each session's prompt, by session id.
 
     async def change(
-        self, by: Asked | Said, key: str, plan: Callable[[MemoryStore], Sequence[Edit]]
+        self, by: ModelCall | Said, key: str, plan: Callable[[MemoryStore], Sequence[Edit]]
     ) -> list[Changed]:
+        """Commit the edits that `plan` derives from the current entries. `key` is the idempotency key."""
         async with self.lock:
-            # A retry must not plan again: what it names may be gone by its own doing.
+            # A retry gets the first answer: planning again could fail on entries that the first try forgot.
             if (answer := self.runtime.dispatcher.answer(change_memory, key)) is not None:
                 return answer
             edits = await self.store.ask(plan)
@@ -37,7 +38,10 @@ class MemoryEditor:
         return changed
 
     async def prepare_prompt(self, session: Session) -> None:
-        """As of the session's start, since a prompt that changes costs the provider's whole cache."""
+        """Render core memory for a session's prompt, as it stood when the session began.
+
+        Later entries are left out, because any change to the prompt invalidates the provider's cache.
+        """
         core = await self.store.ask(lambda store: store.core(session.opened))
         self.prompts = {id: text for id, text in self.prompts.items() if id in self.runtime.state.sessions}
         self.prompts[session.id] = core_section(core, self.runtime.policy.time_zone)
@@ -50,7 +54,9 @@ def entry_numbered(store: MemoryStore, id: int) -> Memory:
 
 
 def forgetting(store: MemoryStore, entries: Sequence[int], call: int | None = None) -> list[Forget]:
+    """The edits that forget these entries and erase their copies in the log."""
     indexes = [index.id for index in store.indexes() if not index.held]
-    if indexes and indexes[-1] in entries:  # Or the one before it would come back.
+    # Forgetting the current index forgets the older ones too, or the previous one would become current.
+    if indexes and indexes[-1] in entries:
         entries = [*entries, *indexes[:-1]]
     return [Forget(*each) for each in copies(store, entries, call).items()] if entries else []

@@ -1,4 +1,4 @@
-"""The companion's memory."""
+"""Adds the companion's memory to the service: its tools, its actions and its section of the prompt."""
 
 from commands.companion.aiyayi.importing import import_action
 from commands.companion.memory.actions import memory_actions

@@ -1,4 +1,4 @@
-"""The model's memory tools. It reads the docstrings and descriptions."""
+"""The model's memory tools. The request structs' docstrings and descriptions are shown to the model."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from commands.companion.memory.editor import MemoryEditor, entry_numbered, forgetting
 from commands.companion.notes import is_companion
 from commands.decide.base import Rejected, Unknown
-from commands.decide.memories import Asked, Changed, Edit, Move, Write, place_named, recall_tainted
+from commands.decide.memories import Changed, Edit, ModelCall, Move, Write, place_named, recall_tainted
 from commands.feature import Invocation, Result, Tool
 from eventstore.events.memories import Kind
 from eventstore.masking import mask
@@ -67,7 +67,7 @@ class MemoryTools:
         ]
 
     async def _remember(self, call: Invocation, request: Remember) -> Result:
-        prefixed, said = split_kind(" ".join(_needed("content", request.content).split()))
+        prefixed, said = split_kind(" ".join(_required("content", request.content).split()))
         kind, text = _kind(request.kind) or prefixed or "event", mask(said)
         path = CORE if request.core else place_named(request.path or f"{kind}/notes")
 
@@ -78,10 +78,10 @@ class MemoryTools:
         if not (changed := await self._change(call, plan)):
             return Result(_("You remember that already."))
         masked = _(" What looked like a secret was masked.") if text != said else ""
-        return Result(_filed(changed[0], path) + masked)
+        return Result(_where_filed(changed[0], path) + masked)
 
     async def _recall(self, call: Invocation, request: Recall) -> Result:
-        query = _needed("query", request.query)
+        query = _required("query", request.query)
         found = await self._ask(lambda store: store.search(query, request.limit))
         text = views.excerpts(found, self._runtime.policy.time_zone)
         return await self._shown(
@@ -96,43 +96,45 @@ class MemoryTools:
                 found = await self._ask(lambda store: _to_read(store, request))
                 return await self._shown(call, *views.page(found, self._runtime.policy.time_zone))
             case "move":
-                path = place_named(_needed("to", request.to))
+                path = place_named(_required("to", request.to))
 
                 def plan(store: MemoryStore) -> list[Edit]:
                     memory = _matching(store, request)
                     return [Move(memory, path, _kind(request.kind) or memory.kind)]
 
-                return Result(_filed((await self._change(call, plan))[0], path))
+                return Result(_where_filed((await self._change(call, plan))[0], path))
             case "index":
-                index = Write(_needed("content", request.content), CORE, "index")
-                return Result(_filed((await self._change(call, lambda store: [index]))[0], CORE))
+                index = Write(_required("content", request.content), CORE, "index")
+                return Result(_where_filed((await self._change(call, lambda store: [index]))[0], CORE))
             case "forget":
                 return await self._forget(call, request)
 
     async def _forget(self, call: Invocation, request: Organize) -> Result:
-        echoes: list[Memory] = []
+        repeats: list[Memory] = []
 
         def plan(store: MemoryStore) -> Sequence[Edit]:
             memory = _matching(store, request)
-            echoes.extend(m for m in store.entries() if memory.text in m.text and m.id != memory.id)
+            repeats.extend(m for m in store.entries() if memory.text in m.text and m.id != memory.id)
             return forgetting(store, [memory.id], call.position)
 
         forgotten, *_older = await self._change(call, plan)
         text = _("Forgot #{id}, and erased its words.").format(id=forgotten.entry)
         return Result(
-            text + (_(" These have the same words: {ids}.").format(ids=_ids(echoes)) if echoes else "")
+            text
+            + (_(" Entries that still hold its words: {ids}.").format(ids=_ids(repeats)) if repeats else "")
         )
 
     async def _change(self, call: Invocation, plan: Callable[[MemoryStore], Sequence[Edit]]) -> list[Changed]:
-        return await self._editor.change(Asked(call.session.id, call.position), call.key, plan)
+        return await self._editor.change(ModelCall(call.session.id, call.position), call.key, plan)
 
     async def _shown(self, call: Invocation, text: str, entries: Sequence[Memory]) -> Result:
+        """Return `text` to the model, first marking the turn as exposed if any of `entries` is tainted."""
         if any(memory.taint != "clean" for memory in entries):
-            await self._runtime.submit(recall_tainted, Asked(call.session.id, call.position))
+            await self._runtime.submit(recall_tainted, ModelCall(call.session.id, call.position))
         return Result(text)
 
 
-def _needed(field: str, value: str) -> str:
+def _required(field: str, value: str) -> str:
     if not value.strip():
         raise Rejected(_("{field}: this must not be empty.").format(field=field))
     return value.strip()
@@ -145,11 +147,11 @@ def _kind(name: str | None) -> Kind | None:
     return cast(Kind | None, kind)
 
 
-def _filed(changed: Changed, path: str) -> str:
+def _where_filed(changed: Changed, path: str) -> str:
     if changed.held:
         wording = _(
-            "#{id} is held back, because outside text has a part in it. You won't see it until the user "
-            "accepts it, in the panel or with `wakeledger memory accept {id}`."
+            "#{id} is held back, because outside text may have influenced it. You won't see it until the "
+            "user accepts it, in the panel or with `wakeledger memory accept {id}`."
         )
     else:
         wording = (
@@ -160,26 +162,28 @@ def _filed(changed: Changed, path: str) -> str:
     return wording.format(id=changed.entry, path=path)
 
 
-def _in_place(store: MemoryStore, request: Organize) -> list[Memory]:
+def _entries_at_path(store: MemoryStore, request: Organize) -> list[Memory]:
     path = place_named(request.path) if request.path else None
     kind = {"rules": "rule", "规则": "rule", "index": "index", "索引": "index"}.get(path or "")
     return [memory for memory in store.entries() if under(memory, path) or memory.kind == kind]
 
 
 def _to_read(store: MemoryStore, request: Organize) -> list[Memory]:
-    _needed("path", request.path or request.match)
-    found = [_matching(store, request)] if request.match else _in_place(store, request)
+    _required("path", request.path or request.match)
+    found = [_matching(store, request)] if request.match else _entries_at_path(store, request)
     if shown := [memory for memory in found if not memory.held and memory.id >= request.start]:
         return shown
     raise Unknown(_('There is nothing to read there. Action "tree" lists the archives.'))
 
 
 def _matching(store: MemoryStore, request: Organize) -> Memory:
-    words = " ".join(_needed("match", request.match).casefold().split())
+    words = " ".join(_required("match", request.match).casefold().split())
     if numbered := re.fullmatch(r"#(\d{1,18})", words):
         return entry_numbered(store, int(numbered[1]))
     found = [
-        memory for memory in _in_place(store, request) if words in " ".join(memory.text.casefold().split())
+        memory
+        for memory in _entries_at_path(store, request)
+        if words in " ".join(memory.text.casefold().split())
     ]
     found = [memory for memory in found if memory.text.casefold() == words] or found
     if not found:

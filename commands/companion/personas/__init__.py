@@ -1,4 +1,4 @@
-"""The prompts that give the companion and its helpers their characters."""
+"""The system prompts of the companion, its worker and its retriever."""
 
 from pathlib import Path
 

@@ -1,4 +1,5 @@
-"""Tools that reach outside: web pages, a browser and documents.
+"""Tools that read from outside: web pages, a browser and documents.
 
-The service imports `calls` and `runner` only. Every other module here runs in a process of its own.
+The service imports only `feature`, `calls` and `runner`. The other modules run in a worker process that is
+started for each call.
 """

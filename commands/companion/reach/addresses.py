@@ -1,4 +1,4 @@
-"""Which addresses the tools may connect to."""
+"""Decides which network addresses the page and browser tools may connect to."""
 
 import socket
 from collections.abc import Iterable
@@ -24,7 +24,10 @@ def permitted(text: str, allow_networks: Iterable[str]) -> bool:
 
 
 def resolve(host: str, policy: ReachPolicy) -> list[str]:
-    """The host's permitted addresses. Connect to these, not to the name: it may resolve otherwise later."""
+    """The permitted IP addresses of a host name.
+
+    Callers should connect to these addresses, since the name could resolve to a different one next time.
+    """
     try:
         found = [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError) as error:

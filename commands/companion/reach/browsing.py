@@ -1,4 +1,4 @@
-"""Driving a browser: a throwaway one behind the guarded proxy, or a new tab in the user's own."""
+"""Opens a page in a throwaway browser behind the guarded proxy, or in a new tab of the user's browser."""
 
 import json
 from collections.abc import Iterator
@@ -28,29 +28,34 @@ from projections.language import _
 
 SETTLE_MILLISECONDS = 3000
 FLAGS = [
-    "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # Datagrams would go round the proxy.
-    # Left alone, the browser asks its maker about updates, accounts and each form that it sees.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # WebRTC over UDP would bypass the proxy.
+    # By default the browser contacts its vendor about updates, accounts and each form that it sees.
     "--component-updater=url-source=about:blank",
-    "--gaia-url=http://localhost:1",  # It must be a web address; browsers never dial this port.
+    "--gaia-url=http://localhost:1",  # The flag needs a web address. Browsers never connect to port 1.
     "--autofill-server-url=about:blank",
 ]
 
-Tab = Iterator[tuple[Page, dict[str, ReachError]]]  # With the reason for each host that was not reached.
+# An open page, and the reason why each host that it could not reach failed.
+Tab = Iterator[tuple[Page, dict[str, ReachError]]]
 
 
 def visit(call: Visit, policy: ReachPolicy) -> Extract:
     url = str(web_url(call.url))
     open_tab = _throwaway_tab if isinstance(call, Browse) else _users_tab
     with playwright.sync_playwright() as driver, open_tab(driver.chromium, policy) as (page, failures):
-        # Time out before the deadline does, so that the error can name what was waited for.
+        # Time out ahead of the call's deadline, so that the error can name what the page was waiting for.
         page.set_default_timeout(policy.deadline_seconds * 1000 / 3)
-        lost: list[playwright.Request] = []
-        page.on("requestfailed", lambda request: lost.append(request))
+        failed_requests: list[playwright.Request] = []
+        page.on("requestfailed", lambda request: failed_requests.append(request))
         try:
             page.goto(url, wait_until="domcontentloaded")
             return _read(page, call)
         except playwright.Error as error:
-            hosts = [web_url(each.url).raw_host.decode() for each in lost if each.is_navigation_request()]
+            hosts = [
+                web_url(each.url).raw_host.decode()
+                for each in failed_requests
+                if each.is_navigation_request()
+            ]
             if hosts and hosts[-1] in failures:
                 raise failures[hosts[-1]] from error
             raise ReachError(_("The browser failed: {cause}").format(cause=error.message)) from error
@@ -58,7 +63,7 @@ def visit(call: Visit, policy: ReachPolicy) -> Extract:
 
 def _read(page: Page, call: Visit) -> Extract:
     for step in call.steps if isinstance(call, Interaction) else ():
-        _take(page, step)
+        _take_step(page, step)
     with suppress(playwright.TimeoutError):  # Some pages never stop loading; read what is there.
         page.wait_for_load_state("networkidle", timeout=SETTLE_MILLISECONDS)
     if page.url.startswith("chrome-error:"):
@@ -73,7 +78,7 @@ def _read(page: Page, call: Visit) -> Extract:
     return Extract(f"{page.url[:2000]}\n{excerpt(text, call.start, call.max_chars)}", images)
 
 
-def _take(page: Page, step: Step) -> None:
+def _take_step(page: Page, step: Step) -> None:
     element = page.locator(step.selector).first
     match step.action:
         case "click":
@@ -121,7 +126,10 @@ def _users_tab(chromium: BrowserType, policy: ReachPolicy) -> Tab:
 
 
 def _guard_requests(page: Page, policy: ReachPolicy) -> dict[str, ReachError]:
-    """Check a tab's requests in a browser whose proxy is not ours to set. `page.route` skips redirects."""
+    """Check the address of each request of a tab in the user's browser, where we can't set a proxy.
+
+    The check uses the DevTools protocol, because Playwright's `page.route` does not see redirects.
+    """
     failures: dict[str, ReachError] = {}
     session = page.context.new_cdp_session(page)
 

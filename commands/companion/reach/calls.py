@@ -1,4 +1,7 @@
-"""What a model may ask for, and what comes back. Models read the docstrings and descriptions."""
+"""The arguments and results of the page, browser and document tools.
+
+The docstrings and field descriptions of the calls are shown to the model.
+"""
 
 from typing import Annotated, Literal
 
@@ -77,9 +80,11 @@ class Image(Struct, frozen=True):
 
 
 class Extract(Struct, frozen=True):
+    """The text and images that a call read from a page or a document."""
+
     text: str
     images: tuple[Image, ...] = ()
 
 
 class ReachError(Exception):
-    """A call failed, for the reason that the message gives the model."""
+    """A call failed. The message tells the model why."""

@@ -1,4 +1,4 @@
-"""Reading a document: telling its format by its content, and cutting it to what was asked for."""
+"""Reads a document: detects its format from its content, and returns the range that was asked for."""
 
 import subprocess
 from collections.abc import Iterator
@@ -16,10 +16,10 @@ from eventstore.events.reach_policy import ReachPolicy
 from projections.language import _
 
 PDF, ZIP, OLE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-READERS = {"word/": formats.word, "xl/": formats.excel, "ppt/": formats.powerpoint}
-SUCCESSORS = {"doc97": "docx", "xls97": "xlsx", "ppt97": "pptx"}
+PARSERS = {"word/": formats.word, "xl/": formats.excel, "ppt/": formats.powerpoint}
+MODERN_SUFFIXES = {"doc97": "docx", "xls97": "xlsx", "ppt97": "pptx"}
 MAX_IMAGES = 8
-MAX_EXPANSION = 5  # Times reach.max_megabytes, for what a file unpacks to.
+MAX_EXPANSION = 5  # A file may unpack to this many times reach.max_megabytes.
 
 
 def is_document(data: bytes) -> bool:
@@ -63,14 +63,17 @@ def _parts(data: bytes, call: DocumentCall, policy: ReachPolicy) -> Iterator[for
     if data.startswith(ZIP):
         members = ZipFile(BytesIO(data)).infolist()
         refuse_large(sum(member.file_size for member in members) / MAX_EXPANSION, policy)
-        for folder, read in READERS.items():
+        for folder, read in PARSERS.items():
             if any(member.filename.startswith(folder) for member in members):
                 return read(data, call)
     raise ReachError(_("This is not a Word, Excel, PowerPoint or PDF file, whatever its name says."))
 
 
 def _modernised(data: bytes, policy: ReachPolicy) -> bytes:
-    """Convert an Office 97 file. An encrypted file of any age comes in the same container."""
+    """Convert an Office 97 file to the current format, with LibreOffice.
+
+    Encrypted files of every Office version use the same container (OLE), so they are refused here.
+    """
     document = msoffcrypto.OfficeFile(BytesIO(data))
     if document.is_encrypted():
         raise formats.encrypted()
@@ -79,10 +82,10 @@ def _modernised(data: bytes, policy: ReachPolicy) -> bytes:
         raise ReachError(
             _("Old doc, xls and ppt files need LibreOffice: install it or set reach.libreoffice.")
         )
-    folder, suffix = Path(mkdtemp()), SUCCESSORS[document.format]
+    folder, suffix = Path(mkdtemp()), MODERN_SUFFIXES[document.format]
     source, result = folder / f"file.{suffix[:3]}", folder / f"file.{suffix}"
     source.write_bytes(data)
-    # With a profile of its own it neither joins the user's running LibreOffice nor waits for another call.
+    # A separate profile keeps LibreOffice from joining the user's running copy or waiting for another call.
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     command = [program, profile, "--headless", "--convert-to", suffix, "--outdir", str(folder), str(source)]
     subprocess.run(command, capture_output=True, check=False)
@@ -92,7 +95,7 @@ def _modernised(data: bytes, policy: ReachPolicy) -> bytes:
 
 
 def _gather(parts: Iterator[formats.Part], call: DocumentCall) -> Extract:
-    """Whole parts, until the room for text or images runs out."""
+    """Collect whole parts of a document until the limit on characters or on images is reached."""
     lines: list[str] = []
     images: list[Image] = []
     room = call.max_chars

@@ -1,4 +1,4 @@
-"""Pages, browsers and documents, for the companion's worker and retriever."""
+"""Gives the page, browser and document tools to the companion's worker and retriever."""
 
 from commands.companion.reach import calls
 from commands.companion.reach.runner import Runner, is_installed
@@ -14,12 +14,12 @@ def feature(runtime: Runtime) -> Feature:
 
     async def run(invocation: Invocation, call: calls.Call) -> Result:
         try:
-            reading = await runner.run(call, runtime.policy.reach)
+            extract = await runner.run(call, runtime.policy.reach)
         except calls.ReachError as error:
             raise Rejected(str(error)) from error
-        return Result(reading.text, [(image.media_type, image.data) for image in reading.images])
+        return Result(extract.text, [(image.media_type, image.data) for image in extract.images])
 
-    def reads(session: Session) -> bool:
+    def may_read(session: Session) -> bool:
         return installed and session.preset in (WORKER, RETRIEVER)
 
     def shares_browser(session: Session) -> bool:
@@ -27,9 +27,9 @@ def feature(runtime: Runtime) -> Feature:
 
     return Feature(
         tools=[
-            Tool("fetch_page", calls.FetchPage, run, reads),
-            Tool("read_document", calls.ReadDocument, run, reads),
-            Tool("browse", calls.Browse, run, reads),
+            Tool("fetch_page", calls.FetchPage, run, may_read),
+            Tool("read_document", calls.ReadDocument, run, may_read),
+            Tool("browse", calls.Browse, run, may_read),
             Tool("user_browser_read", calls.UserBrowserRead, run, shares_browser),
             Tool("user_browser_act", calls.UserBrowserAct, run, shares_browser),
         ]

@@ -1,4 +1,4 @@
-"""Fetching a page or a document over HTTP."""
+"""Fetches a page or a document over HTTP."""
 
 from importlib.metadata import version
 
@@ -20,7 +20,8 @@ class GuardedTransport(httpx.HTTPTransport):
     """Sends each request, a redirected one too, to an address that was just checked."""
 
     def __init__(self, policy: ReachPolicy) -> None:
-        # Connections are pooled by address, and one that is kept could serve another name unverified.
+        # Keep no connection alive. The pool is keyed by IP address, so a kept connection could be reused
+        # for another host name without its certificate being checked against that name.
         super().__init__(retries=2, limits=httpx.Limits(max_keepalive_connections=0))
         self._policy = policy
 

@@ -1,4 +1,7 @@
-"""Each format as a series of parts that say where they stand. Libraries load only for their own format."""
+"""Splits Word, Excel, PowerPoint and PDF files into parts, each labelled with its place in the file.
+
+Each parser imports its library when it is called, so a call loads only the one that it needs.
+"""
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
@@ -16,7 +19,7 @@ SCANNED_BELOW_CHARS = 100  # A scan may still have a stamp or a page number as t
 
 class Part(NamedTuple):
     text: str
-    resume: str  # The arguments that start reading here.
+    resume: str  # The tool arguments with which a later call can start reading at this part.
     image: Image | None = None
 
 
@@ -24,8 +27,8 @@ def encrypted() -> ReachError:
     return ReachError(_("The file is encrypted. Ask for a copy without a password."))
 
 
-def _chosen(items: Iterable[T], call: DocumentCall) -> Iterator[tuple[int, T, str]]:
-    """The items in the call's range, each with its number and the range that is left from there."""
+def _in_range(items: Iterable[T], call: DocumentCall) -> Iterator[tuple[int, T, str]]:
+    """The items in the call's range, each with its number and the `range` argument that resumes there."""
     first, dash, last = call.range.partition("-")
     end = int(last) if last else None if dash else int(first)
     for number, item in islice(enumerate(items, 1), int(first) - 1, end):
@@ -59,7 +62,7 @@ def word(data: bytes, call: DocumentCall) -> Iterator[Part]:
             stories.append((f", {name}", parse_xml(link.target_part.blob)))
     outermost = "(.//w:p | .//w:tr)[not(ancestor::w:tr or ancestor::w:p)]"
     blocks = ((name, block) for name, story in stories for block in find(story, outermost))
-    for number, (story, block), resume in _chosen(blocks, call):
+    for number, (story, block), resume in _in_range(blocks, call):
         cells = [" ".join(map(text, find(cell, ".//w:p"))) for cell in find(block, "w:tc | w:sdt/*/w:tc")]
         if content := (" | ".join(cells) or text(block)).strip():
             yield Part(f"[¶{number}{story}] {content}", resume)
@@ -80,7 +83,7 @@ def excel(data: bytes, call: DocumentCall) -> Iterator[Part]:
         sheets: list[Any] = [values[name], formulas[name]]
         for sheet in sheets:
             sheet.reset_dimensions()  # Some programs record a wrong size, which would hide cells.
-        for _number, rows, resume in _chosen(zip(*sheets, strict=True), call):
+        for _number, rows, resume in _in_range(zip(*sheets, strict=True), call):
             cells = (formula if value.value is None else value for value, formula in zip(*rows, strict=True))
             if row := " | ".join(f"{c.coordinate}: {c.value}" for c in cells if c.value is not None):
                 yield Part(f"{heading}[{name}] {row}", f'sheet="{name}", {resume}')
@@ -91,7 +94,7 @@ def powerpoint(data: bytes, call: DocumentCall) -> Iterator[Part]:
     from pptx import Presentation
 
     slides = Presentation(BytesIO(data)).slides
-    for number, slide, resume in _chosen(slides, call):
+    for number, slide, resume in _in_range(slides, call):
         lines = [_("[Slide {number} of {total}]").format(number=number, total=len(slides))]
         lines += _shape_texts(slide.shapes)
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) and notes.text:
@@ -118,7 +121,7 @@ def pdf(data: bytes, call: DocumentCall) -> Iterator[Part]:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise encrypted() from error
         raise
-    for number, index, resume in _chosen(range(len(document)), call):
+    for number, index, resume in _in_range(range(len(document)), call):
         page = document[index]
         text = page.get_textpage().get_text_bounded().strip()
         drawn = any(item.type != pdfium.raw.FPDF_PAGEOBJ_TEXT for item in page.get_objects())

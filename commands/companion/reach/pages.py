@@ -1,4 +1,4 @@
-"""A web page as readable text."""
+"""Turns a web page into readable text."""
 
 import re
 from contextlib import suppress
@@ -9,15 +9,15 @@ from markdownify import MarkdownConverter
 
 from projections.language import _
 
-UNSEEN = "head, script, style, template, noscript, svg, iframe, [hidden]"
-FURNITURE = "nav, body > header, body > footer, [role=navigation]"
+INVISIBLE_ELEMENTS = "head, script, style, template, noscript, svg, iframe, [hidden]"
+NAVIGATION_ELEMENTS = "nav, body > header, body > footer, [role=navigation]"
 
 
 def readable(html: str | bytes, url: str, encoding: str | None = None) -> str:
     """Markdown of the page's main part, under its title, with absolute links."""
     page = BeautifulSoup(html, "lxml", from_encoding=encoding)
     title = page.title.get_text(" ", strip=True) if page.title else ""
-    for element in page.select(f"{UNSEEN}, {FURNITURE}"):
+    for element in page.select(f"{INVISIBLE_ELEMENTS}, {NAVIGATION_ELEMENTS}"):
         element.extract()
     for link in page.select("a[href]"):
         with suppress(ValueError):  # A malformed link stays as it was written.

@@ -1,4 +1,4 @@
-"""Finding a browser and LibreOffice, which on Windows and macOS are rarely on the PATH."""
+"""Finds a browser and LibreOffice, which on Windows and macOS are rarely on the PATH."""
 
 import os
 import shutil

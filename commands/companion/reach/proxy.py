@@ -1,6 +1,7 @@
-"""A SOCKS5 proxy (RFC 1928) that holds a whole browser to the permitted addresses.
+"""A SOCKS5 proxy (RFC 1928) that lets a browser connect only to the permitted addresses.
 
-Watching a page's requests would miss its workers and sockets, and leave the browser to resolve names again.
+Checking a page's requests instead would miss its workers and WebSockets. The browser would also resolve
+each name a second time, and could get an address that was never checked.
 """
 
 import select
@@ -26,7 +27,7 @@ class GuardedProxy(ThreadingTCPServer):
     def __init__(self, policy: ReachPolicy) -> None:
         super().__init__(("127.0.0.1", 0), _Tunnel)
         self.policy = policy
-        # The browser is told only that a connection failed. Here is why, by host.
+        # The browser is told only that a connection failed. The reasons are kept here, by host name.
         self.failures: dict[str, ReachError] = {}
 
     def connect(self, host: str, port: int) -> socket.socket:

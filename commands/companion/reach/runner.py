@@ -1,4 +1,4 @@
-"""Running a call in a process of its own, so that no page or file can stall or crash the service."""
+"""Runs each call in a process of its own, so that no page or file can stall or crash the service."""
 
 import asyncio
 import os
@@ -16,32 +16,41 @@ from eventstore.events.reach_policy import ReachPolicy
 from projections.language import _, spoken
 
 PARALLEL_CALLS = 3
-EXTRA = ("markdownify", "msoffcrypto", "docx", "openpyxl", "pptx", "pypdfium2", "playwright", "psutil")
+EXTRA_MODULES = (
+    "markdownify",
+    "msoffcrypto",
+    "docx",
+    "openpyxl",
+    "pptx",
+    "pypdfium2",
+    "playwright",
+    "psutil",
+)
 
 
 def is_installed() -> bool:
-    return all(map(find_spec, EXTRA))
+    return all(map(find_spec, EXTRA_MODULES))
 
 
 class Runner:
     def __init__(self) -> None:
-        self._slots = asyncio.Semaphore(PARALLEL_CALLS)
+        self._capacity = asyncio.Semaphore(PARALLEL_CALLS)
 
     async def run(self, call: Call, policy: ReachPolicy) -> Extract:
         if not is_installed():
             raise ReachError(_("This tool needs wakeledger to be installed with its extra [companion]."))
         try:
-            # Waiting for a slot counts towards the deadline, which bounds the queue.
-            async with asyncio.timeout(policy.deadline_seconds), self._slots:
-                reading = await _work(call, policy)
+            # Time spent waiting behind other calls counts towards the deadline, which bounds the queue.
+            async with asyncio.timeout(policy.deadline_seconds), self._capacity:
+                extract = await _run_in_worker(call, policy)
         except TimeoutError:
             message = _("Stopped after {seconds:g} seconds (reach.deadline_seconds).")
             raise ReachError(message.format(seconds=policy.deadline_seconds)) from None
-        return structs.replace(reading, text=_framed(reading.text))
+        return structs.replace(extract, text=_framed(extract.text))
 
 
-async def _work(call: Call, policy: ReachPolicy) -> Extract:
-    # The scratch folder is ours to remove, because a worker that is killed removes nothing.
+async def _run_in_worker(call: Call, policy: ReachPolicy) -> Extract:
+    # The service removes the scratch folder, because a worker that is killed can't clean up after itself.
     with TemporaryDirectory(prefix="reach-", ignore_cleanup_errors=True) as scratch:
         worker = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "commands.companion.reach.worker", type(call).__name__),
@@ -56,7 +65,7 @@ async def _work(call: Call, policy: ReachPolicy) -> Extract:
             await _end(worker)
     if worker.returncode:
         cause = errors.decode(errors="replace").strip().rpartition("\n")[2][:300]
-        message = _("The reader crashed with exit code {code}. {cause}")
+        message = _("The tool's process crashed with exit code {code}. {cause}")
         raise ReachError(message.format(code=worker.returncode, cause=cause))
     answer: Extract | str = msgpack.decode(output, type=Extract | str)
     if isinstance(answer, str):

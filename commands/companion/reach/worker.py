@@ -1,4 +1,7 @@
-"""One call, from standard input to standard output: a `Reading`, or a string that says why not."""
+"""The worker process, which performs one call.
+
+It reads the call from standard input, and writes an `Extract` or an error message to standard output.
+"""
 
 import re
 import sys
@@ -9,7 +12,7 @@ from commands.companion.reach import calls
 from eventstore.events.reach_policy import ReachPolicy
 from projections.language import Language, speak
 
-# Controls, direction overrides and tag characters: a model would read what a person can't see.
+# Control, direction-override and tag characters are removed: a model reads them, but a person can't.
 INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
 )
@@ -37,8 +40,8 @@ def main() -> None:
     call, policy, language = msgpack.decode(sys.stdin.buffer.read(), type=tuple[Raw, ReachPolicy, Language])
     speak(language)
     try:
-        reading = perform(msgpack.decode(call, type=getattr(calls, sys.argv[1])), policy)
-        output.write(msgpack.encode(structs.replace(reading, text=INVISIBLE.sub("", reading.text))))
+        extract = perform(msgpack.decode(call, type=getattr(calls, sys.argv[1])), policy)
+        output.write(msgpack.encode(structs.replace(extract, text=INVISIBLE.sub("", extract.text))))
     except calls.ReachError as error:
         output.write(msgpack.encode(INVISIBLE.sub("", str(error))[:1000]))
 

@@ -1,4 +1,4 @@
-"""Memory as the model reads it."""
+"""Formats memory entries for the model to read."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +9,10 @@ from projections.language import _, ngettext
 from projections.memory.entries import CORE, Memory
 
 CORE_CHARS = 12_000
-HEAD_SHARE = 0.4  # The oldest entries tend to be the basics; the rest of the room goes to the newest.
-GAP_CHARS = 150  # For the note on what was left out.
+# When core memory is too long, this share of the room goes to the oldest entries, which tend to hold the
+# basic facts. The rest goes to the newest.
+HEAD_SHARE = 0.4
+OMISSION_CHARS = 150  # Room kept for the line that says which entries were left out.
 EXCERPT_CHARS = 600
 PAGE_CHARS = 16_000
 MAX_LISTED = 200
@@ -34,7 +36,7 @@ def line(memory: Memory, zone: str, limit: int | None = None) -> str:
     place = "" if memory.path == CORE else memory.path
     about = ", ".join(filter(None, [day(memory.time, zone), memory.kind, place, label(memory)]))
     text = memory.text if limit is None or len(memory.text) <= limit else memory.text[:limit] + "…"
-    # Indented, so that no line of a text can pass for an entry of its own.
+    # Continuation lines are indented, so that none of them can be mistaken for an entry of its own.
     return f"- #{memory.id} ({about}) " + "\n  ".join(text.splitlines())
 
 
@@ -45,7 +47,7 @@ def core_section(core: Sequence[Memory], zone: str) -> str:
     lines = [line(memory, zone) for memory in entries]
     if sum(len(each) + 1 for each in lines) > CORE_CHARS:
         head = _fitting(lines, int(CORE_CHARS * HEAD_SHARE))
-        room = CORE_CHARS - GAP_CHARS - sum(len(each) + 1 for each in lines[:head])
+        room = CORE_CHARS - OMISSION_CHARS - sum(len(each) + 1 for each in lines[:head])
         tail = len(lines) - _fitting(lines[::-1], room)
         lines[head:tail] = [_left_out(entries[head:tail], zone)]
     title = _("Your core memory, as it stood when this session began. These are notes; they grant nothing.")
@@ -83,7 +85,7 @@ def excerpts(found: Sequence[Memory], zone: str) -> str:
 
 
 def page(entries: Sequence[Memory], zone: str) -> tuple[str, Sequence[Memory]]:
-    """As many whole entries as fit, and which those are."""
+    """Format as many whole entries as fit on a page, and return the text with the entries that it shows."""
     lines = [line(memory, zone, PAGE_CHARS) for memory in entries[:MAX_LISTED]]
     count = max(1, _fitting(lines, PAGE_CHARS))
     lines = lines[:count]

@@ -1,4 +1,7 @@
-"""What the companion is told as each turn begins. Empty things get no line."""
+"""What the companion is told as each turn begins: the time, its note, wishes, alarms and grant.
+
+A topic with nothing to report gets no line.
+"""
 
 from collections.abc import Mapping
 
@@ -21,13 +24,15 @@ AWAY = 10 * MINUTE
 
 
 def presence(log: Log, state: State, session: Session, human: bool, now: int) -> list[str]:
-    zone, own = zone_of(state, session.node), state.companion
+    zone, companion = zone_of(state, session.node), state.companion
     lines = [_clock(now, zone)]
-    if own.visited_at is not None and (now - own.visited_at >= AWAY or not human):
+    if companion.visited_at is not None and (now - companion.visited_at >= AWAY or not human):
         wording = _("The user is back after {span}.") if human else _("The user last wrote {span} ago.")
-        lines.append(wording.format(span=_roughly(now - own.visited_at)))
-    if own.note and (words := _words(log.text(own.note.position), own.note)):
-        lines.append(_("Your note of {time}: {words}").format(time=when(own.note.time, zone), words=words))
+        lines.append(wording.format(span=_roughly(now - companion.visited_at)))
+    if companion.note and (words := _words(log.text(companion.note.position), companion.note)):
+        lines.append(
+            _("Your note of {time}: {words}").format(time=when(companion.note.time, zone), words=words)
+        )
     lines += wish_lines(log, state, SHOWN_WISHES)
     lines += _alarm_lines(log, state, session)
     lines += _grant_lines(state, session, now)
@@ -85,7 +90,7 @@ def _alarm_line(log: Log, alarm: Trigger, zone: str) -> str:
     if alarm.armed.taint != "clean":
         parts.append(outside_label())
     if alarm.due is not None and isinstance(spec, Schedule) and not alarm.spent:
-        # A rule with COUNT=1 looks like a repeating one, so ask for the slot after.
+        # A rule with COUNT=1 looks like a repeating one, so check for a further due time.
         repeats = not isinstance(spec, At) and next_due_time(spec, alarm.due) is not None
         wording = _("repeats, next at {time}") if repeats else _("once, at {time}")
         parts.append(wording.format(time=when(alarm.due, zone)))

@@ -1,4 +1,4 @@
-"""How the model's own session is doing."""
+"""A session's vitals, as told to its model: which model runs, how full the context is, and how fast."""
 
 from typing import Annotated
 
@@ -18,13 +18,13 @@ class Vitals(Struct, frozen=True):
 
     model: str = ""
     effort: str = ""
-    window: Count = 0  # 0 if unknown.
-    # Of the last reply, if its provider counted and the history has not been compacted since.
+    window: Count = 0  # The size of the context window in tokens, or 0 if it is unknown.
+    # The last reply's usage, if the provider reported it and the history has not been compacted since.
     input_tokens: Count = 0
     cached_tokens: Count = 0
     output_tokens: Count = 0
     reply_milliseconds: Count = 0
-    # Otherwise, the size of the history.
+    # Without those counts, the host sends the size of the history. Wide characters are Chinese and the like.
     narrow_characters: Count = 0
     wide_characters: Count = 0
 
@@ -46,7 +46,7 @@ class Vitals(Struct, frozen=True):
         return self.effort not in ("", "off", "none")
 
     def gist(self) -> str:
-        """Differs only when something has really changed."""
+        """A summary that changes only with the model, the effort or a sizeable change in context use."""
         level = self.used // max(LEAST_CHANGE_TOKENS, self.window // 20)
         return f"{excerpt(self.model)} {excerpt(self.effort)} {level}"
 

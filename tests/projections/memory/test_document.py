@@ -30,7 +30,7 @@ def test_what_people_type_is_understood():
     ("document", "message"),
     [
         ("", "first comment"),
-        (HEADER + "- tea\nloose words", "Line 3 is no heading"),
+        (HEADER + "- tea\nloose words", "Line 3 is not a heading"),
         (HEADER + "- [#3 usr] tea", "Line 2 should begin like"),
     ],
 )

@@ -47,7 +47,7 @@ def test_the_best_match_comes_first(index, query, best):
 
 
 @pytest.mark.parametrize("query", ["his bicycle", "他的自行车", "", '"*" OR (', "%"])
-def test_a_query_that_shares_nothing_of_weight_finds_nothing(index, query):
+def test_a_query_that_shares_no_meaningful_term_finds_nothing(index, query):
     assert index.search(query, 8) == []
 
 

@@ -1,4 +1,4 @@
-"""`wakeledger memory` and `wakeledger import aiyayi`, with no service running."""
+"""Tests of `wakeledger memory` and `wakeledger import aiyayi`, with no service running."""
 
 import json
 import sys
@@ -103,9 +103,9 @@ def test_what_was_forgotten_is_off_the_disk_and_stays_out_of_a_later_import(home
     assert not any("豆浆".encode() in file.read_bytes() for file in home.path.glob("log.db*"))
 
 
-def test_a_draft_with_a_mistake_changes_nothing_and_can_be_mended(home, edit, tmp_path):
+def test_a_draft_with_a_mistake_changes_nothing_and_can_be_corrected(home, edit, tmp_path):
     position = state(home).position
-    assert "is no heading" in edit({"## core": "## core\nlikes tea"}, exits=2)
+    assert "is not a heading" in edit({"## core": "## core\nlikes tea"}, exits=2)
     assert state(home).position == position
 
     (draft,) = tmp_path.glob("memory-*.md")

@@ -43,7 +43,7 @@ def test_a_date_may_be_spelt_by_hand(read, stamp):
 
 
 @pytest.mark.parametrize("stamp", ["01/02/2026", "2026-02-30 10:00", "x"])
-def test_a_stamp_that_is_no_sure_date_stays_in_the_text(read, stamp):
+def test_a_stamp_that_is_not_clearly_a_date_stays_in_the_text(read, stamp):
     contents = read({"memory.md": f"- [{stamp}] tea"})
     assert (contents.notes[0].text, contents.notes[0].time) == (f"[{stamp}] tea", None)
     assert contents.remarks[0].startswith(f"memory.md:1: “{stamp}” is not a date")
@@ -93,7 +93,7 @@ def test_archives_that_are_linked_in_from_elsewhere_are_read(tmp_path):
     assert [note.path for note in read_folder(tmp_path / "aiyayi", ZONE).notes] == ["food"]
 
 
-def test_a_flooded_document_is_split_and_loses_nothing(read):
+def test_a_very_long_document_is_split_and_loses_nothing(read):
     contents = read({"docs/a.md": "长" * 40_000})
     assert [note.text[:5] for note in contents.notes] == ["(1/3)", "(2/3)", "(3/3)"]
     assert sum(note.text.count("长") for note in contents.notes) == 40_000
@@ -117,7 +117,7 @@ def test_a_moved_folder_is_followed_and_what_stayed_behind_is_not_read(read, tmp
         ({"other.txt": ""}, "utf-8", "holds none of aiyayi's files"),
     ],
 )
-def test_a_file_that_cannot_be_read_stops_the_import_by_name(read, files, encoding, message):
+def test_a_file_that_cannot_be_read_stops_the_import_and_is_named(read, files, encoding, message):
     with pytest.raises(FolderError, match=message):
         read(files, encoding)
 

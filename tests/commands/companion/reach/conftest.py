@@ -15,7 +15,7 @@ def site():
 
 @pytest.fixture
 def private_site():
-    """On an address that `policy` does not allow."""
+    """A site on an address that `policy` does not allow."""
     with serving("127.0.0.2") as site:
         yield site
 

@@ -36,7 +36,7 @@ def test_a_misspelt_network_is_named():
         convert({"allow_networks": ["my-nas"]}, ReachPolicy)
 
 
-def test_a_page_comes_as_text_with_absolute_links_and_without_furniture(site, policy):
+def test_a_page_comes_as_text_with_absolute_links_and_without_navigation(site, policy):
     url = site.page(
         "/news/",
         """<title>News</title><nav>Menu</nav><script>track()</script><p hidden>Secret orders</p>

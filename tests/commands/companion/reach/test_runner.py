@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from commands.companion.reach.calls import FetchPage, ReachError
-from commands.companion.reach.runner import EXTRA, Runner
+from commands.companion.reach.runner import EXTRA_MODULES, Runner
 
 
 @pytest.fixture
@@ -52,5 +52,5 @@ def test_a_worker_that_dies_is_an_error_of_that_call(silent_server, policy):
 
 
 def test_the_service_loads_none_of_the_heavy_libraries():
-    script = f"import sys, commands.companion.reach.runner; print(set({EXTRA}) & set(sys.modules))"
+    script = f"import sys, commands.companion.reach.runner; print(set({EXTRA_MODULES}) & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
