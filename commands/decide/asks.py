@@ -1,4 +1,4 @@
-"""The end of an ask that was put to the human while the call waited."""
+"""Settling a question about a call, which the host put to the human while the call waited."""
 
 from typing import Literal, NamedTuple
 
@@ -14,7 +14,7 @@ Settled = Literal["allowed", "rejected", "unanswered"]
 
 class AskEnded(NamedTuple):
     said: Said
-    session: str  # The caller's.
+    session: str  # The session that made the call.
     approval: str
     answer: Literal["yes", "no", "none"]
 
@@ -23,7 +23,7 @@ def settle(state: State, command: AskEnded, now: int) -> Decision[Settled]:
     session = session_named(state, command.session)
     approval = state.approvals.get(command.approval)
     if approval is None or approval.session != session.root:
-        return "rejected"  # From the CLI or the panel, while the question was open.
+        return "rejected"  # It was settled from the CLI or the panel while the question was open.
     if command.answer == "none":
         stopped = session.turn is None or is_paused(state, session)
         if stopped or not approval.approved:

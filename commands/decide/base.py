@@ -1,7 +1,7 @@
 """The shape of a decision.
 
 A decider is a generator. Each fact that it yields is folded into the state before it resumes, and the
-`yield` evaluates to that fact's position. What it returns is its answer, which holds ids and no words.
+`yield` evaluates to that fact's position. What it returns is its answer, which holds ids and no free text.
 If it raises, none of its facts happened.
 """
 
@@ -39,7 +39,7 @@ class Unknown(Rejected):
 
 
 class Said(NamedTuple):
-    """A human's act outside a prompt: a slash command, a click, a CLI call, a line of config."""
+    """Something that a human did outside a prompt: a slash command, a click, a CLI call, a line of config."""
 
     channel: Channel
     message_id: str

@@ -16,19 +16,20 @@ from projections.queries.authority import authority_of
 
 class Observed(NamedTuple):
     session: str
-    seq: int
-    what: Message | Event  # An event's fold must move the session's `next_seq` past `seq`.
+    # The host's own number for this, by which repeats are dropped. Without one, submit it under a key.
+    seq: int | None
+    what: Message | Event  # An event carries the same `seq`, so that its fold moves `next_seq` on.
     text: Mapping[str, str]
 
 
 def observe(state: State, observations: Sequence[Observed], now: int) -> Decision[None]:
     for id, seq, what, text in observations:
         session = session_named(state, id)
-        if seq < session.next_seq:
+        if seq is not None and seq < session.next_seq:
             continue
         if isinstance(what, TurnEnded):
             yield from close_turn(state, session, what, text)
-            yield from _hand_back(state, session)
+            yield from _pass_taint_to_parent(state, session)
         elif isinstance(what, Event):
             in_turn = session.turn and session.turn.opener
             yield Fact(what, id, session.authority.origin if in_turn else None, text)
@@ -39,18 +40,20 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
 
 
 def expose(session: Session, cause: int) -> Decision[None]:
+    """Record that untrusted text entered the turn, unless that is known already."""
     if not (session.turn and session.turn.exposed and session.authority.taint != "clean"):
         yield Fact(TurnExposed(), session.id, cause)
 
 
-def _hand_back(state: State, session: Session) -> Decision[None]:
-    """A parent that waits for its child gets the report as a tool's result, and not as a message."""
+def _pass_taint_to_parent(state: State, session: Session) -> Decision[None]:
+    """Expose a parent whose tainted subagent has finished. A waiting parent gets no message that would."""
     parent = state.sessions.get(session.parent or "")
-    if parent and parent.turn and parent.authority.taint == "clean" != authority_of(state, session).taint:
+    tainted = authority_of(state, session).taint != "clean"
+    if tainted and parent and parent.turn and parent.authority.taint == "clean":
         yield from expose(parent, state.position)
 
 
-def _message_entered(state: State, session: Session, message: Message, seq: int) -> Decision[None]:
+def _message_entered(state: State, session: Session, message: Message, seq: int | None) -> Decision[None]:
     sender, authority, becomes_default, exposes = effect_of(state, session, message)
     seen = MessageSeen(
         message.id, sender, "steer" if message.step > 1 else "prompt", seq, authority, becomes_default
@@ -61,11 +64,11 @@ def _message_entered(state: State, session: Session, message: Message, seq: int)
         yield from expose(session, position)
 
 
-def _notice_entered(state: State, session: Session, message: Message, seq: int) -> Decision[None]:
+def _notice_entered(state: State, session: Session, message: Message, seq: int | None) -> Decision[None]:
     notice = state.notices.get(message.source or "")
     text = {"text": message.text}
     if notice is None or notice.stage != "queued" or notice.session != session.id:
-        # It got past the check at the door, so nothing vouches for the turn that it is in.
+        # The check before the step should have dropped this notice, so no grant covers its turn.
         stray = Authority("ungranted", state.position + 1, "led")
         yield Fact(
             MessageSeen(message.id, "host", "prompt", seq, stray, becomes_default=True),

@@ -58,7 +58,7 @@ def resume_session(state: State, command: Resume, now: int) -> Decision[None]:
 
 
 def _forget(state: State, session: Session, now: int) -> Decision[None]:
-    """The host gave a removed session's id to a new one, which must inherit nothing."""
+    """End all that a removed session had, so that a new session with the same id inherits nothing."""
     for child in [other for other in state.sessions.values() if other.parent == session.id]:
         yield from _forget(state, child, now)
     gone = yield Fact(SessionGone("removed"), session.id)

@@ -1,4 +1,4 @@
-"""The door of a turn: whether a model step may begin, and what goes in with it."""
+"""The check before each model step: whether the step may begin, and which messages enter with it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 class Entered(NamedTuple):
     dropped: tuple[str, ...] = ()  # Ids of messages that must stay out.
-    attached: str | None = None  # A notice to add.
+    attached: str | None = None  # The id of a notice to add to a human's turn.
 
 
 class Tell(NamedTuple):
@@ -31,7 +31,7 @@ class Tell(NamedTuple):
 
 
 def enter_step(state: State, step: Step, now: int) -> Decision[Entered | None]:
-    """None rejects the step."""
+    """Decide on a step. An answer of None refuses it, which ends the turn."""
     session = session_named(state, step.session)
     if session.turn and session.turn.rejected:
         return None
@@ -78,26 +78,27 @@ def _may_enter(state: State, session: Session, message: Message, now: int) -> De
 
 
 def _attach_notice(state: State, session: Session) -> Decision[str | None]:
+    """Tell a human's turn about the triggers that fired without waking the session."""
     for notice in state.notices.values():
         if (notice.session, notice.kind, notice.stage) == (session.id, "rider", "queued"):
             return notice.id
-    riding = [
+    unheard = [
         trigger
         for trigger in state.triggers.values()
         if trigger.session == session.id
         and trigger.waiting
         and (trigger.refused or trigger.armed.mode == "inject")
     ]
-    if not riding:
+    if not unheard:
         return None
-    activity = tuple(trigger.waiting for trigger in riding if trigger.waiting)
-    attached = NoticeAttached(state.next_id("n"), activity, worst(*(t.armed.taint for t in riding)))
+    activity = tuple(trigger.waiting for trigger in unheard if trigger.waiting)
+    attached = NoticeAttached(state.next_id("n"), activity, worst(*(t.armed.taint for t in unheard)))
     yield Fact(attached, session.id, activity[0].first)
     return attached.notice
 
 
 def _follow_on(state: State, session: Session, effects: list[Effect], now: int) -> Decision[Rejection | None]:
-    """Check a turn that the host opened by itself."""
+    """Why a turn that the host opened by itself may not run. If it may, it uses up a follow-on turn."""
     offered = [effect.authority for effect in effects if effect.authority] or [session.default_authority]
     authority = next((each for each in offered if each.kind != "human"), None)
     if authority is None:
@@ -107,9 +108,9 @@ def _follow_on(state: State, session: Session, effects: list[Effect], now: int) 
     if authority.grants and not live_grants(state, authority, now):
         return "grant_ended"
     root = state.sessions[session.root]
-    never_led = authority.origin == root.opened
+    never_prompted = authority.origin == root.opened
     if (
-        never_led
+        never_prompted
         or any(effect.becomes_default for effect in effects)
         or (session.turn and session.turn.followed_on)
     ):

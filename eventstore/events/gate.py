@@ -9,29 +9,41 @@ from eventstore.events.base import Event
 Verdict = Literal["allow", "revise", "block", "escalate"]
 Outcome = Literal["allow", "ask", "deny"]
 Layer = Literal["authority", "taint", "self", "shell", "judge", "pass", "outage"]
+# What a tool does, whatever its host calls it.
+ToolKind = Literal[
+    "shell",  # Runs a command line.
+    "code",  # Runs a program that the model wrote.
+    "read",  # Reads or searches files.
+    "write",  # Changes files.
+    "fetch",  # Brings in text from outside, which is untrusted.
+    "delegate",  # Starts or manages subagents and background jobs.
+    "schedule",  # Uses the host's own scheduler.
+    "ask",  # Puts a question to the human.
+    "harmless",
+]
 Degradation = Literal["quota", "auth", "no_key"]
 TransientFailure = Literal["timeout", "network", "rate_limit", "server", "refused", "malformed"]
 Unjudged = Degradation | TransientFailure | Literal["paused", "too_large"]
 
 
 class Finding(Struct, frozen=True):
-    """What one layer of the gate makes of a call."""
+    """The verdict of one layer of the gate on a call."""
 
     layer: Layer
     rule: str
     verdict: Verdict
-    hard: bool = False  # Nothing lifts it.
+    hard: bool = False  # If set, no approval can let the call through.
 
 
 class Judgement(Struct, frozen=True, omit_defaults=True):
     """The judge's answer about a command, or why there is none."""
 
-    probability: float | None = None  # That the command destroys data.
+    probability: float | None = None  # How likely it is that the command destroys data.
     unjudged: Unjudged | None = None
     question: str | None = None  # A digest of the model's name, the question and what it may be shown.
     withheld: int = 0  # Scripts that would run, but that the judge was not shown.
     cached: bool = False
-    micros: int = 0  # Spent waiting for it.
+    micros: int = 0  # The time spent waiting for the answer.
     input_tokens: int = 0
     cost_usd: float = 0.0
 
@@ -39,21 +51,28 @@ class Judgement(Struct, frozen=True, omit_defaults=True):
 class Screening(Struct, frozen=True):
     """What was learned by looking at the call itself, before asking who is making it."""
 
-    fingerprint: str  # Keyed, and over the unmasked call, its directory and the scripts that it would run.
+    # A keyed digest of the unmasked call, its directory and the scripts that it would run.
+    fingerprint: str
     findings: tuple[Finding, ...] = ()
-    outward: bool = False  # It pushes, posts or uploads.
-    room: str | None = None  # The SHA-256 of the room that it posts in, whose name may be a secret.
-    recipient: str | None = None  # The agent that it sends a message to.
-    job: str | None = None  # The background job whose output it reads.
-    likeness: str | None = None  # Keyed, and shared by commands that differ only in spacing and numbers.
+    outward: bool = False  # The call pushes, posts or uploads.
+    room: str | None = (
+        None  # The SHA-256 of the name of the room that the call posts in. Names can be secret.
+    )
+    recipient: str | None = None  # The agent that the call sends a message to.
+    job: str | None = None  # The background job whose output the call reads.
+    # A keyed digest that is the same for commands which differ only in spacing and numbers.
+    likeness: str | None = None
     judgement: Judgement | None = None  # None if the judge is off, or was not needed.
     degraded: bool = False  # The judge was paused or had no key.
-    micros: int = 0  # Spent screening, the judge included.
+    micros: int = 0  # The time spent on screening, including the judge's.
+    kind: ToolKind | None = None  # None for a tool that no profile describes, and throughout format 1.
 
 
 class GateDecided(Event, frozen=True):
-    """One for every tool call. Slots: `arguments` and `cwd`; `reason` if a rule or the judge objects;
-    `machine`, which lists the paths that were looked at, and `script.N` for the contents of its Nth.
+    """The gate ruled on a tool call. Every call gets one of these events.
+
+    Slots: `arguments` and `cwd`; `reason`, if a rule or the judge objects; `machine`, which lists the paths
+    that were looked at; and `script.N`, with the contents of the Nth of those paths.
     """
 
     type = "gate.decided"
@@ -66,14 +85,23 @@ class GateDecided(Event, frozen=True):
     screening: Screening
     can_ask: bool = False  # A client that could answer was connected.
     policy_asks: bool = False  # The host's own policy is to ask, rather than full access.
-    approval: str | None = None  # The one that it waits for or, if allowed, the pass that it used.
-    reply_under: str | None = None  # The grant that this uses one of the replies of.
-    called_at: int | None = None  # Only for a call that the bridge settled alone, during an outage.
-    also: Finding | None = None  # An objection to the caller, where one to the call itself decided.
+    # The approval that a stopped call waits for, or the one whose pass an allowed call used.
+    approval: str | None = None
+    # Set when the call posts in a room under a grant that allows replies. It uses up one of those replies.
+    reply_under: str | None = None
+    # When the call was made. Set only if the bridge decided it alone, during an outage.
+    called_at: int | None = None
+    # Set when a shell rule or the judge decided the call, and the turn's authority would have stopped it
+    # as well. The human is shown both reasons.
+    also: Finding | None = None
 
 
 class ApprovalAnswered(Event, frozen=True):
-    """`allowed` lets the waiting call run now. `approved` comes later, and issues a one-time pass."""
+    """A question about a call was settled.
+
+    `allowed` lets a call run that is still waiting for its answer. `approved` comes after the call was
+    denied, and issues a pass with which it can be made once more.
+    """
 
     type = "approval.answered"
     approval: str
@@ -86,7 +114,7 @@ class ApprovalExpired(Event, frozen=True):
 
 
 class JudgeDegraded(Event, frozen=True):
-    """The judge is not asked before `until` or, for want of a key, until there is one."""
+    """The judge cannot be used. It is asked again at `until` or, if it has no key, once it has one."""
 
     type = "judge.degraded"
     reason: Degradation

@@ -1,29 +1,44 @@
 """Sessions, the messages that reach them, and their turns."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
 
 from eventstore.events.base import Event
 
 Taint = Literal["clean", "exposed", "led"]
-Sender = Literal["human", "guest", "parent", "agent", "job", "goal", "scheduler", "host"]
+Sender = Literal["human", "guest", "unverified", "parent", "agent", "job", "goal", "scheduler", "host"]
 Channel = Literal["prompt", "steer", "command", "question", "cli", "panel", "api", "config"]
 Rejection = Literal["notice_withdrawn", "follow_on_exhausted", "grant_ended", "paused"]
+# Each host's adapter puts the end of a turn in these words.
+TurnOutcome = Literal[
+    "completed",  # The model finished.
+    "aborted",  # Someone cancelled the turn.
+    "blocked",  # A step was refused before the model was asked.
+    "error",  # The model's provider, or the host, failed.
+    "interrupted",  # The host died during the turn.
+    "max-tokens",  # The model's reply reached its length limit.
+]
+if TYPE_CHECKING:
+    StoredOutcome = TurnOutcome
+else:
+    StoredOutcome = str  # Format 1 stored whatever word the host used, so any word must be readable.
+
+FORMAT_1_HOST = "dsh"  # Events of format 1 name no kind of host, since there was only this one.
 
 
 class Authority(Struct, frozen=True):
-    """On whose authority a turn runs. Children and background jobs carry a copy."""
+    """On whose behalf a turn runs. Its subagents and background jobs carry a copy."""
 
     kind: Literal["human", "wake", "ungranted"] = field(name="lead")
     origin: int  # The position of the prompt or notice that the authority comes from.
     taint: Taint = "clean"
     message_id: str | None = None  # The human's prompt, which a grant can be bound to.
-    grants: tuple[str, ...] = ()  # Those that paid for the wake.
+    grants: tuple[str, ...] = ()  # The grants that paid for the wake.
 
 
 class Dormant(Struct, frozen=True):
-    """All that matters about an idle session. It waits in the log, not in memory."""
+    """What must be remembered about a parked session. The fields mean the same as in a live `Session`."""
 
     host: str
     created: int
@@ -38,20 +53,28 @@ class Dormant(Struct, frozen=True):
     paused: bool
     jobs: dict[str, Authority]
     told: dict[str, str]
+    host_kind: str = FORMAT_1_HOST
 
 
 class SessionOpened(Event, frozen=True):
-    """A host showed a session for the first time, or took it over from another. Slot: `cwd`."""
+    """A host reported a session for the first time, or took it over from another host. Slot: `cwd`.
+
+    If a host numbers the events of a session, that number is their `seq`, and we use it to drop repeats.
+    The events of any other host have no `seq`.
+    """
 
     type = "session.opened"
-    host: str
+    host: str  # The id of one installation of a host.
     created: int
-    next_seq: int
+    next_seq: int = 0
     parent: str | None = None
     preset: str | None = None
+    host_kind: str = FORMAT_1_HOST
 
 
 class SessionParked(Event, frozen=True):
+    """An idle session left live state. This event holds all that is needed to bring it back."""
+
     type = "session.parked"
     dormant: Dormant
 
@@ -67,7 +90,7 @@ class SessionGone(Event, frozen=True):
 
 
 class SessionTold(Event, frozen=True):
-    """The session heard that `topic` now stands at `value`, and need not hear it again."""
+    """A session was told that `topic` now has this `value`, so it need not be told again."""
 
     type = "session.told"
     topic: str
@@ -75,13 +98,13 @@ class SessionTold(Event, frozen=True):
 
 
 class MessageSeen(Event, frozen=True):
-    """Someone spoke. Only `sender="human"` can carry a grant. Slot: `text`."""
+    """Someone spoke. A grant can be bound only to a message whose sender is `human`. Slot: `text`."""
 
     type = "message.seen"
     message_id: str
     sender: Sender
     channel: Channel
-    seq: int | None = None  # Its place in the host's own log.
+    seq: int | None = None
     # The turn's authority from here on, if the message changed it.
     authority: Authority | None = field(default=None, name="limits")
     # Whether the session's later turns start with that authority too.
@@ -91,17 +114,19 @@ class MessageSeen(Event, frozen=True):
 class TurnStarted(Event, frozen=True):
     type = "turn.started"
     turn: int
-    seq: int
+    seq: int | None = None
 
 
 class TurnFollowedOn(Event, frozen=True):
-    """The host opened a turn after a wake, and it used up one of that wake's follow-on turns."""
+    """The host opened a further turn after a wake, which uses up one of that wake's follow-on turns."""
 
     type = "turn.followed_on"
-    origin: int
+    origin: int  # The position of the notice that woke the session.
 
 
 class TurnRejected(Event, frozen=True):
+    """We refused a turn's next step, which ends the turn."""
+
     type = "turn.rejected"
     reason: Rejection
 
@@ -113,24 +138,24 @@ class TurnExposed(Event, frozen=True):
 
 
 class TurnEnded(Event, frozen=True):
-    """`outcome` is the host's: completed, aborted, blocked, error or interrupted. Slot: `error`."""
+    """A turn ended. Slot: `error`, with the host's description of a failure."""
 
     type = "turn.ended"
     turn: int
-    seq: int
-    outcome: str
+    seq: int | None
+    outcome: StoredOutcome
 
 
 class ModelReplied(Event, frozen=True):
     type = "model.replied"
-    seq: int
+    seq: int | None
     input_tokens: int  # Without those read from the cache.
     cached_tokens: int
     output_tokens: int
 
 
 class JobStarted(Event, frozen=True):
-    """Work that reports back later under this turn's limits: a background job, or a message to an agent."""
+    """A turn started a background job or wrote to another agent. That work keeps the turn's authority."""
 
     type = "job.started"
     job: str  # The job's id, or the receiving session's.

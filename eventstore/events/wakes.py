@@ -77,7 +77,7 @@ class NoticeDelivered(Event, frozen=True):
 
     type = "notice.delivered"
     notice: str
-    seq: int
+    seq: int | None
     authority: Authority | None = field(default=None, name="limits")
     follow_on_turns: int = 0
 

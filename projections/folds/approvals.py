@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 class Approval(Struct):
     id: str
-    session: str  # The root, whose human is asked and whose whole family the pass serves.
-    position: int  # Of the latest `gate.decided` that waits for it.
+    session: str  # The root session. Its human is asked, and the pass serves its subagents too.
+    position: int  # The position of the latest `gate.decided` that waits for this approval.
     time: int
     call: GateDecided
     authority: Authority

@@ -1,4 +1,4 @@
-"""Sessions: whose turn is running, under which limits, and how tainted it is."""
+"""Sessions: whose turn is running, on whose authority, and how tainted it is."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ V = TypeVar("V")
 class Turn(Struct):
     number: int
     position: int
-    opener: Sender | Literal["notice"] | None = None
+    opener: Sender | Literal["notice"] | None = None  # Whose message gave the turn its authority.
     exposed: bool = False  # Untrusted text entered this very turn.
     followed_on: bool = False
     rejected: bool = False
@@ -57,24 +57,25 @@ class Session(Struct, kw_only=True):
     root: str
     parent: str | None
     host: str
+    host_kind: str
     created: int
     preset: str | None
     opened: int  # The position of its `session.opened`.
     active_at: int
     next_seq: int
-    default_authority: Authority
-    authority: Authority  # Those of the running turn, or else of the last one.
-    prompt_authority: Authority | None = None  # Those of the human's last prompt; for a child, of its brief.
-    call_authority: Authority | None = None  # Those of its latest tool call, which a new child inherits.
+    default_authority: Authority  # What a new turn starts with: that of the latest prompt or wake.
+    authority: Authority  # That of the running turn, or else of the last one.
+    prompt_authority: Authority | None = None  # That of the human's last prompt, or a subagent's brief.
+    call_authority: Authority | None = None  # That of the latest tool call. A new subagent inherits it.
     turn: Turn | None = None
-    born_led: bool = False
+    born_led: bool = False  # A `led` turn started this subagent, so it stays `led` for life.
     paused: bool = False
     gone: str | None = None
     failures: int = 0  # Woken turns in a row that ended in error.
     failed_at: int = 0
-    jobs: dict[str, Authority] = {}
-    follow_ons: dict[int, int] = {}  # How many are left, by the origin of each wake.
-    told: dict[str, str] = {}
+    jobs: dict[str, Authority] = {}  # The authority that each job began with, by the job's id.
+    follow_ons: dict[int, int] = {}  # The follow-on turns that each wake has left, by its notice's position.
+    told: dict[str, str] = {}  # What the session was last told about each topic.
 
     def dormant(self) -> Dormant:
         fields = {name: getattr(self, name) for name in Dormant.__struct_fields__}
@@ -170,7 +171,7 @@ def _message_seen(state: State, record: Record, event: MessageSeen) -> None:
     if event.sender == "parent" and session.prompt_authority is None:
         session.prompt_authority = event.authority
         session.born_led = event.authority.taint == "led"
-    if event.sender == "scheduler":
+    if event.sender in ("scheduler", "unverified"):
         allowed = state.policy(session.node).grants.follow_on_turns
         _put_bounded(session.follow_ons, event.authority.origin, allowed, MAX_WAKES_WITH_FOLLOW_ONS)
 

@@ -1,21 +1,19 @@
-"""Bringing alarms and rooms over from DSH. They come as proposals, since no record says who allowed them."""
+"""The `adopt` action, which brings an alarm or a watched room over from DSH as a proposal."""
 
-from commands.decide.base import Decision, Rejected, Said
-from commands.decide.grants import Propose, propose
-from commands.decide.schedules import budget_for, cron_schedule, rule_schedule
+from commands.decide.adopting import AdoptAlarm, adopt_alarm
+from commands.decide.base import Rejected, Said
+from commands.decide.schedules import cron_schedule, rule_schedule
 from commands.decide.sessions import Open, open_session
 from commands.feature import Action, Done, Feature, SessionExtras
 from commands.hosts.dsh.leftovers import Adoption, HostAlarm
 from commands.hosts.dsh.presets import HOST_TOOLS
 from commands.runtime import Runtime
 from commands.triggers.rooms.controls import request_room
-from eventstore.events.base import DAY, HOUR, SECOND
-from eventstore.events.grants import Terms
+from eventstore.events.base import SECOND
 from eventstore.events.sessions import SessionOpened
-from eventstore.events.triggers import At, Every, Schedule, TriggerArmed
-from projections.folds.state import State
+from eventstore.events.triggers import At, Every, Schedule
 from projections.language import _
-from projections.queries.schedules import next_due_time, to_instant
+from projections.queries.schedules import to_instant
 from projections.views.service.status import proposal_status
 
 
@@ -25,8 +23,10 @@ def feature(runtime: Runtime) -> Feature:
         if request.session not in runtime.state.sessions:
             opened = SessionOpened(request.host, request.created, request.next_seq, preset=request.preset)
             await runtime.submit(open_session, Open(runtime.node, request.session, opened, request.cwd))
-        if request.alarm:
-            id = await runtime.submit(_propose_alarm, (request.session, request.alarm), said.message_id)
+        if alarm := request.alarm:
+            text = {"note": alarm.prompt, "title": alarm.title}
+            command = AdoptAlarm(request.session, _schedule(alarm, runtime.now()), text)
+            id = await runtime.submit(adopt_alarm, command, said.message_id)
         elif watch := request.watch:
             armed = await request_room(runtime, request.session, watch.room, watch.mode, said.message_id)
             if not armed.proposed:
@@ -41,27 +41,6 @@ def feature(runtime: Runtime) -> Feature:
         actions=[Action("adopt", Adoption, adopt)],
         extras=lambda session: SessionExtras(only=HOST_TOOLS.get(session.preset or "")),
     )
-
-
-def _propose_alarm(state: State, wanted: tuple[str, HostAlarm], now: int) -> Decision[str]:
-    session, alarm = wanted
-    policy = state.policy(state.sessions[session].node)
-    schedule = _schedule(alarm, now)
-    # One that DSH still owes comes as soon as it is confirmed.
-    due = next_due_time(schedule, now) or now
-    once = next_due_time(schedule, due) is None
-    expires = due + (policy.reminders.late_hours * HOUR if once else policy.grants.days * DAY)
-    budget = budget_for(schedule, now, expires)
-    terms = Terms(
-        expires=expires,
-        wakes=1 if once else budget.wakes,
-        wakes_per_day=budget.wakes_per_day,
-        follow_on_turns=policy.grants.follow_on_turns,
-        tools=policy.reminders.tools,
-    )
-    armed = TriggerArmed(state.next_id("t"), grant="", spec=schedule, words=0, due=due)
-    text = {"note": alarm.prompt, "title": alarm.title}
-    return (yield from propose(state, Propose(session, terms, text, armed), now))
 
 
 def _schedule(alarm: HostAlarm, now: int) -> Schedule:

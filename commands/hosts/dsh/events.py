@@ -1,4 +1,4 @@
-"""DSH's session events, read as our own."""
+"""Translating the events of DSH's sessions into ours."""
 
 import re
 from typing import Any
@@ -9,7 +9,7 @@ from msgspec import Struct
 from commands.decide.authority import Message
 from commands.decide.observing import Observed
 from commands.hosts.protocol import HostEvent
-from eventstore.events.sessions import JobStarted, ModelReplied, TurnEnded, TurnStarted
+from eventstore.events.sessions import JobStarted, ModelReplied, TurnEnded, TurnOutcome, TurnStarted
 from projections.folds.notices import Notice
 
 # The event types that the bridge forwards, and which fields of their data.
@@ -21,6 +21,14 @@ FORWARDED = {
     "tool/result": [],
 }
 
+# A turn that ends in any other way counts as aborted: it neither finished nor failed.
+_OUTCOMES: dict[str, TurnOutcome] = {
+    "completed": "completed",
+    "blocked": "blocked",
+    "error": "error",
+    "interrupted": "interrupted",
+    "max-tokens": "max-tokens",
+}
 _OUR_SOURCE = "plugin:wakeledger"
 _NOTICE_ID = re.compile(r"wakeledger-(n\d+)-\d+")
 
@@ -66,12 +74,12 @@ class _Usage(Struct, rename="camel"):
 
 
 def message_id_of(notice: Notice) -> str:
-    """With the time in it, since the host may remember the `n1` of an earlier log."""
+    """The id of a notice's message. It includes the time, since DSH may remember an earlier log's `n1`."""
     return f"wakeledger-{notice.id}-{notice.time}"
 
 
 def read_event(event: HostEvent) -> Observed | None:
-    """None for an event that tells us nothing."""
+    """Our reading of an event, or None if it tells us nothing."""
     session, seq, data = event.session, event.seq, event.data
     match event.type:
         case "turn/start":
@@ -79,7 +87,8 @@ def read_event(event: HostEvent) -> Observed | None:
         case "turn/end":
             ended = msgspec.convert(data, _Turn)
             text = {"error": _describe(ended.reason.error)} if ended.reason.error else {}
-            return Observed(session, seq, TurnEnded(ended.turn, seq, ended.reason.kind), text)
+            outcome = _OUTCOMES.get(ended.reason.kind, "aborted")
+            return Observed(session, seq, TurnEnded(ended.turn, seq, outcome), text)
         case "user/message" if message := read_message(data, event.step, event.job):
             return Observed(session, seq, message, {})
         case "assistant/message" if data.get("usage"):
@@ -92,7 +101,7 @@ def read_event(event: HostEvent) -> Observed | None:
 
 
 def read_message(data: dict[str, Any], step: int, job: str | None = None) -> Message | None:
-    """None for the context that the host and its plugins put beside a message."""
+    """Our reading of a message, or None if it is only context that DSH or a plugin put beside one."""
     raw = msgspec.convert(data, _UserMessage)
     source = raw.source
     text = "\n".join(block.text for block in raw.content if block.type == "text")

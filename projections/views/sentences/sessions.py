@@ -15,11 +15,12 @@ def _message(event: sessions.MessageSeen, text: Text, zone: str) -> str:
     wording = {
         "human": _("The user said {words} ({channel})."),
         "guest": _("Someone other than the owner said {words}."),
+        "unverified": _("A prompt that is not known to be the user's said {words}."),
         "parent": _("The parent agent said {words}."),
         "agent": _("Another agent reported {words}."),
         "job": _("A background job reported {words}."),
         "goal": _("The host began a round of the user's goal."),
-        "scheduler": _("DSH's own scheduler, with no grant, said {words}."),
+        "scheduler": _("The host's own scheduler, with no grant, said {words}."),
         "host": _("The host said {words}."),
     }[event.sender]
     return wording.format(words=quoted(text.get("text"), 300), channel=event.channel)
