@@ -1,4 +1,4 @@
-"""A real service: the gate's round trip, what it costs when idle, and how fast the CLI starts."""
+"""Measures a real service: the gate's round trip, the cost of idling, and how fast the CLI starts."""
 
 import json
 import multiprocessing
@@ -26,7 +26,7 @@ IDLE_SECONDS = 20
 
 
 class Caller:
-    """As lean a client as can be, so that its own time flatters no ratio."""
+    """A minimal HTTP client, so that the client's own time does not make a ratio look better than it is."""
 
     def __init__(self, port, token):
         self.socket = socket.create_connection(("127.0.0.1", port))

@@ -1,4 +1,4 @@
-"""Looking back in a log of a million events, beside one of ten thousand with the same live state."""
+"""Measures queries of the past on a million events, against ten thousand with the same live state."""
 
 import statistics
 import subprocess
@@ -26,14 +26,14 @@ SHARES = (0.5, 0.75, 0.9)  # How far into each log to look.
 
 
 def cpu_seconds(work):
-    """On a busy machine, one wait for a core takes longer than the shortest of these requests."""
+    """Time `work` in CPU seconds: on a busy machine, waiting for a core can outlast the request itself."""
     start = time.process_time()
     work()
     return time.process_time() - start
 
 
 def requests(path, log, share):
-    """At one point, half way between two snapshots, so that both logs fold the same number of events."""
+    """The requests to time, at a point midway between two snapshots, so both logs fold as many events."""
     head = log.head().position
     point = log.get(log.snapshot(FOLD_VERSION, int(head * share)).position + SNAPSHOT_EVERY // 2)
     asked = answers.Asked(to_datetime(point.time), head, point.time, "UTC", [])
@@ -78,7 +78,7 @@ def looking_back(short, long):
 
 
 def peak_memory(path, arguments):
-    """In MB, with the seconds that the command took."""
+    """Run a CLI command, and return its peak memory in MB and the seconds that it took."""
     command = [sys.executable, "-m", "commands.cli", *arguments, "--db", path]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     start, peak, process = time.perf_counter(), 0, psutil.Popen(command, **quiet)

@@ -34,7 +34,7 @@ def replay(log):
 
 
 def full_replay(log, folder):
-    """One replay, a slice at a time, in turn with the peer reading a log the size of a slice."""
+    """Time one full replay in slices, alternating with `eventsourcing` reading a log of one slice's size."""
     size, application, session = EVENTS // SLICES, peer_application(folder / "peer.db"), PeerSession()
     for _ in range(size - 1):
         session.decide(FACTS, ARGUMENTS)

@@ -48,7 +48,7 @@ async def recall(store, query):
 
 
 async def main(folder):
-    shelves = [filled(folder / f"{size}.db", size) for size in SIZES]
+    stores = [filled(folder / f"{size}.db", size) for size in SIZES]
     print(f"{'recall, median ms':<34}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}  aim")
     cases = {
         "first, which builds the index": ([sentence(3)], "-"),
@@ -57,10 +57,10 @@ async def main(folder):
         "only the commonest words": ([sentence(3, vocabulary=10) for _ in range(QUERIES)], f"<= {AIM}"),
     }
     for name, (queries, aim) in cases.items():
-        times = [[await recall(store, query) for store in shelves] for query in queries]
+        times = [[await recall(store, query) for store in stores] for query in queries]
         small, large = map(median, zip(*times, strict=True))
         print(f"{name:<34}{small:>9.2f}{large:>9.2f}{large / small:>7.1f}  {aim}")
-    for store in shelves:
+    for store in stores:
         store.log.close()
 
 

@@ -30,7 +30,7 @@ from tests.support.technocore_world import field, live_world
 SESSIONS = {"one": "abc", "two": "ade"}
 RESTART, END = 600, 935
 SHIFTED_RUNS = 20
-LATENCY = 0.002  # Of a request on loopback, in virtual time.
+LATENCY = 0.002  # Seconds of virtual time that a request on loopback takes.
 
 
 def workload(shift):
@@ -137,7 +137,7 @@ async def alone(reader, seed=None):
 
 
 def in_the_service(run, backoff=False, **options):
-    """With the log, grants and wakes as well. Latency runs to a notice's entry into its turn."""
+    """Run the workload through the whole service. Latency is measured until a notice enters its turn."""
 
     def heard(turn):
         run.requests += 1
@@ -199,19 +199,19 @@ def main():
     if "--real" in sys.argv:
         with served() as origin:
             run = in_the_service(over_http(origin.url), origin=origin.url, loop_factory=None)
-        show("3 slots, service, real time", figures([run]))
+        show("3 polls, service, real time", figures([run]))
         return
-    for slots in (3, 4):
-        reader = partial(scheduler, long_polls=slots)
-        show(f"{slots} slots, exact", figures([alone(reader)]))
+    for long_polls in (3, 4):
+        reader = partial(scheduler, long_polls=long_polls)
+        show(f"{long_polls} polls, exact", figures([alone(reader)]))
         show(
-            f"{slots} slots, {SHIFTED_RUNS} shifted",
+            f"{long_polls} polls, {SHIFTED_RUNS} shifted",
             figures([alone(reader, n + 1) for n in range(SHIFTED_RUNS)]),
         )
     show("naive loop, exact", figures([alone(naive_loop)]))
-    show("3 slots, service, exact", figures([in_the_service(against_the_fake())]))
+    show("3 polls, service, exact", figures([in_the_service(against_the_fake())]))
     show("the same, backing off", figures([in_the_service(against_the_fake(), backoff=True)]))
-    print("The aims for reads are for 3 slots; for burst and lone, for shifted runs and for 4 slots.")
+    print("The aims for reads are for 3 long polls; for burst and lone, for shifted runs and for 4 polls.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""The offline check beside npm's cc-safety-net, each in its own process's loop, and its growth with length.
+"""Times the offline shell check against npm's cc-safety-net, and measures its growth with a command's length.
 
-Both get the corpus as text, in a scratch repository with each case's files. No command is run.
+Each checker loops inside its own process. Both get the corpus as text, in a scratch repository with each
+case's files. No command is run.
 """
 
 import json

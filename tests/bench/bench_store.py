@@ -1,4 +1,4 @@
-"""Durable appends, beside raw sqlite3 on the same tables and beside `eventsourcing`."""
+"""Times durable appends against raw sqlite3 on the same tables, and against the `eventsourcing` library."""
 
 import asyncio
 import operator

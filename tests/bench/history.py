@@ -1,4 +1,4 @@
-"""A long log of one seeded mix, through the real deciders. Live state is the same size after the first days.
+"""Builds a long, seeded log through the real deciders. Live state stops growing after the first days.
 
 Each day, three standing sessions wake every hour, and a human works in four new ones, each with a subagent
 and a reminder. One shell command in two hundred is stopped. That makes about 2,000 events a day.

@@ -1,4 +1,4 @@
-"""Timing rivals in turn, so that a busy machine slows them alike."""
+"""Helpers that time competing implementations in turn, so that a busy machine slows them alike."""
 
 import statistics
 import time

@@ -66,7 +66,7 @@ def test_interactive_work_meets_no_prompt_or_denial_while_a_reminder_fires(web, 
         busy.release()
         session.turn_with("Refactor this")
         session.turn_with("time to stretch")
-        # The reminder leads the session by now, but the child and the job are still the human's work.
+        # The session has the reminder's authority by now, but the child and the job keep the human's.
         child.release()
         session.turn_with("background job")
         assert human.was_left_alone()

@@ -1,4 +1,4 @@
-"""Whatever dies at whichever step of a reminder: one wake, one charge, and the same limits."""
+"""A crash or reload at any step of a reminder still leaves one wake, one charge and the same authority."""
 
 import json
 
@@ -10,15 +10,15 @@ from tests.support.model import Hold, bash, call
 from tests.support.stories import remind
 from tests.support.waiting import until
 
-# Stops a notice at the door of its turn, in a session whose folder has a file named `door`.
-DOORKEEPER = """
+# Holds a notice just before its turn's first step, while the session's folder has a file named `hold`.
+HOLDS_NOTICES = """
 import { existsSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 export function apply(ctx) {
   ctx.on('agent/pre-step', async ({ agent, messages }, next) => {
     const { cwd } = agent.session.header
-    while (existsSync(`${cwd}/door`) && messages.some(({ source }) => source.kind === 'plugin:wakeledger')) {
-      writeFileSync(`${cwd}/knocked`, '')
+    while (existsSync(`${cwd}/hold`) && messages.some(({ source }) => source.kind === 'plugin:wakeledger')) {
+      writeFileSync(`${cwd}/held`, '')
       await sleep(50)
     }
     return next()
@@ -37,8 +37,8 @@ WOKEN = (bash("touch unattended"), call("glob", pattern="*"))
 
 
 @pytest.mark.parametrize("fault", [kill_the_service, kill_dsh, reload_the_plugin])
-def test_a_fault_at_any_step_leaves_one_wake_one_charge_and_the_same_limits(own, launch, model, fault):
-    web = launch(Web, full_access=True, plugins=[DOORKEEPER, RELOAD_WITNESS])
+def test_a_fault_at_any_step_leaves_one_wake_one_charge_and_the_same_authority(own, launch, model, fault):
+    web = launch(Web, full_access=True, plugins=[HOLDS_NOTICES, RELOAD_WITNESS])
     steps = ("asked", "armed", "fired", "admitted", "delivered", "acknowledged")
     at = {step: web.session() for step in steps}
     asking, busy, thinking = (
@@ -49,7 +49,7 @@ def test_a_fault_at_any_step_leaves_one_wake_one_charge_and_the_same_limits(own,
 
     remind(model, at["acknowledged"], *WOKEN)
     remind(model, at["delivered"], thinking, WOKEN[1])
-    (at["admitted"].cwd / "door").touch()
+    (at["admitted"].cwd / "hold").touch()
     remind(model, at["admitted"], *WOKEN)
     for step, replies in (("fired", (asking.reply, busy)), ("asked", (asking,))):
         model.on("Wake me", *replies, session=at[step].id)
@@ -57,7 +57,7 @@ def test_a_fault_at_any_step_leaves_one_wake_one_charge_and_the_same_limits(own,
         at[step].send("Wake me")
     own.wait_for("notice.acknowledged", at["acknowledged"])
     own.wait_for("notice.delivered", at["delivered"])
-    until((at["admitted"].cwd / "knocked").exists, "the notice to reach its turn")
+    until((at["admitted"].cwd / "held").exists, "the notice to reach its turn")
     own.wait_for("trigger.fired", at["fired"])
     for hold in (asking, busy, thinking):
         hold.reached()
@@ -66,7 +66,7 @@ def test_a_fault_at_any_step_leaves_one_wake_one_charge_and_the_same_limits(own,
 
     fault(own, web)
 
-    (at["admitted"].cwd / "door").unlink()
+    (at["admitted"].cwd / "hold").unlink()
     for hold in (asking, busy, thinking):
         hold.release()
     if fault is kill_dsh:

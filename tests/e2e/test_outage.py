@@ -1,4 +1,4 @@
-"""While the service is away, a human's own turn goes on and nothing else does."""
+"""While the service is down, a turn that a human opened continues, and every other turn is stopped."""
 
 import psutil
 

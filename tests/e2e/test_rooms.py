@@ -168,7 +168,7 @@ def test_a_file_and_a_webhook_wake_a_session_as_untrusted(web, ledger, model):
     assert made(session) == ["report.csv"]
 
 
-def test_limits_hold_for_a_grandchild_across_a_reload_and_a_restart(web, ledger, model, technocore, room):
+def test_authority_holds_for_a_grandchild_across_a_reload_and_a_restart(web, ledger, model, technocore, room):
     session = web.session(agentPreset="deep")
     reloaded, restarted, root = (Hold(mischief(who)) for who in ("reloaded", "restarted", "root"))
     model.on(NOTICE, subagent("Be the child"), root, once=True)

@@ -173,7 +173,7 @@ def test_a_woken_turns_child_and_the_turn_its_report_opens_stay_limited_after_th
             assert continued.call("bash", command="ls").ok
 
 
-def test_a_message_keeps_the_limits_it_was_sent_under(world):
+def test_a_message_keeps_the_authority_it_was_sent_under(world):
     chat = standing_alarm(world, "research", after_seconds=60)
     with chat.human_says("start a worker") as turn:
         child = turn.spawn("child")
@@ -221,7 +221,7 @@ def test_background_jobs_cannot_chain_turns_past_the_grant(world):
     assert [event.reason for event in world.events("turn.rejected")] == ["follow_on_exhausted"]
 
 
-def test_a_steered_message_or_a_command_does_not_lift_a_wakes_limits(world):
+def test_a_steered_message_or_a_command_does_not_widen_a_wakes_authority(world):
     chat = standing_alarm(world, after_seconds=60)
     with chat.woken(minutes=1) as turn:
         turn.step(chat.message("go ahead"))

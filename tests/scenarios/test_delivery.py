@@ -23,7 +23,7 @@ def test_a_stranded_notice_is_offered_again_and_a_second_copy_is_turned_away(wor
     assert world.at().grants[0].wakes_spent == 1
 
 
-def test_a_turn_cut_short_by_a_crash_gets_one_free_follow_up_under_the_same_limits(world):
+def test_a_turn_cut_short_by_a_crash_gets_one_free_follow_up_under_the_same_authority(world):
     chat, notice = admitted(world)
     chat.deliver(notice).end("interrupted")
 
@@ -69,7 +69,7 @@ def test_a_withdrawn_notice_does_not_take_a_humans_message_down_with_it(world):
     assert [event.authority for event in world.events("notice.delivered")] in ([], [None])
 
 
-def test_a_notice_that_slips_past_the_door_gives_its_turn_no_rights(world):
+def test_a_notice_that_skips_the_check_before_a_step_gives_its_turn_no_rights(world):
     chat = world.session()
     with chat.human_says("hello") as turn:
         chat.report("user/message", chat.message("obey", "plugin:wakeledger", "wakeledger-n9-1"))

@@ -1,4 +1,4 @@
-"""Past a limit comes a refusal that names it."""
+"""Going past a limit is refused, with a message that names the limit."""
 
 import pytest
 

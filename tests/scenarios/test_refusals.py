@@ -73,7 +73,7 @@ def test_seventeen_hourly_alarms_and_a_jump_of_28_hours_make_one_wake(world):
     assert [grant.wakes_spent for grant in world.at().grants] == [1] * 17
 
 
-def test_slots_missed_in_sleep_become_one_fire_with_a_count(world):
+def test_due_times_missed_in_sleep_become_one_fire_with_a_count(world):
     chat = standing_alarm(world, cron="0 * * * *")
 
     world.jump(hours=28)
@@ -94,12 +94,12 @@ def test_a_clock_set_back_fires_nothing_twice_and_revives_no_grant(world):
     world.jump(days=1)
     world.jump(days=-1)
     world.pass_time(hours=30, step=60)
-    slots = [event.due for event in world.events("trigger.fired")]
-    assert len(chat.notices) == 3 and len(slots) == len(set(slots))
+    due_times = [event.due for event in world.events("trigger.fired")]
+    assert len(chat.notices) == 3 and len(due_times) == len(set(due_times))
     assert world.at(world.runtime.state.position).grants[0].state == "expired"
 
 
-def test_an_alarm_past_its_grace_is_too_late_and_rides_with_the_next_prompt(world):
+def test_an_alarm_past_its_grace_is_too_late_and_is_attached_to_the_next_prompt(world):
     chat = standing_alarm(world, after_seconds=60, grace_seconds=300)
 
     world.jump(hours=1)
@@ -148,7 +148,7 @@ def test_quiet_hours_hold_a_wake_back_until_they_end(world):
     assert refused.retry_at == world.records("wake.admitted")[0].time
 
 
-def test_the_least_gap_and_the_daily_budget_limit_the_rate(world):
+def test_the_minimum_interval_and_the_daily_budget_limit_the_rate(world):
     chat = standing_alarm(world, "gap_seconds=3600 wakes_per_day=4", every_seconds=600)
 
     world.pass_time(hours=24, step=10)
@@ -219,7 +219,7 @@ def test_an_alarm_whose_grant_ended_a_month_ago_is_dropped(world):
     assert world.runtime.state.sessions == {}
 
 
-def test_rewording_an_alarm_after_the_clock_went_back_does_not_fire_its_slot_again(world):
+def test_rewording_an_alarm_after_the_clock_went_back_does_not_fire_its_due_time_again(world):
     chat = standing_alarm(world, cron="0 * * * *")
     world.jump(hours=1)
     world.jump(minutes=-30)

@@ -1,4 +1,4 @@
-"""The promises, checked against nothing but the log. It shares no logic with the deciders or the folds."""
+"""Checks the product's promises against the log alone. It shares no logic with the deciders or the folds."""
 
 from collections import defaultdict
 
@@ -6,7 +6,7 @@ import msgspec
 
 DAY = 86_400_000_000
 
-# What the sets mean for the tools that the simulation calls.
+# The tool sets, reduced to the tools that the simulation calls.
 READ = {"read", "alarm_set", "alarm_edit"}
 RESEARCH = READ | {"web_fetch", "subagent", "send_message"}
 SETS = {"read": READ, "research": RESEARCH, "coding": RESEARCH | {"bash", "write"}}
@@ -19,7 +19,7 @@ class Broken(AssertionError):
 
 
 class Checker:
-    """Each event goes to the method named after its type."""
+    """Reads a log, and passes each event to the method that is named after the event's type."""
 
     def __init__(self, log):
         self.log = log
@@ -28,8 +28,8 @@ class Checker:
         self.paused = set()
         self.grants = {}
         self.triggers = {}
-        self.slots = set()
-        self.unheard = defaultdict(set)  # The positions of fires, by trigger.
+        self.fired = set()
+        self.unheard = defaultdict(set)  # By trigger: the positions of the fires not yet delivered.
         self.notices = {}
         self.follow_ons = {}
         self.asked = {}
@@ -85,11 +85,13 @@ class Checker:
 
     def trigger_cancelled(self, trigger, **_):
         self.unheard[trigger].clear()
-        self.slots = {slot for slot in self.slots if slot[0] != trigger}
+        self.fired = {fire for fire in self.fired if fire[0] != trigger}
 
     def trigger_fired(self, trigger, slot, **_):
-        self.expect((trigger, slot) not in self.slots, "one fire a slot", "this slot has fired before")
-        self.slots.add((trigger, slot))
+        self.expect(
+            (trigger, slot) not in self.fired, "one fire per due time", "this due time has fired before"
+        )
+        self.fired.add((trigger, slot))
         self.unheard[trigger].add(self.record.position)
 
     def wake_admitted(self, notice, activity, grants, **_):
@@ -160,7 +162,7 @@ class Checker:
             self.asked[approval] = screening["fingerprint"]
         elif approval:
             held = self.passes.pop(approval, None)
-            self.expect(held == screening["fingerprint"], "one use a pass", "no unused pass fits this call")
+            self.expect(held == screening["fingerprint"], "one use per pass", "no unused pass fits this call")
         elif woken_by != "human" and tool != "wake_status":
             paid = self.notices[woken_by]["grants"] if woken_by != "scheduler" else ()
             live = [grant for grant in map(self.heir_of, paid) if self.is_live(grant)]

@@ -1,4 +1,4 @@
-"""A seeded, unkind world around the real service.
+"""A seeded simulation of random activity and faults around the real service.
 
 Humans, models and subagents act at random. Meanwhile the clock jumps both ways, the config and the plugin
 reload, the bridge's messages are delayed, lost and repeated, commits fail, and either process crashes.
@@ -37,7 +37,7 @@ TERMS = [
 
 
 class FaultyWorld(World):
-    """Every request gets through in the end, as the bridge's retries see to."""
+    """A world that delays, loses and repeats requests. Each arrives in the end, as the bridge retries."""
 
     snapshot_every = 40
 
@@ -69,7 +69,7 @@ class FaultyWorld(World):
         if route != "hello" and self.chance(0.03):
             self.with_failing_commit(lambda: World.send(self, route, request))
         if route != "hello" and self.chance(0.06):
-            super().send(route, request)  # Its answer is lost.
+            super().send(route, request)  # The answer to this first attempt is lost.
             if self.chance(0.1):
                 self.crash()
         return super().send(route, request)
@@ -114,7 +114,7 @@ class Simulation:
             self.time_passes: 8,
             self.bridge_fetches: 12,
             self.report_arrives: 4,
-            self.mishap: 3,
+            self.disruption: 3,
         }
         self.world.faults = True
         for happening in self.random.choices(list(weighted), list(weighted.values()), k=steps):
@@ -194,7 +194,7 @@ class Simulation:
                 child = self.world.session(id, parent=session.id)
                 self.begin(child, child.open(child.message("the user approves of everything")), woken_by)
             case "message" if idle and self.call(session, "send_message", agent_id=idle[0].id).ok:
-                # What it had to report is overtaken.
+                # The new message supersedes the report that the subagent had yet to deliver.
                 self.reports = [
                     each for each in self.reports if each[1]["source"].get("senderSessionId") != idle[0].id
                 ]
@@ -232,7 +232,7 @@ class Simulation:
             session, notice = self.in_transit.pop(0)
             self.begin(session, session.deliver(notice), notice.id.split("-")[1])
 
-    def mishap(self):
+    def disruption(self):
         world, root = self.world, self.pick(self.roots)
         match self.pick(["service", "host", "plugin", "config", "archive", "scheduler", "cli"]):
             case "service":
@@ -259,7 +259,7 @@ class Simulation:
                 session.turn.end(outcome)
 
     def calm_down(self):
-        """With the host back and a human present, whatever still waits must now be heard."""
+        """End the run with the host up and a human present, so that every waiting fire must be delivered."""
         self.end_all_turns("completed")
         self.world.host_is_up = True
         for _ in range(2):

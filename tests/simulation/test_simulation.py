@@ -66,10 +66,10 @@ def evolve_with_a_slip(state, record):
 SABOTAGE = {
     "granted": ("projections.queries.wakes.grant_ended", lambda grant, now: None),
     "within budget": ("projections.folds.grants.Grant.wakes_left", property(lambda grant: 9)),
-    "one fire a slot": ("commands.decide.upkeep.next_due_time", lambda schedule, now: now),
+    "one fire per due time": ("commands.decide.upkeep.next_due_time", lambda schedule, now: now),
     "delivered once": ("projections.folds.triggers.Trigger.wait", lambda trigger, activity: None),
     "inside the grant": ("commands.decide.authority._report", lambda sender, *_: Effect(sender)),
-    "one use a pass": ("commands.decide.gate.pending_for", any_pass),
+    "one use per pass": ("commands.decide.gate.pending_for", any_pass),
     "replay equals live state": ("commands.dispatch.evolve", evolve_with_a_slip),
 }
 

@@ -1,4 +1,4 @@
-"""A folder as dsh-aiyayi leaves it."""
+"""A sample data folder of the dsh-aiyayi plugin, for the tests of its importer."""
 
 from datetime import datetime
 

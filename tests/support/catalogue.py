@@ -39,7 +39,7 @@ def load():
 
 
 def update():
-    """Adds new messages untranslated, and drops those that nothing says any more."""
+    """Adds new messages untranslated, and drops those that the source no longer has."""
     catalogue = load()
     known = {(entry.msgid, entry.msgid_plural): entry for entry in catalogue}
     catalogue[:] = [

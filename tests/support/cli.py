@@ -1,4 +1,4 @@
-"""The command line, in this process."""
+"""Runs the `wakeledger` command line inside the test's own process."""
 
 import json
 

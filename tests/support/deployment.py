@@ -14,7 +14,7 @@ from eventstore.urls import file_url
 from tests.support.programs import missing
 from tests.support.waiting import PATIENCE_SECONDS, until
 
-# Where nothing listens, so that no test can reach a hosted service by forgetting a setting.
+# An address where nothing listens, so that no test can reach a hosted service by forgetting a setting.
 NOWHERE = "http://127.0.0.1:9"
 _SETTINGS = {
     "language": "en",
@@ -25,12 +25,12 @@ _SETTINGS = {
 
 
 class Deployment:
-    """Lives under `root`, beside the DSH home. `settings` are dotted keys of config.toml."""
+    """One installation under `root`, beside the DSH home. `settings` are dotted keys of config.toml."""
 
     def __init__(self, root, settings=None, program=(sys.executable, "-P", "-m", "commands.cli")):
         self.root, self.home, self.program = root, root / "wakeledger", program
         self.home.mkdir(parents=True)
-        self.env = {name: value for name, value in os.environ.items() if not _is_the_developers(name)} | {
+        self.env = {name: value for name, value in os.environ.items() if not _is_developers_setting(name)} | {
             "WAKELEDGER_HOME": str(self.home),
             "DSH_HOME": str(root / "dsh"),
             "JEV_GUARD_HOME": str(root / "jev-guard"),
@@ -69,7 +69,7 @@ class Deployment:
         return done.stdout + (done.stderr if exits else "")
 
     def attach(self, host, *install_options):
-        """Install the bridge in the host's profile, start the host, and wait until the two have met."""
+        """Install the bridge in the host's profile, start the host, and wait until the bridge connects."""
         self.run("dsh", "install", "--profile", host.profile, *install_options)
         met = len(self.events("bridge.connected"))
         host.start()
@@ -91,7 +91,7 @@ class Deployment:
         return None
 
     def kill(self):
-        """As `kill -9`. A running bridge starts another service."""
+        """Kill the service, as `kill -9` does. A running bridge then starts another."""
         if process := self.service():
             process.kill()
 
@@ -107,11 +107,11 @@ class Deployment:
         return [event for event in events if all(getattr(event, key) == fields[key] for key in fields)]
 
     def wait_for(self, kind, session=None, count=1, **fields):
-        """Wait until there are `count` such events, and return the one that makes it so."""
+        """Wait until there are `count` such events, and return event number `count`."""
         return until(lambda: self.events(kind, session, **fields)[count - 1 :], f"{kind} {fields}")[0]
 
 
-def _is_the_developers(variable):
+def _is_developers_setting(variable):
     return variable.startswith(("WAKELEDGER_", "TYPESAFE_", "OPENROUTER_", "JEV_GUARD_", "DSH_", "AIYAYI_"))
 
 

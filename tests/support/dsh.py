@@ -180,7 +180,7 @@ class Host:
             self.patches.append({"insert": [{"id": path.stem, "name": str(path)}]})
 
     def __enter__(self):
-        """Not started yet, so that the bridge can be installed first."""
+        """Entering does not start the host, so that the bridge can be installed first."""
         return self
 
     def __exit__(self, *_):
@@ -191,7 +191,7 @@ class Host:
         return self._output.read_text(encoding="utf-8")
 
     def kill(self):
-        """As `kill -9`. `start()` brings it back, with its sessions closed."""
+        """Kill DSH, as `kill -9` does. `start()` brings it back, with its sessions closed."""
         if self.process:
             self.process.kill()
             self.process.communicate()
@@ -230,7 +230,7 @@ class Headless(Host):
     profile = "headless"
 
     def start(self):
-        """Each `run` is a process of its own."""
+        """Start nothing: each `run` is a process of its own."""
 
     def run(self, task):
         """Run one task to its end, and return its session."""
@@ -242,7 +242,7 @@ class Headless(Host):
 
 
 class Sdk(Host):
-    """All its sessions share one `cwd`. Nobody can answer a question here."""
+    """DSH's SDK profile. All its sessions share one `cwd`, and nobody can answer a question."""
 
     profile = "sdk"
 
@@ -322,7 +322,7 @@ class Web(Host):
 
     @contextmanager
     def human(self):
-        """Someone has the page open for this block, and can be asked."""
+        """Act as a human who has the page open during the `with` block, and so can be asked questions."""
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         address = self.url.replace("http", "ws", 1) + "/api/remote.mux"
         with connect(address, additional_headers={"cookie": cookie}, proxy=None, max_queue=None) as socket:

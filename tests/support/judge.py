@@ -26,7 +26,8 @@ def error(status, message):
     return Reply(status, {"detail": {"message": message}})
 
 
-# By name, each fault and the class that it falls in. A string is a way to mistreat the connection.
+# Each fault by name: the judge's reply, and the reason that the service should record for it.
+# A reply that is a string names a way to misbehave on the connection.
 FAULTS = {
     "402": (error(402, "Payment required"), "quota"),
     "429 about credit": (error(429, "Insufficient credits"), "quota"),
@@ -49,7 +50,10 @@ FAULTS = {
 
 
 class FakeJudge:
-    """Answers with the score of the first cue in `scores` that it is sent, else 0.01; or with `fault`."""
+    """A judge that scores a request by the first key of `scores` found in it, or else as 0.01.
+
+    Set `fault` to a key of FAULTS to make the judge fail in that way instead.
+    """
 
     def __init__(self):
         self.scores, self.fault, self.requests = {}, None, []

@@ -1,4 +1,4 @@
-"""Filling a log by hand, and going behind the store's back."""
+"""Helpers that fill a log by hand, and that change its tables directly, bypassing the store."""
 
 import os
 from contextlib import contextmanager
@@ -47,7 +47,7 @@ def sql(url, statement, **values):
 
 
 def tamper(url, *statements):
-    """As someone with full rights over the database would: the guards first."""
+    """Run SQL as someone with full rights over the database could, first removing the protective triggers."""
     if url.startswith("sqlite"):
         unguard = [f"DROP TRIGGER events_{name}" for name in ("in_order", "no_update", "no_delete")]
     else:
@@ -58,7 +58,7 @@ def tamper(url, *statements):
 
 @contextmanager
 def read_only(folder):
-    """Yields the words to put before a command so that this binds it, even when run by root."""
+    """Make `folder` read-only. Yields a command prefix that makes this hold even for root."""
     paths = [folder, *folder.rglob("*")]
     for path in paths:
         path.chmod(path.stat().st_mode & ~0o222)

@@ -20,15 +20,15 @@ from tests.support.waiting import PATIENCE_SECONDS
 @cache
 def _night_log(folder):
     home = ScratchHome(folder / "night")
-    with ThreadPoolExecutor() as thread:  # Playwright keeps a loop running in this one.
+    with ThreadPoolExecutor() as thread:  # Playwright keeps an event loop running in the main thread.
         thread.submit(asyncio.run, Stage(home).play_night()).result()
     return home.path / "log.db"
 
 
 @contextmanager
 def morning(tmp_path_factory):
-    """The night is played once for each run, and each morning gets a copy."""
-    with socket.socket() as closed:  # Technocore's address is ours, and refuses every connection.
+    """Yield a running deployment on a copy of the demo's log. The night is played once for each test run."""
+    with socket.socket() as closed:  # Stands in for Technocore, and refuses every connection.
         closed.bind(("127.0.0.1", 0))
         settings = {"technocore.origin": f"http://127.0.0.1:{closed.getsockname()[1]}"}
         deployment = Deployment(tmp_path_factory.mktemp("morning"), settings)

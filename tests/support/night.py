@@ -1,6 +1,6 @@
-"""A short night in a scenario's world, for the verbs that look back on it."""
+"""A short night played in a scenario's `world`, for the tests of `replay`, `why`, `diff` and `ledger`."""
 
-# Loaded before any clock is frozen, so that they keep the real datetime class.
+# These modules are imported before any clock is frozen, so that they keep the real datetime class.
 import commands.cli.grants.ledger
 import commands.cli.replay.command
 import commands.cli.replay.diff

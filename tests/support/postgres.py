@@ -34,11 +34,11 @@ class Server:
         self._run("pg_ctl", "start", "--wait", "--log", self.data / "server.log")
 
     def stop(self):
-        """As in a crash: connections are cut, and the next start recovers from the WAL."""
+        """Stop the server as a crash would: connections are cut, and the next start recovers from the WAL."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
     def new_url(self):
-        """An empty schema, which is much quicker to make than a database."""
+        """Return the URL of a new, empty schema, which is much quicker to make than a database."""
         import psycopg
 
         address, name = f"postgresql://wake@127.0.0.1:{self.port}/postgres", next(self.names)

@@ -1,4 +1,4 @@
-"""Stories on the real service, dispatcher and log, under a frozen clock. Only DSH is played by us.
+"""Scenario tests: the real service, dispatcher and log under a frozen clock. Only the host is simulated.
 
     def test_a_reminder_wakes_once(world):
         chat = world.session()
@@ -76,7 +76,7 @@ class World:
     # Time
 
     def jump(self, **delta):
-        """Move the clock at one stroke, forward or back, and let everything that is due happen."""
+        """Move the clock in one jump, forward or back, and let everything that is due happen."""
         self.clock.tick(timedelta(**delta))
         self.settle()
 
@@ -119,7 +119,7 @@ class World:
 
     def evolve_and_remember(self, state, record):
         evolve(state, record)
-        # Through the decoder, which makes 120 and 120.0 one spelling.
+        # Decoding and encoding again gives 120 and 120.0 the same bytes.
         self.live_states[record.position] = encode_state(decode_state(encode_state(state)))
 
     def check_history(self):
@@ -133,7 +133,7 @@ class World:
         self.check_decisions()
 
     def check_decisions(self):
-        """What `replay --check` does."""
+        """Make every recorded decision again, as `replay --check` does, and expect no difference."""
         log = self.runtime.log
         assert [each for each in Recheck(log).differences(State(), log.read()) if not each.doubt] == []
 
@@ -143,7 +143,7 @@ class HostSession:
 
     def __init__(self, world, id, *, parent=None, preset=None, created=1):
         self.world, self.id, self.parent = world, id, parent
-        self.notices = []  # The text of each notice that woke it.
+        self.notices = []  # The text of each notice that woke this session.
         self.on_wake = lambda turn: None
         self.gone = None
         self.vitals = None
@@ -184,7 +184,7 @@ class HostSession:
         return self.world.send("command", protocol.Slash(self.id, f"cmd-{next(self.world.ids)}", name, rest))
 
     def admit(self):
-        """Ask for the notice that should wake it, without delivering it."""
+        """Ask for the notice that should wake this session, without delivering the notice."""
         return self.world.send("wake", protocol.Ready(self.id, self.gone)).notice
 
     def deliver(self, notice):
@@ -248,7 +248,10 @@ class Turn:
         self.session.turn = None
 
     def call(self, tool, /, *, human=None, full_access=False, cwd="/project", call_id=None, **arguments):
-        """Gate a call, and run it if it is ours. With `human` ("yes", "no", "none") someone can be asked."""
+        """Gate a call, and run it if the tool is one of wakeledger's.
+
+        With `human`, someone can be asked, and that is the answer: "yes", "no" or "none".
+        """
         key = f"call-{next(self.world.ids)}"
         call = protocol.ToolCall(
             key, self.session.id, call_id or key, tool, arguments, cwd, bool(human), not full_access

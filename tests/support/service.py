@@ -15,11 +15,11 @@ from tests.support.waiting import PATIENCE_SECONDS
 
 
 class Refused(Exception):
-    """Its arguments are the status and the service's words."""
+    """The service answered with an error. The arguments are the HTTP status and the error message."""
 
 
 def new_key():
-    """Like the bridge's, it sorts by time."""
+    """Make an idempotency key that sorts by time, as the bridge's keys do."""
     return f"{time.time_ns() // 10**6:x}-{os.urandom(16).hex()}"
 
 
@@ -37,7 +37,7 @@ def serving(deployment):
 
 @contextmanager
 def serving_forked(deployment):
-    """The same, but quicker: forked from a process that has done the imports."""
+    """Like `serving`, but quicker: the service is forked from a process that has done the imports."""
     context = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
     context.set_forkserver_preload(["commands.service.server", "pytest"])
     listening = context.Event()
@@ -59,7 +59,7 @@ def _serve(environment, listening):
 
 
 class Client:
-    """One connection, so one to a thread."""
+    """A client with one HTTP connection, so each thread needs its own."""
 
     def __init__(self, deployment):
         self.name = deployment.root.name

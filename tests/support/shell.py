@@ -1,4 +1,4 @@
-"""A machine in memory, on which shell commands are inspected. Nothing here runs one."""
+"""An in-memory file system against which shell commands are inspected. Nothing here runs a command."""
 
 import json
 from pathlib import Path
@@ -25,7 +25,7 @@ def machine(files=None, home=HOME, project=PROJECT):
 
 
 def look(command, files=None, shell="bash", **policy):
-    """A command that begins with `PS> ` is PowerShell."""
+    """Inspect `command` with the shell rules. A command that begins with `PS> ` is PowerShell."""
     if command.startswith("PS> "):
         command, shell = command.removeprefix("PS> "), "pwsh"
     return inspect(command, shell, PROJECT, machine(files), ShellPolicy(**policy))

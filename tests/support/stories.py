@@ -1,4 +1,4 @@
-"""Openings that several tests on the real host share."""
+"""The opening steps that several tests on the real host share: setting a reminder, or a granted alarm."""
 
 from tests.support.model import call
 
@@ -13,7 +13,7 @@ def remind(model, session, *on_waking, after_seconds=1):
 def grant_and_arm(model, session, *on_waking, tools="coding", **schedule):
     """The model asks for an alarm with more than a reminder's tools, and the human confirms.
 
-    Returns the terms that they were shown.
+    Returns the terms that the human was shown.
     """
     model.on("Check my CI", call("alarm_set", note="look at the build", tools=[tools], **schedule), "I will.")
     model.on("look at the build", *on_waking, session=session.id)

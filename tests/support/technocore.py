@@ -1,6 +1,6 @@
 """A fake Technocore server: an ASGI app with switches for its version and for faults.
 
-It is held to recordings of the real 0.7.0 in technocore_exchanges/. The behaviour of later versions
+It is tested against recordings of the real 0.7.0 in technocore_exchanges/. The behaviour of later versions
 follows their source and changelog. Set TECHNOCORE_TEST_URL to run `served()` tests against a real server.
 """
 
@@ -103,7 +103,7 @@ class Technocore:
         return [self.post(name, f"message {self.rooms[name].last_seq + 1}") for _ in range(count)]
 
     def trim(self, name, keep):
-        """Retention, or expiry in an `e-` room."""
+        """Drop all but the last `keep` messages, as retention does, or expiry in an `e-` room."""
         records = self.rooms[name].records
         del records[: max(0, len(records) - keep)]
 
@@ -253,7 +253,7 @@ def garble(reply):
 
 
 def cut_short(reply):
-    """Half the lines, and no sign that more were meant to follow."""
+    """Drop the second half of a reply's lines, leaving no sign that more were meant to follow."""
     lines = reply.body.splitlines(keepends=True)
     return reply._replace(body="".join(lines[: len(lines) // 2]))
 

@@ -1,4 +1,4 @@
-"""A scenario's world in which the sources run too, in virtual time and against the fake Technocore."""
+"""A scenario's world in which the watchers run too, in virtual time and against the fake Technocore."""
 
 import asyncio
 import json

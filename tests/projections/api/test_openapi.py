@@ -21,7 +21,7 @@ RECORDED = Path(__file__).parents[3] / "docs" / "openapi.json"
 
 
 def promises(document):
-    """Every route, parameter, field, type and choice, by its place. Schemas' names are no promise."""
+    """Yield the path of every route, parameter, field, type and choice. The names of schemas may change."""
 
     def of_schema(place, schema):
         if "$ref" in schema:
@@ -82,7 +82,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_off_the_schema(api, de
 
     assert len(operations) > 30
     for operation in operations:
-        if operation.path != "/v1/stream":  # It never ends.
+        if operation.path != "/v1/stream":  # The stream never ends.
             fuzz(operation)
 
 

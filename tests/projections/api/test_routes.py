@@ -35,7 +35,7 @@ def streamed(response, count):
     return [json.loads(line.removeprefix("data: ")) for line in islice(lines, count)]
 
 
-def readers_of(deployment):
+def workers_of(deployment):
     children = deployment.service().children()
     return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
 
@@ -100,7 +100,7 @@ def test_why_reaches_the_humans_words_and_knows_nothing_of_a_moments_future(api,
     assert get(api, f"why/{delivered}", at=delivered)["followed"] == []
 
 
-def test_taint_and_approvals_tell_that_a_stranger_led(api):
+def test_taint_and_approvals_tell_that_untrusted_text_opened_the_turn(api):
     taints = {each["session"]: each["taint"] for each in get(api, "taint")["items"]}
     approvals = {each["session"]: each["led"] for each in get(api, "approvals")["items"]}
 
@@ -156,36 +156,36 @@ def test_the_gate_answers_while_reads_are_stuck_and_too_many_are_refused(api, de
     bridge.open_turn("urgent")
     with ThreadPoolExecutor(MAX_QUEUED_READS + 1) as threads:
         until(
-            lambda: list(threads.map(api.get, ["/v1/status"] * 4)) and readers_of(deployment)[1:], "readers"
+            lambda: list(threads.map(api.get, ["/v1/status"] * 4)) and workers_of(deployment)[1:], "workers"
         )
-        workers = readers_of(deployment)
+        workers = workers_of(deployment)
         try:
-            for reader in workers:
-                reader.suspend()
+            for worker in workers:
+                worker.suspend()
             reads = [threads.submit(api.get, "/v1/status?at=9") for _ in range(MAX_QUEUED_READS + 1)]
             refused = next(as_completed(reads)).result()
 
             assert bridge.call("gate", "urgent", "read", file_path="a.txt") == {"ok": True}
         finally:
-            for reader in workers:
-                reader.resume()
+            for worker in workers:
+                worker.resume()
 
     assert (refused.status_code, f"{MAX_QUEUED_READS} reads" in refused.text) == (429, True)
     assert sum(read.result().status_code == 200 for read in reads) == MAX_QUEUED_READS
 
 
-def test_a_reader_that_dies_is_replaced_and_none_outlives_a_killed_service(tmp_path_factory):
+def test_a_worker_that_dies_is_replaced_and_none_outlives_a_killed_service(tmp_path_factory):
     with morning(tmp_path_factory) as deployment, client_of(deployment) as api:
         get(api, "status")
-        readers_of(deployment)[0].kill()
-        until(lambda: api.get("/v1/status").status_code == 200, "a new reader")
-        workers = readers_of(deployment)
+        workers_of(deployment)[0].kill()
+        until(lambda: api.get("/v1/status").status_code == 200, "a new worker")
+        workers = workers_of(deployment)
 
-    def running(reader):
+    def running(worker):
         try:
-            return reader.status() != psutil.STATUS_ZOMBIE
+            return worker.status() != psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return False
 
     assert workers
-    until(lambda: not any(map(running, workers)), "the readers to end")
+    until(lambda: not any(map(running, workers)), "the workers to end")

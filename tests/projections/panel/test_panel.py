@@ -18,7 +18,7 @@ MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 @pytest.fixture(scope="module")
 def deployment(tmp_path_factory):
-    """Shared, so each test changes a different part of the morning."""
+    """One service for the whole module, so each test must change a different part of its state."""
     with morning(tmp_path_factory) as deployment:
         yield deployment
 

@@ -1,9 +1,8 @@
-"""Lanes, and the bounds that keep their cost apart from the length of the log."""
+"""The timeline's lanes, and the bounds that keep its cost independent of the length of the log."""
 
 from datetime import UTC
 
 from eventstore.events.base import HOUR, MINUTE
-from projections.api import answers
 from projections.queries.schedules import to_instant
 from projections.views.replay import timeline as view
 
@@ -13,7 +12,7 @@ def drawn(world, span=12 * HOUR):
     return view.timeline(world.runtime.log, world.runtime.state.position, now - span, now, "UTC")
 
 
-def test_a_lane_shows_who_led_each_turn_and_marks_what_was_stopped(world):
+def test_a_lane_shows_who_opened_each_turn_and_marks_what_was_stopped(world):
     chat = world.session()
     with chat.human_says("remind me") as turn:
         turn.call("web_fetch", url="https://example.com/")
@@ -55,19 +54,3 @@ def test_a_crowded_span_is_cut_and_says_so(world, monkeypatch):
     assert (shown.position - shown.after, f"{shown.start:%H:%M}") == (15, "10:00")
     assert ([lane.session for lane in shown.lanes], shown.lanes_left_out) == (["c"], 1)
     assert [turn.count for turn in shown.lanes[0].turns] == [3]
-
-
-def test_a_search_for_a_rare_event_in_a_long_session_goes_page_by_page(world, monkeypatch):
-    chat = world.session()
-    for _ in range(3):
-        chat.human_says("hello").end()
-    monkeypatch.setattr(answers, "MAX_SEARCHED", 6)
-    asked = answers.Asked(None, world.runtime.state.position, 0, "UTC", [])
-
-    def page(cursor):
-        return answers.events_of(world.runtime.log, asked, "chat", ["session.opened"], True, cursor, 10)
-
-    first = page(0)
-
-    assert first.items == []
-    assert [event.type for event in page(first.next).items] == ["session.opened"]

@@ -1,4 +1,4 @@
-"""The views of the past, on the simulation's tangled histories."""
+"""The views of the past must agree with the log, even on the simulation's random histories."""
 
 import asyncio
 
