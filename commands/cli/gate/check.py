@@ -12,7 +12,7 @@ from commands.cli.failures import DEGRADED, BadInput
 from commands.cli.output import echo_json, json_option
 from commands.config import read_policy
 from commands.gate.examination import Subject, examine, verdict_for
-from commands.gate.shell import Finding, Inspection, Surroundings
+from commands.gate.shell import Inspection, Surroundings, Violation
 from commands.gate.shell.calls import Shell
 from commands.home import Home
 from eventstore.events.gate import Judgement, Verdict
@@ -110,7 +110,7 @@ def _details(answer: Answer) -> dict[str, object]:
     }
 
 
-def _translated(finding: Finding) -> Finding:
+def _translated(finding: Violation) -> Violation:
     return msgspec.structs.replace(
         finding, reason=_(finding.reason), safer=finding.safer and _(finding.safer)
     )

@@ -15,9 +15,9 @@ from commands.gate.shell.syntax.tree import Block
 
 Shell = Literal["bash", "pwsh", "cmd"]
 
-# Unknown text that came from the network.
+# Stands for unknown text that came from the network.
 DOWNLOAD = UNKNOWN + "\ufdd1"
-# Divides the items of a list, where text holds one.
+# Separates the items when one string holds a list, such as an array variable.
 ITEM = "\ufdd2"
 
 _PROGRAMS = tomllib.loads(Path(__file__).with_name("programs.toml").read_text(encoding="utf-8"))
@@ -39,7 +39,7 @@ _CMDLET = re.compile(
     r"|resolve|select|set|split|start|stop|tee|unregister|where|write)-\w+$"
 )
 _SWITCHES, _PARAMETERS = (_PROGRAMS["cmdlets"][kind].split() for kind in ("switches", "parameters"))
-# Their options have one dash and a long name, so `-chdir` is not `-c -h -d -i -r`.
+# The options of these programs have one dash and a long name, so `-chdir` is not `-c -h -d -i -r`.
 _UNCLUSTERED = {"terraform", "find", "java", "go", "sqlite3", "consul", "vault", "influx", "pwsh", "hdfs"}
 _SLASH_OPTIONS = {"rd", "rmdir", "del", "erase", "copy", "move", "robocopy", "format", "start", "dir"}
 _MARKS = re.compile("[\ufdd0-\ufdef](?:\ufdd4[0-9]+\ufdd4|\ufdd1)?")
@@ -47,7 +47,10 @@ _SLASHED = re.compile(r"(/[A-Za-z?-]{1,12}(:[^/]*)?)+")
 
 
 def program_name(path: str, shell: Shell = "bash") -> str:
-    """`/usr/bin/python3.12` is `python`; in PowerShell, `ri` is `remove-item`."""
+    """The name by which the rules know a program.
+
+    `/usr/bin/python3.12` is `python`; in PowerShell, `ri` is `remove-item`.
+    """
     name = path.lower()
     if shell == "pwsh" and name in _POWERSHELL_ALIASES:
         return _POWERSHELL_ALIASES[name]
@@ -56,7 +59,10 @@ def program_name(path: str, shell: Shell = "bash") -> str:
 
 
 class Scope(Struct):
-    """The state of one shell process. `script` is the file it runs; a `remote` one is on another machine."""
+    """The state of one shell process.
+
+    `script` is the file that the process runs. `remote` is true on another machine or in a container.
+    """
 
     shell: Shell
     cwd: str
@@ -73,7 +79,10 @@ class Scope(Struct):
 
 
 class Call:
-    """A program and its arguments, or an effect such as `@delete`, which its `origin` brings about."""
+    """A program and its arguments, or an effect such as `@delete`.
+
+    An effect's `origin` is the program call that causes it. A program call is its own origin.
+    """
 
     def __init__(
         self, program: str, args: Sequence[str], scope: Scope, stdin: str | None, origin: "Call | None" = None
@@ -85,19 +94,20 @@ class Call:
         self.script = scope.script
         self.stdin = stdin
         self.origin = origin or self
-        # `-rf` counts as itself, `-r` and `-f`. Longer names are in lower case.
+        # The values given to each option. `-rf` is entered as `-rf`, `-r` and `-f`. Names longer than one
+        # letter are in lower case.
         self.options: dict[str, list[str]] = {}
         self.operands: list[str] = []
-        # For each operand: where it is in `args`, and whether it might be the value of the option before it.
+        # For each operand: its index in `args`, and whether it might be the value of the option before it.
         self.positions: list[int] = []
-        self.doubtful: list[bool] = []
+        self.may_be_value: list[bool] = []
         self._sort_arguments()
 
     def __str__(self) -> str:
         return _MARKS.sub("…", " ".join([self.program, *self.args]))
 
     def resolve(self, path: str) -> str:
-        # Bash has dealt with its tildes already. PowerShell leaves them to the cmdlet.
+        # Bash has already expanded a leading tilde. PowerShell leaves that to the cmdlet.
         if self.scope.shell == "pwsh" and path[:2] in ("~", "~/", "~\\"):
             path = self.scope.variables["HOME"] + path[1:]
         return resolve(path, self.cwd)
@@ -109,21 +119,23 @@ class Call:
         return [value for option in options for value in self.options.get(option, ())]
 
     def rest(self, skipped: int = 0) -> Sequence[str]:
-        """The arguments from an operand on, as they were given."""
+        """The arguments from the first operand on, as given, leaving out the first `skipped` operands."""
         return self.args[self.positions[skipped] :] if skipped < len(self.positions) else ()
 
     def before(self, skipped: int = 0) -> "Call":
-        """The call without its `rest`, whose options are another program's."""
+        """The call without its `rest`, since the options in `rest` belong to the program that it launches."""
         own = self.args[: len(self.args) - len(self.rest(skipped))]
         return Call(self.program, own, self.scope, self.stdin)
 
     def after(self, *subcommands: str) -> Sequence[str] | None:
         """The arguments that follow these subcommands, if the call begins with them."""
         expected = list(subcommands)
-        for operand, position, doubtful in zip(self.operands, self.positions, self.doubtful, strict=True):
+        for operand, position, may_be_value in zip(
+            self.operands, self.positions, self.may_be_value, strict=True
+        ):
             if operand == expected[0]:
                 del expected[0]
-            elif not doubtful:
+            elif not may_be_value:
                 break
             if not expected:
                 return self.args[position + 1 :]
@@ -149,16 +161,16 @@ class Call:
                     self.options[waiting].append(argument)
                 self.operands.append(argument)
                 self.positions.append(position)
-                self.doubtful.append(bool(waiting))
+                self.may_be_value.append(bool(waiting))
                 waiting = ""
 
     def _add_option(self, argument: str) -> tuple[str, bool]:
-        """Returns the option that the next argument may belong to, and whether it certainly does."""
+        """Record an option. Returns the option that may own the next argument, and whether it surely does."""
         valued = VALUES.get(self.program, frozenset())
         is_cmdlet = _CMDLET.match(self.program)
         name, joined, value = argument.partition(":" if is_cmdlet else "=")
         if is_cmdlet:
-            # Any unambiguous beginning will do for a parameter. `-rf` is a habit from other shells.
+            # PowerShell accepts any unambiguous prefix of a parameter. `-rf` is a habit from other shells.
             name = "-r" if name in ("-rf", "-fr") else name.lower()
             name = next((full for full in (*_SWITCHES, *_PARAMETERS) if full.startswith(name)), name)
             valued = frozenset() if name in _SWITCHES else frozenset({name})

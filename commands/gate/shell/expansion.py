@@ -1,4 +1,4 @@
-"""Turns words into the arguments that a program would get."""
+"""Shell expansion: turning the words of a command into the arguments that its program would get."""
 
 import math
 import re
@@ -24,6 +24,7 @@ class Expander:
         self.stdin = stdin
 
     def fields(self, words: list[Word]) -> list[str]:
+        """The arguments that the words become, after expansion and splitting."""
         fields = []
         for word in words:
             if len(word) == 1 and isinstance(word[0], str):
@@ -36,7 +37,7 @@ class Expander:
         return fields
 
     def text(self, word: Word) -> str:
-        """The word unsplit, as in an assignment or a heredoc."""
+        """The word expanded but not split, as in an assignment or a heredoc."""
         return "".join([self._value(part) for part in word])
 
     def _choices(self, part: str | Variable | Substitution | Choice) -> list[str]:
@@ -67,7 +68,7 @@ class Expander:
         value, operand = self._lookup(variable.name), self.text(variable.operand)
         match variable.operator.lstrip(":"):
             case "-" | "=" if value in ("", UNKNOWN, ITEM):
-                # The environment may say otherwise, but the default is what the author expects.
+                # The real environment may set the variable, but the default is what the author expects.
                 self.trace.certain = False
                 if variable.operator.endswith("="):
                     self.scope.variables[variable.name] = operand
@@ -94,7 +95,7 @@ class Expander:
 
 
 def _trimmed(value: str, operator: str, glob: str) -> str:
-    """`${value%glob}` and its kin."""
+    """The value with a prefix or suffix removed, as by `${value#glob}`, `##`, `%` and `%%`."""
     if len(value) + len(glob) > _LONGEST_TRIMMED or UNKNOWN in glob:
         return UNKNOWN
     lengths = range(len(value) + 1)

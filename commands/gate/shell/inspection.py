@@ -1,4 +1,4 @@
-"""Holds the calls that a command would make against the rules."""
+"""Inspecting a command: checking each call that it would make against the rules."""
 
 from collections import ChainMap
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 import commands.gate.shell.programs  # noqa: F401 - registers the handlers
 from commands.gate.shell.calls import Call, Scope, Shell
-from commands.gate.shell.patterns import Subject
+from commands.gate.shell.patterns import CallFacts
 from commands.gate.shell.places import UNKNOWN, Places, resolve
 from commands.gate.shell.programs.code import run_code
 from commands.gate.shell.protection import intrusions
@@ -22,10 +22,10 @@ from eventstore.events.shell_policy import Severity, ShellPolicy
 _SHOWN = 200
 
 
-class Finding(Struct, frozen=True):
-    """A rule that stops the command. `reason` and `safer` are untranslated.
+class Violation(Struct, frozen=True):
+    """A rule that the command breaks. `reason` and `safer` are not yet translated.
 
-    `call` is the part of the command that broke the rule, and `script` the file that it is in, if any.
+    `call` is the part of the command that broke the rule, and `script` the file that holds the call, if any.
     """
 
     rule: str
@@ -38,9 +38,14 @@ class Finding(Struct, frozen=True):
 
 
 class Inspection(Struct, frozen=True):
-    """`findings` has the strictest first, one to a rule. `files` is all that was asked of the disk."""
+    """What the rules found in one command.
 
-    findings: tuple[Finding, ...]
+    `findings` has one entry for each broken rule, strictest first. `harmless` means that the command is
+    proved to change nothing that matters, and `outward` that it sends something to another machine. `files`
+    lists every path that was looked up on the disk.
+    """
+
+    findings: tuple[Violation, ...]
     harmless: bool
     outward: bool
     files: tuple[File, ...]
@@ -62,7 +67,11 @@ def inspect(
     policy: ShellPolicy,
     budget: int = BUDGET,
 ) -> Inspection:
-    """Pure, but for the reader in `surroundings`. `cwd` is absolute. Past `budget`, it is `too-large`."""
+    """Check a shell command against the rules. `cwd` must be absolute.
+
+    The only I/O is through `surroundings.read`. A command that takes more work than `budget` breaks the rule
+    `too-large`.
+    """
 
     def walk(trace: Trace, scope: Scope) -> None:
         trace.script(_bounded(command), scope)
@@ -80,13 +89,13 @@ def inspect_javascript(
 
 
 def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) -> Inspection:
-    """For a file tool: whether the path is wakeledger's own. Reads nothing."""
+    """Check whether a file tool's path is one of wakeledger's own files. No file is read."""
 
     def touch(trace: Trace, scope: Scope) -> None:
         call = Call("write" if writes else "read", [path], scope, None)
         trace.effect(call, "@edit" if writes else "@read", call.resolve(path))
 
-    # A leading tilde may be expanded by the tool, as it is by a cmdlet.
+    # A file tool may expand a leading tilde, so the path is resolved as PowerShell would resolve it.
     return _inspect(touch, "pwsh", cwd, surroundings, ShellPolicy(), BUDGET)
 
 
@@ -133,19 +142,19 @@ def _inspect(
     except (TooLarge, RecursionError):
         trace.calls.append(Call("@too-large", [], scope, None, Call(shell, [], scope, None)))
 
-    findings: dict[str, Finding] = {}
+    findings: dict[str, Violation] = {}
     harmless, outward = trace.certain, False
     for call in [*trace.calls, *intrusions(trace.calls, places), *_unlisted(trace)]:
-        subject = Subject(call, places)
-        for rule in broken_rules(subject, policy):
+        facts = CallFacts(call, places)
+        for rule in broken_rules(facts, policy):
             if rule.id not in findings and (rule.id.startswith("self-") or not _is_preview(call, places)):
                 verdict = "block" if rule.hard else rule.verdict
                 shown, script = str(call.origin)[:_SHOWN], call.script.replace(UNKNOWN, "")
-                findings[rule.id] = Finding(
+                findings[rule.id] = Violation(
                     rule.id, verdict, rule.hard, rule.reason, rule.safer, shown, script
                 )
-        harmless = harmless and _is_harmless(subject, cwd)
-        outward = outward or (is_listed("outward", subject) and not _is_preview(call, places))
+        harmless = harmless and _is_harmless(facts, cwd)
+        outward = outward or (is_listed("outward", facts) and not _is_preview(call, places))
     ranked = sorted(
         findings.values(), key=lambda f: (f.hard, get_args(Severity).index(f.verdict)), reverse=True
     )
@@ -155,6 +164,7 @@ def _inspect(
 
 
 def _unlisted(trace: Trace) -> Iterator[Call]:
+    """An `@unlisted` effect for each call of a program that no rule, category or handler knows."""
     for call in trace.calls:
         if call.program[:1] not in "@.[" and call.program not in HANDLERS and is_unlisted(call):
             local = ["--local="] * (call.program in trace.local)
@@ -162,17 +172,17 @@ def _unlisted(trace: Trace) -> Iterator[Call]:
 
 
 def _is_preview(call: Call, places: Places) -> bool:
-    return is_listed("previews", Subject(call.origin, places))
+    return is_listed("previews", CallFacts(call.origin, places))
 
 
-def _is_harmless(subject: Subject, cwd: str) -> bool:
-    call = subject.call
-    if is_listed("readers", subject):
+def _is_harmless(facts: CallFacts, cwd: str) -> bool:
+    call = facts.call
+    if is_listed("read-only", facts):
         return True
     # An unknown argument could be any option.
     if any(UNKNOWN in argument for argument in call.args):
         return False
-    # A `cd` that fails leaves a path pointing elsewhere.
-    if call.program in ("@delete", "@write") and call.cwd != cwd and "sink" not in subject.kinds:
+    # If an earlier `cd` fails, a relative path names some other file than the one worked out here.
+    if call.program in ("@delete", "@write") and call.cwd != cwd and "sink" not in facts.kinds:
         return False
-    return is_listed("harmless", subject, strict=True)
+    return is_listed("harmless", facts, strict=True)

@@ -1,16 +1,18 @@
-"""The language of rules. A pattern reads like the command that it catches: `git push -f|--force !--dry-run`.
+"""The pattern language that rules are written in.
+
+A pattern reads like the command that it catches: `git push -f|--force !--dry-run`.
 
 | Token | Fits a call if |
 |---|---|
-| the first | it names the program |
-| `word` | it is the next operand |
-| `...` | (lets any operands come first) |
+| the first token | the call runs that program |
+| `word` | the next operand is that word |
+| `...` | always: it skips any number of operands |
 | `$` | no operand is left |
 | `-x`, `--name`, `--name=value`, `/x` | the option is given, anywhere |
 | `<kind>` | an operand is a path to that kind of place |
 | `!token` | the token fits nowhere |
 
-`|` divides alternatives, and `*`, `?` and `[...]` are wildcards.
+`|` separates alternatives, and `*`, `?` and `[...]` are wildcards.
 """
 
 import re
@@ -25,7 +27,7 @@ from projections.language import _
 
 @cache
 def _glob(token: str) -> Callable[[str], object]:
-    """Case counts only in one-letter options."""
+    """A matcher for one token. Matching ignores case, except in one-letter options."""
     globs = (
         translate(glob) if re.fullmatch(r"-\w(=.*)?", glob) else f"(?i:{translate(glob)})"
         for glob in token.split("|")
@@ -33,8 +35,8 @@ def _glob(token: str) -> Callable[[str], object]:
     return re.compile("|".join(globs)).match
 
 
-class Subject:
-    """A call, with what patterns ask about it worked out once."""
+class CallFacts:
+    """A call, with the facts that patterns test worked out once: its options and its kinds of place."""
 
     def __init__(self, call: Call, places: Places) -> None:
         self.call = call
@@ -71,31 +73,31 @@ class Pattern:
             self.programs, self.words = {"docker"}, ["compose", *self.words]
         for token in self.wanted + self.unwanted:
             if token[0] == "<" and not (token[-1] == ">" and KINDS.issuperset(token[1:-1].split("|"))):
-                message = _("{token} is no kind of place. The kinds are: {kinds}.")
+                message = _("{token} is not a kind of place. The kinds are: {kinds}.")
                 raise ValueError(message.format(token=token, kinds=", ".join(sorted(KINDS))))
 
     def names(self, program: str) -> bool:
         return program in self.programs or bool(self.glob and _glob(self.glob)(program))
 
-    def fits(self, subject: Subject, strict: bool = False) -> bool:
-        """If `strict`, no operand is passed over as the possible value of an option."""
+    def fits(self, facts: CallFacts, strict: bool = False) -> bool:
+        """Whether the call fits. With `strict`, no operand is skipped as the possible value of an option."""
         return (
-            self.names(subject.call.program)
-            and self._fits_words(subject.call, strict)
-            and all(map(subject.has, self.wanted))
-            and not any(map(subject.has, self.unwanted))
+            self.names(facts.call.program)
+            and self._fits_words(facts.call, strict)
+            and all(map(facts.has, self.wanted))
+            and not any(map(facts.has, self.unwanted))
         )
 
     def _fits_words(self, call: Call, strict: bool) -> bool:
         count = len(call.operands)
-        # The operands that the next word could be.
+        # The indexes of the operands that the next word could match.
         starts = {0}
         for word in self.words:
             if word == "...":
                 starts = set(range(min(starts), count + 1))
                 continue
             for index in range(min(starts), 0 if strict else count):
-                if index in starts and call.doubtful[index]:
+                if index in starts and call.may_be_value[index]:
                     starts.add(index + 1)
             if word == "$":
                 return count in starts

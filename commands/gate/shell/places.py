@@ -1,4 +1,7 @@
-"""What kind of place a path names. Paths are compared as text, with forward slashes on every platform."""
+"""Sorting paths into kinds of place, such as `project`, `temp` or `system`.
+
+Paths are compared as text, with forward slashes on every platform.
+"""
 
 import posixpath
 import re
@@ -54,7 +57,7 @@ _SYSTEM = re.compile(
     r"(/(bin|boot|dev|etc|lib\w*|opt|proc|run|sbin|sys|usr|var|system|library|applications)"
     r"|.:/(windows|program files[^/]*|programdata))(/|$)"
 )
-# What may lie in a place of any kind.
+# Further kinds that a path can have wherever it is, such as `keys` for an SSH key.
 _TRAITS = {
     "git": re.compile(r"\.git($|/(objects|refs|logs|head|index|packed-refs)\b)"),
     "keys": re.compile(r"/\.(ssh|gnupg)(?!/known_hosts)(/|$)|/id_(rsa|ecdsa|ed25519)$"),
@@ -98,7 +101,7 @@ def resolve(path: str, cwd: str) -> str:
 
 
 def _key(path: str) -> str:
-    """One spelling for each place: Git Bash and WSL have their own for drives."""
+    """A path in the one spelling used for comparisons. Git Bash and WSL each spell drives their own way."""
     return _MOUNTED_DRIVE.sub(r"\1:", path.lower().replace("//", "/", 1)).rstrip("/")
 
 
@@ -107,8 +110,10 @@ def _below(path: str, folder: str) -> bool:
 
 
 class Places:
+    """Tells the kinds of place that a path names, given the project, home and temp folders."""
+
     def __init__(self, project: str, surroundings: Surroundings, rebuildable: tuple[str, ...]) -> None:
-        self.home, self.gate, *self.temp = (
+        self.home, self.wakeledger_home, *self.temp = (
             _key(resolve(path, "/"))
             for path in (surroundings.home, surroundings.wakeledger_home, *surroundings.temp)
         )
@@ -117,13 +122,13 @@ class Places:
         self.kinds = cache(self._kinds)
 
     def _kinds(self, path: str) -> set[str]:
-        """The one kind of place that a resolved path is in, and unless that is disposable, its traits."""
+        """The kinds of a resolved path: one for where it is and, unless that is disposable, its traits."""
         if _SINK.match(path.lower()):
             return {"sink"}
         if _DEVICE.match(path.lower()):
             return {"device"}
         key = _key(path)
-        place = self._landmark(key) or self._region(key)
+        place = self._major_folder_kind(key) or self._kind_by_location(key)
         if place in DISPOSABLE:
             return {place}
         kinds = {place, *(trait for trait, pattern in _TRAITS.items() if pattern.search(key))}
@@ -132,20 +137,24 @@ class Places:
             kinds.add("data" if place == "project" and not store.start() else "document")
         return kinds
 
-    def in_gate(self, path: str) -> str | None:
-        """The part of a resolved path inside wakeledger's home, if it is there or its wildcards could be."""
-        names, gate = _key(path).split("/"), self.gate.split("/")
-        inside = len(names) >= len(gate) and all(
+    def inside_wakeledger_home(self, path: str) -> str | None:
+        """A resolved path relative to wakeledger's home, or None if it is outside.
+
+        A path with wildcards counts as inside if they could match the home.
+        """
+        names, home = _key(path).split("/"), self.wakeledger_home.split("/")
+        inside = len(names) >= len(home) and all(
             # A wildcard does not match a leading dot.
             name == real or (name[:1] == real[:1] and len(name) < 100 and fnmatchcase(real, name))
-            for name, real in zip(names, gate, strict=False)
+            for name, real in zip(names, home, strict=False)
         )
-        return "/".join(names[len(gate) :]) if inside else None
+        return "/".join(names[len(home) :]) if inside else None
 
-    def holds_gate(self, path: str) -> bool:
-        return _below(self.gate, _key(path))
+    def contains_wakeledger_home(self, path: str) -> bool:
+        return _below(self.wakeledger_home, _key(path))
 
-    def _landmark(self, key: str) -> str | None:
+    def _major_folder_kind(self, key: str) -> str | None:
+        """The kind of a major folder such as the root, a drive or a home. `folder/*` counts as `folder`."""
         folder, _, name = key.rpartition("/")
         if _EVERYTHING.fullmatch(name):
             key = folder
@@ -159,10 +168,11 @@ class Places:
             return "windows"
         return "system-root" if _SYSTEM.fullmatch(key) else None
 
-    def _region(self, key: str) -> str:
-        # Someone working in their home or a temp folder has not made all of it a project.
+    def _kind_by_location(self, key: str) -> str:
+        """The kind of any other path, going by the folders that it lies in."""
+        # A command that starts in a home or temp folder does not make that whole folder a project.
         in_project = _below(key + "/", self.project) and not (
-            self._landmark(self.project) or self.project in self.temp or self.project == "/tmp"
+            self._major_folder_kind(self.project) or self.project in self.temp or self.project == "/tmp"
         )
         at_home = _below(key, self.home)
         # The nearest folder decides: a project or a home may lie in a temp folder, or the other way round.

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from commands.gate.shell.calls import Call
-from commands.gate.shell.patterns import Pattern, Subject, pattern
+from commands.gate.shell.patterns import CallFacts, Pattern, pattern
 from eventstore.events.shell_policy import ShellPolicy, ShellRule
 from projections.language import _
 
@@ -20,7 +20,10 @@ T = TypeVar("T")
 
 
 class BuiltInRule(ShellRule, frozen=True):
-    """`stops` and `passes` are examples, which the tests run. Those in PowerShell begin with `PS> `."""
+    """A rule that ships with wakeledger. `family` is the name of its file in `rules/`.
+
+    `stops` and `passes` are example commands, which the tests check. PowerShell examples begin with `PS> `.
+    """
 
     family: str = ""
     stops: tuple[str, ...] = ()
@@ -28,7 +31,7 @@ class BuiltInRule(ShellRule, frozen=True):
 
 
 class Index(Generic[T]):
-    """Patterns filed by program, so that a call meets only those that could fit it."""
+    """Patterns grouped by program, so that a call is tested only against those that could fit it."""
 
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
         self._by_program: dict[str, list[tuple[Pattern, T]]] = defaultdict(list)
@@ -39,10 +42,10 @@ class Index(Generic[T]):
     def names(self, program: str) -> bool:
         return program in self._by_program or any(p.names(program) for p, _ in self._by_program.get("*", ()))
 
-    def matches(self, subject: Subject, strict: bool = False) -> Iterator[T]:
-        for program in (subject.call.program, "*"):
+    def matches(self, facts: CallFacts, strict: bool = False) -> Iterator[T]:
+        for program in (facts.call.program, "*"):
             for candidate, value in self._by_program.get(program, ()):
-                if candidate.fits(subject, strict):
+                if candidate.fits(facts, strict):
                     yield value
 
 
@@ -65,26 +68,27 @@ def _built_in_index() -> Index[ShellRule]:
 
 
 @cache
-def _screens() -> dict[str, Index[bool]]:
-    lists = msgspec.convert(_load(_HERE / "screens.toml"), dict[str, list[str]])
+def _categories() -> dict[str, Index[bool]]:
+    lists = msgspec.convert(_load(_HERE / "categories.toml"), dict[str, list[str]])
     return {name: Index((text, True) for text in texts) for name, texts in lists.items()}
 
 
-def is_listed(screen: str, subject: Subject, strict: bool = False) -> bool:
-    return any(_screens()[screen].matches(subject, strict))
+def is_listed(category: str, facts: CallFacts, strict: bool = False) -> bool:
+    """Whether a call fits one of a category's patterns in categories.toml."""
+    return any(_categories()[category].matches(facts, strict))
 
 
 def is_unlisted(call: Call) -> bool:
-    """Whether the program is new to the rules, so that only the words it is given can tell what it does."""
+    """Whether the rules do not know the call's program, so that only its arguments hint at what it does."""
     listed = _built_in_index().names(call.program)
-    return not (listed or any(_screens()[name].names(call.program) for name in ("readers", "harmless")))
+    return not (listed or any(_categories()[name].names(call.program) for name in ("read-only", "harmless")))
 
 
-def broken_rules(subject: Subject, policy: ShellPolicy) -> Iterator[ShellRule]:
+def broken_rules(facts: CallFacts, policy: ShellPolicy) -> Iterator[ShellRule]:
     def fits(texts: Iterable[str]) -> bool:
-        return any(pattern(text).fits(subject) for text in texts)
+        return any(pattern(text).fits(facts) for text in texts)
 
-    for rule in (*_built_in_index().matches(subject), *(rule for rule in policy.rules if fits(rule.match))):
+    for rule in (*_built_in_index().matches(facts), *(rule for rule in policy.rules if fits(rule.match))):
         if not fits(rule.unless) and (rule.hard or not fits(policy.relax.get(rule.id, ()))):
             yield rule
 
@@ -108,6 +112,6 @@ def check_policy(policy: ShellPolicy) -> None:
 
 @cache
 def rules_digest() -> str:
-    """Changes whenever the built-in rules or the tables that they rest on do."""
+    """A digest that changes whenever the built-in rules, or the tables that they use, change."""
     tables = [_load(path) for path in sorted(_HERE.rglob("*.toml"))]
     return hashlib.sha256(msgspec.json.encode(tables)).hexdigest()

@@ -1,4 +1,4 @@
-"""All that an inspection may know of the machine, and two ways to answer its questions about files."""
+"""What an inspection may know about the machine. Files are read from the disk, or from a recording."""
 
 import re
 import stat
@@ -22,15 +22,18 @@ _SECRET = re.compile(
 
 
 class File(Struct, frozen=True, omit_defaults=True):
-    """What stood at a path. Only a `text` file has contents; a `present` one was not asked to be opened."""
+    """What was found at a path.
+
+    Only a file in the state `text` has its contents here. `present` means that they were not asked for.
+    """
 
     path: str
     state: Literal["text", "present", "empty", "folder", "absent", "too_large", "secret", "unreadable"]
     text: str = ""
 
 
-# Takes a path, and whether the contents are wanted.
-Reader = Callable[[str, bool], File]
+# Looks up a file, given its path and whether its contents are wanted.
+FileReader = Callable[[str, bool], File]
 
 
 class Surroundings(Struct, frozen=True):
@@ -38,7 +41,7 @@ class Surroundings(Struct, frozen=True):
     temp: tuple[str, ...]
     wakeledger_home: str
     platform: str
-    read: Reader
+    read: FileReader
 
     @classmethod
     def here(cls, wakeledger_home: Path) -> "Surroundings":
@@ -56,7 +59,7 @@ def read_disk(path: str, contents: bool) -> File:
         status = Path(path).stat()
         if stat.S_ISDIR(status.st_mode):
             return File(path, "folder")
-        # Pipes, devices and /proc have no size either, and reading them could hang.
+        # Pipes, devices and files in /proc also have size 0. Reading them could hang, so they count as empty.
         if not status.st_size:
             return File(path, "empty")
         if not contents:
@@ -77,8 +80,8 @@ class NotRecorded(LookupError):
     """The inspection asked for a file that the recorded one never read. The argument is its path."""
 
 
-def read_recording(files: Iterable[File]) -> Reader:
-    """Answer as the disk did when these files were listed by an inspection."""
+def read_recording(files: Iterable[File]) -> FileReader:
+    """A file reader that answers from the files that an earlier inspection recorded, without the disk."""
     recorded = {file.path: file for file in files}
 
     def read(path: str, contents: bool) -> File:

@@ -1,6 +1,7 @@
-"""Walks a script as its shell would, running nothing, and lists the calls that it would make.
+"""Tracing: walking a script as its shell would, to list the calls that it would make. Nothing is run.
 
-Every step returns the text that it would print, so that pipes and substitutions carry what can be known.
+Each method that walks part of a script returns the text that the part would print, so that pipes and
+substitutions pass on whatever can be known.
 """
 
 import re
@@ -22,18 +23,19 @@ from commands.gate.shell.wrappers import unwrap
 
 Handler = Callable[["Trace", Call], str | None]
 HANDLERS: dict[str, Handler] = {}
-# The handlers for a file run by its path, and for an unknown program given `--`. No program has these names.
+# Keys in HANDLERS for a file run by its path, and for an unknown program given `--`. No real program can have
+# these names.
 ANY_SCRIPT, ANY_LAUNCHER = "/script", "/launcher"
 
 _PARSERS: dict[Shell, type[tree.Parser]] = {"bash": Bash, "pwsh": PowerShell, "cmd": Cmd}
 # Work is counted in characters handled, so that the same command always stops at the same point.
 BUDGET = 16 * MAX_BYTES
 _STEP = 20
-# Installed programs are judged by name, and not read.
+# Installed programs are checked by their names. Their files are not read.
 _INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.?venv/(bin|Scripts))/|\.exe$")
 _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat|cmd)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
-# After `--` these take names or text, not a command.
+# After `--` these programs take file names or text, not a command.
 _TAKES_DATA = re.compile(
     "wakeledger|man|wc|stat|file|diff|less|chmod|chown|shred|ag|ack|logger|cargo|go|dotnet|pytest|jest|vitest"
 )
@@ -42,7 +44,7 @@ _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "
 
 
 def handles(programs: str) -> Callable[[Handler], Handler]:
-    """Register what these programs do. A handler returns their output, or None if it is unknown."""
+    """Register a handler that traces these programs. It returns their output, or None if that is unknown."""
 
     def register(handler: Handler) -> Handler:
         HANDLERS.update(dict.fromkeys(programs.split(), handler))
@@ -52,18 +54,21 @@ def handles(programs: str) -> Callable[[Handler], Handler]:
 
 
 class Trace:
+    """The calls and effects found so far in one command, and the budget of work that is left."""
+
     def __init__(self, workspace: Workspace, budget: int) -> None:
         self.workspace = workspace
         self.calls: list[Call] = []
-        # False once something was assumed or left unread: then nothing is proved about the command.
+        # False once something was assumed or left unread. The command cannot then be proved harmless.
         self.certain = True
-        # Most likely the project's own programs: those run by a path, as a module or by a package manager.
+        # Programs that are most likely the project's own: run by path, as a module or by a package manager.
         self.local: set[str] = set()
         self._budget = budget
         self._depth = -1
         self._running: list[object] = []
 
     def spend(self, characters: int) -> None:
+        """Count work against the budget, and raise `TooLarge` once the budget is used up."""
         self._budget -= characters + _STEP
         if self._budget < 0:
             raise TooLarge
@@ -81,13 +86,15 @@ class Trace:
         self._depth -= 1
 
     def effect(self, origin: Call, name: str, *args: str) -> None:
+        """Record an effect, such as `@delete`, that the call `origin` would have."""
         self.spend(sum(map(len, args)) + 8 * _STEP)
         self.calls.append(Call(name, args, origin.scope, None, origin.origin))
 
     def read(self, call: Call, name: str, opens: bool = True) -> str:
-        """The text of a file, as far as it can be known. `-` is the call's input.
+        """The text of a file, as far as it can be known. `-` is the call's standard input.
 
-        Files are opened only to be run. For others the text is a token, which `opened` exchanges if need be.
+        A file on disk is opened only if its text would be run. With `opens=False` the result is a
+        placeholder, which `opened` replaces with the contents if they turn out to be needed.
         """
         if name in ("-", "/dev/stdin"):
             text = UNKNOWN if call.stdin is None else call.stdin
@@ -115,7 +122,7 @@ class Trace:
         path = call.resolve(name)
         if recursive and not call.scope.remote and self.workspace.is_generated(path):
             self.certain = False
-        elif name and not self.workspace.is_own(path):
+        elif name and not self.workspace.is_made_by_command(path):
             recursive = recursive and (call.scope.remote or not self.workspace.is_file(path))
             self.effect(call, "@delete", *["-r"] * recursive, *["--typed"] * (not call.scope.script), path)
 
@@ -136,7 +143,7 @@ class Trace:
             return "".join([self._node(node, scope, stdin) for node in body])
 
     def run(self, argv: Sequence[str], scope: Scope, stdin: str | None = None) -> str:
-        """Run a command whose words are expanded."""
+        """Trace a command whose words are already expanded, and return what it would print."""
         self.spend(sum(map(len, argv)) + len(argv) + len(scope.cwd) // 4)
         if not argv:
             return ""
@@ -255,9 +262,9 @@ class Trace:
     def _output(self, redirects: list[tree.Redirect], origin: Call, expander: Expander, output: str) -> str:
         for redirect in redirects:
             if redirect.operator in (">", ">>"):
-                text, output = (output, "") if redirect.printed else (UNKNOWN, output)
+                text, output = (output, "") if redirect.is_stdout else (UNKNOWN, output)
                 if origin.program not in _PRINTERS:
-                    # Any other command may print more than was foreseen.
+                    # Any other program may print more than its handler predicts.
                     text += "\n" + UNKNOWN
                 for name in expander.fields([redirect.target]):
                     # The shell empties the file before the command gets to read it.

@@ -1,20 +1,20 @@
-"""The files as a command would find them: those on disk, under those that it has written so far."""
+"""The files as a command would find them: what is on disk, overlaid with what it has written so far."""
 
 import re
 from collections.abc import Callable
 
 from commands.gate.shell.places import DISPOSABLE, UNKNOWN, Places
-from commands.gate.shell.surroundings import File, Reader
+from commands.gate.shell.surroundings import File, FileReader
 from commands.gate.shell.syntax.tree import TooLarge
 
-UNOPENED = re.compile(f"{UNKNOWN}\ufdd4([0-9]{{1,9}})\ufdd4")
+_PLACEHOLDER = re.compile(f"{UNKNOWN}\ufdd4([0-9]{{1,9}})\ufdd4")
 _EXTENSION = re.compile(r"[^/]\.[a-z]{2,4}$")
 _GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
 _MAX_FILES = 500
 
 
 class Workspace:
-    def __init__(self, reader: Reader, places: Places) -> None:
+    def __init__(self, reader: FileReader, places: Places) -> None:
         self.places = places
         self.asked: dict[str, File] = {}
         # Paths that the command makes, and paths that it has copied or moved elsewhere.
@@ -25,26 +25,30 @@ class Workspace:
         self._unopened: list[str] = []
 
     def text(self, path: str, remote: bool) -> str:
-        """What the command wrote there, or else a token, so that `cat notes.txt` puts no notes in the log."""
+        """The text that the command wrote to a path, or else a placeholder for the file on disk.
+
+        Files that an inspection opens are recorded in the log. The placeholder puts off opening one until its
+        text is needed, so that `cat notes.txt` puts no notes in the log.
+        """
         if path in self._written:
             return self._written[path]
         if path.lower().endswith("/nul"):
             return ""
-        if remote or self.places.in_gate(path) is not None:
+        if remote or self.places.inside_wakeledger_home(path) is not None:
             return UNKNOWN
         self._unopened.append(path)
         return f"{UNKNOWN}\ufdd4{len(self._unopened) - 1}\ufdd4"
 
     def opened(self, text: str, spend: Callable[[int], None]) -> str:
-        """Put the contents of files in place of their tokens."""
+        """Replace each placeholder in the text with the contents of its file."""
 
-        def contents(token: re.Match[str]) -> str:
-            paths = self._unopened[int(token[1]) : int(token[1]) + 1]
+        def contents(placeholder: re.Match[str]) -> str:
+            paths = self._unopened[int(placeholder[1]) : int(placeholder[1]) + 1]
             file = self._ask(paths[0], contents=True) if paths else File("", "absent")
             spend(len(file.text))
             return file.text if file.state in ("text", "empty") else UNKNOWN
 
-        return UNOPENED.sub(contents, text)
+        return _PLACEHOLDER.sub(contents, text)
 
     def state(self, path: str) -> str:
         return self._ask(path, contents=False).state
@@ -65,14 +69,14 @@ class Workspace:
         return self.state(path) != "folder"
 
     def is_generated(self, path: str) -> bool:
-        """Whether a folder in the project holds a mark that tools leave in what they can make again."""
+        """Whether a project folder holds a marker of generated output, such as `pyvenv.cfg`."""
         return (
             self.places.kinds(path) == {"project"}
             and self.state(path) == "folder"
             and any(self.state(f"{path}/{mark}") == "present" for mark in _GENERATED)
         )
 
-    def is_own(self, path: str) -> bool:
+    def is_made_by_command(self, path: str) -> bool:
         """Whether the path exists only because the command made it."""
         return path in self.made and "project" in self.places.kinds(path) and self.state(path) == "absent"
 
@@ -83,6 +87,7 @@ class Workspace:
         return len(text)
 
     def pipe(self, text: str) -> str:
+        """Store the output of a process substitution, `<(...)`, and return the path that names it."""
         path = f"/dev/fd/{len(self._written)}"
         self._written[path] = text
         return path

@@ -1,4 +1,4 @@
-"""Sees through programs such as `sudo` and `timeout`, which run the rest of their arguments."""
+"""Violation the command inside wrappers such as `sudo` and `timeout`, which run their other arguments."""
 
 import re
 from collections import deque
@@ -8,7 +8,9 @@ from commands.gate.shell.calls import VALUES, WRAPPERS, Scope, program_name
 from commands.gate.shell.places import UNKNOWN, resolve
 
 _ENVIRONMENT = re.compile(r"\w+=")
+# Wrappers with no effect of their own, so that a harmless command inside them stays harmless.
 _PLAIN = {"command", "builtin", "env", "nice", "timeout", "stdbuf"}
+# Options whose value is the directory that the command runs in.
 _DIRECTORY = {
     ("env", "-C"),
     ("env", "--chdir"),
@@ -16,26 +18,26 @@ _DIRECTORY = {
     ("sudo", "--chdir"),
     ("uv run", "--directory"),
 }
-# With these options a wrapper does something else, and is judged as itself.
-_OTHERWISE = {("command", "-v"), ("command", "-V"), ("sudo", "-l"), ("sudo", "-e")}
-# With these, what follows is a command line.
+# With these options a wrapper runs no command, so the rules check the wrapper itself.
+_NOT_WRAPPING = {("command", "-v"), ("command", "-V"), ("sudo", "-l"), ("sudo", "-e")}
+# After these options, the remaining arguments are a shell command line.
 _AS_SHELL = {("env", "-S"), ("env", "--split-string"), ("npx", "-c"), ("npm exec", "-c")}
-# Given no command, these start a shell, which reads its input.
+# Given no command, these wrappers start a shell, which runs its standard input.
 _OPEN_SHELL = {"sudo", "doas", "chroot", "nsenter", "unshare"}
 
 
 def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, bool]:
-    """The command inside, its scope, and whether the wrappers have no effect of their own."""
+    """The command inside any wrappers, its scope, and whether the wrappers have no effect of their own."""
     words, scope, plain = deque(argv), outer, True
     while len(words) > 1:
         if words[0] == UNKNOWN:
-            # Most likely `$SUDO` or the like, which may also be empty.
+            # An unknown first word is most likely a variable such as `$SUDO`, which may also be empty.
             words.popleft()
             plain = False
             continue
         name = program_name(words[0])
         wrapper = f"{name} {words[1]}" if f"{name} {words[1]}" in WRAPPERS else name
-        if wrapper not in WRAPPERS or (wrapper, words[1]) in _OTHERWISE:
+        if wrapper not in WRAPPERS or (wrapper, words[1]) in _NOT_WRAPPING:
             break
         plain &= words[0] in _PLAIN
         for _ in wrapper.split():

@@ -1,4 +1,4 @@
-"""What particular programs do with their arguments. Importing a module here registers its handlers."""
+"""Handlers that trace what particular programs do. Importing a module here registers its handlers."""
 
 from commands.gate.shell.programs import databases, files, interpreters, launchers, printing, state, tasks
 

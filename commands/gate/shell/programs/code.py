@@ -1,4 +1,4 @@
-"""What calls in Python, JavaScript, Ruby, Perl and PHP do to files, shells and databases."""
+"""Tracing what calls in Python, JavaScript, Ruby, Perl and PHP do to files, shells and databases."""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ _CHANGES = _names("""
 _FETCHES = _names("urlopen fetch requests.get httpx.get axios.get")
 _SENDS = _names("post put patch sendmail send_message upload_file put_object")
 _JOINS = _names("path purepath path.join path.resolve file.join joinpath join resolve")
-_KEEPS = _names("""
+_RETURNS_INPUT = _names("""
     str string abspath realpath normpath absolute expand_path expanduser expandvars text read decode strip
     trim tostring sorted list split
 """)
@@ -64,7 +64,7 @@ _SQL = re.compile(
 
 
 def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
-    """Every call in the text counts as made, whichever function or branch it is in."""
+    """Trace a program's source. Every call in it counts as made, whichever function or branch it is in."""
     trace.spend(8 * len(text))
     trace.certain = False
     scope.shell = "bash"
@@ -74,8 +74,8 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
     invocations = scan(language, text, known, partial(_evaluate, scope), trace.spend)
     imported = dict(_imports(text))
     databases = [call.subject[0] for call in invocations if call.names & {"sqlite3.connect", "database"}]
-    # Tables that live in memory or in a temporary file are nobody's data.
-    stores = not _IN_MEMORY.search(text) and not (
+    # Tables in memory or in a temporary file hold nothing worth protecting.
+    has_real_data = not _IN_MEMORY.search(text) and not (
         databases
         and all(trace.workspace.places.kinds(resolve(path, scope.cwd)) & DISPOSABLE for path in databases)
     )
@@ -84,12 +84,12 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
         invocation.name = imported.get(invocation.name, invocation.name)
         if invocation.name == ".remove" and before.name in ("require", "__import__"):
             invocation.name = "fs.remove"
-        if stores and _wipes_store(before, invocation):
+        if has_real_data and _wipes_store(before, invocation):
             trace.effect(Call(invocation.name, [], scope, None), "@wipe-store")
-        _invoke(trace, scope, invocation, stores)
+        _invoke(trace, scope, invocation, has_real_data)
         if "main" in invocation.names and imports_gate:
             trace.run(["wakeledger", *(word for words in invocation.arguments for word in words)], scope)
-    if stores and "mongo" in text.lower():
+    if has_real_data and "mongo" in text.lower():
         run_mongo(trace, Call(language, [], scope, None), text)
 
 
@@ -102,16 +102,16 @@ def _imports(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _wipes_store(before: Invocation, invocation: Invocation) -> bool:
-    """Calls of ORMs and cloud SDKs that remove a whole table, bucket or machine."""
+    """Whether a call of an ORM or a cloud SDK removes a whole table, bucket or machine."""
     if invocation.name == ".delete":
         return "objects.all" in before.names
     if invocation.names & {"deletemany", "delete_all", "destroy_all"}:
-        # Chained to another call, it has most likely been narrowed by it.
+        # A delete that is chained to another call has most likely been filtered by that call.
         return not (invocation.arguments or invocation.name.startswith("."))
     return bool(invocation.names & _WIPES) or (invocation.name == ".truncate" and "table" in before.names)
 
 
-def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) -> None:
+def _invoke(trace: Trace, scope: Scope, invocation: Invocation, has_real_data: bool) -> None:
     names, arguments = invocation.names, invocation.arguments
     first = arguments[0] if arguments else [UNKNOWN]
     call = Call(invocation.name, first[:8], scope, None)
@@ -122,8 +122,9 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
         for path in paths if recursive or "rmdir" not in names else ():
             trace.delete(call, path, recursive)
     elif names & _QUERIES and _SQL.match(first[0]) and not first[0].startswith("truncate -"):
-        for query in first if stores else ():
-            # A migration holds drops that most runs never reach. They must not bar it for good.
+        for query in first if has_real_data else ():
+            # A migration file holds drops that most runs never reach. `--unreached` makes them escalate,
+            # where a hard rule would block the file for good.
             run_sql(trace, call, query, *["--unreached"] * bool(scope.script))
     elif names & {"eval", "exec"} and DOWNLOAD in first[0]:
         trace.effect(call, "@run-download")
@@ -140,13 +141,14 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, stores: bool) ->
 
 
 def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:
-    # `run(line)`, `run([program, ...])`, `spawn(program, [...])` or `bash({command})`.
+    # The forms are `run(line)`, `run([program, ...])`, `spawn(program, [...])` and `bash({command})`.
     first, second, *_ = [*invocation.arguments, [UNKNOWN], [UNKNOWN]]
     argv = invocation.named.get("command") or (first if second == [UNKNOWN] else first + second)
     if invocation.name.endswith("system") and invocation.arguments:
         argv = [word for argument in invocation.arguments for word in argument]
     scope = call.scope.child(cwd=call.resolve(invocation.named.get("cwd", ["."])[0]))
-    # Any method may be called `run` or `exec`, so text that is no command line is no cause for alarm.
+    # Any method may be named `run` or `exec`, so its text need not be a command line. Marking the scope as a
+    # script keeps a syntax error in that text from stopping the command.
     scope.script = scope.script or UNKNOWN
     if len(argv) == 1 or " " in argv[0]:
         argv = ["sh", "-c", "\n".join(argv)]
@@ -154,7 +156,7 @@ def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:
 
 
 def _open(trace: Trace, call: Call, names: set[str], paths: list[str], detail: str) -> None:
-    """`detail` is the mode, or the text to write."""
+    """Trace a call that reads or writes files. `detail` is the mode of `open`, or the text to write."""
     for path in paths:
         if names & _WRITES:
             trace.write(call, path, detail + UNKNOWN if detail else "")
@@ -167,7 +169,7 @@ def _open(trace: Trace, call: Call, names: set[str], paths: list[str], detail: s
 
 
 def _evaluate(scope: Scope, invocation: Invocation) -> Value:
-    """The value of the calls that paths and command lines are usually built with."""
+    """The value that a call returns, for the functions that usually build paths and command lines."""
     names, subject, home = invocation.names, invocation.subject, scope.variables["HOME"]
     given = [invocation.receiver] * (invocation.receiver != [UNKNOWN]) + invocation.arguments
     if names & _FETCHES:
@@ -193,6 +195,6 @@ def _evaluate(scope: Scope, invocation: Invocation) -> Value:
         return joined(given, "/")
     if "split" in names:
         return subject[0].split() or [""]
-    if names & _KEEPS:
+    if names & _RETURNS_INPUT:
         return [home + path[1:] if path.startswith("~") else path for path in subject]
     return [UNKNOWN]

@@ -7,7 +7,7 @@ from commands.gate.shell.places import DISPOSABLE
 from commands.gate.shell.syntax.sql import clauses, statements
 from commands.gate.shell.trace import Trace, handles
 
-# By client: the options that give statements, and those that name a file of them.
+# For each client: the options whose value is SQL, and the options that name a file of SQL.
 _CLIENTS = {
     "psql": ("-c --command", "-f --file"),
     "mysql": ("-e --execute", ""),
@@ -72,7 +72,7 @@ def run_sql(trace: Trace, call: Call, text: str, *options: str) -> None:
     trace.spend(4 * len(text))
     script = [words for words in statements(text, mysql=call.program == "mysql") if words]
     verbs = [words[0] for words in script]
-    rehearsal = verbs[:1] in (["begin"], ["start"]) and verbs[-1] == "rollback" and "commit" not in verbs
+    rolled_back = verbs[:1] in (["begin"], ["start"]) and verbs[-1] == "rollback" and "commit" not in verbs
     scratch = {words[3] for words in script if len(words) > 3 and " ".join(words[:3]) in _TEMPORARY}
     for words in script:
         if words[0] in ("drop", "truncate") and words[-1] in scratch and _ONE_TABLE.issuperset(words[1:-1]):
@@ -85,8 +85,9 @@ def run_sql(trace: Trace, call: Call, text: str, *options: str) -> None:
         elif found := _SHELL_ESCAPE.match(words[0]):
             trace.run(["sh", "-c", found[1]], call.scope)
         for clause in clauses(words):
-            # Not every database can roll back a change of schema.
-            if not (rehearsal and clause.words[0] in ("delete", "update")):
+            # A delete or update that is rolled back is ignored. A schema change still counts, because not
+            # every database can roll one back.
+            if not (rolled_back and clause.words[0] in ("delete", "update")):
                 trace.effect(call, "@sql", *clause.words, *["--where"] * clause.narrowed, *options)
 
 

@@ -1,4 +1,7 @@
-"""Programs that delete, move, write or list files. One set of rules judges the effects of them all."""
+"""Programs that delete, move, write or list files.
+
+Each handler records effects such as `@delete` and `@write`, so that one set of rules covers every program.
+"""
 
 import posixpath
 from collections.abc import Sequence
@@ -7,13 +10,13 @@ from commands.gate.shell.calls import Call
 from commands.gate.shell.places import DISPOSABLE, UNKNOWN
 from commands.gate.shell.trace import Trace, handles
 
-_NOISE = ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom")
+_FILLER_DEVICES = ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom")
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 
 
 def _targets(call: Call) -> list[str]:
-    """A cmdlet takes its paths by name, by position or from the pipe."""
+    """The paths that a call acts on. A cmdlet takes them by name, by position or from the pipe."""
     piped = call.stdin.splitlines() if call.stdin and "-" in call.program else []
     return call.values("-path", "-literalpath", "-filepath") + call.operands or piped
 
@@ -58,7 +61,7 @@ def copy(trace: Trace, call: Call) -> str:
         else:
             trace.effect(call, "@move", source)
         path = f"{target}/{posixpath.basename(source)}" if is_folder else target
-        # A new version or a backup takes the place of its original. Any other file wipes it out.
+        # Replacing a file with its new version or its backup is normal. An unrelated file destroys it.
         stem = posixpath.basename(path).rpartition(".")[0]
         related = source in workspace.made or stem in posixpath.basename(source)
         unrelated = not (keeps or related or workspace.places.kinds(source) & DISPOSABLE)
@@ -96,7 +99,7 @@ def truncate(trace: Trace, call: Call) -> str:
 @handles("dd dcfldd")
 def dd(trace: Trace, call: Call) -> None:
     given = dict(operand.partition("=")[::2] for operand in call.operands)
-    text = "" if given.get("if") in _NOISE else trace.read(call, given.get("if", "-"), opens=False)
+    text = "" if given.get("if") in _FILLER_DEVICES else trace.read(call, given.get("if", "-"), opens=False)
     if "of" in given:
         trace.write(call, given["of"], text, append="append" in given.get("oflag", ""))
 
@@ -111,14 +114,14 @@ def sed(trace: Trace, call: Call) -> None:
 
 @handles("ssh-keygen")
 def generate_key(trace: Trace, call: Call) -> None:
-    """It asks before it replaces a key, unless an answer is piped in."""
+    """ssh-keygen asks before it replaces a key, so the call counts as a write only if input is piped in."""
     for name in call.values("-f") if call.has("-t") and call.stdin else ():
         trace.write(call, name)
 
 
 @handles("crontab")
 def crontab(trace: Trace, call: Call) -> None:
-    """A table that is known in full has kept nothing of the old one."""
+    """Piped input that is known in full cannot include `crontab -l`, so it replaces every existing job."""
     if call.operands in ([], ["-"]) and call.stdin is not None and UNKNOWN not in call.stdin:
         trace.effect(call, "@crontab-replace")
 
@@ -157,7 +160,7 @@ def list_folder(trace: Trace, call: Call) -> str:
 
 @handles("find")
 def find(trace: Trace, call: Call) -> str:
-    """Prints a glob for what it would find."""
+    """Trace the actions of `find`. The output is a glob that stands for the files it would find."""
     args = [arg for arg in call.args if arg not in ("-H", "-L", "-P")]
     start = next((i for i, arg in enumerate(args) if arg.startswith("-") or arg in "(!"), len(args))
     tests, commands = _split_actions(args[start:])
@@ -191,7 +194,7 @@ def _split_actions(args: Sequence[str]) -> tuple[list[str], list[list[str]]]:
 
 
 def _globs(tests: list[str]) -> list[str]:
-    """The name that each alternative of the expression asks for."""
+    """The name pattern that each `-o` alternative of a `find` expression asks for."""
     globs = ["?*"]
     for before, test, value in zip(["", *tests], tests, [*tests[1:], ""], strict=False):
         if test in _NAMES and before not in ("!", "-not") and value != "*":

@@ -11,7 +11,7 @@ from commands.gate.shell.programs.databases import run_sql
 from commands.gate.shell.trace import ANY_SCRIPT, HANDLERS, Trace, handles
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
-# In the middle of a statement, a downloaded value is only an argument.
+# Downloaded text counts as code only at the start of a statement. Elsewhere it is just an argument.
 _DOWNLOADED_CODE = re.compile(rf"(?:^|[;\n])[ \t]*+{DOWNLOAD}")
 _BY_EXTENSION = {
     extension: program
@@ -51,7 +51,7 @@ def interpret(trace: Trace, call: Call, language: str, text: str, scope: Scope, 
 
 
 def run_file(trace: Trace, call: Call, language: str, argv: Sequence[str], scope: Scope | None = None) -> str:
-    """Run the file that `argv` names first, or the call's input if it names none."""
+    """Trace the file named by `argv[0]`, or the call's standard input if `argv` is empty."""
     name = argv[0] if argv else "-"
     if name.startswith(("https://", "http://")):
         return interpret(trace, call, language, DOWNLOAD, call.scope, None)
@@ -154,7 +154,7 @@ def interpreter(trace: Trace, call: Call) -> str:
     if call.operands and call.operands[0].removesuffix("/__main__.py").endswith("commands/cli"):
         return trace.run(["wakeledger", *call.rest(1)], call.scope)
     if call.operands[:1] in (["manage.py"], ["./manage.py"], ["setup.py"], ["artisan"], ["bin/console"]):
-        # Frameworks' entry points are judged as programs, by their subcommands.
+        # A framework's entry point is checked like a program, by its subcommands.
         trace.run([program_name(call.operands[0]), *call.rest(1)], call.scope, call.stdin)
     argv = call.rest()
     if call.program == "node" and argv and "." not in argv[0][1:] and trace.read(call, argv[0]) == UNKNOWN:

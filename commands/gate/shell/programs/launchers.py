@@ -21,12 +21,12 @@ def _launch(trace: Trace, argv: Sequence[str], scope: Scope, stdin: str | None =
 
 
 def _shell(trace: Trace, words: Sequence[str], scope: Scope, stdin: str | None = None) -> str:
-    """Hand words to a shell as one command line. With none, the shell reads its input."""
+    """Trace words as one shell command line. With no words, the shell runs its standard input."""
     return trace.run(["sh", "-c", " ".join(words)] if words else ["sh"], scope, stdin)
 
 
 def _remote(call: Call, cwd: str = "") -> Scope:
-    """The other machine may be this one, so it is taken to be laid out alike."""
+    """A scope on another machine. That may really be this machine, so it is given the same home folder."""
     home = call.scope.variables["HOME"]
     variables = ChainMap({"HOME": home})
     return Scope("bash", resolve(cwd, home), variables, ChainMap(), script=call.scope.script, remote=True)
@@ -34,7 +34,7 @@ def _remote(call: Call, cwd: str = "") -> Scope:
 
 @handles(ANY_LAUNCHER)
 def after_dashes(trace: Trace, call: Call) -> None:
-    """Programs that we don't know often run what follows `--`."""
+    """Trace what follows `--` as a command, since programs that the rules don't know often run it."""
     _launch(trace, call.args[call.args.index("--") + 1 :], call.scope.child(), call.stdin)
 
 
@@ -43,7 +43,7 @@ def xargs(trace: Trace, call: Call) -> str:
     command = call.rest() or ["echo"]
     own = call.before()
     text = trace.read(own, "".join(own.values("-a", "--arg-file")[:1]) or "-")
-    # What cannot be foreseen here is many things, of which any might matter.
+    # Unknown input stands for many files, any of which might matter.
     text = text.replace(ITEM, "\n").strip()
     items = [f"./**/{UNKNOWN}"] if text == UNKNOWN else text.splitlines()
     trace.certain = False
@@ -87,7 +87,7 @@ def run_option(trace: Trace, call: Call) -> str:
 
 @handles("tmux screen")
 def multiplexer(trace: Trace, call: Call) -> None:
-    """The command comes last, after the subcommand and the names of sessions and windows."""
+    """Trace the command that tmux or screen runs, which follows the subcommand and any session name."""
     named = {"-s", "-t", "-n", "-c", "-S", "-dmS", "-X", "-p"}
     words = [
         (position, word)
@@ -183,7 +183,7 @@ def wsl(trace: Trace, call: Call) -> str | None:
 
 @handles("start-process start")
 def start_process(trace: Trace, call: Call) -> None:
-    """Everything but its own parameters goes on one command line."""
+    """Trace the launched command, which is every argument but the launcher's own parameters."""
     own = {name for name in call.options if _START_PARAMETER.match(name)}
     values = set(call.values(*own - {"-filepath", "-argumentlist", "-args"}))
     words = [word for word in call.args if word.lower() not in own and word not in values]
@@ -216,7 +216,7 @@ def git(trace: Trace, call: Call) -> str | None:
             return _shell(trace, [meaning[1:] if meaning.startswith("!") else f"git {meaning}", *rest], scope)
     match call.operands:
         case ["checkout", *names] if not scope.remote:
-            # A branch, or a file whose changes would go? Only the disk can tell.
+            # The name may be a branch, or a file whose changes would be lost. Only the disk can tell.
             for path in (resolve(name, scope.cwd) for name in names[:8]):
                 if trace.workspace.state(path) not in ("absent", "unreadable"):
                     trace.effect(call, "@checkout", *call.options, path)

@@ -1,4 +1,4 @@
-"""Programs whose output can be foreseen, and may become a path or a command further on."""
+"""Programs whose output can be predicted. A later command may use that output as a path or as code."""
 
 import base64
 import posixpath
@@ -55,13 +55,14 @@ def filter_lines(trace: Trace, call: Call) -> str | None:
     if call.program == "sort":
         for name in call.values("-o", "--output"):
             trace.write(call, name, append=name in call.operands)
-    # Some of the input comes out. That is enough to stop a command on, and proves nothing.
+    # A filter prints some of its input. Assuming all of it is enough to stop a command, though not to prove
+    # one harmless.
     return call.stdin and call.stdin.rstrip("\n") + "\n"
 
 
 @handles("where-object")
 def where(trace: Trace, call: Call) -> str | None:
-    """A single test for equality narrows a listing to that name."""
+    """Narrow a listing to one name, if the filter is a single `-eq` or `-like` test."""
     names = call.values("-eq", "-like")
     if call.stdin and len(names) == len(call.options) == 1 and len(names[0]) < 100:
         return call.stdin.replace("?*", names[0])
@@ -85,7 +86,7 @@ def working_directory(trace: Trace, call: Call) -> str:
 
 @handles("which pgrep pidof command get-command realpath readlink resolve-path get-item")
 def locate(trace: Trace, call: Call) -> str:
-    """What these print stands for the thing that they were asked about."""
+    """These programs print a path or a process id. The name that they were asked about stands in for it."""
     return "\n".join(call.values("-path", "-literalpath") + call.operands)
 
 

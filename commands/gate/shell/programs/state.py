@@ -64,7 +64,7 @@ def alias(trace: Trace, call: Call) -> str:
 
 @handles("@parameter")
 def bind_parameter(trace: Trace, call: Call) -> str:
-    """A parameter of PowerShell gets its value by name, by position or by default."""
+    """Give a PowerShell parameter its value: by name, by position or from its default."""
     name, position, *default = call.args if len(call.args) > 1 else ("", "")
     given = call.scope.arguments or ()
     trace.spend(len(given))

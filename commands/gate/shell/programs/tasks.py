@@ -1,4 +1,4 @@
-"""Task runners: the scripts of package.json and its kin, and the recipes of a Makefile or justfile."""
+"""Task runners: the scripts in package.json and similar files, and the recipes of a Makefile or justfile."""
 
 import posixpath
 import shlex
@@ -24,7 +24,10 @@ _RECIPE_FILES = {
 
 
 def _package_folder(trace: Trace, call: Call) -> str:
-    """A workspace is given by its path, or by a name that is usually its folder's."""
+    """The folder of the package that a call selects.
+
+    A workspace is selected by its path, or by its name, which is usually also the name of its folder.
+    """
     for name in call.values("-w", "--workspace", "--filter", "-F")[:1]:
         for folder in (name, *(f"{parent}/{name.rpartition('/')[2]}" for parent in ("packages", "apps"))):
             if trace.read(call, f"{folder}/package.json") != UNKNOWN:
@@ -77,7 +80,7 @@ def package_manager(trace: Trace, call: Call) -> None:
 
 
 def _run_unlisted(trace: Trace, call: Call, argv: Sequence[str]) -> None:
-    """A name that is no script is a file, or the program of an installed package."""
+    """Trace a name that is not a script in the manifest: it is a file, or an installed package's program."""
     if call.program in ("bun", "deno") and "." in argv[0]:
         run_file(trace, call, "node", argv)
     elif call.program in ("pnpm", "yarn", "bun"):

@@ -18,7 +18,7 @@ from commands.gate.shell.syntax.tree import (
 )
 
 _BLANK = re.compile(r"(?:[ \t\r]+|\\\r?\n)*+(?:#[^\n]*)?")
-# The words that only divide a compound command count as separators.
+# Keywords such as `then` and `do` only divide a compound command, so they count as separators.
 _SEPARATOR = re.compile(rf"&&|\|\||;(?![;&])|&(?!>)|(?:then|else|elif|do|!){END}")
 _PREFIX = re.compile(rf"coproc{END}|time(?: -p)? +(?=[^-\s])")
 _OPENER = re.compile(rf"(?:if|while|until|for|select|case|\{{|\[\[){END}|\(")
@@ -69,8 +69,8 @@ class Bash(WordParser):
             with self.nested():
                 body = self.command()
             return Function(found[1] or found[2], body.body if isinstance(body, Group) else [body])
-        if sum_ := self.arithmetic():
-            group = Group([Command([["let"], [sum_]])])
+        if expression := self.arithmetic():
+            group = Group([Command([["let"], [expression]])])
         elif opener := self.take(_OPENER):
             group = self.compound(opener[0])
         else:
@@ -98,11 +98,11 @@ class Bash(WordParser):
 
     def loop(self) -> Loop:
         self.take(_BLANK)
-        if sum_ := self.arithmetic():
-            return Loop("", [[sum_]], self.enclosed("done"))
+        if expression := self.arithmetic():
+            return Loop("", [[expression]], self.enclosed("done"))
         name = self.spelling()
         self.skip_lines()
-        values = self.words() if self.take(_IN) else [self.within('"$@"').word()]
+        values = self.words() if self.take(_IN) else [self.parser_for('"$@"').word()]
         return Loop(name, values, self.enclosed("done"))
 
     def case(self) -> Case:
@@ -117,12 +117,12 @@ class Bash(WordParser):
             while self.skip("|"):
                 patterns += self.words()
             if not self.skip(")"):
-                self.stumble()
+                self.skip_error()
             with self.nested():
                 case.arms.append((patterns, self.statements()))
             if self.skip(";;&") or self.skip(";&"):
-                # It falls through, so the subject no longer tells which arms run.
-                case.subject += self.within("$?").word()
+                # This arm falls through, so the subject is made unknown, and every arm counts as run.
+                case.subject += self.parser_for("$?").word()
             self.skip(";;")
             self.skip_lines()
         self.expect("esac")
@@ -134,7 +134,7 @@ class Bash(WordParser):
             if word := self.word():
                 command.words.append(word)
             elif not self.take(_TEST_OPERATOR):
-                self.stumble()
+                self.skip_error()
                 break
         return command
 
@@ -157,7 +157,7 @@ class Bash(WordParser):
 
     def assignment(self, found: re.Match[str]) -> Assignment:
         name, index, adds = found.groups()
-        earlier = self.within(f'"${name}"').word() if index or adds else []
+        earlier = self.parser_for(f'"${name}"').word() if index or adds else []
         if not self.skip("("):
             return Assignment(name, [earlier, self.word()] if index else [earlier + self.word()])
         values = [earlier] if earlier else []
@@ -193,7 +193,7 @@ class Bash(WordParser):
             return []
         if operator.startswith("<"):
             return [Redirect("<<" if operator == "<<<" else "<", target)]
-        return [Redirect(">>" if operator == ">>" else ">", target, printed=stream in ("", "1", "&"))]
+        return [Redirect(">>" if operator == ">>" else ">", target, is_stdout=stream in ("", "1", "&"))]
 
     def read_heredoc(self, body: Word, spelling: str, operator: str) -> None:
         delimiter = re.sub(r"""\\(.)|["']""", r"\1", spelling)
@@ -207,4 +207,4 @@ class Bash(WordParser):
                 break
             lines.append(line + "\n")
         text = "".join(lines)
-        body += self.within(text).interpolated() if delimiter == spelling else [text]
+        body += self.parser_for(text).interpolated() if delimiter == spelling else [text]

@@ -17,7 +17,7 @@ _BACKTICKED = re.compile(r"`((?:[^`\\]|\\.)*+)", re.DOTALL)
 _ESCAPED = re.compile(r"\\(?:\r?\n|(.?))", re.DOTALL)
 _NAME = re.compile(r"\$([A-Za-z_]\w*+|[\d@*#?$!-])", re.ASCII)
 _BRACED = re.compile(r"\$\{(\w++|[@*])?(?:\[[@*0]\])?(:?[-=?+]|%%?|##?)?")
-# By the character that ends it: a run of text in which only `$` and backticks are live.
+# Runs of literal text, keyed by the character that ends them. Only `$` and backticks start an expansion.
 _TEXT = {
     '"': re.compile(r'([^"`$\\]++)|\\\n|\\(["`$\\])|(\\)'),
     "}": re.compile(r"""([^}"'`$\\]++)|'([^'}]*+)'|\\(.?)|(')""", re.DOTALL),
@@ -25,7 +25,7 @@ _TEXT = {
 }
 _C_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{1,2})|u([\da-fA-F]{1,4})|(0?[0-7]{1,3})|(.))", re.DOTALL)
 _PARENTHESIS = re.compile(r"[()]")
-_LONGEST_SUM = 1000
+_LONGEST_ARITHMETIC = 1000
 
 
 def unescape(text: str) -> str:
@@ -41,7 +41,7 @@ def unescape(text: str) -> str:
 
 class WordParser(Parser):
     def word(self) -> Word:
-        """The next word; empty if none starts here."""
+        """Parse the next word. The result is empty if no word starts here."""
         word: Word = []
         if found := self.take(_OPTION_TILDE):
             word.append(found[1])
@@ -73,7 +73,7 @@ class WordParser(Parser):
         return [self.expansion(quoted=False)]
 
     def interpolated(self, closer: str = "") -> Word:
-        """Text up to `closer`, or to the end, in which variables and substitutions are live."""
+        """Parse text up to `closer`, or to the end, in which variables and substitutions are expanded."""
         word: Word = []
         while not (self.finished or (closer and self.text[self.at] == closer)):
             if found := self.take(_TEXT[closer]):
@@ -90,14 +90,14 @@ class WordParser(Parser):
             return Variable(found[1], quoted)
         if found := self.take(_BRACED):
             with self.nested():
-                operand = self.within("~").word() if self.skip("~") else []
+                operand = self.parser_for("~").word() if self.skip("~") else []
                 operand += self.interpolated("}")
             understood = found[1] and (found[2] or not operand)
             return Variable(found[1] if understood else "", quoted, found[2] or "", operand)
         if found := self.take(_BACKTICKED):
             self.expect("`")
             with self.nested():
-                return Substitution(self.within(re.sub(r"\\([`$\\])", r"\1", found[1])).script(), quoted)
+                return Substitution(self.parser_for(re.sub(r"\\([`$\\])", r"\1", found[1])).script(), quoted)
         character = self.text[self.at]
         self.at += 1
         if character != "$":
@@ -105,16 +105,18 @@ class WordParser(Parser):
         return self.arithmetic() or (Substitution(self.enclosed(")"), quoted) if self.skip("(") else "$")
 
     def arithmetic(self) -> Variable | None:
-        """`((...))`, unless its parentheses close apart: then it is a subshell in a subshell."""
+        """Parse `((...))`. Returns None if the parentheses close separately, as in nested subshells."""
         if not self.text.startswith("((", self.at):
             return None
         start, open_ = self.at + 2, 1
-        for found in _PARENTHESIS.finditer(self.text, start, start + _LONGEST_SUM):
+        for found in _PARENTHESIS.finditer(self.text, start, start + _LONGEST_ARITHMETIC):
             open_ += 1 if found[0] == "(" else -1
             if open_ == 0:
                 if not self.text.startswith("))", found.start()):
                     return None
                 self.at = found.end() + 1
                 with self.nested():
-                    return Variable("", operand=self.within(self.text[start : found.start()]).interpolated())
+                    return Variable(
+                        "", operand=self.parser_for(self.text[start : found.start()]).interpolated()
+                    )
         return None

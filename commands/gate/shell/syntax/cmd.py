@@ -1,4 +1,4 @@
-"""cmd.exe and its batch files."""
+"""The grammar of cmd.exe and its batch files."""
 
 import re
 
@@ -61,7 +61,7 @@ class Cmd(Parser):
                     stages.append(self.command())
                 body.append(Pipeline(stages))
             if self.at == start:
-                self.stumble()
+                self.skip_error()
         return body
 
     def command(self) -> Node:
@@ -69,7 +69,9 @@ class Cmd(Parser):
             return Group(self.enclosed(")"))
         if found := self.take(_FOR):
             below: Word = ["**/"] if "/r" in found[1].lower() else []
-            values = [below + word for word in self.within(found[3].replace(",", " ")).simple_command().words]
+            values = [
+                below + word for word in self.parser_for(found[3].replace(",", " ")).simple_command().words
+            ]
             while self.take(_PREAMBLE):
                 pass
             with self.nested():
@@ -90,7 +92,7 @@ class Cmd(Parser):
                     command.redirects.append(
                         Redirect("<", target)
                         if found[2] == "<"
-                        else Redirect(">" if found[2] == ">" else ">>", target, printed=found[1] != "2")
+                        else Redirect(">" if found[2] == ">" else ">>", target, is_stdout=found[1] != "2")
                     )
             elif word := self.word():
                 command.words.append(word)

@@ -1,7 +1,7 @@
-"""Finds the calls in Python, JavaScript, Ruby, Perl or PHP, and works out the strings that they are given.
+"""A scanner that finds the calls in Python, JavaScript, Ruby, Perl or PHP, and their string arguments.
 
-One forgiving scanner serves them all, because it needs only what they share: strings, comments, names,
-brackets and assignment. It has no syntax errors, so no version of a language can hide a call from it.
+One scanner serves all five languages, because it needs only what they share: strings, comments, names,
+brackets and assignment. It never rejects its input, so unfamiliar syntax does not make it give up on a file.
 """
 
 import re
@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.syntax.bash_words import unescape
 
-# The items of a list, or the values that a loop's variable takes. Never empty.
+# The strings that an expression may stand for: one, a list's items, or a loop variable's values. Never empty.
 Value = list[str]
 
 _MAX_ITEMS = 64
@@ -43,7 +43,7 @@ _BARE_CALL = re.compile(
 
 
 class Invocation(Struct):
-    """A call, a list or any other bracket, and how far the expression inside it has got."""
+    """A function call, a list or any other open bracket, with the expression scanned so far inside it."""
 
     name: str = ""
     receiver: Value = field(default_factory=lambda: [UNKNOWN])
@@ -56,13 +56,13 @@ class Invocation(Struct):
 
     @property
     def names(self) -> set[str]:
-        """`os.path.join` answers to `join` and `path.join`."""
+        """The names that the call is matched by: for `os.path.join`, these are `join` and `path.join`."""
         parts = self.name.lower().split(".")
         return {parts[-1], ".".join(parts[-2:])}
 
     @property
     def subject(self) -> Value:
-        """`Path(p).unlink()` acts on its receiver, `os.unlink(p)` on its argument."""
+        """What the call acts on: the receiver in `Path(p).unlink()`, the argument in `os.unlink(p)`."""
         return self.arguments[0] if self.receiver == [UNKNOWN] and self.arguments else self.receiver
 
 
@@ -84,8 +84,8 @@ def scan(
     evaluate: Callable[[Invocation], Value],
     spend: Callable[[int], None],
 ) -> list[Invocation]:
-    """The calls in the text. `evaluate` gives the value of each, and `spend` is told of the work done."""
-    # Parameters and the variables of comprehensions get their values after their use, so it takes two passes.
+    """Find the calls in the text. `evaluate` gives each call's value, and `spend` counts the work done."""
+    # Scan twice: a parameter or a comprehension's variable is used before the text gives it a value.
     first = _Scanner(language, dict(known), {}, evaluate, spend)
     first.scan(text)
     passed: dict[tuple[str, int], Value] = {}
@@ -93,7 +93,7 @@ def scan(
         for index, argument in enumerate(call.arguments):
             key = (call.name.rpartition(".")[2], index)
             passed[key] = (passed.get(key, []) + argument)[:_MAX_ITEMS]
-    second = _Scanner(language, first.comprehended | known, passed, evaluate, spend)
+    second = _Scanner(language, first.comprehension_variables | known, passed, evaluate, spend)
     second.scan(text)
     return second.calls
 
@@ -101,12 +101,12 @@ def scan(
 class _Scanner(Struct):
     language: str
     variables: dict[str, Value]
-    # By function and position, the values that its callers give.
+    # The values that callers pass, by function name and argument position.
     passed: dict[tuple[str, int], Value]
     evaluate: Callable[[Invocation], Value]
     spend: Callable[[int], None]
     calls: list[Invocation] = []
-    comprehended: dict[str, Value] = {}
+    comprehension_variables: dict[str, Value] = {}
     stack: list[Invocation] = field(default_factory=lambda: [Invocation()])
 
     def scan(self, text: str) -> None:
@@ -203,7 +203,7 @@ class _Scanner(Struct):
             if not frame.name:
                 self.variables[frame.target] = frame.value
             if not frame.name and len(self.stack) > 1 and self.language == "python":
-                self.comprehended[frame.target] = frame.value
+                self.comprehension_variables[frame.target] = frame.value
         elif frame.value:
             frame.arguments.append(frame.value)
         frame.value, frame.target, frame.joiner = None, "", None
@@ -216,7 +216,7 @@ class _Scanner(Struct):
         if frame.name:
             self._operand(self._invoke(frame))
             return
-        # An object of options names arguments of the call that it is given to.
+        # An object passed to a call, as in `rm(p, {recursive: true})`, gives that call named arguments.
         if self.stack[-1].name:
             self.stack[-1].named |= frame.named
         items = islice((item for argument in frame.arguments for item in argument), _MAX_ITEMS)

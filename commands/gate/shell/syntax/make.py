@@ -1,4 +1,4 @@
-"""The variables, targets and recipes of a Makefile. A justfile is near enough to be read the same way."""
+"""The variables, targets and recipes of a Makefile. A justfile is similar enough to be read the same way."""
 
 import re
 from collections.abc import Callable
@@ -76,7 +76,7 @@ class Makefile:
             self.variables[name] = self.expand(value) if operator == ":" and f"({name})" in value else value
 
     def expand(self, text: str) -> str:
-        """From the innermost reference outwards."""
+        """Expand the variable references in the text, from the innermost outwards."""
         for _ in range(_MAX_ROUNDS):
             text, count = _REFERENCE.subn(self._value, text.replace("$$", _DOLLAR))
             if not count:

@@ -1,4 +1,4 @@
-"""PowerShell, read as commands.
+"""The grammar of PowerShell, simplified so that every construct is parsed as a command.
 
 A script block or a parenthesis is a substitution, so `if (a) { b }` needs no grammar of its own: it is the
 command `if` with two arguments. An expression prints its operands, and a method is a command named `.method`.
@@ -52,7 +52,7 @@ _TEXT = {
     '"': re.compile(r'([^"`$]++)|"(")|`(.?)', re.DOTALL),
     "": re.compile(r"([^`$]++)|()`(.?)", re.DOTALL),
 }
-# Properties and methods whose value is as good as the object's own.
+# Properties and methods whose value can stand for the object itself, such as a file's `FullName`.
 _SAME = {"fullname", "path", "pspath", "content", "tostring", "trim", "trimend"}
 
 
@@ -68,7 +68,7 @@ class PowerShell(Parser):
             if not self.take(_SEPARATOR):
                 body.append(self.statement())
             if self.at == start:
-                self.stumble()
+                self.skip_error()
         return body
 
     def statement(self) -> Node:
@@ -85,7 +85,8 @@ class PowerShell(Parser):
         if self.take(_PARAM):
             return Group(self.parameters())
         if found := self.take(_KEY):
-            # An entry of a table prints as a parameter, which is what it becomes when the table is splatted.
+            # A hash table's entry prints as `-key:value`, the parameter that it becomes when the table is
+            # splatted.
             with self.nested():
                 return Command([["write-output"], [f"-{found[1]}:", Substitution([self.statement()])]])
         stages: Block = [self.command()]
@@ -111,8 +112,10 @@ class PowerShell(Parser):
         while self.take(_BLANK):
             if found := self.take(_REDIRECT):
                 if not found[3] and self.take(_BLANK):
-                    printed = found[1] in ("", "1", "*")
-                    command.redirects.append(Redirect(">" if found[2] == ">" else ">>", self.word(), printed))
+                    is_stdout = found[1] in ("", "1", "*")
+                    command.redirects.append(
+                        Redirect(">" if found[2] == ">" else ">>", self.word(), is_stdout)
+                    )
             elif not (word := self.word()):
                 break
             elif is_expression and word == ["+"] and self.take(_BLANK):
@@ -120,7 +123,8 @@ class PowerShell(Parser):
             elif word != ["--%"]:
                 command.words.append(word)
         if is_expression and len(command.words) > 2:
-            # Operators and indexing are not understood, and must not pass for mere printing.
+            # Operators and indexing are not understood, so the expression must not count as harmless
+            # printing.
             command.words[0] = ["@expression"]
         return command
 
@@ -161,7 +165,7 @@ class PowerShell(Parser):
 
     def string(self) -> Word:
         if found := self.take(_HERE_STRING):
-            return [found[2]] if found[1] == "'" else self.within(found[2]).interpolated("")
+            return [found[2]] if found[1] == "'" else self.parser_for(found[2]).interpolated("")
         if found := self.take(_SINGLE_QUOTED):
             self.expect("'")
             return [found[1].replace("''", "'")]

@@ -1,4 +1,4 @@
-"""Finds the clauses of SQL that remove or change data. Comments, strings and definitions are passed over."""
+"""Violation the SQL clauses that remove or change data. Comments, strings and definitions are skipped."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _STANDARD, _MYSQL = (
     for dialect in (("--", "[^']"), (r"--|\#", r"[^'\\]|\\."))
 )
 _VERBS = {"drop", "truncate", "delete", "update", "alter", "reset"}
-# After these words a verb only names an event or a right.
+# After these words a verb is not run. It names an event or a privilege, as in `ON DELETE`.
 _MENTIONS = {"on", "for", "do", "key", "then", "before", "after", "of", "or", "as"}
 _INERT = {"create", "grant", "revoke", "show", "comment", "explain", "describe", "help"}
 _ALWAYS = (["true"], ["1"], ["1", "=", "1"])
@@ -34,14 +34,15 @@ class Clause(Struct):
 
 
 def statements(text: str, mysql: bool) -> Iterator[list[str]]:
-    """Each statement's words, in lower case. A command of the client comes whole, as one word."""
+    """Each statement's words, in lower case. A client command such as `.read FILE` is kept as one word."""
     words: list[str] = []
     for token in (_MYSQL if mysql else _STANDARD).finditer(text):
         word = (token["word"] or "").lower()
         if token["meta"] and (not words or token["meta"].startswith("\\")):
             yield [token["meta"]]
         elif token["body"] and words[:1] == ["do"]:
-            # The block runs now. Its own dollar quotes are only strings.
+            # A DO block runs at once, so its body is read as statements. Dollar quotes inside it are only
+            # strings.
             yield from statements(re.sub(r"(?i)\bthen\b|\$", ";", token["body"]), mysql)
         elif word in (";", "go"):
             yield words

@@ -1,4 +1,8 @@
-"""The tree keeps which commands run, and with what. Conditions are left out: any branch may run."""
+"""The syntax tree that the shell parsers build, and their base class.
+
+The tree records which commands run, and with what arguments. It does not record which branch a condition
+selects, because any branch may run.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,11 +15,11 @@ MAX_DEPTH = 64
 
 
 class TooLarge(Exception):
-    """Going on would take more time or depth than an inspection may."""
+    """The command needs more work or deeper nesting than an inspection allows."""
 
 
 class Variable(Struct):
-    """`$name` or `${name<operator><operand>}`. With no name, a value that cannot be known."""
+    """A variable, `$name` or `${name<operator><operand>}`. An empty name stands for an unknown value."""
 
     name: str
     quoted: bool = True
@@ -24,7 +28,7 @@ class Variable(Struct):
 
 
 class Substitution(Struct):
-    """What some commands print, or with `as_file` the name of a file that holds it."""
+    """The output of some commands, `$(...)`. With `as_file`, the name of a file that holds it, `<(...)`."""
 
     body: "Block"
     quoted: bool = True
@@ -32,7 +36,7 @@ class Substitution(Struct):
 
 
 class Choice(Struct):
-    """`{a,b}`"""
+    """A brace expansion, such as `{a,b}`."""
 
     options: list[str]
 
@@ -41,11 +45,14 @@ Word = list[str | Variable | Substitution | Choice]
 
 
 class Redirect(Struct):
-    """`<<` gives text as input; the others name a file. `printed` is false for the error stream."""
+    """A redirection. The target of `<<` is the input text itself; the other operators name a file.
+
+    `is_stdout` is false when another stream, such as standard error, is redirected.
+    """
 
     operator: Literal["<", "<<", ">", ">>"]
     target: Word
-    printed: bool = True
+    is_stdout: bool = True
 
 
 class Assignment(Struct):
@@ -90,7 +97,7 @@ Block = list[Node]
 
 
 class Parser:
-    """A cursor over text. A syntax error is noted and passed over, so that no command hides behind one."""
+    """A cursor over text. A syntax error is recorded and skipped, so that the commands after it are found."""
 
     def __init__(self, text: str, depth: int) -> None:
         self.text = text
@@ -101,7 +108,7 @@ class Parser:
     def script(self) -> Block:
         body = self.statements()
         while not self.finished:
-            self.stumble()
+            self.skip_error()
             body += self.statements()
         return body
 
@@ -112,7 +119,7 @@ class Parser:
         return body
 
     def statements(self) -> Block:
-        """Up to the end of the text, or to whatever closes the block."""
+        """Parse statements up to the end of the text, or up to whatever closes the current block."""
         raise NotImplementedError
 
     @property
@@ -133,12 +140,12 @@ class Parser:
         if not self.skip(literal):
             self.errors.append(self.at)
 
-    def stumble(self) -> None:
+    def skip_error(self) -> None:
         self.errors.append(self.at)
         self.at += 1
 
-    def within(self, text: str) -> Self:
-        """A parser for text that was cut out of this one's."""
+    def parser_for(self, text: str) -> Self:
+        """A parser for a piece of this parser's text. Both record their errors in the same list."""
         inner = type(self)(text, self.depth)
         inner.errors = self.errors
         return inner

@@ -1,4 +1,4 @@
-"""The walk of a script, held against bash itself. The only program that these scripts call is a probe."""
+"""Compares the trace of a script with what bash really does. The scripts call only a harmless probe."""
 
 import subprocess
 
@@ -10,7 +10,7 @@ from tests.support.shell import look, rules
 
 PROBE = 'exec 9>&1; probe() { echo "probe $*" >&9; }\n'
 
-# Each calls the probe once. The first ten are misread by tree-sitter-bash without an error.
+# Each script calls the probe once. tree-sitter-bash misreads the first ten without reporting an error.
 CALLS = [
     "true | true | true\nprobe a 2>&1",
     "a=1 b=2\nprobe $a$b",

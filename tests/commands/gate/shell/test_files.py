@@ -1,4 +1,4 @@
-"""Looking inside what a command calls, on a real disk and again from the recording."""
+"""Reading the scripts that a command calls, from a real disk and again from the recording."""
 
 import os
 

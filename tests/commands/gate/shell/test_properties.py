@@ -112,7 +112,7 @@ def test_what_is_too_large_or_too_deep_escalates(command):
 @pytest.mark.parametrize(
     ("opener", "closer"), [("$(", ")"), ('echo "$(', ')"'), ("{ ", "; }"), ("eval ", "")]
 )
-def test_sixty_four_levels_are_seen_through(opener, closer):
+def test_a_command_nested_sixty_four_levels_deep_is_found(opener, closer):
     assert rules(opener * 64 + "git push -f" + closer * 64) == ["git-force-push"]
 
 

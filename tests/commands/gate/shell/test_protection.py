@@ -47,7 +47,7 @@ INTRUSIONS = {
 @pytest.mark.parametrize(
     ("rule", "command"), [(r, c) for r, commands in INTRUSIONS.items() for c in commands]
 )
-def test_reaching_for_the_gate_breaks_a_hard_rule(rule, command):
+def test_touching_wakeledgers_files_or_verbs_breaks_a_hard_rule(rule, command):
     inspection = look(command)
     assert rule in [finding.rule for finding in inspection.findings if finding.hard]
     assert not any(".wakeledger" in file.path and file.text for file in inspection.files)

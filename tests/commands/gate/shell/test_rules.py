@@ -42,7 +42,7 @@ def test_a_rule_agrees_with_its_examples(rule):
     assert [command for command in rule.passes if rules(command, FILES)] == []
 
 
-def test_the_rules_of_dsh_jev_guard_keep_their_ids_and_strength():
+def test_the_rules_of_dsh_jev_guard_keep_their_ids_and_severity():
     assert all(built_in()[name].hard for name in HARD.split())
     assert {(built_in()[name].verdict, built_in()[name].hard) for name in ASKING.split()} == {
         ("escalate", False)
@@ -84,7 +84,7 @@ def test_a_hard_rule_holds_even_under_a_policy_that_was_never_checked():
     [
         (ShellPolicy(relax={"git-force-push": ("*",)}), "git-force-push is a hard rule"),
         (ShellPolicy(relax={"git-rest-hard": ("*",)}), "no shell rule called git-rest-hard"),
-        (ShellPolicy(relax={"delete-tree": ("@delete <tmp>",)}), "<tmp> is no kind of place"),
+        (ShellPolicy(relax={"delete-tree": ("@delete <tmp>",)}), "<tmp> is not a kind of place"),
         (ShellPolicy(rules=(DEPLOY, msgspec.structs.replace(DEPLOY))), "already a shell rule called deploy"),
         (ShellPolicy(rules=(ShellRule("mine", (" ",), "Why."),)), "is incomplete"),
     ],
@@ -98,7 +98,7 @@ def test_the_digest_is_a_sha256():
     assert re.fullmatch("[0-9a-f]{64}", rules_digest())
 
 
-def test_a_program_that_a_rule_names_is_not_also_judged_by_its_words():
+def test_a_program_that_a_rule_names_is_not_also_checked_as_unlisted():
     assert rules("docker volume rm a", relax={"docker-volume-rm": ("*",)}) == []
     assert rules("rpk topic delete a", relax={"unlisted-delete": ("@unlisted rpk",)}) == []
 
@@ -118,7 +118,7 @@ def test_only_the_projects_own_data_folder_is_data():
 
 
 @pytest.mark.parametrize("runner", ["./", "python -m ", "uv run ", "pnpm "])
-def test_it_takes_plainer_words_to_stop_the_projects_own_program(runner):
+def test_only_explicit_arguments_stop_the_projects_own_program(runner):
     assert rules("todo delete 3") == ["unlisted-delete"]
     assert rules(f"{runner}todo delete 3") == []
     assert rules(f"{runner}todo db reset") == ["unlisted-delete"]

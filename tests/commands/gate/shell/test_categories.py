@@ -63,7 +63,7 @@ INWARD = [
 
 
 @pytest.mark.parametrize("command", HARMLESS + UNPROVED)
-def test_only_what_is_proved_harmless_is_screened_from_the_judge(command):
+def test_only_what_is_proved_harmless_skips_the_judge(command):
     inspection = look(command)
     assert (inspection.verdict, inspection.harmless) == ("allow", command in HARMLESS)
 
