@@ -1,4 +1,4 @@
-"""`dsh install` and `dsh uninstall`."""
+"""The `dsh install` and `dsh uninstall` verbs, which add the bridge to DSH's profiles and remove it."""
 
 import click
 
@@ -17,7 +17,7 @@ _profile_option = click.option(
 
 @click.group()
 def dsh() -> None:
-    """Install or remove the bridge in DeepSeek Harness. DSH_HOME says where that is, else ~/.dsh."""
+    """Install or remove the bridge in DeepSeek Harness, whose home is DSH_HOME or else ~/.dsh."""
 
 
 @dsh.command()
@@ -25,7 +25,7 @@ def dsh() -> None:
 @click.option("--companion/--no-companion", default=None, help="Add the companion's presets, or drop them.")
 @click.option("--autostart/--no-autostart", default=None, help="Whether DSH may start the service.")
 def install(names: tuple[str, ...], companion: bool | None, autostart: bool | None) -> None:
-    """Add the bridge to DSH, or bring it up to date. What you leave out stays as it was."""
+    """Add the bridge to DSH, or bring it up to date. An option that you omit keeps its earlier value."""
     from commands.cli.hosts.switching import offer_to_switch
     from commands.companion.reach.runner import is_installed
 
@@ -46,9 +46,9 @@ def install(names: tuple[str, ...], companion: bool | None, autostart: bool | No
     if companion and not is_installed():
         click.echo(_('For the web, browser and document tools: pip install ".[companion]" in the clone.'))
     if version := profiles.host_version():
-        click.echo(profiles.version_verdict(version))
+        click.echo(profiles.version_message(version))
     else:
-        click.echo(_("There is no `dsh` command to ask for its version. `wakeledger doctor` will tell."))
+        click.echo(_("No `dsh` command was found. Once DSH runs, `wakeledger doctor` will show its version."))
     offer_to_switch(chosen)
     click.echo(_("Next: start DSH, or restart it, and run `wakeledger doctor`."))
 
@@ -67,7 +67,7 @@ def uninstall(names: tuple[str, ...]) -> None:
         click.echo(printable(_("Removed the bridge from {folder}").format(folder=profile.folder)))
     click.echo(_("DSH's tool calls are no longer gated."))
     if lost := _triggers_of(chosen):
-        click.echo(_("These will wake nobody unless you install it again:"))
+        click.echo(_("These alarms and watches will wake nobody until you reinstall the bridge:"))
         click.echo(printable("\n".join(f"  {line}" for line in lost)))
     click.echo(_("The log is kept. `wakeledger stop` stops the service."))
 

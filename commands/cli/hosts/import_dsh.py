@@ -1,4 +1,4 @@
-"""`import dsh`."""
+"""The `import dsh` verb, which runs DSH's past sessions through the gate and into a separate log."""
 
 from collections import deque
 from contextlib import closing, suppress
@@ -35,7 +35,7 @@ MAX_SHOWN = 10
 @click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--db", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The log to fill.")
 def import_dsh(path: Path | None, db: Path) -> None:
-    """See what the gate would have made of DSH's past sessions.
+    """Show how the gate would have ruled on the tool calls in DSH's past sessions.
 
     PATH is DSH's home, which is the default, a folder in it, or one session's log. Nothing is run or granted.
     """
@@ -44,7 +44,7 @@ def import_dsh(path: Path | None, db: Path) -> None:
         raise BadInput(_("There is no session log of DSH's under {path}.").format(path=printable(str(path))))
     policy = read_policy(home.config)
     policy = replace(policy, judge=replace(policy.judge, enabled=False))
-    # The files of today would say nothing true about the files of then.
+    # Scripts count as unreadable, since a file's content today may not be what a past command ran.
     surroundings = replace(Surroundings.here(home.path), read=lambda path, contents: File(path, "unreadable"))
     with closing(Past()) as past:
         _refuse_a_live_log(db, home)

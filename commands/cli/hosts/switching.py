@@ -1,4 +1,4 @@
-"""Offering to take over from the plugins that wakeledger replaces, and from DSH's own scheduler."""
+"""Offers to take over from the plugins that wakeledger replaces, and from DSH's own scheduler."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
@@ -34,7 +34,7 @@ class Offer(NamedTuple):
 
 
 def offer_to_switch(profiles: Sequence[Profile]) -> None:
-    """Nothing changes without a yes at a terminal."""
+    """Report what wakeledger could take over. Nothing changes unless the user agrees at a terminal."""
     for offer in list(_offers(profiles)):
         click.echo(f"\n{offer.finding}")
         if not at_a_terminal():
@@ -45,11 +45,14 @@ def offer_to_switch(profiles: Sequence[Profile]) -> None:
 
 def _offers(profiles: Sequence[Profile]) -> Iterator[Offer]:
     takeovers = {
-        predecessors.GUARD: (_("Disable it, and bring over its judge key and thresholds?"), _guard),
-        predecessors.WATCH: (_("Disable it, bring over its settings, and propose its rooms?"), _watcher),
+        predecessors.GUARD: (_("Disable it, and bring over its judge key and thresholds?"), _take_over_guard),
+        predecessors.WATCH: (
+            _("Disable it, bring over its settings, and propose its rooms?"),
+            _take_over_watcher,
+        ),
         predecessors.COMPANION: (
             _("Disable it? Its sessions can't be continued while it is off."),
-            _companion,
+            _take_over_companion,
         ),
     }
     for profile in profiles:
@@ -64,10 +67,12 @@ def _offers(profiles: Sequence[Profile]) -> Iterator[Offer]:
             "DSH's own scheduler has {n} alarms. They wake with no grant, so their tool calls will ask.",
             len(alarms),
         )
-        question = _("Quit DSH first. Switch them off there, and propose them here for you to confirm?")
-        # Only the profiles with a page have the scheduler.
+        question = _(
+            "Quit DSH first. Switch its alarms off, and propose them in wakeledger for you to confirm?"
+        )
+        # Only the desktop and web profiles have the scheduler.
         owner = max(profiles, key=lambda profile: (profile.name == "desktop", profile.name == "web"))
-        yield Offer(finding.format(n=len(alarms)), question, partial(_alarms, owner))
+        yield Offer(finding.format(n=len(alarms)), question, partial(_take_over_alarms, owner))
 
 
 def _replace(profile: Profile, plugin: str, take_over: Callable[[Profile], None]) -> None:
@@ -76,20 +81,22 @@ def _replace(profile: Profile, plugin: str, take_over: Callable[[Profile], None]
     click.echo(_("Disabled {plugin}, from DSH's next start. Its files are untouched.").format(plugin=plugin))
 
 
-def _guard(profile: Profile) -> None:
+def _take_over_guard(profile: Profile) -> None:
     _bring_settings(profile, predecessors.GUARD)
     home, typesafe = Home.find(), JudgePolicy(provider="typesafe")
     if (key := predecessors.judge_key(profile)) and not key_file(home, typesafe).exists():
-        click.echo(_("  Its key is now also in {path}").format(path=store_key(home, typesafe, key)))
+        click.echo(_("  Copied the judge key to {path}").format(path=store_key(home, typesafe, key)))
 
 
-def _watcher(profile: Profile) -> None:
+def _take_over_watcher(profile: Profile) -> None:
     rooms = predecessors.rooms_for_every_session(profile)
     _bring_settings(profile, predecessors.WATCH)
     if rooms:
         line = tomlkit.array()
         line.extend(rooms)
-        click.echo(_("It watched rooms in every session. To grant that, put this under [technocore]:"))
+        click.echo(
+            _("The plugin watched rooms in every session. To grant that, put this under [technocore]:")
+        )
         click.echo(printable(f"  subscriptions = {line.as_string()}"))
     for log in _session_logs():
         try:
@@ -101,13 +108,13 @@ def _watcher(profile: Profile) -> None:
             _propose(profile, log, room, watch={"room": room, "mode": mode})
 
 
-def _companion(profile: Profile) -> None:
-    folder = pasteable(Path.home() / ".dsh" / "aiyayi")  # Its default, whatever DSH_HOME says.
+def _take_over_companion(profile: Profile) -> None:
+    folder = pasteable(Path.home() / ".dsh" / "aiyayi")  # aiyayi's default folder, whatever DSH_HOME says.
     advice = _("Next: `wakeledger dsh install --companion`, and `wakeledger import aiyayi {folder}`.")
     click.echo(advice.format(folder=folder))
 
 
-def _alarms(profile: Profile) -> None:
+def _take_over_alarms(profile: Profile) -> None:
     logs = {log.header.id: log for log in _session_logs()}
     proposed = []
     for id, task in leftovers.active_alarms().items():
@@ -117,22 +124,27 @@ def _alarms(profile: Profile) -> None:
             proposed.append(id)
     if proposed:
         backup = leftovers.switch_off(proposed)
-        click.echo(_("Switched off in DSH. Its earlier list is kept as {path}.").format(path=backup))
+        click.echo(
+            _("Switched off in DSH. DSH's earlier list of alarms is kept as {path}.").format(path=backup)
+        )
 
 
 def _bring_settings(profile: Profile, plugin: str) -> None:
-    """Into config.toml, where they differ from our defaults and the user has not set ours already."""
+    """Copy a plugin's settings into config.toml.
+
+    A setting is skipped if it equals wakeledger's default, or if the user has already set that key.
+    """
     home = Home.find()
     read_policy(home.config)
     written = home.config.read_text(encoding="utf-8-sig") if home.config.exists() else ""
     settings, left = predecessors.translate(profile, plugin)
     defaults = msgspec.json.decode(msgspec.json.encode(Policy()))
-    # Each is tried on its own, and again at the end, since one threshold can be valid only after the other.
-    waiting = {key: value for key, value in settings.items() if value not in (None, _at(defaults, key))}
+    # Each setting is validated on its own, in two rounds: one threshold may be valid only after the other.
+    waiting = {key: value for key, value in settings.items() if value not in (None, _value_at(defaults, key))}
     refused = {}
     for key in [*waiting, *waiting]:
         draft = tomlkit.parse(written)
-        if _at(draft.unwrap(), key) is None:
+        if _value_at(draft.unwrap(), key) is None:
             *tables, name = key.split(".")
             reduce(lambda table, each: table.setdefault(each, {}), tables, draft)[name] = waiting[key]
             try:
@@ -157,7 +169,7 @@ def _check(config: str) -> None:
         read_policy(file)
 
 
-def _at(table: dict[str, Any], dotted: str) -> Any:
+def _value_at(table: dict[str, Any], dotted: str) -> Any:
     *tables, name = dotted.split(".")
     return reduce(lambda inner, each: inner.get(each, {}), tables, table).get(name)
 

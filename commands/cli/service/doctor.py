@@ -88,7 +88,7 @@ def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
         if answer:
             yield Check("ok", _("The bridge in profile {name} answered just now.").format(name=profile.name))
             tested = profiles.is_tested(answer.version)
-            yield Check("ok" if tested else "note", profiles.version_verdict(answer.version))
+            yield Check("ok" if tested else "note", profiles.version_message(answer.version))
         else:
             text = _(
                 "No answer from profile {name}. If DSH is running with it, the bridge did not load and "

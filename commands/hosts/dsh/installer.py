@@ -1,4 +1,4 @@
-"""Puts the bridge into a DSH profile and takes it out again, as DSH's package manager would."""
+"""Installs the bridge in a DSH profile, and removes it, in the same way as DSH's package manager."""
 
 import hashlib
 import json
@@ -29,7 +29,7 @@ def install(profile: Profile, home: Path, *, autostart: bool = True, companion: 
         "host": host_id(profile),
         "autostart": autostart,
         "companion": companion,
-        # The bridge needs these words just when the service is not there to supply them.
+        # These messages are installed with the bridge, which shows them when the service can't be reached.
         "wording": {
             "warning": _(
                 "wakeledger is not answering. Your own turns go on, with shell commands checked offline; "
@@ -60,7 +60,7 @@ def uninstall(profile: Profile) -> None:
 
 
 def is_present(profile: Profile) -> bool:
-    """Even if only in part, or switched off."""
+    """Whether any part of the bridge is in the profile, even if it is incomplete or switched off."""
     return PACKAGE in profile.bundles() or any(copy.exists() for copy in _copies(profile))
 
 
@@ -72,7 +72,7 @@ def installed_config(profile: Profile) -> dict[str, Any] | None:
     try:
         config: dict[str, Any] = json.loads(patch.read_bytes())[0]["insert"][0]["config"]
     except (ValueError, LookupError, TypeError):
-        return None  # Damaged is as good as missing: installing again mends both.
+        return None  # Damaged settings count as missing ones, since installing again repairs both.
     return config
 
 
@@ -90,7 +90,7 @@ def _copies(profile: Profile) -> list[Path]:
 
 
 def _remove(copy: Path) -> None:
-    if copy.is_symlink():  # pnpm has been here.
+    if copy.is_symlink():  # pnpm replaces the copy in node_modules with a link.
         copy.unlink()
     elif copy.exists():
         shutil.rmtree(copy)

@@ -1,4 +1,4 @@
-"""What would wake a session without us: alarms in DSH's scheduler, and rooms that the old watcher follows."""
+"""Finds what could wake a session outside wakeledger: DSH's own alarms and dsh-technocore-watch's rooms."""
 
 import shutil
 from collections.abc import Collection
@@ -18,7 +18,7 @@ from projections.language import _
 
 
 class HostAlarm(Struct, rename="camel"):
-    """A record of DSH's scheduler."""
+    """An alarm as DSH's scheduler stores it."""
 
     kind: Literal["after", "at", "every", "daily", "weekly", "cron", "rrule"]
     prompt: str
@@ -58,7 +58,7 @@ class Task(Struct, rename="camel"):
     record: dict[str, Any]
     status: str = "active"
     session_id: str = ""
-    target: _Target | None = None  # In place of `session_id`, in the store's second version.
+    target: _Target | None = None  # Version 2 of the scheduler's file has this in place of `session_id`.
 
     @property
     def session(self) -> str:
@@ -80,7 +80,10 @@ def active_alarms() -> dict[str, Task]:
 
 
 def switch_off(alarms: Collection[str]) -> Path:
-    """End these alarms in DSH's scheduler. Returns a copy of its store as it was before the first time."""
+    """Deactivate these alarms in DSH's scheduler, and return the path of a backup of its file.
+
+    The backup is made only once, so it shows the file as it was before wakeledger first changed it.
+    """
     file = schedule_store()
     backup = file.with_name(f"{file.name}.before-wakeledger")
     if not backup.exists():

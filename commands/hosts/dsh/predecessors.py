@@ -1,4 +1,4 @@
-"""The three plugins that wakeledger replaces, and their settings in our terms."""
+"""Finds and disables the three plugins that wakeledger replaces, and translates their settings."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ def _minutes(milliseconds: float) -> int:
     return round(milliseconds / 60_000)
 
 
-# Their key: our key, and how to convert the value.
+# For each setting of a plugin: the matching key of config.toml, and a function that converts the value.
 _SETTINGS: dict[str, dict[str, tuple[str, Callable[[Any], Any]]]] = {
     GUARD: {
         "lowThreshold": ("judge.revise_at", _same),
@@ -74,12 +74,12 @@ _SETTINGS: dict[str, dict[str, tuple[str, Callable[[Any], Any]]]] = {
         "guard.allow": ("taint.allow", _same),
     },
 }
-_HANDLED_APART = ("applyTo", "subscriptions", "apiKeyFile", "reviseInAskMode", "blockInAskMode")
+_HANDLED_SEPARATELY = ("applyTo", "subscriptions", "apiKeyFile", "reviseInAskMode", "blockInAskMode")
 
 
 class Translated(NamedTuple):
     settings: dict[str, Any]  # By dotted key of config.toml. None stands for our default.
-    left: list[str]  # Their keys that the user set and that are not brought over.
+    left: list[str]  # The plugin's keys that the user set but that can't be translated.
 
 
 def enabled_plugins(profile: Profile) -> list[str]:
@@ -87,7 +87,7 @@ def enabled_plugins(profile: Profile) -> list[str]:
 
 
 def disable(profile: Profile, plugin: str) -> None:
-    """As DSH's plugin page does it: the package stays, and can be switched on there again."""
+    """Disable a plugin as DSH's plugin page does: the package stays, and can be enabled there again."""
     profile.set_bundles([bundle for bundle in profile.bundles() if bundle != plugin])
 
 
@@ -104,13 +104,16 @@ def translate(profile: Profile, plugin: str) -> Translated:
                 raise TypeError("only DSH can evaluate its expressions")
             translated.settings[ours] = convert(value)
         except (AttributeError, KeyError, TypeError):
-            if key not in _HANDLED_APART and shipped.get(key) != value:
+            if key not in _HANDLED_SEPARATELY and shipped.get(key) != value:
                 translated.left.append(key)
     return translated
 
 
 def judge_key(profile: Profile) -> str | None:
-    """The one that `guard key set` saved. One in DSH's store or the environment is found where it is."""
+    """The judge's API key that dsh-jev-guard's `guard key set` saved, if any.
+
+    A key in DSH's credential store or in the environment needs no copying: the judge finds it there.
+    """
     config = _config(profile, GUARD)
     named = str(config.get("apiKeyFile") or "").strip()
     file = profile.package(GUARD) / named if named else _guard_file(profile, "secrets.json")
@@ -120,7 +123,7 @@ def judge_key(profile: Profile) -> str | None:
 
 
 def rooms_for_every_session(profile: Profile) -> list[dict[str, Any]]:
-    """As entries for `technocore.subscriptions`."""
+    """The rooms that dsh-technocore-watch follows in every session, as `technocore.subscriptions` entries."""
     config = _config(profile, WATCH)
     names = {"room": "room", "delivery": "mode", "startFrom": "start"}
     listed = config.get("subscriptions") if config.get("applyTo") == "all-root-sessions" else None
@@ -129,7 +132,7 @@ def rooms_for_every_session(profile: Profile) -> list[dict[str, Any]]:
 
 
 def _config(profile: Profile, plugin: str) -> dict[str, Any]:
-    """What the plugin runs with. Each of DSH's patch layers replaces the whole of the one before."""
+    """The settings that a plugin runs with. Each of DSH's patch layers wholly replaces the one before."""
     config = _shipped_config(profile, plugin)
     for folder in (profile.folder, dsh_home()):
         for patch in _patches(folder):
@@ -149,13 +152,13 @@ def _shipped_config(profile: Profile, plugin: str) -> dict[str, Any]:
 
 
 def _guard_file(profile: Profile, name: str) -> Path:
-    """Its later releases keep these files in a home of their own, and earlier ones in the package."""
+    """The path of a file of dsh-jev-guard: in its own home (later releases) or else in its package."""
     own = Path(os.environ.get("JEV_GUARD_HOME") or "~/.jev-guard").expanduser() / name
     return own if own.exists() else profile.package(GUARD) / name
 
 
 class _PatchLoader(yaml.SafeLoader):
-    """Leaves DSH's `!!js` expressions as the nodes that they are."""
+    """A YAML loader for DSH's patch files, which leaves `!!js` expressions as unevaluated nodes."""
 
 
 _PatchLoader.add_constructor("tag:yaml.org,2002:js", lambda _loader, node: node)

@@ -1,4 +1,4 @@
-"""The companion, its worker and its retriever, as entries for DSH's loader."""
+"""Builds the DSH presets of the companion, its worker and its retriever, as entries for DSH's loader."""
 
 import sys
 from typing import Any
@@ -10,8 +10,8 @@ from projections.language import _
 Row = dict[str, Any]
 
 _DELEGATES = {"subagent": WORKER, "retriever": RETRIEVER}
-# The only tools of the host's that a preset sees, whatever other plugins add. The worker sees all.
-# The delegating tools belong to each agent, and the host refuses to have them listed.
+# The only host tools that each preset sees, whatever other plugins add. The worker sees every tool.
+# The tools that start subagents are not listed: each agent owns its own, and DSH refuses to restrict those.
 HOST_TOOLS = {
     COMPANION: ("send_message", "list_agents", "interrupt_agent", "ask_user_question"),
     RETRIEVER: ("read", "read_image", "glob", "grep", "web_search", "web_fetch", "send_message"),
@@ -19,8 +19,12 @@ HOST_TOOLS = {
 
 
 def preset_patches() -> list[Row]:
-    reading = [_row("tool-fs-search", sampleOverCapGlobResults=False), _row("tool-web"), _row("time-context")]
-    working = [
+    reading_plugins = [
+        _row("tool-fs-search", sampleOverCapGlobResults=False),
+        _row("tool-web"),
+        _row("time-context"),
+    ]
+    working_plugins = [
         _row("agent-instructions", maxBytes=65536),
         _row("tool-pwsh" if sys.platform == "win32" else "tool-bash"),
         _row("tool-todo", allowParallelInProgress=True),
@@ -37,13 +41,13 @@ def preset_patches() -> list[Row]:
             WORKER,
             _("Companion's worker"),
             _("Runs commands and edits files for the companion."),
-            [_delegation("retriever"), *reading, *working],
+            [_delegation("retriever"), *reading_plugins, *working_plugins],
         ),
         (
             RETRIEVER,
             _("Companion's retriever"),
             _("Reads pages, files and documents, and changes nothing."),
-            [_delegation(), _row("tool-fs", write=False, edit=False), *reading],
+            [_delegation(), _row("tool-fs", write=False, edit=False), *reading_plugins],
         ),
     ]
     return [{"insert": [_preset(order, *preset) for order, preset in enumerate(presets, 20)]}]
@@ -51,8 +55,9 @@ def preset_patches() -> list[Row]:
 
 def _preset(order: int, id: str, name: str, description: str, plugins: list[Row]) -> Row:
     own = _row("persona", prefix=persona(id.rpartition("-")[2]))
-    # The host sizes the tail that it keeps at four characters a token, so a Chinese one is up to four times
-    # as large. Its default tail would stay over the threshold, and be compacted again at every step.
+    # Compaction keeps the latest messages, which DSH measures at four characters a token. Chinese text has
+    # up to four times as many tokens as that. With the default `retainRatio`, the kept messages would stay
+    # over the threshold, and the session would be compacted again at every step.
     ratios = {"thresholdRatio": 0.4, "retainRatio": 0.03}
     compactor = _row("compaction-basic", auto=True, headroomTokens=32768, maxOverflowRetries=2, **ratios)
     compaction = _group("compaction", "compaction", compactor, _row("command-compact"))

@@ -1,4 +1,4 @@
-"""Finding DSH on this machine: its home, its profiles and its version."""
+"""Finds DSH on this machine: its home, its profiles and its version."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _DSH_TIMEOUT_SECONDS = 60
 
 
 class SetupError(Rejected):
-    """DSH's files are not as we need them. The message says what to do."""
+    """DSH's files are missing or malformed. The message tells the user what to do."""
 
 
 def dsh_home() -> Path:
@@ -35,7 +35,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_json(path: Path, content: object) -> None:
-    """Whole or not at all, since a running DSH watches these files."""
+    """Replace a JSON file atomically, since a running DSH watches these files."""
     draft = path.with_name(path.name + ".new")
     draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
     if path.exists():
@@ -88,7 +88,7 @@ def existing_profiles() -> list[Profile]:
 
 
 def named_profile(name: str) -> Profile:
-    """The profile of that name. DSH creates its own ones on first use, so it is asked to."""
+    """The profile with this name. If it does not exist yet, DSH is run once so that it can create it."""
     if Path(name).name != name or name in ("", ".."):
         raise SetupError(_("{name!r} is not a profile name. Try web, sdk or headless.").format(name=name))
     profile = Profile(dsh_home() / "profiles" / name)
@@ -101,7 +101,10 @@ def named_profile(name: str) -> Profile:
 
 
 def host_version() -> str | None:
-    """That of the `dsh` command. The desktop app has none, and tells its version only when it runs."""
+    """The version of the `dsh` command, or None if there is no such command or it fails.
+
+    The desktop app has no command. It reports its version only when its bridge connects.
+    """
     return _run_dsh("--version")
 
 
@@ -109,7 +112,7 @@ def is_tested(version: str) -> bool:
     return version.partition("-")[0] == TESTED_VERSION
 
 
-def version_verdict(version: str) -> str:
+def version_message(version: str) -> str:
     if is_tested(version):
         return _("DSH is version {version}.").format(version=version)
     return _("DSH is version {version}, which is untested: wakeledger is made for {tested}.").format(

@@ -1,4 +1,4 @@
-"""The session logs that DSH keeps on disk, in formats 3 and 4."""
+"""Reads the session logs that DSH keeps on disk, in its formats 3 and 4."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ FORMATS = (3, 4)
 
 
 class BadSessionLog(ValueError):
-    """The message names the file, the line and what is wrong there."""
+    """A session log can't be read. The message names the file, the line and what is wrong there."""
 
 
 class Header(Struct, frozen=True, rename="camel"):
@@ -34,7 +34,7 @@ class Header(Struct, frozen=True, rename="camel"):
 
     @property
     def parent(self) -> str | None:
-        """A user's fork names a parent too, but it is a root."""
+        """The id of a subagent's parent. A user's fork names a parent too, but counts as a root session."""
         return self.parent_session if self.origin == "subagent" else None
 
 
@@ -50,7 +50,7 @@ class SessionLog(NamedTuple):
     header: Header
 
     def events(self) -> Iterator[Logged]:
-        """The session's own: a fork begins with a copy of its parent's, which is left out."""
+        """The session's own events. The copy of its parent's events that begins a fork is left out."""
         copied = -1
         for event in self._all() if self.header.is_seeded else ():
             if (
@@ -68,7 +68,7 @@ class SessionLog(NamedTuple):
 
 
 def session_files(place: Path) -> list[Path]:
-    """The file itself, or the logs under DSH's home or a folder in it."""
+    """The session logs at `place`, which is one log file, DSH's home, or a folder inside that home."""
     if not place.is_dir():
         return [place]
     folder = place / "sessions" if (place / "sessions").is_dir() else place

@@ -26,7 +26,7 @@ export function installCommands(bridge) {
       try {
         return ctx.get('commands')?.register({ name, description, input: { hint }, handler })
       } catch (error) {
-        // A plugin that we replace may still hold the name. That must not cost us the gate.
+        // A plugin that wakeledger replaces may still hold the name. The gate must keep working anyway.
         warn(error)
       }
     })

@@ -1,8 +1,9 @@
-// For the companion's presets: what only the host knows about a session, and children's choice of model.
+// Supports the companion's presets: reports a session's vitals, which only the host knows, and makes
+// subagents follow their parent's choice of model.
 
 import { latest, parentOf, presetOf } from './host.js'
 
-const isOurs = (session) => /^companion(-worker|-retriever)?$/.test(presetOf(session) ?? '')
+const hasCompanionPreset = (session) => /^companion(-worker|-retriever)?$/.test(presetOf(session) ?? '')
 const sameModel = (a, b) => a?.provider === b?.provider && a?.model === b?.model
 
 /** The model that a session has chosen or last used. */
@@ -11,7 +12,7 @@ function routeOf(session, seq) {
   return event?.data.header?.config ?? event?.data
 }
 
-/** `Vitals` in ../../../projections/views/companion/vitals.py. */
+/** A companion session's vitals, in the shape of `Vitals` in projections/views/companion/vitals.py. */
 export function vitalsOf(session) {
   if (presetOf(session) !== 'companion') return undefined
   const route = routeOf(session)
@@ -34,7 +35,10 @@ export function vitalsOf(session) {
   return reply ? { ...known, narrow_characters: narrow, wide_characters: sent.length - narrow } : known
 }
 
-/** The host fixes a child's model at birth, so it would keep calling one that the user has given up on. */
+/**
+ * Makes a subagent follow its parent's change of model. The host fixes a subagent's model when it is
+ * created, so the subagent would otherwise keep calling a model that the user has switched away from.
+ */
 export function installModelFollowing({ ctx }) {
   function routeFor({ session, options }) {
     const parent = ctx.agents.get(parentOf(session))
@@ -48,7 +52,7 @@ export function installModelFollowing({ ctx }) {
     'agent/request',
     async ({ agent }, next) => {
       const request = await next()
-      const route = parentOf(agent.session) && isOurs(agent.session) && routeFor(agent)
+      const route = parentOf(agent.session) && hasCompanionPreset(agent.session) && routeFor(agent)
       if (!route) return request
       const { reasoningEffort: _, ...rest } = request
       const { provider, model, reasoningEffort } = route

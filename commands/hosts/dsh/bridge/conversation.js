@@ -1,4 +1,4 @@
-// Asks the service something, and the human too if the service's reply is a question for them.
+// Sends a request to the service. If the reply is a question for the human, asks it and sends the answer.
 
 import { randomUUID } from 'node:crypto'
 
@@ -9,10 +9,10 @@ const UNANSWERED = ['ASK_ABORTED', 'ASK_CANCELLED', 'NO_PROVIDER']
 
 const calls = new WeakMap()
 
-// Keys that sort by time keep the log's index of answers appending to one page.
+// Idempotency keys begin with the time, so that the database appends to its index of them, which is cheap.
 const newKey = () => `${Date.now().toString(36)}-${randomUUID()}`
 
-/** A tool call as the protocol has it: with one key, from the gate through to running it. */
+/** A tool call in the protocol's shape. The call keeps one idempotency key, from the gate to its execution. */
 export function toolCall(ctx, exec) {
   if (!calls.has(exec)) {
     calls.set(exec, {
@@ -33,7 +33,7 @@ async function ask(ctx, question, { agent, name, callId, signal: cancelled }) {
   const { id, title, detail, yes, no } = question
   const signal = AbortSignal.any([cancelled, AbortSignal.timeout(Math.ceil(question.timeout_seconds * 1000))])
   const root = ctx.agents.get(question.session)
-  // Under any other policy, a child's included, the host rejects an approval without showing it.
+  // The host shows an approval only under the policy "ask". Under any other, as in a subagent, it rejects it.
   if (question.about === 'call' && root === agent && policyAsks(ctx, agent)) {
     const reason = `${title}\n${detail}`
     const outcome = await ctx.get('approval').request({ agent, toolName: name, callId, reason, signal })
@@ -51,15 +51,15 @@ async function ask(ctx, question, { agent, name, callId, signal: cancelled }) {
   }
 }
 
-/** The service's last word on `body`. `occasion` is the host's tool execution or command invocation. */
-export async function converse({ ctx, journal, outfitter }, route, body, occasion) {
-  const { agent } = occasion
-  let reply = await journal.post(agent.session, route, body, occasion.signal)
+/** The service's final reply to `body`. `invocation` is the host's tool execution or command invocation. */
+export async function converse({ ctx, journal, setups }, route, body, invocation) {
+  const { agent } = invocation
+  let reply = await journal.post(agent.session, route, body, invocation.signal)
   while (reply.question) {
-    const answer = await ask(ctx, reply.question, occasion)
+    const answer = await ask(ctx, reply.question, invocation)
     const answered = { key: newKey(), session: agent.id, question: reply.question.id, answer }
     reply = await journal.post(agent.session, 'answer', answered)
   }
-  if (reply.outfit) outfitter.equip(agent, reply.outfit)
+  if (reply.outfit) setups.apply(agent, reply.outfit)
   return { text: '', images: [], ...reply }
 }

@@ -1,17 +1,17 @@
-// Puts every tool call to the service before it runs.
+// Asks the service's gate about every tool call before the call runs.
 
 import { converse, toolCall } from './conversation.js'
 import { Outage, warn } from './link.js'
 
 export function installGate(bridge) {
-  const { ctx, fallback, outfitter } = bridge
+  const { ctx, fallback, setups } = bridge
   const verdicts = new WeakMap()
 
   async function decide(exec) {
     // A call without an agent is another plugin's own work: no model asked for it.
     if (!exec.agent) return { ok: true }
     const call = toolCall(ctx, exec)
-    const credential = await outfitter.credential(exec.agent).catch(warn)
+    const credential = await setups.credential(exec.agent).catch(warn)
     try {
       return await converse(bridge, 'gate', { ...call, credential }, exec)
     } catch (error) {

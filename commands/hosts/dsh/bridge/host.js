@@ -1,4 +1,4 @@
-// Small questions put to the host and its session logs, and the shape of our messages in them.
+// Small queries about the host and its session logs, and the shape of the messages that wakeledger adds.
 
 const SOURCE = 'plugin:wakeledger'
 
@@ -26,13 +26,13 @@ export function openingMessages(session) {
   return opening.map((event) => event.data)
 }
 
-/** The human can choose another preset after creating a session, up to its first turn. */
+/** A session's preset. The human can choose another after creating the session, until its first turn. */
 export function presetOf(session) {
   const chosen = latest(session, ['agent-preset/selected'])
   return chosen && session.isOwnSeq(chosen.seq) ? chosen.data.agentPreset : session.header.agentPreset
 }
 
-/** A user's fork names a parent too, but it is a root. */
+/** The id of a subagent's parent. A user's fork names a parent too, but counts as a root session. */
 export const parentOf = ({ header }) => (header.origin === 'subagent' ? header.parentSession : undefined)
 
 export function rootOf(ctx, agent) {
@@ -40,7 +40,7 @@ export function rootOf(ctx, agent) {
   return parent ? rootOf(ctx, parent) : agent
 }
 
-/** A subagent's brief also claims to be the user's. */
+/** Whether a human typed a message. The host marks a subagent's brief as the user's too, so that is excluded. */
 export const isHuman = (session, { source }) => source.kind === 'user' && !parentOf(session)
 
 export const canAsk = (ctx) => ctx.get('typertGateway')?.hasLiveClient() ?? false
@@ -56,7 +56,10 @@ export const hostMessage = ({ id, text, summary, form = 'notice' }) => ({
   source: { kind: SOURCE, form, summary },
 })
 
-/** After a rejected or cancelled turn the host leaves its queue standing, a human's prompt included. */
+/**
+ * Makes the host resume an agent's queued messages. After a rejected or cancelled turn it would leave
+ * them waiting, even a human's prompt.
+ */
 export async function restartQueue(agent) {
   await agent.whenIdle()
   const last = agent.inbox.nextTurn.at(-1)

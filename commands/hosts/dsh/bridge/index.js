@@ -1,5 +1,5 @@
 // The plugin that DSH loads. It reports what happens to the wakeledger service and carries out the
-// answers; ../protocol.py is the contract. It decides nothing, except during an outage (outage.js).
+// answers, as defined in commands/hosts/protocol.py. It decides nothing, except during an outage (outage.js).
 
 import { installCommands } from './commands.js'
 import { installModelFollowing } from './companion.js'
@@ -8,7 +8,7 @@ import { Journal } from './journal.js'
 import { Link } from './link.js'
 import { followOrders } from './orders.js'
 import { Fallback } from './outage.js'
-import { Outfitter } from './outfit.js'
+import { Setups } from './setups.js'
 import { installSteps } from './steps.js'
 
 export const name = 'wakeledger'
@@ -22,7 +22,7 @@ const bridgePlugin = {
     const bridge = { ctx, link: new Link(ctx, config) }
     bridge.journal = new Journal(bridge)
     bridge.fallback = new Fallback(bridge, config)
-    bridge.outfitter = new Outfitter(bridge)
+    bridge.setups = new Setups(bridge)
     installGate(bridge)
     installSteps(bridge)
     installCommands(bridge)

@@ -7,7 +7,8 @@ export const reportedJob = ({ source, content }) =>
 /** Returns a function from a logged event to the job that it starts or reports on, if any. */
 export function jobFinder(ctx) {
   const started = new WeakMap()
-  // From the result's value, not its text, which a command could print. Jobs die with this process.
+  // The job id comes from the result's value, because a command could print a false one in the text.
+  // The ids need not be saved, since jobs end with this process.
   ctx.on('tools/result', ({ agent, rootCallId }, { value }) => {
     if (!agent || !value?.jobId) return
     if (!started.has(agent.session)) started.set(agent.session, new Map())

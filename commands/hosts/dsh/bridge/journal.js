@@ -1,5 +1,5 @@
 // Forwards the host's session logs to the service. Nothing is queued: each session has a cursor into
-// the host's own log, so catching up after a gap is the same as keeping up.
+// the host's own log, so catching up after an outage is the same as keeping up.
 
 import { openTurn, parentOf, presetOf, stepAt } from './host.js'
 import { jobFinder } from './jobs.js'
@@ -50,7 +50,7 @@ export class Journal {
     })
   }
 
-  /** Post about a session once the service knows everything that has happened in its family. */
+  /** Post a request about a session, after forwarding all events of its root session and that root's subagents. */
   post(session, route, body, signal) {
     return this.#link.reliably(async () => {
       await this.#forward(this.#fallBehind(session).root)
@@ -58,13 +58,13 @@ export class Journal {
     })
   }
 
-  /** Introduce the session again, to learn how it should be equipped now. */
-  async outfit(session) {
+  /** Attach the session again to fetch its current setup, which the wire protocol calls `outfit`. */
+  async fetchSetup(session) {
     const introduction = Object.assign(this.#cursor(session).introduction, { preset: presetOf(session) })
     return (await this.post(session, 'attach', introduction)).outfit
   }
 
-  /** Forward whatever is outstanding. One family's failure does not hold up the others. */
+  /** Forward all unsent events. A failure under one root session does not hold up the others. */
   async catchUp() {
     const roots = new Set([...this.#behind].map((cursor) => cursor.root))
     await Promise.all([...roots].map((root) => this.#forward(root).catch(warn)))
@@ -104,7 +104,7 @@ export class Journal {
     this.#link.reliably(() => this.#forward(root)).catch((error) => error instanceof Outage || warn(error))
   }
 
-  /** One send at a time for a root and its children, whose order matters to each other. */
+  /** Forward the events of a root session and its subagents, one send at a time so that they stay in order. */
   #forward(root) {
     const send = () => this.#send([...this.#behind].filter((cursor) => cursor.root === root))
     return (root.sending = root.sending.then(send, send))
@@ -134,7 +134,7 @@ export class Journal {
     const { forward } = this.#link.welcome
     const wanted = (event) => forward[event.type] && (event.type !== 'tool/result' || this.#jobOf(session, event))
     const events = session.snapshotEvents(next, end).filter(wanted)
-    // An event that a crash takes from the host's disk has its seq used again.
+    // Flush before forwarding: if a crash lost an event, the host would reuse its seq for a different one.
     if (events.length && this.#ctx.sessions.get(session.id) === session) await this.#ctx.sessions.flush(session)
     let order = 0
     return events.map((event) => {

@@ -21,7 +21,7 @@ export class Outage extends Error {}
 
 export const warn = (problem) => console.error(`wakeledger: ${problem.message ?? problem}`)
 
-/** How to run the wakeledger command line. It has no use for the model's key. */
+/** The program, arguments and options that run the wakeledger CLI. The model's API key is not passed on. */
 export function commandLine({ home, command: [program, ...args] }, ...more) {
   const { DEEPSEEK_API_KEY, ...env } = process.env
   const options = { env: { ...env, WAKELEDGER_HOME: home, PYTHONUTF8: '1' }, windowsHide: true }
@@ -31,7 +31,10 @@ export function commandLine({ home, command: [program, ...args] }, ...more) {
 // JavaScript strings can hold half a surrogate pair, which is not valid JSON to the service.
 const wellFormed = (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)
 
-/** The file outlives a killed service, and another program may have its port by now. */
+/**
+ * The service's URL, from the text of service.json. Throws if the service's process is gone: the file
+ * outlives a killed service, and another program may have taken its port.
+ */
 function addressIn(serviceFile) {
   const { url, pid } = JSON.parse(serviceFile)
   try {
@@ -42,7 +45,7 @@ function addressIn(serviceFile) {
   return url
 }
 
-/** Emits `welcome` on each new connection. */
+/** The bridge's connection to the service. It emits `welcome` each time that it connects. */
 export class Link extends EventEmitter {
   id = randomUUID()
   /** The service's answer to the latest hello. */
@@ -53,7 +56,7 @@ export class Link extends EventEmitter {
   #failure
   #failedStart = -Infinity
   #closed = false
-  // Our own agent, so that the host's proxy settings never see the token.
+  // A separate HTTP agent, so that the token never goes through a proxy that the host has configured.
   #sockets = new Agent({ keepAlive: true })
 
   constructor(ctx, config) {
@@ -148,11 +151,11 @@ export class Link extends EventEmitter {
     return autostart && rested && !this.#closed && !existsSync(join(home, 'stopped'))
   }
 
-  /** Start the service, and say until when it is worth waiting for. */
+  /** Start the service, and return the deadline for it to answer. */
   #start() {
     const { home } = this.#config
     const deadline = { at: performance.now() + START_PATIENCE_MS }
-    // A service that exits may only have lost a race with another, so that one gets a moment too.
+    // The service may exit because another copy started first, so wait a little longer for that copy.
     const giveUpSoon = () => (deadline.at = Math.min(deadline.at, performance.now() + 3000))
     try {
       mkdirSync(home, { recursive: true, mode: 0o700 })

@@ -13,7 +13,10 @@ export function followOrders({ ctx, link, journal, fallback }) {
   const waking = new Set()
   let orders = { digest: '', wake: [], cancel: [] }
 
-  /** Only the web profiles can open a closed session without taking it from its client. */
+  /**
+   * Find a session's agent, or say why the session is gone. A closed session is reopened only in the web
+   * profiles, since the others can't do that without taking the session from its client.
+   */
   async function open(session) {
     if (ctx.get('workspaceRegistry')?.archivedSessionIds.includes(session)) return { gone: 'archived' }
     const live = ctx.agents.get(session)
@@ -29,7 +32,8 @@ export function followOrders({ ctx, link, journal, fallback }) {
     if (gone) await link.reliably(() => link.post('wake', { session, gone }))
     if (!agent) return
     await agent.whenIdle()
-    // Holding the agent still keeps a stranded copy from entering a turn while we fetch the same notice.
+    // No turn starts during maintenance, so a copy of the notice that an earlier attempt left in the inbox
+    // can't enter a turn while the same notice is fetched again.
     await agent.runMaintenance(async () => {
       const { notice } = await journal.post(agent.session, 'wake', { session })
       if (!notice) return
@@ -38,7 +42,7 @@ export function followOrders({ ctx, link, journal, fallback }) {
     })
   }
 
-  /** Orders are repeated until they are carried out, so a failure here only delays. */
+  /** Wake a session in the background. A failure only delays the wake, since the service repeats its orders. */
   function startWaking(session) {
     if (waking.has(session)) return
     waking.add(session)

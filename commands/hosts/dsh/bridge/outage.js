@@ -37,20 +37,20 @@ export class Fallback {
     return { enter, add: [{ id: randomUUID(), text: this.warning(outage), summary: this.#config.wording.warning }] }
   }
 
-  /** The service answers for this session again, so the next outage deserves its own warning. */
+  /** Note that the service answers for this session again, so that the next outage gets its own warning. */
   recovered(session) {
     this.#warned.delete(session)
   }
 
   async gate(session, call, outage) {
-    const humanLed = openingMessages(session).some((message) => isHuman(session, message))
-    const denial = humanLed ? await this.#objection(call) : `${this.#config.wording.denial} (${outage.message})`
+    const openedByHuman = openingMessages(session).some((message) => isHuman(session, message))
+    const denial = openedByHuman ? await this.#objection(call) : `${this.#config.wording.denial} (${outage.message})`
     this.#unreported.push({ call, time: Date.now(), allowed: !denial })
     if (this.#unreported.length > MAX_UNREPORTED_CALLS) this.#unreported.shift()
     return { ok: !denial, text: denial }
   }
 
-  /** Tell the service about the calls that were settled here. */
+  /** Tell the service about the calls that the bridge decided during an outage. */
   async report() {
     while (this.#unreported.length) {
       const calls = this.#unreported.slice(0, REPORT_CALLS)

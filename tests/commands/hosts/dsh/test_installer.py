@@ -68,7 +68,7 @@ def test_a_private_file_of_dshs_stays_private(ledger, profile):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
-def test_an_untested_version_of_dsh_is_called_so(ledger, profile, tmp_path):
+def test_an_untested_version_of_dsh_is_reported_as_untested(ledger, profile, tmp_path):
     (tmp_path / "dsh-bin").mkdir()
     (tmp_path / "dsh-bin/dsh").write_text("#!/bin/sh\necho 0.3.0\n")
     (tmp_path / "dsh-bin/dsh").chmod(0o755)
@@ -108,7 +108,7 @@ def test_a_damaged_manifest_is_named_and_left_alone(ledger, profile, manifest, c
         (["--profile", "sdk", "--companion"], "needs the web or the desktop profile"),
     ],
 )
-def test_a_profile_that_will_not_do_is_refused(ledger, options, cause):
+def test_an_unsuitable_profile_is_refused(ledger, options, cause):
     assert cause in ledger.run("dsh", "install", *options, exits=2)
     assert not list(ledger.root.rglob("dsh-wakeledger"))
 

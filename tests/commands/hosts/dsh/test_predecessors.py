@@ -1,4 +1,4 @@
-"""Taking over from the old plugins. Their packages here are stand-ins with the same layout."""
+"""Switching over from the plugins that wakeledger replaces, using stand-ins with the same file layout."""
 
 import json
 import tomllib
@@ -27,7 +27,7 @@ def config(ledger):
 
 
 @pytest.mark.parametrize("typed", [None, "n\nn\nn\n"])
-def test_all_three_are_noticed_and_nothing_changes_without_a_yes(ledger, profile, typed):
+def test_all_three_plugins_are_noticed_and_nothing_changes_without_a_yes(ledger, profile, typed):
     plugins = ["dsh-jev-guard", "dsh-technocore-watch", "dsh-aiyayi"]
     for plugin in plugins:
         add_plugin(profile, plugin, lowThreshold=0.1)

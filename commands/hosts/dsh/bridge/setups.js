@@ -1,4 +1,5 @@
-// Equips each agent as the service says: our tools, the host's tools that it may see, a prompt section.
+// Applies the setup that the service gives each agent: wakeledger's tools, which of the host's tools it
+// may see, and a section of its system prompt. The wire protocol calls a setup `outfit`.
 
 import { converse, toolCall } from './conversation.js'
 import { stepAt } from './host.js'
@@ -6,9 +7,9 @@ import { Outage, warn } from './link.js'
 
 const PROMPT_ORDER = 9000
 
-export class Outfitter {
+export class Setups {
   #bridge
-  #worn = new WeakMap()
+  #applied = new WeakMap()
 
   constructor(bridge) {
     const { ctx } = (this.#bridge = bridge)
@@ -19,57 +20,57 @@ export class Outfitter {
         context.agent && (await this.#refresh(context.agent)) ? ctx.systemPrompt.assemble(context) : next(),
       { prepend: true },
     )
-    ctx.effect(() => () => ctx.agents.list().forEach((agent) => this.#strip(agent)))
+    ctx.effect(() => () => ctx.agents.list().forEach((agent) => this.#undoSetup(agent)))
   }
 
-  /** Returns whether anything changed. */
-  equip(agent, outfit) {
-    const { tools, hidden, only, prompt, credential } = outfit
+  /** Apply a setup to an agent in place of its last one, and return whether anything changed. */
+  apply(agent, setup) {
+    const { tools, hidden, only, prompt, credential } = setup
     const schemas = this.#bridge.link.welcome.tools.filter(({ name }) => tools.includes(name))
     const signature = JSON.stringify([schemas, hidden, only, prompt, credential])
-    if (this.#worn.get(agent)?.signature === signature) return false
-    this.#strip(agent)
-    const worn = { undo: [], credential }
-    this.#worn.set(agent, worn)
+    if (this.#applied.get(agent)?.signature === signature) return false
+    this.#undoSetup(agent)
+    const applied = { undo: [], credential }
+    this.#applied.set(agent, applied)
 
-    // The host refuses to restrict a name that it does not know, or the tool that carries all others.
+    // The host refuses to restrict a name that it does not know, or `run_code`, which calls the other tools.
     const registry = agent.ctx.get('tools')
     const present = registry.schemas(agent).map(({ name }) => name)
     const among = (names) => names.filter((name) => present.includes(name) && name !== 'run_code')
-    if (only) worn.undo.push(registry.restrict({ allow: among(only) }))
+    if (only) applied.undo.push(registry.restrict({ allow: among(only) }))
     for (const name of among(hidden)) {
       try {
-        worn.undo.push(registry.restrict({ deny: [name] }))
+        applied.undo.push(registry.restrict({ deny: [name] }))
       } catch (error) {
-        // Nor can it hide a tool that the agent itself owns. That must not end every turn.
+        // The host can't hide a tool that the agent itself owns. Throwing here would end every turn.
         warn(`cannot hide ${name}: ${error.message}`)
       }
     }
-    for (const schema of schemas) worn.undo.push(registry.register(this.#tool(schema)))
+    for (const schema of schemas) applied.undo.push(registry.register(this.#tool(schema)))
     if (prompt) {
       const section = { name: 'wakeledger', order: PROMPT_ORDER, text: prompt, interpolate: false }
-      worn.undo.push(agent.ctx.get('systemPrompt').section(section))
+      applied.undo.push(agent.ctx.get('systemPrompt').section(section))
     }
-    worn.signature = signature
+    applied.signature = signature
     return true
   }
 
   /** The judge's key from the host's store, looked up each time so that a new one needs no restart. */
   async credential(agent) {
-    const name = this.#worn.get(agent)?.credential
+    const name = this.#applied.get(agent)?.credential
     return name && (await this.#bridge.ctx.get('credentials')?.resolve(name))?.value
   }
 
-  #strip(agent) {
-    for (const undo of this.#worn.get(agent)?.undo ?? []) undo()
-    this.#worn.delete(agent)
+  #undoSetup(agent) {
+    for (const undo of this.#applied.get(agent)?.undo ?? []) undo()
+    this.#applied.delete(agent)
   }
 
-  /** Before a turn's first step. Later steps bring their own outfit. */
+  /** Fetch and apply the setup before a turn's first step. Later steps get theirs in the reply to `step`. */
   async #refresh(agent) {
     if (stepAt(agent.session) > 0) return false
     try {
-      return this.equip(agent, await this.#bridge.journal.outfit(agent.session))
+      return this.apply(agent, await this.#bridge.journal.fetchSetup(agent.session))
     } catch (error) {
       // The step that follows meets the same outage, and reports it.
       if (error instanceof Outage) return false
