@@ -1,4 +1,4 @@
-"""Which events a story stops for, and how it words them."""
+"""Chooses the events that get a line of their own in a story, and words those lines."""
 
 import re
 from datetime import datetime
@@ -32,7 +32,7 @@ IMPORTED = "imported"
 
 Tone = Literal["plain", "granted", "held", "stopped"]
 
-# Bookkeeping, or told by a scene's opening and closing.
+# Events that get no line: they are bookkeeping, or a scene's first and last lines already cover them.
 _SILENT = (
     sessions.SessionOpened,
     sessions.SessionParked,
@@ -60,23 +60,26 @@ _UUID = re.compile(r"(?:session-)?([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 class StoryLine(Struct):
     position: int
     time: datetime
-    type: str  # Of its event.
+    type: str  # The event's type.
     tone: Tone
     text: str
     detail: str = ""
 
 
 def line_for(log: Log, state: State, record: Record, zone: str, unfolded: bool) -> StoryLine | None:
-    """`state` has the record in it. Routine calls are told only when `unfolded`."""
+    """Return the record's line in the story, or None if it gets none.
+
+    `state` must already include the record. A routine call gets a line only when `unfolded` is set.
+    """
     event = record.event
     if not (_worth_telling(state, record) or (unfolded and isinstance(event, gate.GateDecided))):
         return None
     text, detail = log.text(words_at(record)), ""
     if isinstance(event, gate.GateDecided):
-        told = _call_told(event, text, record.node == IMPORTED)
+        told = _call_text(event, text, record.node == IMPORTED)
         detail = "" if event.outcome == "allow" else reasons_for(event, text.get("reason"))
     else:
-        told = _told(event, text, zone)
+        told = _event_text(event, text, zone)
     if isinstance(event, grants.GrantProposed | grants.GrantBound) and not getattr(event, "proposal", None):
         detail = terms_phrase(event.terms, zone)
     time = to_datetime(record.time, zone)
@@ -84,10 +87,10 @@ def line_for(log: Log, state: State, record: Record, zone: str, unfolded: bool) 
 
 
 def opening_of(log: Log, state: State, record: Record, zone: str) -> str | None:
-    """How a turn began, if this is the message or the notice that began it."""
+    """Say how a turn began, if `record` is the message or the notice that opened the turn."""
     match record.event:
         case sessions.MessageSeen(channel="prompt", authority=sessions.Authority()):
-            return printable(_told(record.event, log.text(record.position), zone))
+            return printable(_event_text(record.event, log.text(record.position), zone))
         case wakes.NoticeDelivered(id, authority=sessions.Authority()):
             notice = state.notices[id]
             purposes = (_purpose(part.armed, log.text(part.armed.words), zone) for part in notice.parts)
@@ -101,11 +104,11 @@ def opening_of(log: Log, state: State, record: Record, zone: str) -> str | None:
 
 
 def session_label(log: Log, session: str, child: bool = False) -> str:
-    """The id, if someone chose it. Otherwise enough of it for --session, after the session's folder."""
+    """Name a session by its id or, if that is a UUID, by its folder and enough of the id for --session."""
     if not (generated := _UUID.fullmatch(session)):
         return excerpt(session, 40)
     opened = next(log.read(session=session, limit=1))
-    # This flavour of path splits at either kind of slash.
+    # A Windows path splits at either kind of slash.
     folder = "" if child else PureWindowsPath(log.text(opened.position).get("cwd") or "").name
     return f"{excerpt(folder, 24)} {generated[1]}".strip()
 
@@ -119,7 +122,7 @@ def _worth_telling(state: State, record: Record) -> bool:
         case sessions.TurnEnded(outcome=outcome):
             return outcome not in ("completed", "blocked")
         case sessions.MessageSeen(sender=sender, channel=channel):
-            # A click or an answer is told by what it brought about.
+            # A click or an answer needs no line, because the event that it caused has one.
             return sender != "host" and channel in ("prompt", "steer", "command")
         case watches.RoomAdvanced(gaps=gaps, change=change):
             return bool(gaps or change)
@@ -137,7 +140,7 @@ def _worth_telling(state: State, record: Record) -> bool:
     return not isinstance(record.event, _SILENT)
 
 
-def _told(event: Event, text: Text, zone: str) -> str:
+def _event_text(event: Event, text: Text, zone: str) -> str:
     match event:
         case sessions.MessageSeen(sender="human"):
             return _("The user said {words}").format(words=quoted(text.get("text"), 300))
@@ -163,10 +166,10 @@ def _told(event: Event, text: Text, zone: str) -> str:
     return sentence(event, text, zone)
 
 
-def _call_told(event: gate.GateDecided, text: Text, imported: bool) -> str:
+def _call_text(event: gate.GateDecided, text: Text, imported: bool) -> str:
     if event.layer == "outage":
-        ran = _("Ran {call} while the service was away.")
-        wording = ran if event.outcome == "allow" else _("Denied {call} while the service was away.")
+        ran = _("Ran {call} while the service was down.")
+        wording = ran if event.outcome == "allow" else _("Denied {call} while the service was down.")
     elif event.layer == "pass":
         wording = _("Ran {call}, as the user had approved ({id}).")
     elif event.outcome == "allow":

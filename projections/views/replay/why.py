@@ -35,7 +35,7 @@ class Why(Struct):
 
 
 def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
-    """Nothing after `until` is known to have followed."""
+    """Explain the event at `position`. Events after position `until` are left out of what followed."""
     head = log.head(until).position
     last = log.head().position
     if position > last or (asked := log.get(position)) is None:
@@ -61,9 +61,9 @@ def why_text(explained: Why, zone: str) -> str:
     causes = [event_line(event, zone) for event in explained.causes]
     followed = [event_line(event, zone) for event in explained.followed]
     if not explained.complete:
-        causes.append(_("There are more causes than these {n}.").format(n=len(causes)))
+        causes.append(_("There are more causes than the {n} shown.").format(n=len(causes)))
     if explained.more_followed:
-        followed.append(_("More followed than these {n}.").format(n=len(followed)))
+        followed.append(_("More events followed than the {n} shown.").format(n=len(followed)))
     sections = {
         _("What led to it"): causes,
         _("What happened"): [event_line(explained.event, zone)],
@@ -93,7 +93,10 @@ def _causes(log: Log, record: Record) -> Iterator[int]:
 
 
 def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:
-    """The first few and the last, each with what was seen: those between were armed by the same events."""
+    """Yield the positions of a trigger's first few fires and its last, each with its watch event if any.
+
+    The fires between are skipped, because they lead back to the same causes.
+    """
     between = log.read(activity.first - 1, activity.last, session=record.session, limit=MAX_SEARCHED)
     own = (
         each.position
@@ -107,8 +110,8 @@ def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:
 
 
 def _descendants(log: Log, record: Record, until: int) -> Iterator[Record]:
-    """In order of position. An effect always stands after its cause, so a heap finds the next."""
-    found = {each.position: each for each in _taken_up(log, record, until)}
+    """Yield an event's effects in order of position. An effect always comes after its cause in the log."""
+    found = {each.position: each for each in _unlinked_effects(log, record, until)}
     waiting = list(found)
     while True:
         direct = log.read(record.position, until, cause=record.position, limit=MAX_SEARCHED)
@@ -122,14 +125,18 @@ def _descendants(log: Log, record: Record, until: int) -> Iterator[Record]:
         yield (record := found[heapq.heappop(waiting)])
 
 
-def _taken_up(log: Log, record: Record, until: int) -> Iterator[Record]:
-    """A wake names only the first fire that it merged as its cause, and a grant only the human's yes."""
+def _unlinked_effects(log: Log, record: Record, until: int) -> Iterator[Record]:
+    """Yield the wake that merged this fire, or the grant that was bound from this proposal.
+
+    The `cause` field does not show these links: a wake names only the first fire that it merged, and a grant
+    names only the human's confirmation.
+    """
     if isinstance(record.event, TriggerFired | GrantProposed):
         later = log.read(record.position, until, session=record.session, limit=MAX_SEARCHED)
-        yield from islice((each for each in later if _takes_up(each, record)), 1)
+        yield from islice((each for each in later if _follows_from(each, record)), 1)
 
 
-def _takes_up(later: Record, earlier: Record) -> bool:
+def _follows_from(later: Record, earlier: Record) -> bool:
     match later.event, earlier.event:
         case WakeAdmitted(activity=merged) | NoticeAttached(activity=merged), TriggerFired(trigger):
             return any(each.trigger == trigger and each.first <= earlier.position for each in merged)

@@ -10,7 +10,7 @@ from projections.views.phrases import Text
 
 @singledispatch
 def sentence(event: Event, text: Text, zone: str) -> str:
-    """`text` holds the event's slots."""
+    """Describe `event` in one sentence. `text` holds the event's slots, and `zone` is for showing times."""
     return event.type
 
 

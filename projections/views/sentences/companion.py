@@ -8,7 +8,7 @@ from projections.views.sentences import sentence
 
 
 @sentence.register
-def _filed(event: memories.MemoryWritten | memories.MemoryMoved, text: Text, zone: str) -> str:
+def _written_or_moved(event: memories.MemoryWritten | memories.MemoryMoved, text: Text, zone: str) -> str:
     path = CORE if event.core else excerpt(text.get("path"))
     if isinstance(event, memories.MemoryWritten):
         said = _("Remembered in {path}: {words}").format(path=path, words=quoted(text.get("text")))
@@ -32,7 +32,7 @@ def _changed(
 
 
 @sentence.register
-def _jotted(
+def _note_or_wish(
     event: companion.StateNoted | companion.WishAdded | companion.WishDone | companion.VisitImported,
     text: Text,
     zone: str,

@@ -21,7 +21,7 @@ def _decided(event: gate.GateDecided, text: Text, zone: str) -> str:
     if event.screening.judgement:
         decided = f"{decided} {judgement_text(event.screening.judgement)}"
     if event.approval and event.outcome != "allow":
-        return f"{decided} {_('It waits as {id}.').format(id=event.approval)}"
+        return f"{decided} {_('It waits for approval as {id}.').format(id=event.approval)}"
     return decided
 
 
@@ -39,9 +39,9 @@ def _approval(event: gate.ApprovalAnswered | gate.ApprovalExpired, text: Text, z
 @sentence.register
 def _degraded(event: gate.JudgeDegraded, text: Text, zone: str) -> str:
     wording = (
-        _("Commands go unjudged until {time}: {cause}.")
+        _("The judge checks no commands until {time}: {cause}.")
         if event.until
-        else _("Commands go unjudged: {cause}.")
+        else _("The judge is not checking commands: {cause}.")
     )
     return wording.format(time=when(event.until or 0, zone), cause=cause_phrase(event.reason))
 

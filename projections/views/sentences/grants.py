@@ -39,7 +39,7 @@ def _grant(
         case grants.GrantExtended(grant):
             return _("Grant {id} was extended for a later reminder from the same message.").format(id=grant)
         case grants.GrantRevoked(grant, successor) if successor:
-            return _("Grant {id} gave way to {new}.").format(id=grant, new=successor)
+            return _("Grant {id} was replaced by {new}.").format(id=grant, new=successor)
         case grants.GrantRevoked(grant):
             return _("Grant {id} was revoked.").format(id=grant)
         case grants.GrantExpired(grant):
@@ -56,7 +56,9 @@ def _armed(event: triggers.TriggerArmed, text: Text, zone: str) -> str:
 
 @sentence.register
 def _fired(event: triggers.TriggerFired, text: Text, zone: str) -> str:
-    wording = _("Trigger {id} fired.") if event.count == 1 else _("Trigger {id} fired, counting {n}.")
+    wording = (
+        _("Trigger {id} fired.") if event.count == 1 else _("Trigger {id} fired once for {n} occurrences.")
+    )
     return wording.format(id=event.trigger, n=event.count)
 
 
@@ -65,5 +67,5 @@ def _cancelled(event: triggers.TriggerCancelled, text: Text, zone: str) -> str:
     return {
         "human": _("The user cancelled trigger {id}."),
         "agent": _("The agent cancelled trigger {id}."),
-        "service": _("Trigger {id} was dropped, having nothing left to wake for."),
+        "service": _("Trigger {id} was removed, because it had nothing left to wake for."),
     }[event.by].format(id=event.trigger)

@@ -1,4 +1,4 @@
-"""Sentences about the service's own affairs."""
+"""Sentences about the service itself: its configuration, its bridges, and erased text."""
 
 from eventstore.events import nodes, texts
 from projections.language import _

@@ -42,9 +42,9 @@ def _session(
 ) -> str:
     match event:
         case sessions.SessionParked():
-            return _("The session was set aside as idle.")
+            return _("The idle session was parked.")
         case sessions.SessionResumed():
-            return _("The idle session came back.")
+            return _("The parked session became active again.")
         case sessions.SessionGone(how):
             return _("The session was archived.") if how == "archived" else _("The session was removed.")
         case sessions.SessionTold(topic):
@@ -71,7 +71,7 @@ def _turn(
 @sentence.register
 def _turn_rejected(event: sessions.TurnRejected, text: Text, zone: str) -> str:
     return {
-        "notice_withdrawn": _("The turn was stopped: its notice no longer held."),
+        "notice_withdrawn": _("The turn was stopped: its notice had been withdrawn."),
         "follow_on_exhausted": _("The turn was stopped: its wake had no follow-on turns left."),
         "grant_ended": _("The turn was stopped: its grant had ended."),
         "paused": _("The turn was stopped: wakes were paused."),

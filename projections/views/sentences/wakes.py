@@ -36,11 +36,11 @@ def _notice(
 ) -> str:
     match event:
         case wakes.NoticeAttached(notice):
-            return _("Notice {id} rode along with the user's turn.").format(id=notice)
+            return _("Notice {id} was attached to the user's turn.").format(id=notice)
         case wakes.NoticeRepeated(notice, of):
-            return _("A crash cut the turn of {of} short, so {id} follows it up for free.").format(
-                id=notice, of=of
-            )
+            return _(
+                "A crash cut short the turn of notice {of}, so notice {id} repeats it at no charge."
+            ).format(id=notice, of=of)
         case wakes.NoticeDelivered(notice):
             return _("Notice {id} reached the session.").format(id=notice)
         case wakes.NoticeWithdrawn(notice, reason):
@@ -49,7 +49,9 @@ def _notice(
             )
         case wakes.NoticeAcknowledged(notice, by):
             wording = (
-                _("The user has seen {id}.") if by == "human" else _("The agent dealt with notice {id}.")
+                _("The user has seen notice {id}.")
+                if by == "human"
+                else _("The agent dealt with notice {id}.")
             )
             return wording.format(id=notice)
 

@@ -13,7 +13,10 @@ def _advanced(event: watches.RoomAdvanced, text: Text, zone: str) -> str:
     wording = (
         _("The room of {id} has new messages: {spans}.") if spans else _("The room of {id} is at seq {head}.")
     )
-    changes = {"recreated": _("It was recreated."), "restarted": _("It began again at 1.")}
+    changes = {
+        "recreated": _("The room was recreated."),
+        "restarted": _("The room's numbering restarted at 1."),
+    }
     return " ".join(
         [
             wording.format(id=event.trigger, spans=spans, head=event.cursor.head),

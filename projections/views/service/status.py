@@ -47,7 +47,7 @@ class SessionStatus(Struct):
     host_connected: bool
     failures: int
     active_at: datetime
-    title: str | None  # The first thing said in it.
+    title: str | None  # The session's first message.
 
 
 class GrantStatus(Struct, kw_only=True):
@@ -55,7 +55,7 @@ class GrantStatus(Struct, kw_only=True):
     session: str
     position: int
     state: Literal["proposed", "live", "exhausted", "expired", "revoked", "replaced"]
-    terms: str  # In words, as the human confirms them.
+    terms: str  # The terms in words, as they are shown for confirmation.
     tools: tuple[str, ...]
     wakes: int | None
     wakes_per_day: int | None
@@ -82,9 +82,9 @@ class TriggerStatus(Struct):
     note: str | None
     state: Literal["armed", "spent", "suspended"]
     due: datetime | None
-    waiting: int  # Fires that the session has not heard of.
-    reasons: tuple[Reason, ...]  # What stands against them now.
-    held: str | None  # Why they wait, in words.
+    waiting: int  # How many fires have not been delivered to the session yet.
+    reasons: tuple[Reason, ...]  # Why those fires may not wake the session now.
+    held: str | None  # Why those fires are still waiting, as a sentence.
 
 
 class NoticeStatus(Struct):
@@ -98,7 +98,7 @@ class NoticeStatus(Struct):
     triggers: list[str]
     grants: tuple[str, ...]
     taint: Taint
-    about: str  # What its triggers were for.
+    about: str  # What the notice's triggers were set for.
 
 
 class ApprovalStatus(Struct):
@@ -108,7 +108,7 @@ class ApprovalStatus(Struct):
     time: datetime
     state: Literal["pending", "approved"]
     tool: str
-    call: str  # In a line.
+    call: str  # A one-line summary of the call.
     arguments: str | None
     cwd: str | None
     verdict: Verdict
@@ -133,7 +133,7 @@ class Status(Struct):
 
 
 def status(log: Log, state: State, now: int, session: str | None = None) -> Status:
-    """With a `session`, only what concerns it and its children."""
+    """Build the status. With a `session`, include only what concerns that session and its subagents."""
     shown = {each.id for each in state.sessions.values() if session in (None, each.id, each.root)}
     return Status(
         state.position,
@@ -175,7 +175,7 @@ def session_title(log: Log, session: str, until: int) -> str | None:
 
 
 def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
-    shown = _offer(state, proposal, proposal.terms)
+    shown = _terms_status(state, proposal, proposal.terms)
     text = log.text(proposal.position)
     shown.purpose = text.get("reason") or text.get("note")
     if proposal.arms:
@@ -187,7 +187,7 @@ def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
 
 
 def grant_status(state: State, grant: Grant, now: int) -> GrantStatus:
-    shown = _offer(state, grant, grant.terms)
+    shown = _terms_status(state, grant, grant.terms)
     if grant.successor:
         shown.state = "replaced"
     elif not grant.live(now):
@@ -260,11 +260,11 @@ def approval_status(log: Log, approval: Approval) -> ApprovalStatus:
         call.rule,
         reasons_for(call, text.get("reason")),
         to_datetime(approval.expires),
-        _was_led(log, approval.position),
+        _opened_by_untrusted_text(log, approval.position),
     )
 
 
-def _was_led(log: Log, call: int) -> bool:
+def _opened_by_untrusted_text(log: Log, call: int) -> bool:
     record = log.get(call)
     origin = log.get(record.cause) if record and record.cause else None
     authority = (
@@ -273,7 +273,7 @@ def _was_led(log: Log, call: int) -> bool:
     return authority is not None and authority.taint == "led"
 
 
-def _offer(state: State, of: Grant | Proposal, terms: Terms) -> GrantStatus:
+def _terms_status(state: State, of: Grant | Proposal, terms: Terms) -> GrantStatus:
     return GrantStatus(
         id=of.id,
         session=of.session,

@@ -9,7 +9,7 @@ from projections.views.service.status import GrantStatus, SessionStatus, Status,
 def status_text(status: Status, zone: str) -> str:
     problems = status.health.problems
     if status.paused:
-        problems = [*problems, _("All wakes are paused. `wakeledger resume` ends that.")]
+        problems = [*problems, _("All wakes are paused. Run `wakeledger resume` to allow them again.")]
     sections = {
         _("Problems"): problems,
         _("Waiting for you"): _needs(status, zone),
@@ -38,7 +38,7 @@ def trigger_line(trigger: TriggerStatus, zone: str) -> str:
     if trigger.held:
         wording = _("suspended: {why}") if trigger.state == "suspended" else _("due and undelivered: {why}")
         parts.append(wording.format(why=trigger.held))
-    elif trigger.state == "suspended":  # Its session was archived, and is back.
+    elif trigger.state == "suspended":  # The trigger's session was archived, and has been restored.
         parts.append(_("suspended until `/wake renew {id}`").format(id=trigger.grant))
     return "  ".join(parts)
 
@@ -73,14 +73,14 @@ def _needs(status: Status, zone: str) -> list[str]:
 
 
 def _session_line(session: SessionStatus) -> str:
-    leads = {"human": _("led by the user"), "wake": _("woken"), "ungranted": _("led by nobody")}
+    authorities = {"human": _("opened by the user"), "wake": _("woken"), "ungranted": _("no grant")}
     marks = [
         _("busy") if session.busy else _("idle"),
-        leads[session.lead],
+        authorities[session.lead],
         session.taint,
         _("paused") if session.paused else "",
         session.gone or "",
-        "" if session.host_connected else _("host away"),
+        "" if session.host_connected else _("host not connected"),
     ]
     return f"{session.id}  {', '.join(filter(None, marks))}  {excerpt(session.cwd or '')}".rstrip()
 
