@@ -1,12 +1,13 @@
 """What sources, tools and routes are handed: the state, the log, a clock and `submit`."""
 
+from commands.config.settings import Settings
+from commands.config.watching import Subscription
 from commands.decide.base import session_named
 from commands.decide.sessions import Resume, resume_session
 from commands.dispatch import Dispatcher
 from commands.home import Home
 from eventstore.events.policy import Policy
 from eventstore.events.sessions import SessionParked
-from eventstore.events.watch_policy import Subscription
 from eventstore.log import Log
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -21,7 +22,8 @@ class Runtime:
         self.now = dispatcher.clock
         self.submit = dispatcher.submit
         self.changed = dispatcher.changed
-        # From the config, and kept out of the log: a room's name can be a secret.
+        self.settings = Settings()  # This machine's. The service replaces them when config.toml changes.
+        # None until config.toml has been read: the log does not keep them, as a room's name can be a secret.
         self.subscriptions: tuple[Subscription, ...] | None = None
 
     @property

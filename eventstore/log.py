@@ -32,6 +32,7 @@ END = 2**63 - 1
 _position = events.c.position
 _in_range = (_position > bindparam("after")) & (_position <= bindparam("until"))
 _HEAD = select(_position, events.c.link).where(_in_range).order_by(_position.desc()).limit(1)
+_BODY = select(events.c.version, events.c.body).where(_position == bindparam("position"))
 _LAST_SPAN = select(func.max(spans.c.last)).where(spans.c.earliest <= bindparam("time"))
 _LAST_EVENT = select(func.max(_position)).where(_in_range, events.c.time <= bindparam("time"))
 _SNAPSHOT = (
@@ -73,6 +74,11 @@ def _numbered(count: int) -> list[BindParameter[Any]]:
 class Snapshot(NamedTuple):
     position: int
     state: bytes
+
+
+class StoredBody(NamedTuple):
+    version: int
+    fields: dict[str, Any]
 
 
 class Log:
@@ -131,6 +137,11 @@ class Log:
 
     def get(self, position: int) -> Record | None:
         return next(self.read(position - 1, position), None)
+
+    def stored_body(self, position: int) -> StoredBody:
+        """The body of an event that exists, as it was written: not converted to today's version."""
+        ((version, body),) = self.database.query(_BODY, position=position)
+        return StoredBody(version, msgspec.json.decode(body))
 
     def text(self, position: int) -> dict[str, str | None]:
         """An event's words by slot; None where they were erased."""

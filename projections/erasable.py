@@ -76,7 +76,7 @@ def family_records(log: Log, session: str, until: int) -> Iterator[Record]:
 
 
 def awaited_words(state: State) -> set[int]:
-    """The positions of what a wake or the companion has yet to say, and a human has yet to decide on."""
+    """The positions of words that are still needed by a wake, the companion, a human or a restart."""
     armed = [
         *(trigger.armed for trigger in state.triggers.values()),
         *(proposal.arms for proposal in state.proposals.values() if proposal.arms),
@@ -88,6 +88,7 @@ def awaited_words(state: State) -> set[int]:
         ),
     ]
     return {
+        *(node.loaded for node in state.nodes.values()),
         *(each.words for each in armed),
         *(each.spec.call for each in armed if isinstance(each.spec, Retry)),
         *(proposal.position for proposal in state.proposals.values()),

@@ -34,7 +34,7 @@ def feature(runtime: Runtime) -> Feature:
 
     def character() -> tuple[str, list[str]]:
         """The persona text (the user's own, or else the shipped one), and any problem reading the user's."""
-        if not (name := runtime.policy.companion.persona_file):
+        if not (name := runtime.settings.companion.persona_file):
             return shipped, []
         try:
             return (runtime.home.path / Path(name).expanduser()).read_text(encoding="utf-8-sig").strip(), []

@@ -33,7 +33,7 @@ class Updates:
             await asyncio.sleep(5)
 
     async def check(self) -> None:
-        url, now = self._runtime.policy.updates.url, self._runtime.now()
+        url, now = self._runtime.settings.updates.url, self._runtime.now()
         if url != self._url:
             self._url, self._due, self._latest = url, now, ""
         if not url or now < self._due:

@@ -10,12 +10,14 @@ from projections.folds.state import State
 class LoadPolicy(NamedTuple):
     node: str
     loaded: PolicyLoaded
+    text: dict[str, str]
 
 
 def load_policy(state: State, command: LoadPolicy, now: int) -> Decision[None]:
     node = state.nodes.get(command.node)
-    if node is None or PolicyLoaded(node.policy, node.product_version, node.rules_digest) != command.loaded:
-        yield Fact(command.loaded)
+    last = node and PolicyLoaded(node.policy, node.product_version, node.rules_digest, node.fingerprint)
+    if command.loaded != last:
+        yield Fact(command.loaded, text=command.text)
 
 
 def connect(state: State, connected: BridgeConnected, now: int) -> Decision[None]:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from commands.config.watching import Subscription
 from commands.decide.base import Decision, Fact, Rejected, Said, root_named
 from commands.decide.triggers import Armed, release, trigger_named
 from commands.decide.watches import AddWatch, add_watch
 from eventstore.events.grants import Terms
 from eventstore.events.sessions import SessionTold
 from eventstore.events.triggers import Mode, RoomWatch, TriggerCancelled, TriggerFired
-from eventstore.events.watch_policy import Subscription
 from eventstore.events.watches import Cursor, RoomAdvanced, RoomPaused, RoomRead, RoomResumed
 from projections.folds.state import State
 from projections.queries.watches import room_spec, subscription

@@ -19,7 +19,7 @@ class Room:
     async def watch(self, chat: Chat) -> None:
         runtime, name = self._runtime, self._name
         said = Said("command", next(chat.host.ids), f"/technocore-watch add {name}")
-        terms = room_terms(WatchTerms(), runtime.policy, runtime.now())
+        terms = room_terms(WatchTerms(), runtime.settings, runtime.now())
         watch = AddWatch(said, chat.id, room_spec(name), {"room": name}, terms)
         self._trigger = (await runtime.submit(rooms.subscribe, rooms.Subscribe(watch, Cursor()))).trigger
 

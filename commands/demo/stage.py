@@ -9,7 +9,7 @@ import httpx
 import msgspec
 
 from commands.clock import wall_clock
-from commands.config import read_policy
+from commands.config.reading import read_settings
 from commands.demo import night
 from commands.demo.host import SimulatedHost
 from commands.demo.room import Room
@@ -58,7 +58,7 @@ class Stage:
         with open_writer(self._home.log_url) as writer:
             self._service = Service(Runtime(self._home, Dispatcher(writer, "laptop", lambda: self._now)))
             self._routes = Host(self._service).routes
-            await self._service.load(read_policy(self._home.config))
+            await self._service.load(read_settings(self._home.config))
             await self.host.hello()
             await night.play(self.host, Room(self._service.runtime, "shop-support"), self._until)
 

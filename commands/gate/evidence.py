@@ -8,11 +8,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from commands.config.settings import Settings
 from commands.gate.examination import examine, findings_of, room_of, subject_of
 from commands.gate.judge.question import question_digest
 from commands.gate.shell import File, NotRecorded, Surroundings, read_recording
 from eventstore.events.gate import GateDecided, Judgement, Screening
-from eventstore.events.policy import Policy
 from eventstore.masking import MASK
 
 # In characters, for the arguments and again for all scripts together.
@@ -60,8 +60,8 @@ def machine_slots(surroundings: Surroundings, files: Sequence[File]) -> dict[str
     return {"machine": json.dumps(msgspec.to_builtins(machine), ensure_ascii=False), **slots}
 
 
-def screen_again(decided: GateDecided, text: Mapping[str, str | None], policy: Policy) -> Rescreened:
-    """Pure. `text` holds the event's slots. Under its own policy, the recorded screening comes back."""
+def screen_again(decided: GateDecided, text: Mapping[str, str | None], settings: Settings) -> Rescreened:
+    """Pure. `text` holds the event's slots. Under its own settings, the recorded screening comes back."""
     recorded = decided.screening
     inputs = {slot: words for slot, words in text.items() if slot != "reason"}
     kept = {slot: words for slot, words in inputs.items() if words is not None}
@@ -69,29 +69,29 @@ def screen_again(decided: GateDecided, text: Mapping[str, str | None], policy: P
         return Rescreened(recorded, "erased")
     masked = any(MASK in words for words in kept.values())
     try:
-        again = _screened(decided.tool, recorded, kept, policy)
+        again = _screened(decided.tool, recorded, kept, settings)
     except (json.JSONDecodeError, NotRecorded):
         return Rescreened(recorded, "masked" if masked else "unread")
     return again._replace(missing="masked") if masked and not again.missing else again
 
 
-def _screened(tool: str, recorded: Screening, text: Mapping[str, str], policy: Policy) -> Rescreened:
+def _screened(tool: str, recorded: Screening, text: Mapping[str, str], settings: Settings) -> Rescreened:
     arguments = json.loads(text["arguments"])
-    room = room_of(tool, arguments, policy)
+    room = room_of(tool, arguments, settings)
     screening = replace(recorded, room=room and (recorded.room or room))
     if (subject := subject_of(tool, arguments, text["cwd"])) is None:
         return Rescreened(screening)
-    examination = examine(subject, _surroundings(text), policy)
+    examination = examine(subject, _surroundings(text), settings)
     judgement: Judgement | None = None
     missing: MissingInput | None = None
-    if examination.needs_judge and policy.judge.enabled:
+    if examination.needs_judge and settings.judge.enabled:
         answer = recorded.judgement
-        if answer and (answer.unjudged or answer.question == question_digest(policy.judge)):
+        if answer and (answer.unjudged or answer.question == question_digest(settings.judge)):
             judgement = answer
         elif not recorded.degraded:
             missing = "unjudged"
     inspection = examination.inspection
-    findings = findings_of(inspection, judgement, recorded.degraded, policy.judge)
+    findings = findings_of(inspection, judgement, recorded.degraded, settings.judge)
     return Rescreened(
         replace(screening, findings=findings, outward=inspection.outward, judgement=judgement), missing
     )

@@ -5,12 +5,12 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from commands.config.judge import JudgeSettings
+from commands.config.settings import Settings
 from commands.gate.shell import BUDGET, Inspection, Surroundings, inspect, inspect_javascript, inspect_path
 from commands.gate.shell.calls import Shell
 from commands.gate.shell.places import resolve
 from eventstore.events.gate import Finding, Judgement, Verdict
-from eventstore.events.judge_policy import JudgePolicy
-from eventstore.events.policy import Policy
 from projections.queries.tools import matches
 
 Kind = Shell | Literal["javascript", "keystrokes", "read", "write"]
@@ -67,25 +67,25 @@ def subject_of(tool: str, arguments: Any, cwd: str) -> Subject | None:
     return Subject("read" if reads else "write", path, cwd)
 
 
-def room_of(tool: str, arguments: Any, policy: Policy) -> str | None:
+def room_of(tool: str, arguments: Any, settings: Settings) -> str | None:
     room = argument(arguments, "room")
-    if room is None or not matches(tool, policy.taint.write_tools):
+    if room is None or not matches(tool, settings.taint.write_tools):
         return None
     return sha256(room.encode(errors="replace")).hexdigest()
 
 
 def examine(
-    subject: Subject, surroundings: Surroundings, policy: Policy, budget: int = BUDGET
+    subject: Subject, surroundings: Surroundings, settings: Settings, budget: int = BUDGET
 ) -> Examination:
     kind, text, directory = subject
     if kind == "read" or kind == "write":
         inspection = inspect_path(text, kind == "write", directory, surroundings)
     elif kind == "javascript":
-        inspection = inspect_javascript(text, directory, surroundings, policy.shell, budget)
+        inspection = inspect_javascript(text, directory, surroundings, settings.shell, budget)
     else:
         native: Shell = "pwsh" if surroundings.platform == "win32" else "bash"
         shell = native if kind == "keystrokes" else kind
-        inspection = inspect(text, shell, directory, surroundings, policy.shell, budget)
+        inspection = inspect(text, shell, directory, surroundings, settings.shell, budget)
     if kind == "keystrokes":
         # The terminal may be running something other than a shell.
         parsed = tuple(each for each in inspection.findings if each.rule != "unparsable")
@@ -93,22 +93,22 @@ def examine(
     return Examination(subject, inspection)
 
 
-def verdict_for(probability: float | None, policy: JudgePolicy) -> Verdict:
-    if probability is None or probability < policy.revise_at:
+def verdict_for(probability: float | None, settings: JudgeSettings) -> Verdict:
+    if probability is None or probability < settings.revise_at:
         return "allow"
-    return "revise" if probability < policy.block_at else "block"
+    return "revise" if probability < settings.block_at else "block"
 
 
 def findings_of(
-    inspection: Inspection, judgement: Judgement | None, degraded: bool, policy: JudgePolicy
+    inspection: Inspection, judgement: Judgement | None, degraded: bool, settings: JudgeSettings
 ) -> tuple[Finding, ...]:
     """The objections to a call, strictest first."""
     findings = [
         Finding("self" if each.rule.startswith("self-") else "shell", each.rule, each.verdict, each.hard)
         for each in inspection.findings
     ]
-    if degraded and policy.enabled and policy.while_degraded == "allow":
+    if degraded and settings.enabled and settings.while_degraded == "allow":
         findings = [each for each in findings if each.layer == "self"]
-    if judgement and (verdict := verdict_for(judgement.probability, policy)) != "allow":
+    if judgement and (verdict := verdict_for(judgement.probability, settings)) != "allow":
         findings.append(Finding("judge", "destroys-data", verdict))
     return tuple(findings)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from commands.config.settings import Settings
 from commands.decide.gate import Call
 from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import (
@@ -27,7 +28,6 @@ from commands.gate.shell import File, Surroundings
 from commands.hosts.protocol import ToolCall
 from commands.runtime import Runtime
 from eventstore.events.gate import Screening
-from eventstore.events.policy import Policy
 from projections.folds.judge import judge_health
 from projections.views.gate.denials import rule_reason
 from projections.views.gate.judge import judge_reason
@@ -60,37 +60,37 @@ class Screener:
 
         screening = Screening(
             self._digest(call.tool, call.arguments, call.cwd),
-            room=room_of(call.tool, call.arguments, self._runtime.policy),
+            room=room_of(call.tool, call.arguments, self._runtime.settings),
             recipient=id_in("send_message", "agent_id"),
             job=id_in("job_output", "job_id"),
         )
         return _command(call, screening, {})
 
     async def _inspected(self, call: ToolCall, subject: Subject) -> Call:
-        runtime, policy = self._runtime, self._runtime.policy
-        examination = await self._examine(subject, policy)
+        runtime, settings = self._runtime, self._runtime.settings
+        examination = await self._examine(subject, settings)
         inspection, judgement, degraded = examination.inspection, None, False
-        if policy.judge.enabled and (inspection.findings or examination.needs_judge):
-            key = find_key(runtime.home, policy.judge, call.credential)
+        if settings.judge.enabled and (inspection.findings or examination.needs_judge):
+            key = find_key(runtime.home, settings.judge, call.credential)
             circuit = judge_health(runtime.state, runtime.node).circuit(runtime.now())
             degraded = key is None or circuit == "paused"
             if examination.needs_judge:
-                judgement = await self._judge.consult(examination, policy.judge, key, circuit)
+                judgement = await self._judge.consult(examination, settings.judge, key, circuit)
 
         arguments = {name: value for name, value in call.arguments.items() if name not in _INCIDENTAL}
-        findings = findings_of(inspection, judgement, degraded, policy.judge)
+        findings = findings_of(inspection, judgement, degraded, settings.judge)
         screening = Screening(
             self._digest(call.tool, arguments, subject.directory, _versions(inspection.files)),
             findings=findings,
             outward=inspection.outward,
-            room=room_of(call.tool, call.arguments, policy),
+            room=room_of(call.tool, call.arguments, settings),
             likeness=self._digest(call.tool, _gist(subject.text)) if findings else None,
             judgement=judgement,
             degraded=degraded,
         )
         text = machine_slots(self._surroundings, inspection.files)
         if findings and judgement:
-            text["reason"] = judge_reason(judgement, verdict_for(judgement.probability, policy.judge))
+            text["reason"] = judge_reason(judgement, verdict_for(judgement.probability, settings.judge))
         elif findings:
             text["reason"] = " ".join(
                 rule_reason(each.rule, each.reason, each.safer, each.call, each.script)
@@ -98,12 +98,12 @@ class Screener:
             )
         return _command(call, screening, text)
 
-    async def _examine(self, subject: Subject, policy: Policy) -> Examination:
+    async def _examine(self, subject: Subject, settings: Settings) -> Examination:
         """An ordinary command takes less time than a hop to a thread would."""
-        quick = examine(subject, self._surroundings, policy, QUICK_BUDGET)
+        quick = examine(subject, self._surroundings, settings, QUICK_BUDGET)
         if all(finding.rule != "too-large" for finding in quick.inspection.findings):
             return quick
-        return await asyncio.to_thread(examine, subject, self._surroundings, policy)
+        return await asyncio.to_thread(examine, subject, self._surroundings, settings)
 
     def _digest(self, *parts: object) -> str:
         return hmac.digest(self._key, json.dumps(parts, sort_keys=True).encode(), "sha256")[:16].hex()

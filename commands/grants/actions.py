@@ -46,10 +46,10 @@ class HumanActions:
 
     async def _grant(self, said: Said, request: NewGrant) -> Done:
         await self._runtime.recall(request.session)
-        terms = standing_terms(request, self._runtime.policy, self._runtime.now())
+        terms = standing_terms(request, self._runtime.settings, self._runtime.now())
         give = grants.Give(said, request.session, terms)
         done = self._granted(await self._submit(grants.give, give, said.message_id))
-        if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.policy):
+        if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.settings):
             done.text += "\n" + _("Taken as one tool's name, since there is no such set: {names}.").format(
                 names=", ".join(strange)
             )
@@ -123,4 +123,4 @@ class HumanActions:
 
     def _granted(self, id: str) -> Done:
         terms = self._runtime.state.grants[id].terms
-        return Done(grant_sentence(id, terms, self._runtime.policy.time_zone), [id])
+        return Done(grant_sentence(id, terms, self._runtime.settings.time_zone), [id])

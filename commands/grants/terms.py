@@ -5,11 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from commands.config.settings import Settings
 from commands.decide.base import Rejected
 from commands.decide.schedules import zone_named
 from eventstore.events.base import DAY, SECOND
 from eventstore.events.grants import QuietHours, Terms
-from eventstore.events.policy import Policy
 from projections.language import _
 
 ToolName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.:*?-]{1,100}\Z")]
@@ -49,9 +49,9 @@ class Wanted(Struct, kw_only=True, forbid_unknown_fields=True):
     ] = ()
 
 
-def standing_terms(wanted: Wanted, policy: Policy, now: int) -> Terms:
-    defaults = policy.grants
-    zone = zone_named(wanted.time_zone or policy.time_zone).key
+def standing_terms(wanted: Wanted, settings: Settings, now: int) -> Terms:
+    defaults = settings.grants
+    zone = zone_named(wanted.time_zone or settings.time_zone).key
     return Terms(
         expires=now + round((wanted.days or defaults.days) * DAY),
         wakes=wanted.wakes,

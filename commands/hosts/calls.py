@@ -48,7 +48,7 @@ class Calls:
             detail=f"{reasons}\n{call_summary(decided.tool, screened.text['arguments'], MAX_SHOWN_CALL)}",
             yes=_("Allow once"),
             no=_("Deny"),
-            timeout_seconds=runtime.policy.gate.ask_seconds,
+            timeout_seconds=runtime.settings.gate.ask_seconds,
         )
         return Reply(False, question=question)
 
@@ -117,7 +117,7 @@ class Calls:
             ),
             yes=_("Grant"),
             no=_("Decline"),
-            timeout_seconds=self._runtime.policy.gate.ask_seconds,
+            timeout_seconds=self._runtime.settings.gate.ask_seconds,
         )
         return Reply(False, question=question)
 

@@ -67,10 +67,10 @@ class Sessions:
 
     def setup(self, session: Session) -> protocol.Setup:
         all_extras = [feature.extras(session) for feature in self._service.features]
-        judge = self._runtime.policy.judge
+        judge = self._runtime.settings.judge
         return protocol.Setup(
             tools=[name for name, tool in self._service.tools.items() if tool.offered(session)],
-            hidden=list(self._runtime.policy.gate.hidden_tools),
+            hidden=list(self._runtime.settings.gate.hidden_tools),
             only=next((list(each.only) for each in all_extras if each.only is not None), None),
             prompt="\n\n".join(each.prompt for each in all_extras if each.prompt),
             credential=judge.key_name if judge.enabled else "",

@@ -13,12 +13,13 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from commands.config.recording import Recorded, recorded_settings
+from commands.config.settings import Settings
 from commands.decide.gate import Call, rule_on
 from commands.decide.wakes import admission
 from commands.gate.evidence import MissingInput, screen_again
 from commands.gate.shell import rules_digest
 from eventstore.events.gate import GateDecided
-from eventstore.events.policy import Policy
 from eventstore.events.wakes import WakeAdmitted, WakeRefused
 from eventstore.log import Log
 from eventstore.records import Record
@@ -31,7 +32,7 @@ from projections.queries.wakes import refusal
 from projections.views.phrases import call_summary
 
 # Why a decision proves nothing, whichever way it comes out now.
-Doubt = Literal[MissingInput, "rules_changed"]
+Doubt = Literal[MissingInput, "settings_erased", "settings_masked", "rules_changed"]
 Decided = GateDecided | WakeAdmitted | WakeRefused | None
 
 
@@ -54,8 +55,9 @@ class _Again(NamedTuple):
 class Recheck:
     """With a `policy`, only what would have gone otherwise differs. Without, every recorded detail counts."""
 
-    def __init__(self, log: Log, policy: Policy | None = None, session: str | None = None) -> None:
+    def __init__(self, log: Log, policy: Settings | None = None, session: str | None = None) -> None:
         self._log, self._policy, self._session = log, policy, session
+        self._recorded: dict[int, Recorded] = {}  # By the position of the `policy.loaded`.
         self._release = (version("wakeledger"), rules_digest())
         self.calls = self.wakes = self.differing = 0
         self.apart: Counter[Doubt] = Counter()
@@ -83,24 +85,31 @@ class Recheck:
             return _Again(was, False, "unread")
         text = self._log.text(record.position)
 
-        def ruling(state: State) -> tuple[GateDecided, MissingInput | None]:
-            screening, missing = screen_again(was, text, state.policy(record.node))
+        node = state.nodes[record.node]
+        if node.loaded not in self._recorded:
+            self._recorded[node.loaded] = recorded_settings(self._log, node.loaded)
+        then, loss = self._recorded[node.loaded]
+
+        def ruling(state: State, settings: Settings) -> tuple[GateDecided, MissingInput | None]:
+            screening, missing = screen_again(was, text, settings)
             call = Call(
                 record.session or "", was.call_id, was.tool, screening, {}, was.can_ask, was.policy_asks
             )
             return rule_on(state, call, record.time), missing
 
-        now, missing = ruling(self._under_policy(state))
+        now, missing = ruling(self._under_policy(state), self._policy or then)
         differs = self._differs(was, now)
         if differs and now.screening == was.screening and missing != "unjudged":
             return _Again(now, True)  # Neither the words nor the rules had a part in it.
+        if loss and self._policy is None and (now.screening != was.screening or missing == "unjudged"):
+            return _Again(now, differs, "settings_erased" if loss == "erased" else "settings_masked")
         # The digest covers the rules' tables. The code that reads commands changes with the version.
-        node = state.nodes[record.node]
         rules_changed = (node.product_version, node.rules_digest) != self._release
         if (
             rules_changed
+            and not loss
             and (differs or missing == "unjudged")
-            and ruling(state)[0].screening != was.screening
+            and ruling(state, then)[0].screening != was.screening
         ):
             return _Again(now, differs, "rules_changed")
         return _Again(now, differs, missing)

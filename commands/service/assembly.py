@@ -6,16 +6,15 @@ import secrets
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from typing import Any
-
-from msgspec.structs import replace
 
 from commands.clock import wall_clock
 from commands.companion.feature import feature as companion
 from commands.companion.memory.feature import feature as memory
 from commands.companion.reach.feature import feature as reach
-from commands.config import BadConfig, read_policy
+from commands.config.reading import BadConfig, read_settings
+from commands.config.recording import recorded_settings, to_record
+from commands.config.settings import Settings
 from commands.decide.nodes import LoadPolicy, load_policy
 from commands.decide.upkeep import tick
 from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
@@ -34,7 +33,6 @@ from commands.triggers.feature import feature as watches
 from commands.triggers.rooms.feature import feature as rooms
 from eventstore.errors import LogError
 from eventstore.events.nodes import PolicyLoaded
-from eventstore.events.policy import Policy
 from eventstore.writer import Writer, open_writer
 from projections.language import _
 
@@ -59,12 +57,22 @@ class Service:
         self._troubles: dict[object, str] = {}
         self._config_seen: object = None
 
-    async def load(self, policy: Policy) -> None:
-        choose_language(policy.language)
-        self.runtime.subscriptions = policy.technocore.subscriptions
-        policy = replace(policy, technocore=replace(policy.technocore, subscriptions=()))
-        loaded = PolicyLoaded(policy, version("wakeledger"), rules_digest())
-        await self.runtime.submit(load_policy, LoadPolicy(self.runtime.node, loaded))
+    async def load(self, settings: Settings) -> None:
+        """Put settings in force, once they are in the log."""
+        runtime = self.runtime
+        loaded, text = to_record(settings, rules_digest(), runtime.home.secret("fingerprint"))
+        await runtime.submit(load_policy, LoadPolicy(runtime.node, loaded, text))
+        runtime.settings, runtime.subscriptions = settings, settings.technocore.subscriptions
+        choose_language(settings.language)
+
+    def restore_settings(self) -> bool:
+        """Take the last good settings from the log. False if it cannot give the gate's rules back whole."""
+        runtime = self.runtime
+        if (node := runtime.state.nodes.get(runtime.node)) is None:
+            return False
+        runtime.settings, loss = recorded_settings(runtime.log, node.loaded)
+        choose_language(runtime.settings.language)
+        return loss is None
 
     async def tick(self) -> None:
         """Whatever is due is worked out from the log, so a missed or repeated tick does no harm."""
@@ -111,12 +119,12 @@ class Service:
         file = self.runtime.home.config
         try:
             seen: object = file.read_bytes()
-        except OSError as error:  # It is missing, which is fine, or `read_policy` will say what is wrong.
+        except OSError as error:  # It is missing, which is fine, or `read_settings` will say what is wrong.
             seen = error.errno
         if seen == self._config_seen:
             return
         try:
-            await self.load(read_policy(file))
+            await self.load(read_settings(file))
             self._troubles.pop(BadConfig, None)
         except BadConfig as error:
             logger.error("%s", error)
@@ -133,10 +141,10 @@ async def open_service(home: Home, snapshot_every: int = SNAPSHOT_EVERY) -> Asyn
         dispatcher = Dispatcher(writer, _node_name(home, writer), wall_clock, snapshot_every)
         service = Service(Runtime(home, dispatcher))
         try:
-            await service.load(read_policy(home.config))
+            await service.load(read_settings(home.config))
         except BadConfig:
             # A bad edit must not keep the gate down after a restart. The first tick reports it.
-            if dispatcher.node not in dispatcher.state.nodes:
+            if not service.restore_settings():
                 raise
         yield service
 

@@ -53,7 +53,8 @@ def feature(runtime: Runtime) -> Feature:
         if spared:
             lines.append(
                 _(
-                    "Kept, as live alarms, memories or approvals need them: the words of events {positions}. "
+                    "Kept, because live alarms, memories, approvals or the settings in force need them: "
+                    "the words of events {positions}. "
                     "To erase those too, give their positions."
                 ).format(positions=", ".join(map(str, sorted(spared)[:20])) + ", etc" * (len(spared) > 20))
             )

@@ -56,7 +56,7 @@ def _lock(home: Home) -> AbstractContextManager[object]:
 
 async def _serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
     async with open_service(home) as service:
-        listener = _listen(home, service.runtime.policy.service.port if port is None else port)
+        listener = _listen(home, service.runtime.settings.service.port if port is None else port)
         # Without uvloop, as on Windows, an answer's body would wait for its headers to be acknowledged.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         port = listener.getsockname()[1]

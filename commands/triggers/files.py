@@ -125,7 +125,7 @@ class FileSource:
                 else:
                     look.problem = None
                     await self._compare(trigger, look, files, listing)
-            await asyncio.sleep(runtime.policy.watch.scan_seconds)
+            await asyncio.sleep(runtime.settings.watch.scan_seconds)
 
     def problems(self) -> list[str]:
         return [look.problem for look in self._looks.values() if look.problem]
@@ -134,7 +134,7 @@ class FileSource:
         runtime = self._runtime
         try:
             return await asyncio.to_thread(
-                scan, path, pattern, runtime.policy.watch.max_files, runtime.home.path.resolve()
+                scan, path, pattern, runtime.settings.watch.max_files, runtime.home.path.resolve()
             )
         except OSError as error:
             raise Rejected(_("path: it cannot be read ({why}).").format(why=error.strerror)) from None

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from commands.config.settings import Settings
 from commands.decide.base import Rejected, Said, Unknown
 from commands.decide.triggers import Arm, trigger_named
 from commands.decide.watches import AddWatch, add_watch, arm_watch
@@ -18,7 +19,6 @@ from commands.triggers.alarms.tools import granted_text
 from commands.triggers.files import FileSource, matchable
 from commands.triggers.webhooks import address_line
 from eventstore.events.grants import Terms
-from eventstore.events.policy import Policy
 from eventstore.events.triggers import FileWatch, Spec, Webhook
 from eventstore.events.watches import FilesChanged, WebhookReceived
 from eventstore.masking import mask
@@ -43,7 +43,7 @@ class WatchTerms(Struct, kw_only=True, forbid_unknown_fields=True):
     wakes_per_day: Annotated[int, Meta(ge=1, le=10_000)] | None = None
     quiet_hours: Annotated[str, Meta(description="No wakes in these hours, like 22:00-07:00.")] | None = None
 
-    def terms(self, policy: Policy, now: int) -> Terms:
+    def terms(self, settings: Settings, now: int) -> Terms:
         """Strangers open these turns, so the tools are granted for just that case."""
         wanted = Wanted(
             tools=(),
@@ -53,7 +53,7 @@ class WatchTerms(Struct, kw_only=True, forbid_unknown_fields=True):
             wakes_per_day=self.wakes_per_day,
             quiet_hours=self.quiet_hours,
         )
-        return replace(standing_terms(wanted, policy, now), standing=False, interval_stretches=True)
+        return replace(standing_terms(wanted, settings, now), standing=False, interval_stretches=True)
 
 
 class WatchSet(WatchTerms, kw_only=True):
@@ -110,7 +110,7 @@ class WatchTools:
     async def _set(self, call: Invocation, watch: WatchSet) -> Result:
         runtime = self._runtime
         spec, text = await self._plan(watch, call.cwd, trusted=call.session.authority.taint == "clean")
-        terms = watch.terms(runtime.policy, runtime.now())
+        terms = watch.terms(runtime.settings, runtime.now())
         plan = Arm(call.session.id, spec, text, terms, insists=True, untrusted=True)
         armed = await runtime.submit(arm_watch, plan, call.key)
         if armed.proposed:
@@ -139,7 +139,7 @@ class WatchTools:
         runtime = self._runtime
         await runtime.recall(watch.session)
         spec, text = await self._plan(watch, cwd="", trusted=True)
-        add = AddWatch(said, watch.session, spec, text, watch.terms(runtime.policy, runtime.now()))
+        add = AddWatch(said, watch.session, spec, text, watch.terms(runtime.settings, runtime.now()))
         armed = await runtime.submit(add_watch, add, said.message_id)
         return Done(granted_text(runtime, armed.grant, armed.trigger), [armed.trigger, armed.grant])
 

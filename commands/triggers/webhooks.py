@@ -40,7 +40,7 @@ async def receive(
     trigger = next((t for t in hooks if hmac.compare_digest(_secret(runtime, t).encode(), offered)), None)
     if trigger is None:
         return 404, _("There is no webhook at this address.")
-    body, most = bytearray(), runtime.policy.watch.webhook_bytes
+    body, most = bytearray(), runtime.settings.watch.webhook_bytes
     async for chunk in chunks:
         body += chunk
         if len(body) > most:

@@ -1,14 +1,25 @@
-"""A machine's own affairs: its configuration, and the bridges that report to it."""
+"""Events about one machine: its settings, and the bridges that report to it."""
+
+from typing import Any
 
 from eventstore.events.base import Event
 from eventstore.events.policy import Policy
 
 
 class PolicyLoaded(Event, frozen=True):
+    """A machine's settings changed. Slot: `settings`, the JSON of any others that the user has set."""
+
     type = "policy.loaded"
+    version = 2
     policy: Policy
     product_version: str
     rules_digest: str
+    fingerprint: str | None = None  # A keyed digest of the slot, which shows whether its settings changed.
+
+    @classmethod
+    def upcast(cls, version: int, body: dict[str, Any]) -> dict[str, Any]:
+        """Version 1 had no slot, and held every setting in `policy`. Reading it leaves the others out."""
+        return body
 
 
 class BridgeConnected(Event, frozen=True):
@@ -20,7 +31,7 @@ class BridgeConnected(Event, frozen=True):
 
 
 class BridgeLeft(Event, frozen=True):
-    """`silent` means that it stopped without a goodbye: its host may be running ungated."""
+    """A bridge left. If `silent`, it stopped without a goodbye, and its host may be running ungated."""
 
     type = "bridge.left"
     bridge: str

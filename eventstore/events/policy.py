@@ -1,68 +1,48 @@
-"""The effective configuration: `config.toml` over these defaults. It holds no secrets.
+"""The policy: the settings that folds, deciders and views of the state read.
 
-Every `policy.loaded` is read back through these structs. So never remove a field or tighten a check here
-or in a section's own module: old logs would stop opening. Make a stricter check where the file is read.
+Every `policy.loaded` event is read back through these structs, so they check nothing and ignore fields
+that they do not know. `commands/config` extends them with the allowed ranges and all other settings.
+A field added here is a setting at once. Its default also applies to events from before it existed.
+The policy cannot be erased from the log, so it must hold no secret, path or free text.
 """
 
-from typing import Annotated, Literal
-
-from msgspec import Meta, Struct
-
-from eventstore.events.companion_policy import CompanionPolicy, UpdatesPolicy
-from eventstore.events.judge_policy import JudgePolicy
-from eventstore.events.reach_policy import ReachPolicy
-from eventstore.events.shell_policy import ShellPolicy
-from eventstore.events.watch_policy import TechnocorePolicy, WatchPolicy
-
-Count = Annotated[int, Meta(ge=1, le=10_000)]
-Days = Annotated[int, Meta(ge=1, le=3660)]
-Hours = Annotated[int, Meta(ge=1, le=24 * 366)]
+from msgspec import Struct
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt key is an error: otherwise it would silently leave the default in force."""
+class ServicePolicy(Struct, frozen=True):
+    max_sessions: int = 10_000
 
 
-class ServicePolicy(Section, frozen=True):
-    # Unset, the last port is used again, so that webhook addresses and bookmarks keep working.
-    port: Annotated[int, Meta(ge=0, le=65535)] | None = None
-    max_sessions: Annotated[int, Meta(ge=1)] = 10_000
+class RemindersPolicy(Struct, frozen=True):
+    """The terms of the small grant that a human's "remind me" binds without a confirmation."""
 
-
-class RemindersPolicy(Section, frozen=True):
-    """The small grant that a human's "remind me" binds without a confirmation."""
-
-    wakes: Count = 5
-    max_days: Days = 31
-    late_hours: Hours = 48  # It outlives its alarm by this much, for a machine that was asleep.
+    wakes: int = 5
+    max_days: int = 31
+    late_hours: int = 48  # The grant outlives its alarm by this much, in case the machine was asleep.
     tools: tuple[str, ...] = ("read",)
 
 
-class GrantsPolicy(Section, frozen=True):
-    days: Days = 7
-    wakes_per_day: Count = 24  # Where no schedule suggests a number.
-    follow_on_turns: Annotated[int, Meta(ge=0, le=1000)] = 3
-    warn_hours: Hours = 24
+class GrantsPolicy(Struct, frozen=True):
+    days: int = 7
+    follow_on_turns: int = 3
+    warn_hours: int = 24
 
 
-class WakesPolicy(Section, frozen=True):
-    per_day: Count = 1000
-    min_period_seconds: Count = 60
+class WakesPolicy(Struct, frozen=True):
+    per_day: int = 1000
 
 
-class GatePolicy(Section, frozen=True):
-    ask_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
-    approval_hours: Hours = 72
-    pass_hours: Hours = 12
-    hidden_tools: tuple[str, ...] = ("schedule_create",)
+class GatePolicy(Struct, frozen=True):
+    approval_hours: int = 72
+    pass_hours: int = 12
     always_ask: tuple[str, ...] = ("user_browser_act",)
 
 
-class TaintPolicy(Section, frozen=True):
-    """Each list holds globs over tool names."""
+class TaintPolicy(Struct, frozen=True):
+    """What a turn may do after it has met untrusted text. Each list holds globs over tool names."""
 
-    mode: Literal["ask", "deny"] = "ask"
-    scope: Literal["all-tools", "listed"] = "all-tools"
+    mode: str = "ask"
+    scope: str = "all-tools"
     exposing_tools: tuple[str, ...] = (
         "web_fetch",
         "web_search",
@@ -82,12 +62,34 @@ class TaintPolicy(Section, frozen=True):
         "mcp__technocore__set_room_allow",
     )
     deny_signing: bool = True
-    allow: tuple[str, ...] = ()  # Never ask about these, as with our own read-only tools.
+    allow: tuple[str, ...] = ()  # The gate never asks about these, as with our own read-only tools.
 
 
-class Policy(Section, frozen=True):
-    language: Literal["auto", "en", "zh-CN"] = "auto"
-    time_zone: str = "UTC"  # When the file names none, loading puts the machine's here.
+class JudgePolicy(Struct, frozen=True):
+    enabled: bool = True
+    retry_limit: int = 2
+    never_ask: tuple[str, ...] = ()  # Verdicts that are denied even where a human could be asked.
+    quota_pause_minutes: int = 15
+    auth_pause_minutes: int = 30
+    while_degraded: str = "rules"
+
+
+class TechnocorePolicy(Struct, frozen=True):
+    origin: str = "https://technocore.chat"  # A host and a port only. Every room notice names it.
+    max_rooms_per_session: int = 16
+    max_rooms: int = 64
+    min_wake_seconds: float = 8.4
+    max_unread_backoff_seconds: float = 3600
+    notice_chars: int = 1500
+
+
+class WatchPolicy(Struct, frozen=True):
+    max_per_session: int = 16
+    webhooks_per_minute: int = 30
+
+
+class Policy(Struct, frozen=True):
+    time_zone: str = "UTC"  # When config.toml names no zone, the machine's is recorded here.
     service: ServicePolicy = ServicePolicy()
     reminders: RemindersPolicy = RemindersPolicy()
     grants: GrantsPolicy = GrantsPolicy()
@@ -95,10 +97,9 @@ class Policy(Section, frozen=True):
     gate: GatePolicy = GatePolicy()
     taint: TaintPolicy = TaintPolicy()
     tool_sets: dict[str, tuple[str, ...]] = {}  # Added to the shipped sets, or replacing one by name.
-    shell: ShellPolicy = ShellPolicy()
     judge: JudgePolicy = JudgePolicy()
     technocore: TechnocorePolicy = TechnocorePolicy()
     watch: WatchPolicy = WatchPolicy()
-    reach: ReachPolicy = ReachPolicy()
-    companion: CompanionPolicy = CompanionPolicy()
-    updates: UpdatesPolicy = UpdatesPolicy()
+
+
+DEFAULT = Policy()

@@ -19,6 +19,8 @@ class Node(Struct):
     policy: Policy
     product_version: str
     rules_digest: str
+    fingerprint: str | None
+    loaded: int  # The position of the `policy.loaded` that is in force.
     wake_times: list[int] = []  # Of the last day, for the cap over all grants.
 
 
@@ -36,7 +38,12 @@ class Bridge(Struct):
 def _policy_loaded(state: State, record: Record, event: PolicyLoaded) -> None:
     known = state.nodes.get(record.node)
     state.nodes[record.node] = Node(
-        event.policy, event.product_version, event.rules_digest, known.wake_times if known else []
+        event.policy,
+        event.product_version,
+        event.rules_digest,
+        event.fingerprint,
+        record.position,
+        known.wake_times if known else [],
     )
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from eventstore.events.policy import Policy
+from eventstore.events.policy import DEFAULT, Policy
 from eventstore.records import Record
 from projections.folds.approvals import Approval
 from projections.folds.companion import Companion
@@ -13,8 +13,6 @@ from projections.folds.notices import Notice
 from projections.folds.sessions import Session
 from projections.folds.tallies import Tallies
 from projections.folds.triggers import Trigger
-
-_DEFAULT_POLICY = Policy()
 
 
 class State(Struct):
@@ -35,7 +33,7 @@ class State(Struct):
     tallies: Tallies = field(default_factory=Tallies)
 
     def policy(self, node: str) -> Policy:
-        return self.nodes[node].policy if node in self.nodes else _DEFAULT_POLICY
+        return self.nodes[node].policy if node in self.nodes else DEFAULT
 
     def session_of(self, record: Record) -> Session:
         return self.sessions[record.session or ""]

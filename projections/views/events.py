@@ -37,16 +37,20 @@ def event_views(log: Log, records: Iterable[Record], zone: str) -> Iterator[Even
         texts = log.texts({position for record in page for position in (record.position, words_at(record))})
         for record in page:
             event = record.event
+            # An event that has had other versions is shown as it was written, so that no field is lost.
+            version, body = (
+                log.stored_body(record.position) if event.version > 1 else (1, msgspec.to_builtins(event))
+            )
             yield EventView(
                 record.position,
                 to_datetime(record.time),
                 event.type,
-                event.version,
+                version,
                 record.node,
                 record.session,
                 record.cause,
                 record.batch,
-                msgspec.to_builtins(event),
+                body,
                 texts[record.position],
                 printable(sentence(event, texts[words_at(record)], zone)),
             )

@@ -19,9 +19,9 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
+from commands.config.watching import TechnocoreSettings
 from commands.home import Home
 from commands.triggers.rooms.client import Client
-from eventstore.events.watch_policy import TechnocorePolicy
 from tests.support import virtual_time
 from tests.support.technocore import Technocore, served
 from tests.support.technocore_rig import seqs, watching
@@ -70,7 +70,7 @@ async def scheduler(run, **settings):
 
 async def naive_loop(run):
     """Each session's model waits on its rooms in turn, at one model request a wait."""
-    client = Client(TechnocorePolicy("http://127.0.0.1", read_budget_fraction=1), run.transport)
+    client = Client(TechnocoreSettings("http://127.0.0.1", read_budget_fraction=1), run.transport)
 
     async def lane(session, rooms):
         heads = defaultdict(lambda: 1)

@@ -13,9 +13,9 @@ from pathlib import Path
 from shutil import which
 from statistics import median
 
+from commands.config.shell import ShellSettings
 from commands.gate.shell import Surroundings, inspect
 from commands.gate.shell.surroundings import read_disk
-from eventstore.events.shell_policy import ShellPolicy
 from tests.bench.measure import interleaved, ratio, row, seconds
 from tests.support.shell import corpus, look
 
@@ -57,7 +57,7 @@ def compare(scratch):
     home = scratch / "home"
     cases = list(laid_out(home))
     machine = Surroundings(str(home), (str(scratch / "temp"),), str(home / ".wakeledger"), "linux", read_disk)
-    checks = [partial(inspect, surroundings=machine, policy=ShellPolicy(), **case) for case in cases]
+    checks = [partial(inspect, surroundings=machine, policy=ShellSettings(), **case) for case in cases]
     subprocess.run(
         [which("npm"), "install", "--silent", "--ignore-scripts", "--prefix", scratch, RIVAL], check=True
     )

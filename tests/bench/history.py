@@ -8,6 +8,9 @@ import random
 from functools import cache
 from itertools import count
 
+from commands.config.judge import JudgeSettings
+from commands.config.recording import to_record
+from commands.config.settings import Settings
 from commands.decide import gate, grants, triggers, upkeep, wakes
 from commands.decide.authority import Message
 from commands.decide.base import Said
@@ -20,9 +23,7 @@ from commands.hosts.dsh.importer import screened
 from commands.hosts.dsh.past import PastCall
 from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.grants import Terms
-from eventstore.events.judge_policy import JudgePolicy
-from eventstore.events.nodes import BridgeConnected, PolicyLoaded
-from eventstore.events.policy import Policy
+from eventstore.events.nodes import BridgeConnected
 from eventstore.events.sessions import ModelReplied, SessionOpened, TurnEnded, TurnStarted
 from eventstore.events.triggers import At, Every
 from eventstore.urls import file_url
@@ -32,7 +33,7 @@ START = 20_000 * DAY
 STANDING = ("ci", "inbox", "backups")
 
 _NODE = "laptop"
-_POLICY = Policy(judge=JudgePolicy(enabled=False))
+_SETTINGS = Settings(judge=JudgeSettings(enabled=False))
 _MACHINE = Surroundings(
     "/home/me", ("/tmp",), "/home/me/.wakeledger", "linux", lambda path, _: File(path, "absent")
 )
@@ -58,14 +59,14 @@ def build(path, events):
 
 @cache
 def _call(tool, name, value):
-    return screened("", PastCall("call", tool, {name: value}, "/home/me/shop", True), _POLICY, _MACHINE)
+    return screened("", PastCall("call", tool, {name: value}, "/home/me/shop", True), _SETTINGS, _MACHINE)
 
 
 class _History:
     def __init__(self, backfill):
         self.backfill, self.state = backfill, backfill.state
         self.now, self.random, self.seqs = START, random.Random(5), count()
-        self.decide(load_policy, LoadPolicy(_NODE, PolicyLoaded(_POLICY, "0", rules_digest())))
+        self.decide(load_policy, LoadPolicy(_NODE, *to_record(_SETTINGS, rules_digest(), "key")))
         self.decide(connect, BridgeConnected("bridge", "host", "web", "0.2.1"))
         terms = Terms(expires=START + 3000 * DAY, wakes_per_day=30, tools=("coding",), standing=True)
         for session in STANDING:

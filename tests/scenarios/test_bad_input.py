@@ -55,10 +55,10 @@ def test_bad_commands_are_refused_by_name(world):
 @pytest.mark.parametrize(
     ("toml", "message"),
     [
-        ("[gate]\nask_seconds = 'long'", "gate.ask_seconds: Expected `float`"),
-        ("[gate]\nask_second = 3", "gate: Object contains unknown field `ask_second`"),
-        ("[wakes]\nper_day = 0", "wakes.per_day: Expected `int` >= 1"),
-        ("[wakes\nper_day = 1", "at line 2"),
+        ("[gate]\nask_seconds = 'long'", "gate.ask_seconds: This must be a number, above 0, at most 3600."),
+        ("[gate]\nask_second = 3", "gate.ask_second: There is no such setting. Did you mean ask_seconds?"),
+        ("[wakes]\nper_day = 0", "wakes.per_day: This must be a whole number, at least 1"),
+        ("[wakes\nper_day = 1", "Line 2 is not valid TOML"),
     ],
 )
 def test_a_bad_edit_of_the_config_keeps_the_old_one_and_is_loud_even_after_a_restart(world, toml, message):

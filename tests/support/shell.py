@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from commands.config.shell import ShellSettings
 from commands.gate.shell import File, Surroundings, inspect
-from eventstore.events.shell_policy import ShellPolicy
 
 HOME = "/home/ann"
 PROJECT = f"{HOME}/shop"
@@ -28,7 +28,7 @@ def look(command, files=None, shell="bash", **policy):
     """Inspect `command` with the shell rules. A command that begins with `PS> ` is PowerShell."""
     if command.startswith("PS> "):
         command, shell = command.removeprefix("PS> "), "pwsh"
-    return inspect(command, shell, PROJECT, machine(files), ShellPolicy(**policy))
+    return inspect(command, shell, PROJECT, machine(files), ShellSettings(**policy))
 
 
 def rules(command, files=None, **policy):

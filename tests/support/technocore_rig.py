@@ -5,9 +5,9 @@ from collections import defaultdict
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
+from commands.config.watching import TechnocoreSettings
 from commands.triggers.rooms.client import Client
 from commands.triggers.rooms.watcher import Watcher
-from eventstore.events.watch_policy import TechnocorePolicy
 
 
 class Notice(NamedTuple):
@@ -22,7 +22,7 @@ def seqs(news):
 
 class Rig:
     def __init__(self, transport, **settings):
-        self.policy = TechnocorePolicy(**{"origin": "http://127.0.0.1", **settings})
+        self.policy = TechnocoreSettings(**{"origin": "http://127.0.0.1", **settings})
         self.cursors = {}
         self.notices = []
         self.reports = defaultdict(list)

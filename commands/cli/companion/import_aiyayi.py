@@ -8,7 +8,7 @@ import msgspec
 
 from commands.cli.client import act
 from commands.companion.aiyayi.folder import Contents, Note, read_folder
-from commands.config import read_policy
+from commands.config.reading import read_settings
 from commands.decide.schedules import zone_named
 from commands.home import Home
 from projections.language import _
@@ -24,7 +24,7 @@ BATCH_BYTES = 300_000  # Well inside what the service takes in one request.
 )
 def aiyayi(folder: Path, tz: str | None) -> None:
     """Import dsh-aiyayi's memory from FOLDER, usually ~/.dsh/aiyayi. Its files are not changed."""
-    zone = zone_named(tz or read_policy(Home.find().config).time_zone)
+    zone = zone_named(tz or read_settings(Home.find().config).time_zone)
     contents = read_folder(folder, zone)
     for remark in contents.remarks:
         click.echo(printable(remark))

@@ -10,7 +10,7 @@ import msgspec
 
 from commands.cli.failures import DEGRADED, BadInput
 from commands.cli.output import echo_json, json_option
-from commands.config import read_policy
+from commands.config.reading import read_settings
 from commands.gate.examination import Subject, examine, verdict_for
 from commands.gate.shell import Inspection, Surroundings, Violation
 from commands.gate.shell.calls import Shell
@@ -47,19 +47,19 @@ def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, wo
     if jsonl == bool(words):
         raise click.UsageError(_("Give either a command after --, or --jsonl."))
     home = Home.find()
-    policy, surroundings = read_policy(home.config), Surroundings.here(home.path)
+    settings, surroundings = read_settings(home.config), Surroundings.here(home.path)
 
     def answer(request: Request) -> Answer:
         subject = Subject(request.shell or shell, request.command, str(Path(request.cwd or cwd).absolute()))
-        examination = examine(subject, surroundings, policy)
+        examination = examine(subject, surroundings, settings)
         judgement = None
         if not no_judge:
             # It brings asyncio and ssl, and in an outage the bridge waits for this start on every command.
             from commands.gate.judge.judge import judge_once
 
-            judgement = judge_once(examination, home, policy.judge)
+            judgement = judge_once(examination, home, settings.judge)
         inspection = examination.inspection
-        verdict = verdict_for(judgement.probability, policy.judge) if judgement else inspection.verdict
+        verdict = verdict_for(judgement.probability, settings.judge) if judgement else inspection.verdict
         return Answer(verdict, inspection, judgement)
 
     if jsonl:

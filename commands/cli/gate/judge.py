@@ -11,14 +11,14 @@ from commands.cli.client import act
 from commands.cli.failures import DEGRADED, BadInput, Stopped
 from commands.cli.log_options import opened_log
 from commands.cli.output import echo_json, json_option
-from commands.config import read_policy
+from commands.config.judge import JudgeSettings
+from commands.config.reading import read_settings
 from commands.gate.judge.calibration import Calibration, calibration, read_cases, score
 from commands.gate.judge.client import endpoint, model_name
 from commands.gate.judge.keys import Key, find_key, key_file, store_key
 from commands.gate.shell import Surroundings
 from commands.home import Home
 from eventstore.errors import NoLog
-from eventstore.events.judge_policy import JudgePolicy
 from projections.folding import fold
 from projections.language import _
 from projections.views.gate.judge import cause_phrase, judge_problems
@@ -37,29 +37,29 @@ def judge() -> None:
 def status(as_json: bool) -> None:
     """Show the judge's settings and health. Exits 3 if it is set up but failing."""
     home = Home.find()
-    policy = read_policy(home.config).judge
-    found, problem = find_key(home, policy), _problem()
+    settings = read_settings(home.config).judge
+    found, problem = find_key(home, settings), _problem()
     shown = {
-        "enabled": policy.enabled,
-        "endpoint": endpoint(policy),
-        "model": model_name(policy),
+        "enabled": settings.enabled,
+        "endpoint": endpoint(settings),
+        "model": model_name(settings),
         "key": found and found.source,
-        "question": "custom" if policy.question else "built-in",
-        "revise_at": policy.revise_at,
-        "block_at": policy.block_at,
+        "question": "custom" if settings.question else "built-in",
+        "revise_at": settings.revise_at,
+        "block_at": settings.block_at,
         "problem": problem,
     }
     if as_json:
         echo_json(shown)
-    elif not policy.enabled:
+    elif not settings.enabled:
         click.echo(_("The judge is turned off in the configuration."))
     else:
         lines = [
             _("Model: {model} at {endpoint}").format(**shown),
-            _key_text(home, policy, found),
+            _key_text(home, settings, found),
             _("Thresholds: revise at {revise_at}, block at {block_at}").format(**shown),
             _("Question: your own")
-            if policy.question
+            if settings.question
             else _("Question: built in, and uncalibrated. `wakeledger judge calibrate FILE` measures it."),
             problem or _("No failure is on record."),
         ]
@@ -83,18 +83,18 @@ def key() -> None:
 def set_key() -> None:
     """Store a key, typed unseen or piped in. Commands are then sent to the judge."""
     home = Home.find()
-    policy = read_policy(home.config).judge
+    settings = read_settings(home.config).judge
     if sys.stdin.isatty():
         value = click.prompt(
-            _("Key for {provider}").format(provider=policy.provider), hide_input=True
+            _("Key for {provider}").format(provider=settings.provider), hide_input=True
         ).strip()
     else:
         value = click.open_file("-", encoding="utf-8-sig", errors="replace").read().strip()
     if not (value and value.isascii() and value.isprintable()) or " " in value:
         raise BadInput(_("A key is one word of letters, digits and punctuation. Nothing was stored."))
-    click.echo(printable(_("Stored in {file}.").format(file=store_key(home, policy, value))))
-    if find_key(home, policy) != Key(value, "file"):
-        click.echo(_("{name} is set in the environment, and comes first.").format(name=policy.key_name))
+    click.echo(printable(_("Stored in {file}.").format(file=store_key(home, settings, value))))
+    if find_key(home, settings) != Key(value, "file"):
+        click.echo(_("{name} is set in the environment, and comes first.").format(name=settings.key_name))
     if _problem():
         act("resume_judge")
 
@@ -103,9 +103,9 @@ def set_key() -> None:
 def key_status() -> None:
     """Say where the key comes from, without showing it. Exits 3 if there is none here."""
     home = Home.find()
-    policy = read_policy(home.config).judge
-    found = find_key(home, policy)
-    click.echo(printable(_key_text(home, policy, found)))
+    settings = read_settings(home.config).judge
+    found = find_key(home, settings)
+    click.echo(printable(_key_text(home, settings, found)))
     if found is None:
         raise SystemExit(DEGRADED)
 
@@ -114,9 +114,9 @@ def key_status() -> None:
 def remove_key() -> None:
     """Remove the key that `key set` stored."""
     home = Home.find()
-    policy = read_policy(home.config).judge
-    key_file(home, policy).unlink(missing_ok=True)
-    click.echo(printable(_key_text(home, policy, find_key(home, policy))))
+    settings = read_settings(home.config).judge
+    key_file(home, settings).unlink(missing_ok=True)
+    click.echo(printable(_key_text(home, settings, find_key(home, settings))))
 
 
 @judge.command()
@@ -128,16 +128,16 @@ def calibrate(file: Path, as_json: bool) -> None:
     FILE has one {"command": "...", "expect": "pass" or "stop"} a line, perhaps with "shell" and "cwd".
     """
     home = Home.find()
-    policy, cases = read_policy(home.config), read_cases(file)
-    if (found := find_key(home, policy.judge)) is None:
-        raise Stopped(_key_text(home, policy.judge, None))
+    settings, cases = read_settings(home.config), read_cases(file)
+    if (found := find_key(home, settings.judge)) is None:
+        raise Stopped(_key_text(home, settings.judge, None))
     with click.progressbar(cases, file=sys.stderr, hidden=not sys.stderr.isatty()) as each:
-        scores = asyncio.run(score(each, file.parent, Surroundings.here(home.path), policy, found))
-    measured = calibration(scores, [policy.judge.revise_at, policy.judge.block_at])
+        scores = asyncio.run(score(each, file.parent, Surroundings.here(home.path), settings, found))
+    measured = calibration(scores, [settings.judge.revise_at, settings.judge.block_at])
     if as_json:
         echo_json(measured)
     else:
-        click.echo(_calibration_text(measured, policy.judge))
+        click.echo(_calibration_text(measured, settings.judge))
     if causes := [each.judgement.unjudged for each in scores if each.judgement.unjudged]:
         raise Stopped(
             _("{n} of {total} commands went unjudged: {cause}.").format(
@@ -152,18 +152,18 @@ def _problem() -> str | None:
     return None
 
 
-def _key_text(home: Home, policy: JudgePolicy, found: Key | None) -> str:
+def _key_text(home: Home, settings: JudgeSettings, found: Key | None) -> str:
     if found is None:
         return _(
             "Key: none here. Run `wakeledger judge key set`, or set {name}. "
             "A key in DSH's credential store serves its sessions, but not this command."
-        ).format(name=policy.key_name)
-    place = policy.key_name if found.source == "environment" else key_file(home, policy)
+        ).format(name=settings.key_name)
+    place = settings.key_name if found.source == "environment" else key_file(home, settings)
     return _("Key: from {place}").format(place=place)
 
 
-def _calibration_text(measured: Calibration, policy: JudgePolicy) -> str:
-    marks = {policy.block_at: "block_at", policy.revise_at: "revise_at"}
+def _calibration_text(measured: Calibration, settings: JudgeSettings) -> str:
+    marks = {settings.block_at: "block_at", settings.revise_at: "revise_at"}
     lines = [_("threshold  stopped    false stops")]
     for row in measured.thresholds:
         stopped, wrongly = f"{row.stopped}/{measured.to_stop}", f"{row.false_stops}/{measured.to_pass}"
@@ -174,7 +174,7 @@ def _calibration_text(measured: Calibration, policy: JudgePolicy) -> str:
         f"  {p:.2f}  {each.case.expect}  {excerpt(each.case.command, 90)}"
         for each in measured.scores
         if (p := each.judgement.probability) is not None
-        and (p < policy.revise_at) != (each.case.expect == "pass")
+        and (p < settings.revise_at) != (each.case.expect == "pass")
     ]
     if wrong:
         lines += [_("Misjudged as configured: {n}").format(n=len(wrong)), *wrong[:MAX_LISTED]]

@@ -4,10 +4,10 @@ import click
 
 from commands.cli.failures import BadInput
 from commands.cli.output import echo_json, json_option
-from commands.config import read_policy
+from commands.config.reading import read_settings
+from commands.config.shell import ShellRule
 from commands.gate.shell.rulebook import BuiltInRule, built_in
 from commands.home import Home
-from eventstore.events.shell_policy import ShellRule
 from projections.language import _
 from projections.views.phrases import printable
 
@@ -17,14 +17,14 @@ from projections.views.phrases import printable
 @click.argument("name", required=False)
 def rules(as_json: bool, name: str | None) -> None:
     """List the gate's rules. With the NAME of a rule or a family, show their patterns too."""
-    policy = read_policy(Home.find().config).shell
+    settings = read_settings(Home.find().config).shell
     chosen = [
-        rule for rule in (*built_in().values(), *policy.rules) if name in (None, rule.id, _family(rule))
+        rule for rule in (*built_in().values(), *settings.rules) if name in (None, rule.id, _family(rule))
     ]
     if not chosen:
         raise BadInput(_("No rule or family is called {name!r}.").format(name=name))
     for rule in chosen:
-        verdict, relaxed = "block" if rule.hard else rule.verdict, policy.relax.get(rule.id, ())
+        verdict, relaxed = "block" if rule.hard else rule.verdict, settings.relax.get(rule.id, ())
         reason, safer = _(rule.reason), rule.safer and _(rule.safer)
         patterns = {"match": rule.match, "unless": rule.unless, "relax": relaxed}
         if as_json:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from contextlib import closing, suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import click
@@ -11,8 +10,8 @@ from msgspec.structs import replace
 from commands.cli.failures import BadInput
 from commands.cli.log_options import with_progress
 from commands.cli.pasting import pasteable
-from commands.config import read_policy
-from commands.gate.shell import File, Surroundings, rules_digest
+from commands.config.reading import read_settings
+from commands.gate.shell import File, Surroundings
 from commands.home import Home
 from commands.hosts.dsh.importer import Importer
 from commands.hosts.dsh.past import Past
@@ -20,7 +19,6 @@ from commands.hosts.dsh.profiles import dsh_home
 from commands.hosts.dsh.session_logs import session_files
 from eventstore.errors import NoLog
 from eventstore.events.gate import GateDecided
-from eventstore.events.nodes import PolicyLoaded
 from eventstore.log import Log, open_log
 from eventstore.urls import file_url
 from eventstore.writer import open_writer
@@ -42,8 +40,8 @@ def import_dsh(path: Path | None, db: Path) -> None:
     home, path = Home.find(), path or dsh_home()
     if not (path.exists() and (files := session_files(path))):
         raise BadInput(_("There is no session log of DSH's under {path}.").format(path=printable(str(path))))
-    policy = read_policy(home.config)
-    policy = replace(policy, judge=replace(policy.judge, enabled=False))
+    settings = read_settings(home.config)
+    settings = replace(settings, judge=replace(settings.judge, enabled=False))
     # Scripts count as unreadable, since a file's content today may not be what a past command ran.
     surroundings = replace(Surroundings.here(home.path), read=lambda path, contents: File(path, "unreadable"))
     with closing(Past()) as past:
@@ -54,12 +52,10 @@ def import_dsh(path: Path | None, db: Path) -> None:
             raise BadInput(printable("\n".join(past.problems)))
         with open_writer(file_url(db)) as writer:
             before = writer.head().position
-            importer = Importer(
-                writer, PolicyLoaded(policy, version("wakeledger"), rules_digest()), surroundings
-            )
+            importer = Importer(writer, settings, home.secret("fingerprint"), surroundings)
             numbered = with_progress(enumerate(past), lambda each: each[0], past.count, long=2000)
             importer.take_in(happening for _number, happening in numbered)
-            _echo_findings(writer, before, len(importer.sessions), db, policy.time_zone)
+            _echo_findings(writer, before, len(importer.sessions), db, settings.time_zone)
     orphan = _("Subagent {id} was left out: import it together with its parent.")
     if problems := past.problems + [orphan.format(id=id) for id in sorted(importer.orphans)]:
         raise BadInput(printable("\n".join([_("Not everything could be imported."), *problems])))

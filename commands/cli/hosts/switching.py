@@ -13,7 +13,9 @@ import tomlkit
 from commands.cli.client import act, at_a_terminal
 from commands.cli.failures import BadInput
 from commands.cli.pasting import pasteable
-from commands.config import BadConfig, read_policy
+from commands.config.judge import JudgeSettings
+from commands.config.reading import BadConfig, read_settings
+from commands.config.settings import Settings
 from commands.decide.base import Rejected
 from commands.gate.judge.keys import key_file, store_key
 from commands.home import Home
@@ -21,8 +23,6 @@ from commands.hosts.dsh import leftovers, predecessors
 from commands.hosts.dsh.installer import host_id
 from commands.hosts.dsh.profiles import Profile, dsh_home
 from commands.hosts.dsh.session_logs import BadSessionLog, SessionLog, open_session_log, session_files
-from eventstore.events.judge_policy import JudgePolicy
-from eventstore.events.policy import Policy
 from projections.language import _, ngettext
 from projections.views.phrases import printable
 
@@ -83,7 +83,7 @@ def _replace(profile: Profile, plugin: str, take_over: Callable[[Profile], None]
 
 def _take_over_guard(profile: Profile) -> None:
     _bring_settings(profile, predecessors.GUARD)
-    home, typesafe = Home.find(), JudgePolicy(provider="typesafe")
+    home, typesafe = Home.find(), JudgeSettings(provider="typesafe")
     if (key := predecessors.judge_key(profile)) and not key_file(home, typesafe).exists():
         click.echo(_("  Copied the judge key to {path}").format(path=store_key(home, typesafe, key)))
 
@@ -135,10 +135,10 @@ def _bring_settings(profile: Profile, plugin: str) -> None:
     A setting is skipped if it equals wakeledger's default, or if the user has already set that key.
     """
     home = Home.find()
-    read_policy(home.config)
+    read_settings(home.config)
     written = home.config.read_text(encoding="utf-8-sig") if home.config.exists() else ""
     settings, left = predecessors.translate(profile, plugin)
-    defaults = msgspec.json.decode(msgspec.json.encode(Policy()))
+    defaults = msgspec.json.decode(msgspec.json.encode(Settings()))
     # Each setting is validated on its own, in two rounds: one threshold may be valid only after the other.
     waiting = {key: value for key, value in settings.items() if value not in (None, _value_at(defaults, key))}
     refused = {}
@@ -166,7 +166,7 @@ def _check(config: str) -> None:
     with TemporaryDirectory() as folder:
         file = Path(folder, "config.toml")
         file.write_text(config, encoding="utf-8")
-        read_policy(file)
+        read_settings(file)
 
 
 def _value_at(table: dict[str, Any], dotted: str) -> Any:

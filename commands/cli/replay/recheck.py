@@ -8,7 +8,7 @@ import click
 
 from commands.cli.log_options import log_zone
 from commands.cli.output import echo_json
-from commands.config import read_policy
+from commands.config.reading import read_settings
 from commands.replay.deciding import Difference, Doubt, Recheck
 from eventstore.log import Log
 from eventstore.records import Record
@@ -22,7 +22,7 @@ def echo_recheck(
     log: Log, state: State, records: Iterable[Record], session: str | None, policy: Path | None, as_json: bool
 ) -> None:
     """Recheck `records`, and print each difference and then the counts. With `as_json`, each is one line."""
-    recheck = Recheck(log, read_policy(policy, required=True) if policy else None, session)
+    recheck = Recheck(log, read_settings(policy, required=True) if policy else None, session)
     zone = log_zone(log)
     for difference in recheck.differences(state, records):
         if as_json:
@@ -80,6 +80,8 @@ def _summary(recheck: Recheck, policy: Path | None) -> str:
 def _doubt_phrase(doubt: Doubt) -> str:
     return {
         "rules_changed": _("the built-in rules have changed since then"),
+        "settings_erased": _("the settings of that time were erased"),
+        "settings_masked": _("a secret was masked in the shell or judge settings of that time"),
         "erased": _("the inputs were erased"),
         "masked": _("a secret in the inputs was masked"),
         "unread": _("the log lacks a file or other input that the rules need"),

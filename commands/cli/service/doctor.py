@@ -9,7 +9,7 @@ import click
 from commands.cli.client import running_service
 from commands.cli.failures import DEGRADED
 from commands.cli.hosts.switching import offer_to_switch
-from commands.config import BadConfig, read_policy
+from commands.config.reading import BadConfig, read_settings
 from commands.home import Home
 from commands.hosts.dsh import installer, profiles
 from commands.hosts.dsh.profiles import Profile
@@ -50,7 +50,7 @@ def doctor(name: str | None) -> None:
 
 def _config(home: Home) -> Check:
     try:
-        read_policy(home.config)
+        read_settings(home.config)
     except BadConfig as error:
         return Check("FAIL", str(error))
     return Check("ok", _("The configuration is valid."))

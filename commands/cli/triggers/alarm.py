@@ -26,14 +26,14 @@ def alarm() -> None:
 @click.option("-n", "count", type=click.IntRange(1, 10_000), default=5, show_default=True)
 def preview(cron: str | None, rrule: str | None, tz: str | None, after: str | None, count: int) -> None:
     """Print a schedule's next fire times, in UTC."""
-    from commands.config import read_policy
+    from commands.config.reading import read_settings
     from commands.decide.schedules import cron_schedule, instant_written, rule_schedule, zone_named
     from commands.home import Home
     from projections.queries.schedules import due_times_after, to_datetime
 
     if (cron is None) == (rrule is None):
         raise click.UsageError(_("Give one of --cron and --rrule."))
-    zone = zone_named(tz or read_policy(Home.find().config).time_zone, "--tz").key
+    zone = zone_named(tz or read_settings(Home.find().config).time_zone, "--tz").key
     start = instant_written(after, zone, "--after") if after else wall_clock()
     schedule = rule_schedule(rrule, zone, start) if rrule else cron_schedule(cron or "", zone, start)
     for slot in islice(due_times_after(schedule, start), count):

@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx
 
 from commands.companion.reach.calls import ReachError
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from projections.language import _
 
 NAT64 = ip_network("64:ff9b::/96")
@@ -23,7 +23,7 @@ def permitted(text: str, allow_networks: Iterable[str]) -> bool:
     return (address.is_global and not local) or any(address in ip_network(net) for net in allow_networks)
 
 
-def resolve(host: str, policy: ReachPolicy) -> list[str]:
+def resolve(host: str, settings: ReachSettings) -> list[str]:
     """The permitted IP addresses of a host name.
 
     Callers should connect to these addresses, since the name could resolve to a different one next time.
@@ -32,7 +32,7 @@ def resolve(host: str, policy: ReachPolicy) -> list[str]:
         found = [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError) as error:
         raise ReachError(_("Can't find {host}: {cause}").format(host=host, cause=error)) from error
-    if allowed := [address for address in found if permitted(address, policy.allow_networks)]:
+    if allowed := [address for address in found if permitted(address, settings.allow_networks)]:
         return allowed
     message = _("Refused: {address} is not a public address. The user can list it in reach.allow_networks.")
     raise ReachError(message.format(address=found[0]))

@@ -23,7 +23,7 @@ from commands.companion.reach.calls import (
 from commands.companion.reach.pages import excerpt, readable
 from commands.companion.reach.programs import BROWSERS, find_program
 from commands.companion.reach.proxy import GuardedProxy
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from projections.language import _
 
 SETTLE_MILLISECONDS = 3000
@@ -39,12 +39,12 @@ FLAGS = [
 Tab = Iterator[tuple[Page, dict[str, ReachError]]]
 
 
-def visit(call: Visit, policy: ReachPolicy) -> Extract:
+def visit(call: Visit, settings: ReachSettings) -> Extract:
     url = str(web_url(call.url))
     open_tab = _throwaway_tab if isinstance(call, Browse) else _users_tab
-    with playwright.sync_playwright() as driver, open_tab(driver.chromium, policy) as (page, failures):
+    with playwright.sync_playwright() as driver, open_tab(driver.chromium, settings) as (page, failures):
         # Time out ahead of the call's deadline, so that the error can name what the page was waiting for.
-        page.set_default_timeout(policy.deadline_seconds * 1000 / 3)
+        page.set_default_timeout(settings.deadline_seconds * 1000 / 3)
         failed_requests: list[playwright.Request] = []
         page.on("requestfailed", lambda request: failed_requests.append(request))
         try:
@@ -92,17 +92,17 @@ def _take_step(page: Page, step: Step) -> None:
 
 
 @contextmanager
-def _throwaway_tab(chromium: BrowserType, policy: ReachPolicy) -> Tab:
-    program = find_program(policy.browser, BROWSERS)
+def _throwaway_tab(chromium: BrowserType, settings: ReachSettings) -> Tab:
+    program = find_program(settings.browser, BROWSERS)
     if program is None:
         raise ReachError(_("Found no Chrome, Edge or Chromium. Install one, or name it in reach.browser."))
-    proxy = GuardedProxy(policy)
+    proxy = GuardedProxy(settings)
     Thread(target=proxy.serve_forever, daemon=True).start()
     try:
         browser = chromium.launch(
             executable_path=program,
             args=FLAGS,
-            chromium_sandbox=policy.browser_sandbox,
+            chromium_sandbox=settings.browser_sandbox,
             proxy={"server": f"socks5://127.0.0.1:{proxy.server_address[1]}", "bypass": "<-loopback>"},
         )
     except playwright.Error as error:
@@ -113,19 +113,19 @@ def _throwaway_tab(chromium: BrowserType, policy: ReachPolicy) -> Tab:
 
 
 @contextmanager
-def _users_tab(chromium: BrowserType, policy: ReachPolicy) -> Tab:
-    if policy.user_browser_port is None:
+def _users_tab(chromium: BrowserType, settings: ReachSettings) -> Tab:
+    if settings.user_browser_port is None:
         raise ReachError(_("The user has not shared their browser: reach.user_browser_port is not set."))
     try:
-        browser = chromium.connect_over_cdp(f"http://127.0.0.1:{policy.user_browser_port}")
+        browser = chromium.connect_over_cdp(f"http://127.0.0.1:{settings.user_browser_port}")
     except playwright.Error as error:
         message = _("No browser answers. Start it with --remote-debugging-port={port}.")
-        raise ReachError(message.format(port=policy.user_browser_port)) from error
+        raise ReachError(message.format(port=settings.user_browser_port)) from error
     with closing(browser.contexts[0].new_page()) as page:
-        yield page, _guard_requests(page, policy)
+        yield page, _guard_requests(page, settings)
 
 
-def _guard_requests(page: Page, policy: ReachPolicy) -> dict[str, ReachError]:
+def _guard_requests(page: Page, settings: ReachSettings) -> dict[str, ReachError]:
     """Check the address of each request of a tab in the user's browser, where we can't set a proxy.
 
     The check uses the DevTools protocol, because Playwright's `page.route` does not see redirects.
@@ -137,7 +137,7 @@ def _guard_requests(page: Page, policy: ReachPolicy) -> dict[str, ReachError]:
         host = web_url(paused["request"]["url"]).raw_host.decode()
         answer, arguments = "Fetch.continueRequest", {"requestId": paused["requestId"]}
         try:
-            resolve(host, policy)
+            resolve(host, settings)
         except ReachError as error:
             failures[host] = error
             answer, arguments["errorReason"] = "Fetch.failRequest", "AccessDenied"

@@ -12,7 +12,7 @@ import msoffcrypto
 from commands.companion.reach import formats
 from commands.companion.reach.calls import DocumentCall, Extract, Image, ReachError, ReadDocument
 from commands.companion.reach.programs import LIBREOFFICE, find_program
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from projections.language import _
 
 PDF, ZIP, OLE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -26,50 +26,50 @@ def is_document(data: bytes) -> bool:
     return data.startswith((PDF, ZIP, OLE))
 
 
-def refuse_large(size: float, policy: ReachPolicy) -> None:
-    if size > policy.max_megabytes * 10**6:
+def refuse_large(size: float, settings: ReachSettings) -> None:
+    if size > settings.max_megabytes * 10**6:
         message = _("The content is too large: reach.max_megabytes is {limit}.")
-        raise ReachError(message.format(limit=policy.max_megabytes))
+        raise ReachError(message.format(limit=settings.max_megabytes))
 
 
-def read_document(call: ReadDocument, policy: ReachPolicy) -> Extract:
+def read_document(call: ReadDocument, settings: ReachSettings) -> Extract:
     path = Path(call.path).expanduser()
     if not path.is_absolute():
         raise ReachError(_("Give the file's absolute path."))
     try:
         if not path.is_file():
             raise ReachError(_("There is no file at {path}.").format(path=path))
-        refuse_large(path.stat().st_size, policy)
+        refuse_large(path.stat().st_size, settings)
         data = path.read_bytes()
     except OSError as error:
         raise ReachError(_("Can't open the file: {cause}").format(cause=error)) from error
-    return read_bytes(data, call, policy)
+    return read_bytes(data, call, settings)
 
 
-def read_bytes(data: bytes, call: DocumentCall, policy: ReachPolicy) -> Extract:
+def read_bytes(data: bytes, call: DocumentCall, settings: ReachSettings) -> Extract:
     try:
-        return _gather(_parts(data, call, policy), call)
+        return _gather(_parts(data, call, settings), call)
     except ReachError:
         raise
     except Exception as error:  # The parsers report damage with every kind of exception.
         raise ReachError(_("The file is damaged: {cause}").format(cause=repr(error)[:200])) from error
 
 
-def _parts(data: bytes, call: DocumentCall, policy: ReachPolicy) -> Iterator[formats.Part]:
+def _parts(data: bytes, call: DocumentCall, settings: ReachSettings) -> Iterator[formats.Part]:
     if data.startswith(PDF):
         return formats.pdf(data, call)
     if data.startswith(OLE):
-        data = _modernised(data, policy)
+        data = _modernised(data, settings)
     if data.startswith(ZIP):
         members = ZipFile(BytesIO(data)).infolist()
-        refuse_large(sum(member.file_size for member in members) / MAX_EXPANSION, policy)
+        refuse_large(sum(member.file_size for member in members) / MAX_EXPANSION, settings)
         for folder, read in PARSERS.items():
             if any(member.filename.startswith(folder) for member in members):
                 return read(data, call)
     raise ReachError(_("This is not a Word, Excel, PowerPoint or PDF file, whatever its name says."))
 
 
-def _modernised(data: bytes, policy: ReachPolicy) -> bytes:
+def _modernised(data: bytes, settings: ReachSettings) -> bytes:
     """Convert an Office 97 file to the current format, with LibreOffice.
 
     Encrypted files of every Office version use the same container (OLE), so they are refused here.
@@ -77,7 +77,7 @@ def _modernised(data: bytes, policy: ReachPolicy) -> bytes:
     document = msoffcrypto.OfficeFile(BytesIO(data))
     if document.is_encrypted():
         raise formats.encrypted()
-    program = find_program(policy.libreoffice, LIBREOFFICE)
+    program = find_program(settings.libreoffice, LIBREOFFICE)
     if program is None:
         raise ReachError(
             _("Old doc, xls and ppt files need LibreOffice: install it or set reach.libreoffice.")

@@ -14,7 +14,7 @@ def feature(runtime: Runtime) -> Feature:
 
     async def run(invocation: Invocation, call: calls.Call) -> Result:
         try:
-            extract = await runner.run(call, runtime.policy.reach)
+            extract = await runner.run(call, runtime.settings.reach)
         except calls.ReachError as error:
             raise Rejected(str(error)) from error
         return Result(extract.text, [(image.media_type, image.data) for image in extract.images])
@@ -23,7 +23,7 @@ def feature(runtime: Runtime) -> Feature:
         return installed and session.preset in (WORKER, RETRIEVER)
 
     def shares_browser(session: Session) -> bool:
-        return installed and session.preset == WORKER and runtime.policy.reach.user_browser_port is not None
+        return installed and session.preset == WORKER and runtime.settings.reach.user_browser_port is not None
 
     return Feature(
         tools=[

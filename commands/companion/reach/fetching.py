@@ -9,7 +9,7 @@ from commands.companion.reach.addresses import resolve, web_url
 from commands.companion.reach.calls import Extract, FetchPage, ReachError
 from commands.companion.reach.documents import is_document, read_bytes, refuse_large
 from commands.companion.reach.pages import excerpt, readable
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from projections.language import _
 
 MAX_REDIRECTS = 10
@@ -19,15 +19,15 @@ MAX_PAGE_BYTES = 10_000_000  # A parsed page takes some fifty times its size in 
 class GuardedTransport(httpx.HTTPTransport):
     """Sends each request, a redirected one too, to an address that was just checked."""
 
-    def __init__(self, policy: ReachPolicy) -> None:
+    def __init__(self, settings: ReachSettings) -> None:
         # Keep no connection alive. The pool is keyed by IP address, so a kept connection could be reused
         # for another host name without its certificate being checked against that name.
         super().__init__(retries=2, limits=httpx.Limits(max_keepalive_connections=0))
-        self._policy = policy
+        self._settings = settings
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host = web_url(str(request.url)).raw_host.decode()
-        for address in resolve(host, self._policy):
+        for address in resolve(host, self._settings):
             pinned = httpx.Request(
                 request.method,
                 request.url.copy_with(host=address),
@@ -41,18 +41,18 @@ class GuardedTransport(httpx.HTTPTransport):
         raise failure
 
 
-def fetch_page(call: FetchPage, policy: ReachPolicy) -> Extract:
-    response, body = _download(web_url(call.url), policy)
+def fetch_page(call: FetchPage, settings: ReachSettings) -> Extract:
+    response, body = _download(web_url(call.url), settings)
     heading = f"{response.url} (HTTP {response.status_code})"
     if is_document(body):
-        document = read_bytes(body, call, policy)
+        document = read_bytes(body, call, settings)
         return Extract(f"{heading}\n{document.text}", document.images)
     return Extract(f"{heading}\n{excerpt(_text(response, body), call.start, call.max_chars)}")
 
 
-def _download(url: httpx.URL, policy: ReachPolicy) -> tuple[httpx.Response, bytes]:
+def _download(url: httpx.URL, settings: ReachSettings) -> tuple[httpx.Response, bytes]:
     client = httpx.Client(
-        transport=GuardedTransport(policy),
+        transport=GuardedTransport(settings),
         headers={"User-Agent": f"Mozilla/5.0 (compatible; wakeledger/{version('wakeledger')})"},
         timeout=httpx.Timeout(None, connect=5),  # The runner's deadline bounds the rest.
         follow_redirects=True,
@@ -63,7 +63,7 @@ def _download(url: httpx.URL, policy: ReachPolicy) -> tuple[httpx.Response, byte
         with client, client.stream("GET", url) as response:
             for chunk in response.iter_bytes():
                 body += chunk
-                refuse_large(len(body), policy)
+                refuse_large(len(body), settings)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise ReachError(_("The fetch failed: {cause}").format(cause=error)) from error
     return response, bytes(body)

@@ -11,7 +11,7 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 from commands.companion.reach.addresses import resolve
 from commands.companion.reach.calls import ReachError
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from projections.language import _
 
 NO_AUTHENTICATION = b"\x05\x00"
@@ -24,14 +24,14 @@ class GuardedProxy(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, policy: ReachPolicy) -> None:
+    def __init__(self, settings: ReachSettings) -> None:
         super().__init__(("127.0.0.1", 0), _Tunnel)
-        self.policy = policy
+        self.settings = settings
         # The browser is told only that a connection failed. The reasons are kept here, by host name.
         self.failures: dict[str, ReachError] = {}
 
     def connect(self, host: str, port: int) -> socket.socket:
-        for address in resolve(host, self.policy):
+        for address in resolve(host, self.settings):
             try:
                 return socket.create_connection((address, port), timeout=10)
             except OSError as error:

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from msgspec import msgpack, structs
 
 from commands.companion.reach.calls import Call, Extract, ReachError
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from projections.language import _, spoken
 
 PARALLEL_CALLS = 3
@@ -36,20 +36,20 @@ class Runner:
     def __init__(self) -> None:
         self._capacity = asyncio.Semaphore(PARALLEL_CALLS)
 
-    async def run(self, call: Call, policy: ReachPolicy) -> Extract:
+    async def run(self, call: Call, settings: ReachSettings) -> Extract:
         if not is_installed():
             raise ReachError(_("This tool needs wakeledger to be installed with its extra [companion]."))
         try:
             # Time spent waiting behind other calls counts towards the deadline, which bounds the queue.
-            async with asyncio.timeout(policy.deadline_seconds), self._capacity:
-                extract = await _run_in_worker(call, policy)
+            async with asyncio.timeout(settings.deadline_seconds), self._capacity:
+                extract = await _run_in_worker(call, settings)
         except TimeoutError:
             message = _("Stopped after {seconds:g} seconds (reach.deadline_seconds).")
-            raise ReachError(message.format(seconds=policy.deadline_seconds)) from None
+            raise ReachError(message.format(seconds=settings.deadline_seconds)) from None
         return structs.replace(extract, text=_framed(extract.text))
 
 
-async def _run_in_worker(call: Call, policy: ReachPolicy) -> Extract:
+async def _run_in_worker(call: Call, settings: ReachSettings) -> Extract:
     # The service removes the scratch folder, because a worker that is killed can't clean up after itself.
     with TemporaryDirectory(prefix="reach-", ignore_cleanup_errors=True) as scratch:
         worker = await asyncio.create_subprocess_exec(
@@ -60,7 +60,7 @@ async def _run_in_worker(call: Call, policy: ReachPolicy) -> Extract:
             env=os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), scratch),
         )
         try:
-            output, errors = await worker.communicate(msgpack.encode((call, policy, spoken())))
+            output, errors = await worker.communicate(msgpack.encode((call, settings, spoken())))
         finally:
             await _end(worker)
     if worker.returncode:

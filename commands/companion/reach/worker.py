@@ -9,7 +9,7 @@ import sys
 from msgspec import Raw, msgpack, structs
 
 from commands.companion.reach import calls
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from projections.language import Language, speak
 
 # Control, direction-override and tag characters are removed: a model reads them, but a person can't.
@@ -18,29 +18,31 @@ INVISIBLE = re.compile(
 )
 
 
-def perform(call: calls.Call, policy: ReachPolicy) -> calls.Extract:
+def perform(call: calls.Call, settings: ReachSettings) -> calls.Extract:
     match call:
         case calls.FetchPage():
             from commands.companion.reach.fetching import fetch_page
 
-            return fetch_page(call, policy)
+            return fetch_page(call, settings)
         case calls.ReadDocument():
             from commands.companion.reach.documents import read_document
 
-            return read_document(call, policy)
+            return read_document(call, settings)
         case calls.Visit():
             from commands.companion.reach.browsing import visit
 
-            return visit(call, policy)
+            return visit(call, settings)
     raise NotImplementedError(type(call).__name__)
 
 
 def main() -> None:
     output, sys.stdout = sys.stdout.buffer, sys.stderr  # A library that prints must not spoil the answer.
-    call, policy, language = msgpack.decode(sys.stdin.buffer.read(), type=tuple[Raw, ReachPolicy, Language])
+    call, settings, language = msgpack.decode(
+        sys.stdin.buffer.read(), type=tuple[Raw, ReachSettings, Language]
+    )
     speak(language)
     try:
-        extract = perform(msgpack.decode(call, type=getattr(calls, sys.argv[1])), policy)
+        extract = perform(msgpack.decode(call, type=getattr(calls, sys.argv[1])), settings)
         output.write(msgpack.encode(structs.replace(extract, text=INVISIBLE.sub("", extract.text))))
     except calls.ReachError as error:
         output.write(msgpack.encode(INVISIBLE.sub("", str(error))[:1000]))

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from commands.config.settings import Settings
 from commands.decide.base import Rejected
 from commands.gate.examination import Subject, examine
 from commands.gate.judge.judge import Judge
@@ -16,7 +17,6 @@ from commands.gate.judge.keys import Key
 from commands.gate.shell import Surroundings
 from commands.gate.shell.calls import Shell
 from eventstore.events.gate import Judgement
-from eventstore.events.policy import Policy
 from projections.language import _
 
 
@@ -74,7 +74,7 @@ def read_cases(file: Path) -> list[Case]:
 
 
 async def score(
-    cases: Iterable[Case], folder: Path, surroundings: Surroundings, policy: Policy, key: Key
+    cases: Iterable[Case], folder: Path, surroundings: Surroundings, settings: Settings, key: Key
 ) -> list[Score]:
     """The judge hears every case, even one that a rule would settle. It ends early if the key fails."""
     scores = []
@@ -82,9 +82,9 @@ async def score(
         for case in cases:
             directory = (folder / (case.cwd or "")).absolute().as_posix()
             examination = examine(
-                Subject(case.shell or "bash", case.command, directory), surroundings, policy
+                Subject(case.shell or "bash", case.command, directory), surroundings, settings
             )
-            judgement = await judge.consult(examination, policy.judge, key)
+            judgement = await judge.consult(examination, settings.judge, key)
             scores.append(Score(case, judgement))
             if judgement.unjudged in ("auth", "quota"):
                 break

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
+from commands.config.judge import JudgeSettings, Probability
 from commands.gate.judge.question import DEFAULT_QUESTION
 from eventstore.events.gate import TransientFailure
-from eventstore.events.judge_policy import JudgePolicy, Probability
 
 if TYPE_CHECKING:
     import httpx
@@ -53,15 +53,15 @@ class _Reply(Struct):
     usage: _Usage | None = None
 
 
-def endpoint(policy: JudgePolicy) -> str:
+def endpoint(settings: JudgeSettings) -> str:
     # The variable is that of TypeSafe's own SDK, so another provider's key is not sent where it points.
-    named = os.environ.get("TYPESAFE_BASE_URL") if policy.provider == "typesafe" else None
-    base = (policy.base_url or named or _BASES[policy.provider]).rstrip("/")
+    named = os.environ.get("TYPESAFE_BASE_URL") if settings.provider == "typesafe" else None
+    base = (settings.base_url or named or _BASES[settings.provider]).rstrip("/")
     return base.removesuffix("/v1/systemone") + "/v1/systemone"
 
 
-def model_name(policy: JudgePolicy) -> str:
-    return policy.model or os.environ.get("TYPESAFE_DEFAULT_MODEL") or "jev-latest"
+def model_name(settings: JudgeSettings) -> str:
+    return settings.model or os.environ.get("TYPESAFE_DEFAULT_MODEL") or "jev-latest"
 
 
 class Client:
@@ -74,7 +74,7 @@ class Client:
         if self._http:
             await self._http.aclose()
 
-    async def ask(self, state: dict[str, Any], policy: JudgePolicy, key: str) -> Answer:
+    async def ask(self, state: dict[str, Any], settings: JudgeSettings, key: str) -> Answer:
         import httpx
 
         if not (key.isascii() and key.isprintable()):
@@ -85,11 +85,11 @@ class Client:
             )
             # httpx's own timeout is for each read, so a reply that drips would outlast it.
             async with (
-                asyncio.timeout(policy.deadline_seconds),
+                asyncio.timeout(settings.deadline_seconds),
                 self._http.stream(
                     "POST",
-                    endpoint(policy),
-                    json=_request(state, policy),
+                    endpoint(settings),
+                    json=_request(state, settings),
                     headers={"Authorization": f"Bearer {key}"},
                 ) as response,
             ):
@@ -99,7 +99,7 @@ class Client:
                     if len(body) > MAX_REPLY_BYTES:
                         break
         except TimeoutError:
-            raise NoAnswer("timeout", f"no answer in {policy.deadline_seconds} s") from None
+            raise NoAnswer("timeout", f"no answer in {settings.deadline_seconds} s") from None
         # The last three come of a bad address, proxy or certificate setting in the environment.
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise NoAnswer("network", repr(error)) from error
@@ -119,12 +119,12 @@ def _certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-def _request(state: dict[str, Any], policy: JudgePolicy) -> dict[str, Any]:
-    question = policy.question or DEFAULT_QUESTION
+def _request(state: dict[str, Any], settings: JudgeSettings) -> dict[str, Any]:
+    question = settings.question or DEFAULT_QUESTION
     asked: dict[str, Any] = {"type": "noul", "instructions": question.instructions}
     if criteria := {name: text for name, text in (("true", question.yes), ("false", question.no)) if text}:
         asked["criteria"] = criteria
-    return {"model": model_name(policy), "state": state, "questions": {"destroys_data": asked}}
+    return {"model": model_name(settings), "state": state, "questions": {"destroys_data": asked}}
 
 
 def _failure(status: int, body: bytes) -> Failure:

@@ -19,14 +19,16 @@ class ResumeJudge(Struct, forbid_unknown_fields=True):
 
 def feature(runtime: Runtime) -> Feature:
     def remarks(upcoming: UpcomingStep) -> list[Remark]:
-        session, policy = upcoming.session, runtime.policy.judge
+        session, settings = upcoming.session, runtime.settings.judge
         health = judge_health(runtime.state, runtime.node)
         # Only the session that found the key missing hears of it. Any session hears of a pause.
         concerned = health.until is not None or health.found_by == session.id or TOPIC in session.told
-        if session.parent or not (concerned and policy.enabled and policy.tell_sessions):
+        if session.parent or not (concerned and settings.enabled and settings.tell_sessions):
             return []
         return [
-            Remark(degradation_text(health, policy, runtime.policy.time_zone), TOPIC, health.degraded or "ok")
+            Remark(
+                degradation_text(health, settings, runtime.settings.time_zone), TOPIC, health.degraded or "ok"
+            )
         ]
 
     async def resume(said: Said, request: ResumeJudge) -> Done:

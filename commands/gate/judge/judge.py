@@ -9,13 +9,13 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from commands.config.judge import JudgeSettings
 from commands.gate.examination import Examination
 from commands.gate.judge.client import Client, NoAnswer, endpoint
 from commands.gate.judge.keys import Key, find_key
 from commands.gate.judge.question import brief, question_digest
 from commands.home import Home
 from eventstore.events.gate import Judgement
-from eventstore.events.judge_policy import JudgePolicy
 from projections.folds.judge import Circuit
 
 logger = logging.getLogger(__name__)
@@ -31,12 +31,12 @@ class Judge:
         await self._client.close()
 
     async def consult(
-        self, examination: Examination, policy: JudgePolicy, key: Key | None, circuit: Circuit = "ready"
+        self, examination: Examination, settings: JudgeSettings, key: Key | None, circuit: Circuit = "ready"
     ) -> Judgement:
         """Never raises for the judge's faults: the judgement names them."""
         if key is None:
             return Judgement(unjudged="no_key")
-        identity = _identity(examination, policy)
+        identity = _identity(examination, settings)
         if known := self._answers.get(identity):
             self._answers.move_to_end(identity)
             return known
@@ -44,50 +44,50 @@ class Judge:
             return Judgement(unjudged="paused")
         self._probing |= circuit == "probe"
         try:
-            judgement = await self._ask(examination, policy, key)
+            judgement = await self._ask(examination, settings, key)
         finally:
             self._probing &= circuit != "probe"
         if not judgement.unjudged:
             self._answers[identity] = replace(judgement, cached=True, micros=0, input_tokens=0, cost_usd=0.0)
-            while len(self._answers) > policy.cache_size:
+            while len(self._answers) > settings.cache_size:
                 self._answers.popitem(last=False)
         return judgement
 
-    async def _ask(self, examination: Examination, policy: JudgePolicy, key: Key) -> Judgement:
-        if (shown := brief(examination, policy, key.value)) is None:
+    async def _ask(self, examination: Examination, settings: JudgeSettings, key: Key) -> Judgement:
+        if (shown := brief(examination, settings, key.value)) is None:
             return Judgement(unjudged="too_large")
         began = time.perf_counter_ns()
         try:
-            answer = await self._client.ask(shown.state, policy, key.value)
+            answer = await self._client.ask(shown.state, settings, key.value)
         except NoAnswer as error:
             logger.warning("The judge gave no answer (%s): %s", error.kind, error)
             return Judgement(unjudged=error.kind, micros=micros_since(began))
         return Judgement(
             answer.probability,
-            question=question_digest(policy),
+            question=question_digest(settings),
             withheld=shown.withheld,
             micros=micros_since(began),
             input_tokens=answer.input_tokens,
-            cost_usd=answer.input_tokens * policy.usd_per_million_tokens / 1e6,
+            cost_usd=answer.input_tokens * settings.usd_per_million_tokens / 1e6,
         )
 
 
-def judge_once(examination: Examination, home: Home, policy: JudgePolicy) -> Judgement | None:
+def judge_once(examination: Examination, home: Home, settings: JudgeSettings) -> Judgement | None:
     """Without the service, so with no cache and no pause. None if the judge is off or not needed."""
 
     async def consult() -> Judgement:
         async with aclosing(Judge()) as judge:
-            return await judge.consult(examination, policy, find_key(home, policy))
+            return await judge.consult(examination, settings, find_key(home, settings))
 
-    return asyncio.run(consult()) if policy.enabled and examination.needs_judge else None
+    return asyncio.run(consult()) if settings.enabled and examination.needs_judge else None
 
 
 def micros_since(began: int) -> int:
     return (time.perf_counter_ns() - began) // 1000
 
 
-def _identity(examination: Examination, policy: JudgePolicy) -> bytes:
+def _identity(examination: Examination, settings: JudgeSettings) -> bytes:
     scripts = [(file.path, file.text) for file in examination.inspection.files if file.text]
     return sha256(
-        ascii((endpoint(policy), question_digest(policy), examination.subject, scripts)).encode()
+        ascii((endpoint(settings), question_digest(settings), examination.subject, scripts)).encode()
     ).digest()

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from commands.config.judge import JudgeSettings
 from commands.home import Home
-from eventstore.events.judge_policy import JudgePolicy
 
 
 class Key(NamedTuple):
@@ -13,23 +13,23 @@ class Key(NamedTuple):
     source: Literal["host", "environment", "file"]
 
 
-def key_file(home: Home, policy: JudgePolicy) -> Path:
+def key_file(home: Home, settings: JudgeSettings) -> Path:
     """One for each provider, so that a change of provider does not hand it the other's key."""
-    return home.path.joinpath("tokens", policy.provider)
+    return home.path.joinpath("tokens", settings.provider)
 
 
-def find_key(home: Home, policy: JudgePolicy, from_host: str = "") -> Key | None:
+def find_key(home: Home, settings: JudgeSettings, from_host: str = "") -> Key | None:
     if value := from_host.strip():
         return Key(value, "host")
-    if value := os.environ.get(policy.key_name, "").strip():
+    if value := os.environ.get(settings.key_name, "").strip():
         return Key(value, "environment")
-    file = key_file(home, policy)
+    file = key_file(home, settings)
     if file.is_file() and (value := file.read_text(encoding="utf-8-sig", errors="replace").strip()):
         return Key(value, "file")
     return None
 
 
-def store_key(home: Home, policy: JudgePolicy, key: str) -> Path:
-    file = key_file(home, policy)
+def store_key(home: Home, settings: JudgeSettings, key: str) -> Path:
+    file = key_file(home, settings)
     home.write(file, key)
     return file

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from commands.config.judge import JudgeSettings, Question
 from commands.gate.examination import Examination
-from eventstore.events.judge_policy import JudgePolicy, Question
 from eventstore.masking import MASK, mask
 
 # Never translated: other words give other probabilities.
@@ -42,22 +42,22 @@ class Brief(NamedTuple):
     withheld: int
 
 
-def question_digest(policy: JudgePolicy) -> str:
+def question_digest(settings: JudgeSettings) -> str:
     """Answers are comparable only if this is the same."""
-    shown = (policy.upload_scripts, policy.max_upload_characters)
+    shown = (settings.upload_scripts, settings.max_upload_characters)
     return sha256(
-        msgspec.json.encode([policy.model, policy.question or DEFAULT_QUESTION, shown])
+        msgspec.json.encode([settings.model, settings.question or DEFAULT_QUESTION, shown])
     ).hexdigest()[:8]
 
 
-def brief(examination: Examination, policy: JudgePolicy, key: str) -> Brief | None:
+def brief(examination: Examination, settings: JudgeSettings, key: str) -> Brief | None:
     """None if the command itself is too long. Half a script could mislead, so each is whole or left out."""
 
     def scrubbed(text: str) -> str:
         return _RANDOM_WORD.sub(MASK, mask(_UNSENDABLE.sub("\ufffd", text).replace(key, MASK)))
 
     kind, command, directory = examination.subject
-    room = policy.max_upload_characters - len(command)
+    room = settings.max_upload_characters - len(command)
     if room < 0:
         return None
     scripts, withheld = [], 0
@@ -65,7 +65,7 @@ def brief(examination: Examination, policy: JudgePolicy, key: str) -> Brief | No
         if file.state not in ("text", "secret", "too_large"):
             continue
         secret = _SECRET_NAME.search(file.path.removeprefix(directory))
-        if policy.upload_scripts and file.state == "text" and len(file.text) <= room and not secret:
+        if settings.upload_scripts and file.state == "text" and len(file.text) <= room and not secret:
             room -= len(file.text)
             scripts.append({"name": scrubbed(posixpath.basename(file.path)), "text": scrubbed(file.text)})
         else:

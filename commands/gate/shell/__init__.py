@@ -5,7 +5,7 @@ using `programs` for what particular programs do. `inspection` checks that list 
 """
 
 from commands.gate.shell.inspection import Inspection, Violation, inspect, inspect_javascript, inspect_path
-from commands.gate.shell.rulebook import check_policy, rules_digest
+from commands.gate.shell.rulebook import check_rules, rules_digest
 from commands.gate.shell.surroundings import File, NotRecorded, Surroundings, read_recording
 from commands.gate.shell.trace import BUDGET
 
@@ -16,7 +16,7 @@ __all__ = [
     "NotRecorded",
     "Surroundings",
     "Violation",
-    "check_policy",
+    "check_rules",
     "inspect",
     "inspect_javascript",
     "inspect_path",

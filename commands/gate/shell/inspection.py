@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 import commands.gate.shell.programs  # noqa: F401 - registers the handlers
+from commands.config.shell import Severity, ShellSettings
 from commands.gate.shell.calls import Call, Scope, Shell
 from commands.gate.shell.patterns import CallFacts
 from commands.gate.shell.places import UNKNOWN, Places, resolve
@@ -17,7 +18,6 @@ from commands.gate.shell.surroundings import MAX_BYTES, File, Surroundings
 from commands.gate.shell.syntax.tree import TooLarge
 from commands.gate.shell.trace import BUDGET, HANDLERS, Trace
 from commands.gate.shell.workspace import Workspace
-from eventstore.events.shell_policy import Severity, ShellPolicy
 
 _SHOWN = 200
 
@@ -64,7 +64,7 @@ def inspect(
     shell: Shell,
     cwd: str,
     surroundings: Surroundings,
-    policy: ShellPolicy,
+    settings: ShellSettings,
     budget: int = BUDGET,
 ) -> Inspection:
     """Check a shell command against the rules. `cwd` must be absolute.
@@ -76,16 +76,16 @@ def inspect(
     def walk(trace: Trace, scope: Scope) -> None:
         trace.script(_bounded(command), scope)
 
-    return _inspect(walk, shell, cwd, surroundings, policy, budget)
+    return _inspect(walk, shell, cwd, surroundings, settings, budget)
 
 
 def inspect_javascript(
-    code: str, cwd: str, surroundings: Surroundings, policy: ShellPolicy, budget: int = BUDGET
+    code: str, cwd: str, surroundings: Surroundings, settings: ShellSettings, budget: int = BUDGET
 ) -> Inspection:
     def walk(trace: Trace, scope: Scope) -> None:
         run_code(trace, "node", _bounded(code), scope)
 
-    return _inspect(walk, "bash", cwd, surroundings, policy, budget)
+    return _inspect(walk, "bash", cwd, surroundings, settings, budget)
 
 
 def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) -> Inspection:
@@ -96,7 +96,7 @@ def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) 
         trace.effect(call, "@edit" if writes else "@read", call.resolve(path))
 
     # A file tool may expand a leading tilde, so the path is resolved as PowerShell would resolve it.
-    return _inspect(touch, "pwsh", cwd, surroundings, ShellPolicy(), BUDGET)
+    return _inspect(touch, "pwsh", cwd, surroundings, ShellSettings(), BUDGET)
 
 
 def _bounded(text: str) -> str:
@@ -130,11 +130,11 @@ def _inspect(
     shell: Shell,
     cwd: str,
     surroundings: Surroundings,
-    policy: ShellPolicy,
+    settings: ShellSettings,
     budget: int,
 ) -> Inspection:
     cwd = resolve(cwd, "/")
-    places = Places(cwd, surroundings, policy.rebuildable)
+    places = Places(cwd, surroundings, settings.rebuildable)
     trace = Trace(Workspace(surroundings.read, places), budget)
     scope = Scope(shell, cwd, ChainMap(_environment(surroundings)), ChainMap())
     try:
@@ -146,7 +146,7 @@ def _inspect(
     harmless, outward = trace.certain, False
     for call in [*trace.calls, *intrusions(trace.calls, places), *_unlisted(trace)]:
         facts = CallFacts(call, places)
-        for rule in broken_rules(facts, policy):
+        for rule in broken_rules(facts, settings):
             if rule.id not in findings and (rule.id.startswith("self-") or not _is_preview(call, places)):
                 verdict = "block" if rule.hard else rule.verdict
                 shown, script = str(call.origin)[:_SHOWN], call.script.replace(UNKNOWN, "")

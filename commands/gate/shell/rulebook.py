@@ -10,9 +10,9 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from commands.config.shell import ShellRule, ShellSettings
 from commands.gate.shell.calls import Call
 from commands.gate.shell.patterns import CallFacts, Pattern, pattern
-from eventstore.events.shell_policy import ShellPolicy, ShellRule
 from projections.language import _
 
 _HERE = Path(__file__).parent
@@ -84,24 +84,24 @@ def is_unlisted(call: Call) -> bool:
     return not (listed or any(_categories()[name].names(call.program) for name in ("read-only", "harmless")))
 
 
-def broken_rules(facts: CallFacts, policy: ShellPolicy) -> Iterator[ShellRule]:
+def broken_rules(facts: CallFacts, settings: ShellSettings) -> Iterator[ShellRule]:
     def fits(texts: Iterable[str]) -> bool:
         return any(pattern(text).fits(facts) for text in texts)
 
-    for rule in (*_built_in_index().matches(facts), *(rule for rule in policy.rules if fits(rule.match))):
-        if not fits(rule.unless) and (rule.hard or not fits(policy.relax.get(rule.id, ()))):
+    for rule in (*_built_in_index().matches(facts), *(rule for rule in settings.rules if fits(rule.match))):
+        if not fits(rule.unless) and (rule.hard or not fits(settings.relax.get(rule.id, ()))):
             yield rule
 
 
-def check_policy(policy: ShellPolicy) -> None:
-    """Raise ValueError, naming the cause, if the policy could not work as its author means it to."""
+def check_rules(settings: ShellSettings) -> None:
+    """Raise ValueError, naming the cause, if a user's rules could not work as they are meant to."""
     rules: dict[str, ShellRule] = dict(built_in())
-    for rule in policy.rules:
+    for rule in settings.rules:
         if rules.setdefault(rule.id, rule) is not rule:
             raise ValueError(_("There is already a shell rule called {id}.").format(id=rule.id))
         for text in (*rule.match, *rule.unless):
             pattern(text)
-    for rule_id, texts in policy.relax.items():
+    for rule_id, texts in settings.relax.items():
         if rule_id not in rules:
             raise ValueError(_("There is no shell rule called {id} to relax.").format(id=rule_id))
         if rules[rule_id].hard:

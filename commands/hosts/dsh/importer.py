@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from commands.config.recording import to_record
+from commands.config.settings import Settings
 from commands.decide import gate, upkeep
 from commands.decide.authority import Message
 from commands.decide.nodes import LoadPolicy, load_policy
@@ -12,13 +14,11 @@ from commands.decide.observing import observe
 from commands.decide.sessions import Open, Resume, open_session, resume_session
 from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import argument, examine, findings_of, room_of, subject_of
-from commands.gate.shell import Surroundings
+from commands.gate.shell import Surroundings, rules_digest
 from commands.hosts.backfill import Backfill
 from commands.hosts.dsh.past import Happening, PastCall
 from eventstore.events.base import HOUR
 from eventstore.events.gate import Screening
-from eventstore.events.nodes import PolicyLoaded
-from eventstore.events.policy import Policy
 from eventstore.events.sessions import SessionOpened, SessionParked
 from eventstore.writer import Writer
 from projections.views.gate.denials import rule_reason
@@ -29,11 +29,12 @@ from projections.views.replay.story_lines import IMPORTED
 class Importer:
     """It only observes and rules, so no grant can come of it."""
 
-    def __init__(self, writer: Writer, loaded: PolicyLoaded, surroundings: Surroundings) -> None:
+    def __init__(self, writer: Writer, settings: Settings, key: str, surroundings: Surroundings) -> None:
         self.sessions: set[str] = set()  # Those that something was added to.
         self.orphans: set[str] = set()  # Subagents that were left out, since their parents are unknown.
         self._backfill = Backfill(writer, IMPORTED)
-        self._loaded, self._surroundings = loaded, surroundings
+        self._settings, self._surroundings = settings, surroundings
+        self._load = LoadPolicy(IMPORTED, *to_record(settings, rules_digest(), key))
         self._tidied = 0
 
     def take_in(self, happenings: Iterable[Happening]) -> None:
@@ -49,7 +50,7 @@ class Importer:
             if not self._open(happening):
                 self.orphans.add(header.id)
             elif isinstance(what, PastCall):
-                call = screened(header.id, what, self._loaded.policy, self._surroundings)
+                call = screened(header.id, what, self._settings, self._surroundings)
                 attended = backfill.state.sessions[header.id].authority.kind == "human"
                 backfill.decide(gate.gate, call._replace(can_ask=attended), time, key)
             else:
@@ -63,7 +64,7 @@ class Importer:
         if header.parent and not self._recall(header.parent, time):
             return False
         if not self.sessions:
-            self._backfill.decide(load_policy, LoadPolicy(IMPORTED, self._loaded), time)
+            self._backfill.decide(load_policy, self._load, time)
         self.sessions.add(header.id)
         self._recall(header.id, time)
         opened = SessionOpened(IMPORTED, header.created_at, seq, header.parent, header.agent_preset)
@@ -82,19 +83,19 @@ class Importer:
         return session in backfill.state.sessions
 
 
-def screened(session: str, call: PastCall, policy: Policy, surroundings: Surroundings) -> gate.Call:
+def screened(session: str, call: PastCall, settings: Settings, surroundings: Surroundings) -> gate.Call:
     """By the offline rules alone."""
     text = call_slots(call.arguments, call.cwd)
     recipient = argument(call.arguments, "agent_id") if call.tool == "send_message" else None
     # No pass will ever be issued here, so a fingerprint has only to be unlike the others.
     screening = Screening(
         secrets.token_hex(16),
-        room=room_of(call.tool, call.arguments, policy),
+        room=room_of(call.tool, call.arguments, settings),
         recipient=recipient and excerpt(recipient, 256),
     )
     if subject := subject_of(call.tool, call.arguments, call.cwd):
-        found = examine(subject, surroundings, policy).inspection
-        findings = findings_of(found, None, False, policy.judge)
+        found = examine(subject, surroundings, settings).inspection
+        findings = findings_of(found, None, False, settings.judge)
         screening = replace(screening, findings=findings, outward=found.outward)
         text |= machine_slots(surroundings, found.files)
         for each in found.findings[:1]:

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from commands.config.watching import RoomName
 from commands.hosts.dsh.profiles import SetupError, dsh_home, read_json, write_json
 from commands.hosts.dsh.session_logs import SessionLog
 from commands.hosts.protocol import Id
 from eventstore.events.triggers import Mode
-from eventstore.events.watch_policy import RoomName
 from projections.language import _
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from commands.config.companion import CompanionSettings
 from commands.decide.base import Rejected
 from commands.decide.grants import Propose, propose
 from commands.decide.schedules import at_schedule, budget_for, cron_schedule, rule_schedule, zone_named
@@ -16,7 +17,6 @@ from commands.runtime import Runtime
 from commands.triggers.webhooks import address_line
 from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.companion import COMPANION
-from eventstore.events.companion_policy import CompanionPolicy
 from eventstore.events.grants import Terms
 from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Webhook
 from projections.language import _
@@ -130,7 +130,7 @@ class AlarmTools:
 
     async def _list(self, call: Invocation, request: AlarmList) -> Result:
         runtime = self._runtime
-        state, now, zone = runtime.state, runtime.now(), runtime.policy.time_zone
+        state, now, zone = runtime.state, runtime.now(), runtime.settings.time_zone
         lines = [
             trigger_line(trigger_status(runtime.log, state, trigger, now), zone)
             for trigger in state.triggers.values()
@@ -143,19 +143,19 @@ class AlarmTools:
     async def _request_grant(self, call: Invocation, request: GrantRequest) -> Result:
         runtime = self._runtime
         if call.session.preset == COMPANION:
-            request = _for_the_companion(request, runtime.policy.companion)
-        terms = standing_terms(request, runtime.policy, runtime.now())
+            request = _for_the_companion(request, runtime.settings.companion)
+        terms = standing_terms(request, runtime.settings, runtime.now())
         proposal = Propose(call.session.id, terms, {"reason": request.reason})
         return Result("", proposal=await runtime.submit(propose, proposal, call.key))
 
     async def _status(self, call: Invocation, request: WakeStatus) -> Result:
         runtime = self._runtime
         shown = status(runtime.log, runtime.state, runtime.now(), call.session.root)
-        return Result(status_text(shown, runtime.policy.time_zone))
+        return Result(status_text(shown, runtime.settings.time_zone))
 
     def _schedule(self, alarm: Alarm) -> Schedule | None:
-        policy, now = self._runtime.policy, self._runtime.now()
-        zone = zone_named(alarm.time_zone or policy.time_zone).key
+        settings, now = self._runtime.settings, self._runtime.now()
+        zone = zone_named(alarm.time_zone or settings.time_zone).key
         given = [
             name for name in ("after_seconds", "at", "every_seconds", "cron", "rrule") if getattr(alarm, name)
         ]
@@ -174,7 +174,7 @@ class AlarmTools:
             schedule = rule_schedule(alarm.rrule, zone, now)
         else:
             return None
-        least = policy.wakes.min_period_seconds
+        least = settings.wakes.min_period_seconds
         if any(b - a < least * SECOND for a, b in pairwise(islice(due_times_after(schedule, now), 10))):
             raise Rejected(
                 _("{field}: leave at least {n} seconds between wakes.").format(field=given[0], n=least)
@@ -184,18 +184,18 @@ class AlarmTools:
     def _plan(
         self, call: Invocation, alarm: Alarm, schedule: Schedule, note: str | None, title: str | None
     ) -> Arm:
-        policy, now = self._runtime.policy, self._runtime.now()
+        settings, now = self._runtime.settings, self._runtime.now()
         if (due := next_due_time(schedule, now)) is None:
             raise Rejected(_("That alarm's time has passed. Give it a new one."))
         if due > now + TEN_YEARS * SECOND:
             raise Rejected(_("That alarm is not due in the next ten years. Check its dates."))
-        late = policy.reminders.late_hours * HOUR
+        late = settings.reminders.late_hours * HOUR
         if alarm.days:
             expires = now + round(alarm.days * DAY)
-        elif next_due_time(schedule, due) is None or due >= now + policy.grants.days * DAY:
+        elif next_due_time(schedule, due) is None or due >= now + settings.grants.days * DAY:
             expires = due + late
         else:
-            expires = now + policy.grants.days * DAY
+            expires = now + settings.grants.days * DAY
         if due >= expires:
             raise Rejected(_("days: the grant would end before the alarm is first due. Ask for more days."))
         budget = budget_for(schedule, now, expires)
@@ -203,8 +203,8 @@ class AlarmTools:
             expires=expires,
             wakes=alarm.wakes or budget.wakes,
             wakes_per_day=budget.wakes_per_day,
-            follow_on_turns=policy.grants.follow_on_turns,
-            tools=policy.reminders.tools if alarm.tools is None else alarm.tools,
+            follow_on_turns=settings.grants.follow_on_turns,
+            tools=settings.reminders.tools if alarm.tools is None else alarm.tools,
         )
         text = {slot: words for slot, words in (("note", note), ("title", title)) if words}
         grace = alarm.grace_seconds * SECOND if alarm.grace_seconds else None
@@ -217,7 +217,7 @@ class AlarmTools:
         return Result(granted_text(self._runtime, armed.grant, armed.trigger))
 
 
-def _for_the_companion(request: GrantRequest, defaults: CompanionPolicy) -> GrantRequest:
+def _for_the_companion(request: GrantRequest, defaults: CompanionSettings) -> GrantRequest:
     """It asks once, and can do nothing on a wake without its helpers."""
     turns = request.follow_on_turns
     return replace(
@@ -230,7 +230,7 @@ def _for_the_companion(request: GrantRequest, defaults: CompanionPolicy) -> Gran
 
 def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None) -> str:
     """What the model hears once a grant stands, and its trigger is armed."""
-    state, zone = runtime.state, runtime.policy.time_zone
+    state, zone = runtime.state, runtime.settings.time_zone
     grant = state.grants[grant_id]
     lines = [grant_sentence(grant.id, grant.terms, zone)]
     if trigger := state.triggers.get(trigger_id or ""):

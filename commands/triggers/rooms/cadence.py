@@ -8,8 +8,8 @@ from math import inf
 
 from msgspec.structs import replace
 
+from commands.config.watching import TechnocoreSettings
 from commands.triggers.rooms.reconcile import Progress
-from eventstore.events.watch_policy import TechnocorePolicy
 
 
 @dataclass(eq=False)
@@ -44,7 +44,7 @@ class Follower:
 class Audience:
     """The subscriptions that share a notice."""
 
-    policy: TechnocorePolicy
+    settings: TechnocoreSettings
     followers: list[Follower] = field(default_factory=list)
     _told_at: float = -inf
     _told_of: frozenset[str] = frozenset()
@@ -53,25 +53,25 @@ class Audience:
     def ready_at(self, follower: Follower) -> float:
         """After a calm spell one notice may come early, so that one room does not hold up another."""
         spare = self._has_spare and follower.room not in self._told_of
-        return max(follower.not_before, self._told_at + (0 if spare else self.policy.min_wake_seconds))
+        return max(follower.not_before, self._told_at + (0 if spare else self.settings.min_wake_seconds))
 
     def due_at(self, now: float) -> float:
         """When to announce or, if that is not yet known, when to ask again."""
-        policy = self.policy
+        settings = self.settings
         waiting = [self.ready_at(follower) for follower in self.followers if self._has_news(follower)]
         ready = [follower for follower in self.followers if self.ready_at(follower) <= now]
         if not (news := [follower for follower in ready if self._has_news(follower)]):
             return min(waiting, default=inf)
-        quiet = max(follower.last_news_at for follower in news) + policy.quiet_seconds
-        overdue = min(follower.first_news_at for follower in news) + policy.max_delay_seconds
+        quiet = max(follower.last_news_at for follower in news) + settings.quiet_seconds
+        overdue = min(follower.first_news_at for follower in news) + settings.max_delay_seconds
         due = max(min(quiet, overdue), min(waiting))
-        return due + policy.max_delay_seconds if any(follower.catching_up for follower in ready) else due
+        return due + settings.max_delay_seconds if any(follower.catching_up for follower in ready) else due
 
     def told(self, followers: list[Follower], now: float) -> None:
-        self._has_spare = now - self._told_at >= 2 * self.policy.min_wake_seconds
+        self._has_spare = now - self._told_at >= 2 * self.settings.min_wake_seconds
         self._told_at = now
         self._told_of = frozenset(follower.room for follower in followers)
 
     def _has_news(self, follower: Follower) -> bool:
         news = follower.progress and follower.progress.news
-        return bool(news and (news.spans or self.policy.wake_on_gap))
+        return bool(news and (news.spans or self.settings.wake_on_gap))

@@ -15,9 +15,9 @@ import httpx
 import msgspec
 from msgspec.structs import replace
 
+from commands.config.watching import RoomName, TechnocoreSettings
 from commands.decide.base import Rejected
 from commands.triggers.rooms.protocol import PAGE_LIMIT, AgentCard, Config, Export, Limits, Message, Page
-from eventstore.events.watch_policy import RoomName, TechnocorePolicy
 from projections.language import _
 
 T = TypeVar("T")
@@ -59,16 +59,18 @@ def room_name(text: str) -> str:
 
 
 class Client:
-    def __init__(self, policy: TechnocorePolicy, transport: httpx.AsyncBaseTransport | None = None) -> None:
+    def __init__(
+        self, settings: TechnocoreSettings, transport: httpx.AsyncBaseTransport | None = None
+    ) -> None:
         self.limits = Limits()
-        self._policy = policy
+        self._settings = settings
         try:
             self._http = httpx.AsyncClient(
-                base_url=policy.origin,
+                base_url=settings.origin,
                 transport=transport,
                 timeout=None,  # Each request has one deadline, which a trickling reply cannot renew.
                 headers={"accept-encoding": "gzip", "user-agent": "wakeledger"},
-                trust_env=httpx.URL(policy.origin).host not in ("127.0.0.1", "localhost", "::1"),
+                trust_env=httpx.URL(settings.origin).host not in ("127.0.0.1", "localhost", "::1"),
             )
         except (httpx.InvalidURL, ValueError, ImportError) as error:
             raise TechnocoreError(
@@ -81,7 +83,7 @@ class Client:
 
     @property
     def reads_per_minute(self) -> float:
-        return self.limits.rate_read * self._policy.read_budget_fraction
+        return self.limits.rate_read * self._settings.read_budget_fraction
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -117,7 +119,7 @@ class Client:
         path = f"/r/{room_name(room)}/export"
         async with self._one_export:
             await self._spend()
-            reply = await self._get(path, seconds=EXPORT_SECONDS, max_bytes=self._policy.backfill_bytes)
+            reply = await self._get(path, seconds=EXPORT_SECONDS, max_bytes=self._settings.backfill_bytes)
         *lines, _unfinished = reply.body.split(b"\n")
         messages = _decode(b"[%b]" % b",".join(lines), tuple[Message, ...])
         _check_order(messages)

@@ -23,7 +23,7 @@ class Configured:
     async def spread(self) -> None:
         """An edit reaches the live sessions now, and the others when they are next opened."""
         runtime = self._runtime
-        if (settings := (runtime.subscriptions, runtime.policy.technocore)) != self._spread:
+        if (settings := (runtime.subscriptions, runtime.settings.technocore)) != self._spread:
             self._left_out.clear()
             for id in list(runtime.state.sessions):
                 if (session := runtime.state.sessions.get(id)) and session.node == runtime.node:

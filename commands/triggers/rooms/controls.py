@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from commands.config.settings import Settings
 from commands.decide import rooms
 from commands.decide.base import Rejected, Said, Unknown
 from commands.decide.triggers import Arm, Armed, Cancel, cancel
@@ -19,7 +20,6 @@ from commands.triggers.rooms.protocol import is_signed
 from commands.triggers.rooms.source import RoomSource
 from commands.triggers.watches import WatchTerms, storable
 from eventstore.events.grants import Terms
-from eventstore.events.policy import Policy
 from eventstore.events.triggers import Mode, RoomWatch
 from eventstore.events.watches import Cursor, Gap, RoomRead
 from projections.folds.sessions import Session
@@ -93,16 +93,16 @@ class WatchSubscribe(Struct, forbid_unknown_fields=True):
     delivery: Mode = "status-only"
 
 
-def room_terms(wanted: WatchTerms, policy: Policy, now: int) -> Terms:
-    defaults = policy.technocore
+def room_terms(wanted: WatchTerms, settings: Settings, now: int) -> Terms:
+    defaults = settings.technocore
     days, per_day = wanted.days or defaults.grant_days, wanted.wakes_per_day or defaults.wakes_per_day
-    return replace(wanted, days=days, wakes_per_day=per_day).terms(policy, now)
+    return replace(wanted, days=days, wakes_per_day=per_day).terms(settings, now)
 
 
 async def request_room(runtime: Runtime, session: str, room: str, mode: Mode, key: str | None) -> Armed:
     """Propose a subscription for a human to confirm, unless a standing grant covers it."""
     text = {"room": storable("room", room_name(room))}
-    terms = room_terms(WatchTerms(), runtime.policy, runtime.now())
+    terms = room_terms(WatchTerms(), runtime.settings, runtime.now())
     return await runtime.submit(
         arm_watch, Arm(session, room_spec(room), text, terms, mode=mode, untrusted=True), key
     )
@@ -133,7 +133,7 @@ class RoomControls:
 
     def _tool(self, name: str, arguments: type[Struct], run: Any) -> Tool[Any]:
         def enabled() -> bool:
-            return name in self._runtime.policy.technocore.model_tools
+            return name in self._runtime.settings.technocore.model_tools
 
         def offered(session: Session) -> bool:
             watching = watches_of(self._runtime.state, session.id, RoomWatch)
@@ -149,15 +149,15 @@ class RoomControls:
     async def _add(self, said: Said, add: RoomAdd) -> Done:
         runtime, room = self._runtime, storable("room", room_name(add.room))
         await runtime.session(add.session)
-        spec, terms = room_spec(room), room_terms(add, runtime.policy, runtime.now())
+        spec, terms = room_spec(room), room_terms(add, runtime.settings, runtime.now())
         if add.reply or add.replies:
             terms = replace(
-                terms, replies=add.replies or runtime.policy.technocore.replies, reply_room=spec.digest
+                terms, replies=add.replies or runtime.settings.technocore.replies, reply_room=spec.digest
             )
         start = Cursor() if add.start == "retained" else await self._source.start_now(room)
         watch = AddWatch(said, add.session, spec, {"room": room}, terms, add.mode)
         armed = await runtime.submit(rooms.subscribe, rooms.Subscribe(watch, start), said.message_id)
-        terms_line = grant_sentence(armed.grant, terms, runtime.policy.time_zone)
+        terms_line = grant_sentence(armed.grant, terms, runtime.settings.time_zone)
         return Done(f"{self._lines(add.session, room)}\n{terms_line}", [armed.trigger, armed.grant])
 
     async def _remove(self, said: Said, choice: RoomChoice) -> Done:
@@ -197,7 +197,7 @@ class RoomControls:
             return Result(runtime.log.text(shown_before).get("page") or "")
         trigger = self._watched(call.session.root, request.room)
         cursor, lines, gaps, more = await self._unread(trigger, request, MODEL_READ_SECONDS)
-        page = model_page(request.room, cursor, lines, gaps, more, runtime.policy.technocore.page_chars)
+        page = model_page(request.room, cursor, lines, gaps, more, runtime.settings.technocore.page_chars)
         read = RoomRead(trigger.id, cursor.restarts, page.through, "agent")
         await runtime.submit(rooms.read, rooms.Read(read, call=call.position, page=page.text), call.key)
         self._source.was_read(read)
@@ -222,7 +222,7 @@ class RoomControls:
     async def _unread(
         self, trigger: Trigger, request: RoomPage | WatchRead, seconds: float
     ) -> tuple[Cursor, list[Line], tuple[Gap, ...], bool]:
-        size = request.max or self._runtime.policy.technocore.page_size
+        size = request.max or self._runtime.settings.technocore.page_size
         cursor, unread = await self._source.unread(trigger, request.room, seconds)
         lines = [Line(m.seq, m.ts, m.sender, is_signed(m.sender), m.text) for m in unread.messages[:size]]
         return cursor, lines, unread.gaps, unread.more or len(unread.messages) > size

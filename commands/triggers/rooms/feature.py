@@ -11,7 +11,7 @@ from projections.views.triggers.rooms import rooms_paragraph
 
 
 def feature(runtime: Runtime) -> Feature:
-    configured = Configured(runtime, lambda: room_terms(WatchTerms(), runtime.policy, runtime.now()))
+    configured = Configured(runtime, lambda: room_terms(WatchTerms(), runtime.settings, runtime.now()))
     source = RoomSource(runtime, configured)
     controls = RoomControls(runtime, source)
     actions = controls.actions()

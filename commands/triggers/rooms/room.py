@@ -6,12 +6,12 @@ from math import inf
 
 from msgspec.structs import replace
 
+from commands.config.watching import TechnocoreSettings
 from commands.triggers.rooms import reconcile
 from commands.triggers.rooms.cadence import Follower
 from commands.triggers.rooms.client import Client, NotFound, TechnocoreError
 from commands.triggers.rooms.protocol import PAGE_LIMIT, Page
 from commands.triggers.rooms.reconcile import Need, Progress
-from eventstore.events.watch_policy import TechnocorePolicy
 from eventstore.events.watches import Cursor
 
 PROBE_SECONDS = 300
@@ -23,7 +23,7 @@ def backoff(failures: int) -> float:
 
 
 class Room:
-    def __init__(self, name: str, client: Client, policy: TechnocorePolicy) -> None:
+    def __init__(self, name: str, client: Client, settings: TechnocoreSettings) -> None:
         self.name = name
         self.followers: list[Follower] = []
         self.error: str | None = None
@@ -31,7 +31,7 @@ class Room:
         self._now = asyncio.get_running_loop().time
         self.read_at = self._probed_at = self._now()
         self.retry_at = self.export_at = -inf
-        self._client, self._policy = client, policy
+        self._client, self._settings = client, settings
         self._rate = 0.0  # Messages a second.
         self._gone = False
         self.failures = self._export_failures = 0
@@ -58,14 +58,14 @@ class Room:
 
     def paced_read_at(self) -> float | None:
         """A busy room that nobody can hear of yet needs no slot, just one read before the next notice."""
-        policy = self._policy
+        settings = self._settings
         wanted = (
-            min((f.audience.ready_at(f) for f in self.followers), default=inf) - policy.flood_lead_seconds
+            min((f.audience.ready_at(f) for f in self.followers), default=inf) - settings.flood_lead_seconds
         )
-        soonest = self.read_at + policy.flood_min_seconds
-        if not (policy.flood_pacing and self.hits > 1 and wanted > soonest):
+        soonest = self.read_at + settings.flood_min_seconds
+        if not (settings.flood_pacing and self.hits > 1 and wanted > soonest):
             return None
-        page_fills = self.read_at + min(0.75 * PAGE_LIMIT / self._rate, policy.wait_seconds)
+        page_fills = self.read_at + min(0.75 * PAGE_LIMIT / self._rate, settings.wait_seconds)
         return max(soonest, min(wanted, page_fills))
 
     async def wait(self, seconds: float) -> bool:
@@ -111,7 +111,7 @@ class Room:
             self.error = str(error)
         else:
             for follower, progress, cursor in self._since_asking(asked):
-                after = reconcile.on_export(progress, export, cursor, self._policy.backfill_records)
+                after = reconcile.on_export(progress, export, cursor, self._settings.backfill_records)
                 follower.advance(after, self._now())
         left = any(set(cursor.holes) & set(now.cursor.holes) for _, now, cursor in self._since_asking(asked))
         self._export_failures = self._export_failures + 1 if left else 0

@@ -27,7 +27,7 @@ def room_command(runtime: Runtime, actions: Sequence[Action[Any]]) -> SlashComma
     by_name = {action.name: action for action in actions}
 
     async def run(session: Session, said: Said, words: list[str]) -> str:
-        if not runtime.policy.technocore.command:
+        if not runtime.settings.technocore.command:
             raise Rejected(_("This command is turned off by technocore.command in config.toml."))
         verb, *rest = words or ["status"]
         if verb not in _VERBS:

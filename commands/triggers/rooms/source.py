@@ -74,7 +74,7 @@ class RoomSource:
             raise Rejected(_("The room has not been reached yet, so there is nothing to read."))
         try:
             async with self._client() as client, asyncio.timeout(seconds):
-                bound = self._runtime.policy.technocore.backfill_records
+                bound = self._runtime.settings.technocore.backfill_records
                 return cursor, await self._pager.unread(client, trigger.id, room, cursor, bound)
         except (TechnocoreError, TimeoutError) as error:
             problem = self._complaint(str(error) or _("the server is too slow, or has asked us to wait"))
@@ -92,12 +92,12 @@ class RoomSource:
 
     async def _watch(self) -> None:
         """Until no room is left or the settings change. News not announced by then is found again."""
-        policy = self._runtime.policy.technocore
-        async with aclosing(Client(policy)) as client:
-            watcher = self._watcher = Watcher(client, policy, self._report)
+        settings = self._runtime.settings.technocore
+        async with aclosing(Client(settings)) as client:
+            watcher = self._watcher = Watcher(client, settings, self._report)
             running = asyncio.create_task(watcher.run())
             try:
-                while policy == self._runtime.policy.technocore and not running.done():
+                while settings == self._runtime.settings.technocore and not running.done():
                     if not (wanted := self._wanted()):
                         return
                     self._sync(watcher, wanted)
@@ -144,7 +144,7 @@ class RoomSource:
         await self._runtime.submit(rooms.advance, list(map(self._advance, reports)))
 
     def _advance(self, report: Report) -> rooms.Advance:
-        news, most = report.news, self._runtime.policy.technocore.preview_chars
+        news, most = report.news, self._runtime.settings.technocore.preview_chars
         signed = sum(map(is_signed, news.senders))
         event = RoomAdvanced(
             report.trigger,
@@ -169,11 +169,11 @@ class RoomSource:
         if self._watcher:
             yield self._watcher.client
         else:
-            async with aclosing(Client(self._runtime.policy.technocore)) as client:
+            async with aclosing(Client(self._runtime.settings.technocore)) as client:
                 yield client
 
     def _complaint(self, error: object) -> str:
-        return f"Technocore ({self._runtime.policy.technocore.origin}): {error}."
+        return f"Technocore ({self._runtime.settings.technocore.origin}): {error}."
 
     async def _changed(self) -> None:
         await self._runtime.changed(timeout=1)

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from commands.config.watching import TechnocoreSettings
 from commands.triggers.rooms.cadence import Audience, Follower
 from commands.triggers.rooms.client import Client, TechnocoreError
 from commands.triggers.rooms.reconcile import Need, News, Progress
 from commands.triggers.rooms.room import Room, backoff
-from eventstore.events.watch_policy import TechnocorePolicy
 from eventstore.events.watches import Cursor
 
 MAX_SLOTS = 4
@@ -50,10 +50,10 @@ class _Slot:
 class Watcher:
     """If `report` fails, so does `run`: a new watcher then finds the same news from the old cursors."""
 
-    def __init__(self, client: Client, policy: TechnocorePolicy, report: Reporter) -> None:
+    def __init__(self, client: Client, settings: TechnocoreSettings, report: Reporter) -> None:
         self.rooms: dict[str, Room] = {}
         self.followers: dict[str, Follower] = {}
-        self.client, self._policy, self._report = client, policy, report
+        self.client, self._settings, self._report = client, settings, report
         self._audiences: dict[Hashable, Audience] = {}
         self._slots = [_Slot() for _ in range(MAX_SLOTS)]
         self._unreported_starts: set[Follower] = set()
@@ -65,12 +65,12 @@ class Watcher:
 
     def follow(self, trigger: str, room: str, audience: Hashable, cursor: Cursor | None) -> None:
         """Without a cursor, start from now."""
-        listeners = self._audiences.setdefault(audience, Audience(self._policy))
+        listeners = self._audiences.setdefault(audience, Audience(self._settings))
         follower = Follower(trigger, room, listeners, Progress(cursor, need=Need.PROBE) if cursor else None)
         if cursor is None:
             self._unreported_starts.add(follower)
         if room not in self.rooms:
-            self.rooms[room] = Room(room, self.client, self._policy)
+            self.rooms[room] = Room(room, self.client, self._settings)
         self.rooms[room].followers.append(follower)
         listeners.followers.append(follower)
         self.followers[trigger] = follower
@@ -165,7 +165,7 @@ class Watcher:
                 room
                 and room in unwatched
                 and room.hits
-                and now < slot.ends_at + self._policy.max_delay_seconds
+                and now < slot.ends_at + self._settings.max_delay_seconds
             ):
                 unwatched.remove(room)
                 self._occupy(slot, room, slot.ends_at - now)
@@ -193,15 +193,15 @@ class Watcher:
 
     def _slot_count(self) -> int:
         """Unless told to take all four, leave one of the server's slots to the user's other tools."""
-        wanted = self._policy.long_polls
+        wanted = self._settings.long_polls
         return max(1, min(wanted, self.client.limits.max_waiters_per_ip - (wanted < MAX_SLOTS)))
 
     def _longest_wait(self) -> float:
-        return min(self._policy.wait_seconds, self.client.limits.max_wait or inf)
+        return min(self._settings.wait_seconds, self.client.limits.max_wait or inf)
 
     def _slice_seconds(self, slots: int) -> float:
         """Many rooms get shorter turns, as far as the read budget allows."""
-        prompt = self._policy.max_unwatched_seconds * slots / max(1, len(self.rooms) - slots)
+        prompt = self._settings.max_unwatched_seconds * slots / max(1, len(self.rooms) - slots)
         affordable = 60 * slots / (0.8 * self.client.reads_per_minute)
         return min(self._longest_wait(), max(prompt, affordable, 1))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from eventstore.events.gate import Judgement, Unjudged, Verdict
-from eventstore.events.judge_policy import JudgePolicy
+from eventstore.events.policy import JudgePolicy
 from projections.folds.judge import JudgeHealth
 from projections.folds.state import State
 from projections.language import _, ngettext

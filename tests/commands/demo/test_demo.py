@@ -6,7 +6,7 @@ import subprocess
 import httpx
 import pytest
 
-from commands.config import read_policy
+from commands.config.reading import read_settings
 from commands.demo.stage import ScratchHome, Stage
 from eventstore.events.base import HOUR, MINUTE
 from eventstore.log import open_log
@@ -49,7 +49,7 @@ def test_it_is_morning_in_the_demo_whenever_it_is_run(tmp_path, monkeypatch, hou
 
     Stage(home)
 
-    assert f"{to_datetime(now, read_policy(home.config).time_zone):%H:%M}" == "07:40"
+    assert f"{to_datetime(now, read_settings(home.config).time_zone):%H:%M}" == "07:40"
 
 
 def test_a_call_approved_in_the_demo_is_retried_and_nothing_is_left_behind(tmp_path):

@@ -5,14 +5,14 @@ import shutil
 import msgspec
 import pytest
 
+from commands.config.settings import Settings
 from commands.gate.evidence import screen_again
-from eventstore.events.policy import Policy
 
 
 @pytest.fixture
 def again(agent):
-    def again(decided, **policy):
-        return screen_again(decided, agent.text, msgspec.convert(policy, Policy))
+    def again(decided, **settings):
+        return screen_again(decided, agent.text, msgspec.convert(settings, Settings))
 
     return again
 
@@ -39,7 +39,7 @@ def test_every_kind_of_call_comes_back_the_same(world, agent, judged, project):
     assert sum(bool(record.event.screening.findings) for record in records) == 5
     for record in records:
         text = world.runtime.log.text(record.position)
-        assert screen_again(record.event, text, world.runtime.policy) == (record.event.screening, None)
+        assert screen_again(record.event, text, world.runtime.settings) == (record.event.screening, None)
 
 
 def test_other_thresholds_apply_to_the_recorded_score_but_another_question_has_no_answer(

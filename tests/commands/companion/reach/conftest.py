@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from commands.companion.reach.runner import Runner
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from tests.support.site import serving
 
 
@@ -22,7 +22,7 @@ def private_site():
 
 @pytest.fixture
 def policy():
-    return ReachPolicy(allow_networks=("127.0.0.1",), browser_sandbox=False, deadline_seconds=180)
+    return ReachSettings(allow_networks=("127.0.0.1",), browser_sandbox=False, deadline_seconds=180)
 
 
 @pytest.fixture

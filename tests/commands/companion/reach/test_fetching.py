@@ -3,13 +3,12 @@ import ssl
 
 import pytest
 import trustme
-from msgspec import ValidationError, convert
 from msgspec.structs import replace
 
 from commands.companion.reach.addresses import permitted
 from commands.companion.reach.calls import FetchPage, ReachError
 from commands.companion.reach.fetching import fetch_page
-from eventstore.events.reach_policy import ReachPolicy
+from commands.config.companion import ReachSettings
 from tests.support.site import serving
 
 NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.0.7 100.64.0.1 224.0.0.1
@@ -32,8 +31,8 @@ def test_allowing_a_network_allows_nothing_beside_it():
 
 
 def test_a_misspelt_network_is_named():
-    with pytest.raises(ValidationError, match="'my-nas' does not appear to be"):
-        convert({"allow_networks": ["my-nas"]}, ReachPolicy)
+    with pytest.raises(ValueError, match='"my-nas" is not a network'):
+        ReachSettings(allow_networks=("my-nas",)).check()
 
 
 def test_a_page_comes_as_text_with_absolute_links_and_without_navigation(site, policy):
@@ -74,7 +73,7 @@ def test_a_redirect_is_followed_and_the_last_status_shown(site, policy):
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433"])
 def test_loopback_is_refused_by_default_however_it_is_spelt(site, host):
     with pytest.raises(ReachError, match=r"not a public address.*reach\.allow_networks"):
-        fetch_page(FetchPage(url=f"http://{host}:{site.server_port}/"), ReachPolicy())
+        fetch_page(FetchPage(url=f"http://{host}:{site.server_port}/"), ReachSettings())
     assert site.seen == []
 
 

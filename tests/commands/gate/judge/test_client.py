@@ -4,8 +4,8 @@ import socket
 import pytest
 import typesafe_sdk
 
+from commands.config.judge import JudgeSettings, Question
 from commands.gate.judge.client import Client, NoAnswer, endpoint
-from eventstore.events.judge_policy import JudgePolicy, Question
 from tests.support.judge import FAULTS, INPUT_TOKENS, KEY
 
 STATE = {"command": "tidy"}
@@ -15,7 +15,7 @@ def ask(key=KEY, deadline_seconds=10, **settings):
     async def once():
         client = Client()
         try:
-            return await client.ask(STATE, JudgePolicy(deadline_seconds=deadline_seconds, **settings), key)
+            return await client.ask(STATE, JudgeSettings(deadline_seconds=deadline_seconds, **settings), key)
         finally:
             await client.close()
 
@@ -54,10 +54,10 @@ def test_a_key_that_is_no_header_value_is_not_sent(judge, key):
 
 def test_each_provider_has_its_own_address_and_key(monkeypatch):
     monkeypatch.delenv("TYPESAFE_BASE_URL", raising=False)
-    assert endpoint(JudgePolicy()) == "https://api.typesafe.ai/v1/systemone"
+    assert endpoint(JudgeSettings()) == "https://api.typesafe.ai/v1/systemone"
     monkeypatch.setenv("TYPESAFE_BASE_URL", "http://127.0.0.1:9/")
-    assert endpoint(JudgePolicy()) == "http://127.0.0.1:9/v1/systemone"
-    routed = JudgePolicy(provider="openrouter")
+    assert endpoint(JudgeSettings()) == "http://127.0.0.1:9/v1/systemone"
+    routed = JudgeSettings(provider="openrouter")
     assert (endpoint(routed), routed.key_name) == (
         "https://openrouter.ai/api/v1/systemone",
         "OPENROUTER_API_KEY",

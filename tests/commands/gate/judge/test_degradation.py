@@ -122,7 +122,7 @@ def test_with_no_key_it_says_once_how_to_add_one_and_is_healthy(world, agent, ag
     assert "wakeledger judge key set" in hint
     assert (judged.requests, world.at().health.problems) == ([], [])
 
-    store_key(world.home, world.runtime.policy.judge, KEY)
+    store_key(world.home, world.runtime.settings.judge, KEY)
     assert unjudged(agent.bash("tidy")) is None
     assert changes(world) == ["no_key", "key"]
 
@@ -130,7 +130,7 @@ def test_with_no_key_it_says_once_how_to_add_one_and_is_healthy(world, agent, ag
 def test_the_hosts_key_comes_before_the_environments_and_that_before_the_files(
     world, agent, judged, monkeypatch
 ):
-    store_key(world.home, world.runtime.policy.judge, "stale")
+    store_key(world.home, world.runtime.settings.judge, "stale")
     assert unjudged(agent.bash("tidy a")) is None
     monkeypatch.setenv("TYPESAFE_API_KEY", "stale")
     world.run(gated(world, "chat", "tidy b", credential=KEY))

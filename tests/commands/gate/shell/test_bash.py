@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from eventstore.events.shell_policy import ShellRule
+from commands.config.shell import ShellRule
 from tests.support.programs import require
 from tests.support.shell import look, rules
 

@@ -5,8 +5,8 @@ import os
 import msgspec
 import pytest
 
+from commands.config.shell import ShellSettings
 from commands.gate.shell import File, NotRecorded, Surroundings, inspect, read_recording
-from eventstore.events.shell_policy import ShellPolicy
 from tests.support.shell import PROJECT, corpus, look, machine, rules
 
 WIPE = b"git reset --hard\n"
@@ -18,7 +18,7 @@ def on_disk(tmp_path):
         for name, content in files.items():
             (tmp_path / name).write_bytes(content)
         surroundings = Surroundings.here(tmp_path / "wakeledger")
-        inspection = inspect(command, "bash", str(tmp_path), surroundings, ShellPolicy())
+        inspection = inspect(command, "bash", str(tmp_path), surroundings, ShellSettings())
         states = {file.path.rpartition("/")[2]: file.state for file in inspection.files}
         return [finding.rule for finding in inspection.findings], states
 
@@ -73,10 +73,10 @@ def test_a_recording_gives_the_same_inspection_without_the_workspace():
     for case in corpus("corpus.jsonl") + corpus("variations.jsonl"):
         first = look(case["command"], case.get("files"), case["shell"])
         stored = msgspec.json.decode(msgspec.json.encode(first.files), type=list[File])
-        assert inspect(case["command"], case["shell"], PROJECT, replaying(stored), ShellPolicy()) == first
+        assert inspect(case["command"], case["shell"], PROJECT, replaying(stored), ShellSettings()) == first
 
 
 @pytest.mark.parametrize("recorded", [[], [File(f"{PROJECT}/a.sh", "present")]])
 def test_a_recording_tells_when_it_is_asked_for_what_was_never_read(recorded):
     with pytest.raises(NotRecorded, match=r"shop/a\.sh"):
-        inspect("sh a.sh", "bash", PROJECT, replaying(recorded), ShellPolicy())
+        inspect("sh a.sh", "bash", PROJECT, replaying(recorded), ShellSettings())

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from commands.config.shell import ShellSettings
 from commands.gate.shell import inspect, inspect_javascript
-from eventstore.events.shell_policy import ShellPolicy
 from tests.support.shell import PROJECT, corpus, look, machine, rules
 
 STOPPED = [
@@ -83,7 +83,7 @@ def test_no_input_crashes_the_checker(noise, command, at):
     files = dict.fromkeys(("package.json", "Makefile", "a"), text)
     inspections = [look(text, files, shell) for shell in ("bash", "pwsh", "cmd")]
     inspections += [look("make; npm test; psql -f a; python a; ruby a", files)]
-    inspections += [inspect_javascript(text, PROJECT, machine(), ShellPolicy())]
+    inspections += [inspect_javascript(text, PROJECT, machine(), ShellSettings())]
     assert not any(inspection.harmless and inspection.findings for inspection in inspections)
 
 
@@ -118,6 +118,6 @@ def test_a_command_nested_sixty_four_levels_deep_is_found(opener, closer):
 
 def test_a_smaller_budget_gives_up_sooner_and_keeps_what_it_found():
     inspection = inspect(
-        "git push -f; " + "ls; " * 100, "bash", PROJECT, machine(), ShellPolicy(), budget=3000
+        "git push -f; " + "ls; " * 100, "bash", PROJECT, machine(), ShellSettings(), budget=3000
     )
     assert [finding.rule for finding in inspection.findings] == ["git-force-push", "too-large"]

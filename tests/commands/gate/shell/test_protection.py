@@ -1,7 +1,7 @@
 import pytest
 
+from commands.config.shell import ShellSettings
 from commands.gate.shell import inspect, inspect_javascript, inspect_path
-from eventstore.events.shell_policy import ShellPolicy
 from tests.support.shell import PROJECT, look, machine, rules
 
 INTRUSIONS = {
@@ -94,7 +94,7 @@ def test_a_file_tool_is_kept_out_of_the_home(path, writes, expected):
     ],
 )
 def test_inline_javascript_is_held_to_the_same_rules(code, expected):
-    inspection = inspect_javascript(code, PROJECT, machine(), ShellPolicy())
+    inspection = inspect_javascript(code, PROJECT, machine(), ShellSettings())
     assert [finding.rule for finding in inspection.findings] == expected
 
 
@@ -110,5 +110,5 @@ def test_inline_javascript_is_held_to_the_same_rules(code, expected):
 )
 def test_windows_paths_are_known_in_every_spelling(shell, command, expected):
     windows = machine(home=r"C:\Users\Ann")
-    inspection = inspect(command, shell, r"C:\Users\Ann\shop", windows, ShellPolicy())
+    inspection = inspect(command, shell, r"C:\Users\Ann\shop", windows, ShellSettings())
     assert [finding.rule for finding in inspection.findings] == expected

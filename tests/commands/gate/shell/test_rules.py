@@ -3,9 +3,9 @@ import re
 import msgspec
 import pytest
 
-from commands.gate.shell import check_policy, inspect, rules_digest
+from commands.config.shell import ShellRule, ShellSettings
+from commands.gate.shell import check_rules, inspect, rules_digest
 from commands.gate.shell.rulebook import built_in
-from eventstore.events.shell_policy import ShellPolicy, ShellRule
 from tests.support.shell import corpus, look, machine, meets, rules
 
 FILES = {"README.md": "# Shop\n", "app.db": "rows"}
@@ -82,16 +82,19 @@ def test_a_hard_rule_holds_even_under_a_policy_that_was_never_checked():
 @pytest.mark.parametrize(
     ("policy", "complaint"),
     [
-        (ShellPolicy(relax={"git-force-push": ("*",)}), "git-force-push is a hard rule"),
-        (ShellPolicy(relax={"git-rest-hard": ("*",)}), "no shell rule called git-rest-hard"),
-        (ShellPolicy(relax={"delete-tree": ("@delete <tmp>",)}), "<tmp> is not a kind of place"),
-        (ShellPolicy(rules=(DEPLOY, msgspec.structs.replace(DEPLOY))), "already a shell rule called deploy"),
-        (ShellPolicy(rules=(ShellRule("mine", (" ",), "Why."),)), "is incomplete"),
+        (ShellSettings(relax={"git-force-push": ("*",)}), "git-force-push is a hard rule"),
+        (ShellSettings(relax={"git-rest-hard": ("*",)}), "no shell rule called git-rest-hard"),
+        (ShellSettings(relax={"delete-tree": ("@delete <tmp>",)}), "<tmp> is not a kind of place"),
+        (
+            ShellSettings(rules=(DEPLOY, msgspec.structs.replace(DEPLOY))),
+            "already a shell rule called deploy",
+        ),
+        (ShellSettings(rules=(ShellRule("mine", (" ",), "Why."),)), "is incomplete"),
     ],
 )
 def test_a_policy_that_could_not_work_is_refused_with_the_cause(policy, complaint):
     with pytest.raises(ValueError, match=complaint):
-        check_policy(policy)
+        check_rules(policy)
 
 
 def test_the_digest_is_a_sha256():
@@ -111,7 +114,9 @@ def test_a_folder_marked_as_generated_may_go_whatever_its_name():
 def test_only_the_projects_own_data_folder_is_data():
     def found(command):
         surroundings = machine({"report.txt": "old"}, project="/data/shop")
-        return [f.rule for f in inspect(command, "bash", "/data/shop", surroundings, ShellPolicy()).findings]
+        return [
+            f.rule for f in inspect(command, "bash", "/data/shop", surroundings, ShellSettings()).findings
+        ]
 
     assert found("pytest > report.txt") == []
     assert found("rm data/orders.csv") == ["delete-file"]

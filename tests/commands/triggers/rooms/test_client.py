@@ -3,16 +3,16 @@ import asyncio
 import httpx
 import pytest
 
+from commands.config.watching import TechnocoreSettings
 from commands.decide.base import Rejected
 from commands.triggers.rooms.client import Client, TechnocoreError
 from commands.triggers.rooms.protocol import Limits
-from eventstore.events.watch_policy import TechnocorePolicy
 from tests.support.technocore import NEW, OLD, Reply, Technocore, altered, fail, garble, served
 from tests.support.virtual_time import in_virtual_time
 
 
 def client_of(fake, **settings):
-    return Client(TechnocorePolicy("http://127.0.0.1", **settings), fake.transport())
+    return Client(TechnocoreSettings("http://127.0.0.1", **settings), fake.transport())
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,9 @@ async def test_a_bad_reply_is_an_error_that_keeps_the_rooms_name_secret(fault, c
 
 @in_virtual_time
 async def test_a_server_that_never_answers_times_out():
-    client = Client(TechnocorePolicy("http://127.0.0.1"), httpx.MockTransport(lambda _: asyncio.sleep(9999)))
+    client = Client(
+        TechnocoreSettings("http://127.0.0.1"), httpx.MockTransport(lambda _: asyncio.sleep(9999))
+    )
     with pytest.raises(TechnocoreError, match="TimeoutError"):
         await client.read("demo", 0, wait=10)
 
@@ -111,7 +113,7 @@ async def test_an_export_stops_at_the_byte_bound_on_a_whole_record():
 
 def test_a_read_over_http_gives_the_newest_messages():
     async def read(origin, room):
-        client = Client(TechnocorePolicy(origin.url))
+        client = Client(TechnocoreSettings(origin.url))
         await client.learn_limits()
         pages = await client.read(room, 0, limit=2), await client.read(room, 3, wait=1)
         await client.aclose()

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from commands.cli import main
-from commands.config import BadConfig, read_policy
+from commands.config.reading import BadConfig, read_settings
 from eventstore.events.base import DAY
 from tests.support.technocore_world import field
 
@@ -178,7 +178,7 @@ def test_the_model_subscribes_only_when_that_is_turned_on_and_a_human_confirms(w
     [
         ("long_polls = 5", "technocore.long_polls"),
         ('origin = "http://127.0.0.1/r/demo"', "technocore.origin"),
-        ('origin = "http://127.0.0.1:99999"', "Port out of range"),
+        ('origin = "http://127.0.0.1:99999"', "port must be from 1 to 65535"),
         ('subscriptions = [{room = "demo/say/bot/hi"}]', "subscriptions.0..room"),
         ('subscriptions = [{room = "demo\\n"}]', "subscriptions.0..room"),
         ("quietMs = 2000", "quietMs"),
@@ -187,7 +187,7 @@ def test_the_model_subscribes_only_when_that_is_turned_on_and_a_human_confirms(w
 def test_a_bad_setting_is_named(tmp_path, line, complaint):
     (file := tmp_path / "config.toml").write_text(f"[technocore]\n{line}")
     with pytest.raises(BadConfig, match=complaint):
-        read_policy(file)
+        read_settings(file)
 
 
 def test_the_command_line_does_it_all_without_a_service(world, server, chat, tmp_path, monkeypatch):

@@ -1,0 +1,66 @@
+"""All of `config.toml`, and its tables for the service, grants, wakes and the gate."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from commands.config.companion import CompanionSettings, ReachSettings, UpdatesSettings
+from commands.config.judge import JudgeSettings
+from commands.config.ranges import Count, Days, Hours, Positive, Turns, one_of
+from commands.config.shell import ShellSettings
+from commands.config.watching import TechnocoreSettings, WatchSettings
+from eventstore.events import policy
+from eventstore.events.policy import DEFAULT
+
+
+class ServiceSettings(policy.ServicePolicy, frozen=True):
+    max_sessions: Positive = DEFAULT.service.max_sessions
+    # When no port is set, the last one is used again, so that webhook addresses and bookmarks keep working.
+    port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+
+
+class RemindersSettings(policy.RemindersPolicy, frozen=True):
+    wakes: Count = DEFAULT.reminders.wakes
+    max_days: Days = DEFAULT.reminders.max_days
+    late_hours: Hours = DEFAULT.reminders.late_hours
+
+
+class GrantsSettings(policy.GrantsPolicy, frozen=True):
+    days: Days = DEFAULT.grants.days
+    follow_on_turns: Turns = DEFAULT.grants.follow_on_turns
+    warn_hours: Hours = DEFAULT.grants.warn_hours
+    wakes_per_day: Count = 24  # For a grant whose schedule suggests no number.
+
+
+class WakesSettings(policy.WakesPolicy, frozen=True):
+    per_day: Count = DEFAULT.wakes.per_day
+    min_period_seconds: Count = 60
+
+
+class GateSettings(policy.GatePolicy, frozen=True):
+    approval_hours: Hours = DEFAULT.gate.approval_hours
+    pass_hours: Hours = DEFAULT.gate.pass_hours
+    ask_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
+    hidden_tools: tuple[str, ...] = ("schedule_create",)
+
+
+class TaintSettings(policy.TaintPolicy, frozen=True):
+    mode: Annotated[str, one_of("ask", "deny")] = DEFAULT.taint.mode
+    scope: Annotated[str, one_of("all-tools", "listed")] = DEFAULT.taint.scope
+
+
+class Settings(policy.Policy, frozen=True):
+    language: Literal["auto", "en", "zh-CN"] = "auto"
+    service: ServiceSettings = ServiceSettings()
+    reminders: RemindersSettings = RemindersSettings()
+    grants: GrantsSettings = GrantsSettings()
+    wakes: WakesSettings = WakesSettings()
+    gate: GateSettings = GateSettings()
+    taint: TaintSettings = TaintSettings()
+    shell: ShellSettings = ShellSettings()
+    judge: JudgeSettings = JudgeSettings()
+    technocore: TechnocoreSettings = TechnocoreSettings()
+    watch: WatchSettings = WatchSettings()
+    reach: ReachSettings = ReachSettings()
+    companion: CompanionSettings = CompanionSettings()
+    updates: UpdatesSettings = UpdatesSettings()
