@@ -1,4 +1,4 @@
-"""When a session hears of its rooms: soon after they fall quiet, and not too often.
+"""The timing of room notices: a session is told soon after its rooms fall quiet, and not too often.
 
 Times in this package are seconds on the event loop's clock, which never steps back.
 """
@@ -19,19 +19,19 @@ class Follower:
     trigger: str
     room: str
     audience: "Audience"
-    progress: Progress | None  # None until the first read has shown where "now" is.
+    progress: Progress | None  # None until the first read has shown where the room ends.
     not_before: float = -inf
     first_news_at: float = inf
     last_news_at: float = -inf
-    catching_up: bool = False  # A read is under way that belongs in the coming notice.
+    catching_up: bool = False  # A read is under way whose messages belong in the next notice.
 
     @property
     def just_restarted(self) -> bool:
-        """The room began again, and its first messages have yet to be read."""
+        """Whether the room's numbering has restarted, and its first new messages are still to be read."""
         return bool(self.progress and self.progress.news.change and not self.progress.cursor.head)
 
     def advance(self, progress: Progress, news_at: float) -> None:
-        """What the session has read already is no news."""
+        """Adopt new progress. Messages that the session has already read are dropped from the news."""
         progress = replace(progress, news=progress.news.above(progress.cursor.handled))
         if not progress.news:
             self.first_news_at = inf
@@ -42,21 +42,25 @@ class Follower:
 
 @dataclass(eq=False)
 class Audience:
-    """The subscriptions that share a notice."""
+    """The subscriptions of one session that are announced together, in one notice."""
 
     settings: TechnocoreSettings
     followers: list[Follower] = field(default_factory=list)
     _told_at: float = -inf
     _told_of: frozenset[str] = frozenset()
-    _has_spare: bool = False
+    _may_skip_interval: bool = False
 
     def ready_at(self, follower: Follower) -> float:
-        """After a calm spell one notice may come early, so that one room does not hold up another."""
-        spare = self._has_spare and follower.room not in self._told_of
-        return max(follower.not_before, self._told_at + (0 if spare else self.settings.min_wake_seconds))
+        """The earliest time at which this follower's news may be announced.
+
+        After a quiet period, one notice about a different room may skip the minimum interval, so that one
+        room does not delay another.
+        """
+        early = self._may_skip_interval and follower.room not in self._told_of
+        return max(follower.not_before, self._told_at + (0 if early else self.settings.min_wake_seconds))
 
     def due_at(self, now: float) -> float:
-        """When to announce or, if that is not yet known, when to ask again."""
+        """When to send the next notice or, if that is not yet known, when to call this method again."""
         settings = self.settings
         waiting = [self.ready_at(follower) for follower in self.followers if self._has_news(follower)]
         ready = [follower for follower in self.followers if self.ready_at(follower) <= now]
@@ -68,7 +72,7 @@ class Audience:
         return due + settings.max_delay_seconds if any(follower.catching_up for follower in ready) else due
 
     def told(self, followers: list[Follower], now: float) -> None:
-        self._has_spare = now - self._told_at >= 2 * self.settings.min_wake_seconds
+        self._may_skip_interval = now - self._told_at >= 2 * self.settings.min_wake_seconds
         self._told_at = now
         self._told_of = frozenset(follower.room for follower in followers)
 

@@ -1,6 +1,6 @@
-"""Reading from a Technocore server, within a share of its read budget.
+"""The HTTP client that reads from a Technocore server, using only a share of the server's read budget.
 
-On this server a GET can write: `/r/demo/say/bot/hello` posts, even with the slashes escaped.
+On a Technocore server a GET can write: `/r/demo/say/bot/hello` posts, even with the slashes escaped.
 So every room name is checked whole before it enters a path, and no redirect is followed.
 """
 
@@ -17,7 +17,15 @@ from msgspec.structs import replace
 
 from commands.config.watching import RoomName, TechnocoreSettings
 from commands.decide.base import Rejected
-from commands.triggers.rooms.protocol import PAGE_LIMIT, AgentCard, Config, Export, Limits, Message, Page
+from commands.triggers.rooms.protocol import (
+    PAGE_LIMIT,
+    AgentCard,
+    Config,
+    Export,
+    Message,
+    Page,
+    ServerSettings,
+)
 from projections.language import _
 
 T = TypeVar("T")
@@ -62,7 +70,7 @@ class Client:
     def __init__(
         self, settings: TechnocoreSettings, transport: httpx.AsyncBaseTransport | None = None
     ) -> None:
-        self.limits = Limits()
+        self.server_settings = ServerSettings()
         self._settings = settings
         try:
             self._http = httpx.AsyncClient(
@@ -77,40 +85,40 @@ class Client:
                 _("technocore.origin, or the proxy for it, cannot be used: {why}").format(why=error)
             ) from error
         self._now = asyncio.get_running_loop().time
-        self._turn = asyncio.Lock()
+        self._budget_lock = asyncio.Lock()
         self._one_export = asyncio.Lock()
         self._spent_until = self._paused_until = self._now()
 
     @property
     def reads_per_minute(self) -> float:
-        return self.limits.rate_read * self._settings.read_budget_fraction
+        return self.server_settings.rate_read * self._settings.read_budget_fraction
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def learn_limits(self) -> None:
-        """Adopt the limits that the server publishes. Before 0.9.7 they were in another document."""
+    async def learn_server_settings(self) -> None:
+        """Fetch the settings that the server publishes. Servers before 0.9.7 give them in `agent.json`."""
         try:
-            self.limits = _decode((await self._get("/config")).body, Config).settings
+            self.server_settings = _decode((await self._get("/config")).body, Config).settings
         except NotFound:
             stated = _decode((await self._get("/.well-known/agent.json")).body, AgentCard).limits
-            self.limits = Limits(stated.reads_per_minute_per_ip, stated.long_poll_seconds)
+            self.server_settings = ServerSettings(stated.reads_per_minute_per_ip, stated.long_poll_seconds)
 
     async def read(self, room: str, since: int | None, *, limit: int = PAGE_LIMIT, wait: float = 0) -> Page:
         path = f"/r/{room_name(room)}"
         query = {"format": "json", "limit": str(limit)}
         if since is not None:
             query["since"] = str(since)
-        # Only a read that does not wait can be cached, and no cache has seen this `n`.
+        # Only a read that does not wait can be cached. A random `n` makes its URL new to every cache.
         query |= {"wait": f"{wait:g}"} if wait else {"n": secrets.token_hex(6)}
-        await self._spend()
+        await self._wait_for_budget()
         asked_at = self._now()
         reply = await self._get(path, query, seconds=READ_SECONDS + wait)
         page = _decode(reply.body, Page)
         if page.room != room:
             raise TechnocoreError(_("the server answered for another room"))
         _check_order(page.messages)
-        # Old servers never say that they refused to wait; they only answer early.
+        # An old server does not say that it refused to wait. An early answer is the only sign.
         held = page.wait_held is not False and self._now() - asked_at >= wait / 2
         full = len(page.messages) >= limit or len(reply.body) > FULL_PAGE_BYTES
         return replace(page, since=since, full=full, wait_held=held)
@@ -118,7 +126,7 @@ class Client:
     async def export(self, room: str) -> Export:
         path = f"/r/{room_name(room)}/export"
         async with self._one_export:
-            await self._spend()
+            await self._wait_for_budget()
             reply = await self._get(path, seconds=EXPORT_SECONDS, max_bytes=self._settings.backfill_bytes)
         *lines, _unfinished = reply.body.split(b"\n")
         messages = _decode(b"[%b]" % b",".join(lines), tuple[Message, ...])
@@ -126,9 +134,9 @@ class Client:
         generation = reply.headers.get("x-room-generation")
         return Export(messages, _decode(generation.encode(), int) if generation else None, reply.capped)
 
-    async def _spend(self) -> None:
-        """Wait for a read from our share of the server's bucket, which is a minute deep."""
-        async with self._turn:
+    async def _wait_for_budget(self) -> None:
+        """Wait until our share of the read budget allows a read. Up to a minute's share can be saved."""
+        async with self._budget_lock:
             cost = 60 / self.reads_per_minute
             self._spent_until = max(self._spent_until, self._now()) + cost
             while (delay := max(self._spent_until - max(60, cost), self._paused_until) - self._now()) > 0.001:

@@ -19,23 +19,23 @@ class Unread(NamedTuple):
 
 
 class RoomChanged(Rejected):
-    pass
+    """The room no longer matches the subscription's cursor, most likely because it has restarted."""
 
 
 class Pager:
-    """Keeps one backlog, so that paging through it takes one export."""
+    """Fetches unread messages, and keeps the latest backlog so that paging through it takes one export."""
 
     def __init__(self) -> None:
-        self._subject: tuple[str, int] | None = None
+        self._backlog_key: tuple[str, int] | None = None
         self._backlog: tuple[Message, ...] = ()
         self._failures = 0
 
     async def unread(
         self, client: Client, trigger: str, room: str, cursor: Cursor, max_records: int
     ) -> Unread:
-        subject = trigger, cursor.restarts  # Each subscription counts a room's restarts for itself.
-        if self._subject != subject:
-            self._subject, self._backlog, self._failures = subject, (), 0
+        key = trigger, cursor.restarts  # Each subscription has its own count of a room's restarts.
+        if self._backlog_key != key:
+            self._backlog_key, self._backlog, self._failures = key, (), 0
         backlog = tuple(message for message in self._backlog if message.seq > cursor.handled)
         if backlog and backlog[0].seq == cursor.handled + 1:
             return Unread(backlog, (), more=True)
@@ -43,7 +43,9 @@ class Pager:
         page = await client.read(room, max(0, min(cursor.handled, cursor.head - 1)))
         seen = on_page(Progress(cursor), page)
         if seen.cursor.restarts != cursor.restarts or (seen.need and page.messages):
-            raise RoomChanged(_("The room seems to have begun again. Read it once that has been announced."))
+            raise RoomChanged(
+                _("The room seems to have restarted. Read it after the notice about the restart arrives.")
+            )
         tail = tuple(message for message in page.messages if message.seq > cursor.handled)
         hole = Hole(cursor.handled + 1, tail[0].seq - 1 if tail else cursor.head, "")
         found: tuple[Message, ...] = ()
@@ -54,9 +56,9 @@ class Pager:
             found, gaps = await self._fill(client, room, hole, max_records, seen.cursor.generation)
         elif hole.first <= hole.last:
             gaps = (Gap(hole.first, hole.last, "lost", cursor.generation),)
-        if self._subject == subject:
+        if self._backlog_key == key:
             self._backlog = found
-        if open_start:  # What went before the subscription began is no gap.
+        if open_start:  # Messages dropped before the subscription began are not a gap.
             gaps = tuple(gap for gap in gaps if gap.reason != "lost")
         return Unread(found + tail, gaps)
 

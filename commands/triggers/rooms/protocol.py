@@ -1,4 +1,4 @@
-"""What a Technocore server says, for versions 0.7 to 0.14."""
+"""The replies of a Technocore server, for versions 0.7 to 0.14."""
 
 from hashlib import sha256
 from typing import Annotated
@@ -17,20 +17,21 @@ class Message(Struct, frozen=True):
 
     @property
     def anchor(self) -> str:
+        """A digest of the message. If the same seq later has another anchor, the room has restarted."""
         return sha256(msgspec.json.encode(self)).hexdigest()[:16]
 
 
 class Page(Struct, frozen=True, kw_only=True):
-    """The newest messages above `since`, which need not be the next ones."""
+    """The reply to a read: the newest messages above `since`. Older ones above `since` may be left out."""
 
     room: str
     messages: tuple[Message, ...]
-    last_seq: int  # Without messages this mostly echoes `since`, so it never moves a cursor.
+    last_seq: int  # In a reply with no messages this usually repeats `since`, so it never moves a cursor.
     generation: int | None = None
     wait_held: bool | None = None
-    # The client adds these two.
+    # The client fills in the next two fields. The server does not send them.
     since: int | None = None
-    full: bool = False  # The server may have left older messages out for want of space.
+    full: bool = False  # The page is at its size limit, so older messages may have been left out.
 
 
 class Export(Struct, frozen=True):
@@ -38,10 +39,10 @@ class Export(Struct, frozen=True):
 
     messages: tuple[Message, ...]
     generation: int | None = None
-    capped: bool = False  # We stopped it at our own bound.
+    capped: bool = False  # The client stopped the download at its own size limit.
 
 
-class Limits(Struct, frozen=True):
+class ServerSettings(Struct, frozen=True):
     """A server's settings, under the names in its `/config`."""
 
     rate_read: Annotated[float, Meta(gt=0)] = 120
@@ -50,20 +51,20 @@ class Limits(Struct, frozen=True):
 
 
 class Config(Struct):
-    settings: Limits
+    settings: ServerSettings
 
 
-class AgentLimits(Struct):
+class AgentCardLimits(Struct):
     reads_per_minute_per_ip: Annotated[float, Meta(gt=0)]
     long_poll_seconds: Annotated[float, Meta(ge=0)] = 10
 
 
 class AgentCard(Struct):
-    limits: AgentLimits
+    limits: AgentCardLimits
 
 
 def is_signed(sender: str) -> bool:
-    """The server verifies signatures, and a nick cannot contain a colon."""
+    """Whether a sender is a signing key. The server verifies signatures, and no nickname has a colon."""
     return sender.startswith("did:key:")
 
 

@@ -1,8 +1,10 @@
-"""What a reply means for one subscription. Pure.
+"""Pure functions that work out what a server's reply means for one subscription.
 
-The rule: every seq that the head passes is announced once or named in a gap. The server makes this
-hard. A read gives the newest messages, not the next ones. An empty room, a missing room and a cursor
-past the end all look alike. And a room can begin again at 1 without a sign, which only the anchor shows.
+They keep one promise: every message number (seq) that the cursor's head passes is either announced once or
+named in a gap. Three things about the server make that hard. A read returns the newest messages, not the next
+ones, so it can leave a hole that an export must fill. An empty room, a missing room and a cursor past the end
+all look alike. And a room can restart at seq 1 without saying so, which shows only in the anchor: the digest
+of the message at the head.
 """
 
 from enum import IntEnum
@@ -18,15 +20,15 @@ MAX_SENDERS = 1000
 
 
 class Need(IntEnum):
-    """The read that would settle a doubt. Both kinds go past any cache."""
+    """The extra read needed to settle a doubt about the room's state. Both kinds of read bypass caches."""
 
     NOTHING = 0
-    PROBE = 1  # From just below the head, to compare the anchor.
-    NEWEST = 2  # Without a cursor, to see where the room ends.
+    PROBE = 1  # Read from just below the head, to compare the anchor.
+    NEWEST = 2  # Read without a cursor, to see where the room ends.
 
 
 class News(Struct, frozen=True):
-    """What has not been announced yet."""
+    """What has happened in a room and has not been announced yet."""
 
     spans: tuple[tuple[int, int], ...] = ()
     gaps: tuple[Gap, ...] = ()
@@ -44,6 +46,8 @@ class News(Struct, frozen=True):
 
 
 class Progress(Struct, frozen=True):
+    """A subscription's cursor, its unannounced news, and any doubt that a further read must settle."""
+
     cursor: Cursor
     news: News = News()
     need: Need = Need.NOTHING
@@ -51,7 +55,10 @@ class Progress(Struct, frozen=True):
 
 
 def start_now(newest: Page) -> Cursor:
-    """A cursor past everything in the room. An empty room hides its head, so that start stays open."""
+    """A cursor past every message in the room.
+
+    An empty room does not reveal its last seq, so the cursor stays at 0: an open start.
+    """
     cursor = Cursor(newest.generation or 0)
     if not newest.messages:
         return cursor
@@ -60,7 +67,7 @@ def start_now(newest: Page) -> Cursor:
 
 
 def on_page(progress: Progress, page: Page) -> Progress:
-    """`page` was read from the cursor's head or below, and after the cursor last moved."""
+    """Apply a page. It must have been read from the cursor's head or below, since the cursor last moved."""
     cursor = progress.cursor
     generation = cursor.generation if page.generation is None else page.generation
     if cursor.head == 0:
@@ -71,7 +78,7 @@ def on_page(progress: Progress, page: Page) -> Progress:
         return replace(progress, need=Need.PROBE, stale=stale)
 
     relabelled = older or generation > max(cursor.generation, 1)
-    if page.since == cursor.head:  # It cannot show the anchor, so it settles no doubt.
+    if page.since == cursor.head:  # This page leaves out the anchor's message, so it settles no doubt.
         if relabelled or progress.need or page.last_seq < cursor.head:
             return replace(progress, need=Need.PROBE, stale=stale)
         return _advance(progress, page, generation)
@@ -84,7 +91,7 @@ def on_page(progress: Progress, page: Page) -> Progress:
     if newest < cursor.head:
         if page.since is not None and (page.since or newest or older):
             return replace(progress, need=Need.NEWEST)
-        # With no message at all the room is gone or has expired, and may yet go on from our head.
+        # With no messages at all, the room was deleted or has expired. It may still continue from our head.
         return _restart(progress, generation) if newest or older else progress
     if page.since is None and not anchored:
         return replace(progress, need=Need.PROBE)
@@ -96,7 +103,7 @@ def on_page(progress: Progress, page: Page) -> Progress:
 
 
 def on_export(progress: Progress, export: Export, asked: Cursor, max_records: int) -> Progress:
-    """Fill the holes that the cursor had when the export was `asked` for. The others stay."""
+    """Fill the holes in `asked`, the cursor at the time the export was requested. Newer holes remain."""
     cursor, messages = progress.cursor, export.messages
     if cursor.restarts != asked.restarts:
         return progress
@@ -104,7 +111,8 @@ def on_export(progress: Progress, export: Export, asked: Cursor, max_records: in
     if export.generation not in (None, cursor.generation) or (head and head.anchor != asked.anchor):
         return replace(progress, need=Need.PROBE)
     if not export.capped and (not messages or messages[-1].seq < asked.head):
-        return replace(progress, need=Need.PROBE)  # Cut short, most likely: what it lacks is not lost.
+        # The export was most likely cut short, so the messages that it lacks are not counted as lost.
+        return replace(progress, need=Need.PROBE)
 
     holes = asked.holes
     for index, hole in reversed(list(enumerate(holes))):
@@ -119,23 +127,23 @@ def on_export(progress: Progress, export: Export, asked: Cursor, max_records: in
             break
     for hole in holes:
         found, gaps = recover(hole, export, max_records, cursor.generation)
-        progress = _close(progress, hole, found, gaps)
+        progress = _close_hole(progress, hole, found, gaps)
     return progress
 
 
 def give_up(progress: Progress, asked: Cursor) -> Progress:
-    """Name the holes as gaps: the server has no export, or never finishes one."""
+    """Turn the holes in `asked` into gaps, because the server has no export or never finishes one."""
     for hole in asked.holes:
         if hole in progress.cursor.holes:
             gaps = _gaps(progress.cursor.generation, (hole.first, hole.last, "unreachable"))
-            progress = _close(progress, hole, (), gaps)
+            progress = _close_hole(progress, hole, (), gaps)
     return progress
 
 
 def recover(
     hole: Hole, export: Export, max_records: int, generation: int
 ) -> tuple[tuple[Message, ...], tuple[Gap, ...]]:
-    """Divide a hole into the newest `max_records` messages that the export has of it, and gaps."""
+    """Split a hole into the messages that the export holds, at most the newest `max_records`, and gaps."""
     oldest = export.messages[0].seq if export.messages else hole.first
     retained = min(max(oldest, hole.first), hole.last + 1)
     wanted = max(retained, hole.last + 1 - max_records)
@@ -155,13 +163,13 @@ def _advance(progress: Progress, page: Page, generation: int) -> Progress:
     if not fresh:
         return Progress(cursor, progress.news)
     hole = Hole(cursor.head + 1, fresh[0].seq - 1, cursor.anchor)
-    # An export is worth having even for no message, if only it can show the anchor.
+    # If a full page left out the anchor's message, record even an empty hole: its export checks the anchor.
     anchor_cut_off = page.full and page.messages[0] is fresh[0] and (page.since or 0) < cursor.head
     if _is_open_start(cursor, hole) and not page.full:
         cursor = replace(cursor, handled=hole.last)
     elif hole.first <= hole.last or anchor_cut_off:
         cursor = replace(cursor, holes=(*cursor.holes, hole))
-    news = replace(_with(progress.news, fresh), latest=fresh[-1])
+    news = replace(_add_messages(progress.news, fresh), latest=fresh[-1])
     return Progress(replace(cursor, head=fresh[-1].seq, anchor=fresh[-1].anchor), news)
 
 
@@ -171,20 +179,26 @@ def _restart(progress: Progress, generation: int) -> Progress:
     return Progress(Cursor(generation, old.restarts + 1), News((), progress.news.gaps + unread, "restarted"))
 
 
-def _close(progress: Progress, hole: Hole, found: tuple[Message, ...], gaps: tuple[Gap, ...]) -> Progress:
+def _close_hole(
+    progress: Progress, hole: Hole, found: tuple[Message, ...], gaps: tuple[Gap, ...]
+) -> Progress:
     cursor = replace(progress.cursor, holes=tuple(other for other in progress.cursor.holes if other != hole))
     if _is_open_start(cursor, hole) and gaps and gaps[0].reason == "lost":
         cursor, gaps = replace(cursor, handled=max(cursor.handled, gaps[0].last)), gaps[1:]
-    news = _with(progress.news, found)
+    news = _add_messages(progress.news, found)
     return replace(progress, cursor=cursor, news=replace(news, gaps=news.gaps + gaps))
 
 
 def _is_open_start(cursor: Cursor, hole: Hole) -> bool:
-    """Whatever the room dropped before its first message reached us was never ours to lose."""
+    """Whether a hole comes before the first message that the subscription ever saw.
+
+    Messages that the room dropped from such a hole predate the subscription, so they are not reported as
+    lost.
+    """
     return cursor.restarts == 0 and hole.first == 1
 
 
-def _with(news: News, messages: tuple[Message, ...]) -> News:
+def _add_messages(news: News, messages: tuple[Message, ...]) -> News:
     spans: list[tuple[int, int]] = []
     for first, last in sorted([*news.spans, *((message.seq, message.seq) for message in messages)]):
         spans.append((spans.pop()[0] if spans and spans[-1][1] + 1 == first else first, last))

@@ -1,7 +1,8 @@
-"""The scheduler: which room to read next, and when to announce what was found.
+"""The room scheduler: it decides which room to read next, and when to announce what was found.
 
-A ten-second wait costs the server's budget no more than an instant read. So rooms are never swept:
-a few long-poll slots pass round them, longest-unwatched first, in evenly staggered slices of time.
+A ten-second long poll costs no more of the server's read budget than an instant read. So the scheduler never
+polls every room in a sweep. The rooms take turns in a few long polls, starting with the room that has gone
+unread longest. The turns are staggered, so that the long polls end at evenly spaced times.
 """
 
 import asyncio
@@ -21,11 +22,11 @@ from commands.triggers.rooms.reconcile import Need, News, Progress
 from commands.triggers.rooms.room import Room, backoff
 from eventstore.events.watches import Cursor
 
-MAX_SLOTS = 4
+MAX_LONG_POLLS = 4
 
 
 class Report(NamedTuple):
-    """To be made durable as one: the cursor moves exactly as far as the news goes."""
+    """One subscription's news and new cursor. They must be stored together, or news is lost or repeated."""
 
     trigger: str
     cursor: Cursor
@@ -36,7 +37,9 @@ Reporter = Callable[[list[Report]], Coroutine[Any, Any, None]]
 
 
 @dataclass(eq=False)
-class _Slot:
+class _LongPoll:
+    """One of the few long polls that may be open at once, and the room whose turn it is."""
+
     room: Room | None = None
     ends_at: float = -inf
     job: asyncio.Task[None] | None = None
@@ -48,23 +51,26 @@ class _Slot:
 
 
 class Watcher:
-    """If `report` fails, so does `run`: a new watcher then finds the same news from the old cursors."""
+    """Reads the followed rooms and passes their news to `report`.
+
+    If `report` raises, so does `run`. A new watcher then finds the same news again from the stored cursors.
+    """
 
     def __init__(self, client: Client, settings: TechnocoreSettings, report: Reporter) -> None:
         self.rooms: dict[str, Room] = {}
         self.followers: dict[str, Follower] = {}
         self.client, self._settings, self._report = client, settings, report
         self._audiences: dict[Hashable, Audience] = {}
-        self._slots = [_Slot() for _ in range(MAX_SLOTS)]
+        self._polls = [_LongPoll() for _ in range(MAX_LONG_POLLS)]
         self._unreported_starts: set[Follower] = set()
-        self._limits_known = False
+        self._server_settings_known = False
         self._now = asyncio.get_running_loop().time
         self._changed = asyncio.Event()
         self._group = asyncio.TaskGroup()
         self._jobs: dict[tuple[str, object], asyncio.Task[None]] = {}
 
     def follow(self, trigger: str, room: str, audience: Hashable, cursor: Cursor | None) -> None:
-        """Without a cursor, start from now."""
+        """Start following a room from `cursor` or, without one, from the room's newest message."""
         listeners = self._audiences.setdefault(audience, Audience(self._settings))
         follower = Follower(trigger, room, listeners, Progress(cursor, need=Need.PROBE) if cursor else None)
         if cursor is None:
@@ -132,9 +138,9 @@ class Watcher:
         return times
 
     def _read(self, now: float) -> list[float]:
-        if self.rooms and not self._limits_known:
-            self._limits_known = True
-            self._start("limits", None, self._learn_limits())
+        if self.rooms and not self._server_settings_known:
+            self._server_settings_known = True
+            self._start("server settings", None, self._learn_server_settings())
         times, unwatched = [], []
         for room in self.rooms.values():
             if room.has_holes and ("export", room) not in self._jobs:
@@ -153,68 +159,69 @@ class Watcher:
                 self._start("check", room, room.check())
             elif not waiting and paced_at is None:
                 unwatched.append(room)
-        return times + self._fill_slots(unwatched, now)
+        return times + self._assign_polls(unwatched, now)
 
-    def _fill_slots(self, unwatched: list[Room], now: float) -> list[float]:
-        slots = self._slots[: min(self._slot_count(), len(self.rooms))]
-        length = self._slice_seconds(self._slot_count())
-        for slot in [slot for slot in slots if slot.is_free(now)]:
-            # Stay with a room that just spoke, for the rest of the slice: it may have more to say.
-            room = slot.room
+    def _assign_polls(self, unwatched: list[Room], now: float) -> list[float]:
+        polls = self._polls[: min(self._poll_count(), len(self.rooms))]
+        length = self._turn_seconds(self._poll_count())
+        for poll in [poll for poll in polls if poll.is_free(now)]:
+            # Stay with a room that just had a message for the rest of its turn, since more may follow.
+            room = poll.room
             if (
                 room
                 and room in unwatched
-                and room.hits
-                and now < slot.ends_at + self._settings.max_delay_seconds
+                and room.busy_reads
+                and now < poll.ends_at + self._settings.max_delay_seconds
             ):
                 unwatched.remove(room)
-                self._occupy(slot, room, slot.ends_at - now)
+                self._start_poll(poll, room, poll.ends_at - now)
         unwatched.sort(key=lambda room: room.read_at)
-        for slot, room in zip([slot for slot in slots if slot.is_free(now)], unwatched, strict=False):
-            left = (length * slots.index(slot) / len(slots) - now) % length
-            slot.ends_at = now + (left if left >= 1 else left + length)
-            self._occupy(slot, room, slot.ends_at - now)
-        return [slot.rests_until for slot in slots]
+        for poll, room in zip([poll for poll in polls if poll.is_free(now)], unwatched, strict=False):
+            left = (length * polls.index(poll) / len(polls) - now) % length
+            poll.ends_at = now + (left if left >= 1 else left + length)
+            self._start_poll(poll, room, poll.ends_at - now)
+        return [poll.rests_until for poll in polls]
 
-    def _occupy(self, slot: _Slot, room: Room, seconds: float) -> None:
+    def _start_poll(self, poll: _LongPoll, room: Room, seconds: float) -> None:
         longest = self._longest_wait()
-        # With a slot for each room there are no turns to keep. The first 0.7 took only whole seconds.
-        seconds = longest if len(self.rooms) <= self._slot_count() else min(max(1, round(seconds)), longest)
+        # With a long poll for each room, the rooms need not take turns. Otherwise the wait is rounded,
+        # because the first 0.7 servers accept only whole seconds.
+        seconds = longest if len(self.rooms) <= self._poll_count() else min(max(1, round(seconds)), longest)
 
         async def hold() -> None:
             if await room.wait(seconds):
-                slot.refused = False
+                poll.refused = False
             else:
-                # A connection that was dropped keeps its place for a moment, so try once more soon.
-                slot.rests_until = self._now() + (seconds if slot.refused else 1) * random.uniform(0.8, 1.2)
-                slot.refused = True
+                # The server counts a dropped connection as waiting for a moment longer, so retry once soon.
+                poll.rests_until = self._now() + (seconds if poll.refused else 1) * random.uniform(0.8, 1.2)
+                poll.refused = True
 
-        slot.room, slot.job = room, self._start("wait", room, hold())
+        poll.room, poll.job = room, self._start("wait", room, hold())
 
-    def _slot_count(self) -> int:
-        """Unless told to take all four, leave one of the server's slots to the user's other tools."""
+    def _poll_count(self) -> int:
+        """How many long polls to use. Unless four are configured, one is left for the user's other tools."""
         wanted = self._settings.long_polls
-        return max(1, min(wanted, self.client.limits.max_waiters_per_ip - (wanted < MAX_SLOTS)))
+        return max(1, min(wanted, self.client.server_settings.max_waiters_per_ip - (wanted < MAX_LONG_POLLS)))
 
     def _longest_wait(self) -> float:
-        return min(self._settings.wait_seconds, self.client.limits.max_wait or inf)
+        return min(self._settings.wait_seconds, self.client.server_settings.max_wait or inf)
 
-    def _slice_seconds(self, slots: int) -> float:
-        """Many rooms get shorter turns, as far as the read budget allows."""
-        prompt = self._settings.max_unwatched_seconds * slots / max(1, len(self.rooms) - slots)
-        affordable = 60 * slots / (0.8 * self.client.reads_per_minute)
+    def _turn_seconds(self, polls: int) -> float:
+        """The length of a room's turn. More rooms mean shorter turns, as far as the read budget allows."""
+        prompt = self._settings.max_unwatched_seconds * polls / max(1, len(self.rooms) - polls)
+        affordable = 60 * polls / (0.8 * self.client.reads_per_minute)
         return min(self._longest_wait(), max(prompt, affordable, 1))
 
-    async def _learn_limits(self) -> None:
+    async def _learn_server_settings(self) -> None:
         failures = 0
         while self.rooms:
             try:
-                await self.client.learn_limits()
+                await self.client.learn_server_settings()
                 return
-            except TechnocoreError:  # The defaults serve meanwhile, and each room shows its own errors.
+            except TechnocoreError:  # The default settings apply meanwhile. Each room reports its own errors.
                 failures += 1
                 await asyncio.sleep(10 * backoff(failures))
-        self._limits_known = False
+        self._server_settings_known = False
 
     def _start(self, kind: str, subject: object, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         def finished(_: object) -> None:

@@ -6,7 +6,7 @@ import pytest
 from commands.config.watching import TechnocoreSettings
 from commands.decide.base import Rejected
 from commands.triggers.rooms.client import Client, TechnocoreError
-from commands.triggers.rooms.protocol import Limits
+from commands.triggers.rooms.protocol import ServerSettings
 from tests.support.technocore import NEW, OLD, Reply, Technocore, altered, fail, garble, served
 from tests.support.virtual_time import in_virtual_time
 
@@ -71,11 +71,11 @@ async def test_a_server_that_never_answers_times_out():
 
 @pytest.mark.parametrize("version", [OLD, NEW])
 @in_virtual_time
-async def test_limits_are_learned_and_a_refused_wait_is_noticed_on_any_version(version):
+async def test_settings_are_learned_and_a_refused_wait_is_noticed_on_any_version(version):
     fake = Technocore(version, rate_read=300, max_wait=5)
     client = client_of(fake)
-    await client.learn_limits()
-    assert client.limits == Limits(300, 5, 4)
+    await client.learn_server_settings()
+    assert client.server_settings == ServerSettings(300, 5, 4)
     assert (await client.read("demo", 0, wait=5)).wait_held
     fake.max_waiters = 0
     assert not (await client.read("demo", 0, wait=5)).wait_held
@@ -114,7 +114,7 @@ async def test_an_export_stops_at_the_byte_bound_on_a_whole_record():
 def test_a_read_over_http_gives_the_newest_messages():
     async def read(origin, room):
         client = Client(TechnocoreSettings(origin.url))
-        await client.learn_limits()
+        await client.learn_server_settings()
         pages = await client.read(room, 0, limit=2), await client.read(room, 3, wait=1)
         await client.aclose()
         return pages

@@ -231,7 +231,7 @@ def test_a_room_that_begins_again_is_read_from_its_new_start(world, server, chat
     world.wait(20)
     server.reap("demo", keep_numbering=False)
     server.post_many("demo", 5)
-    assert "begun again" in read(chat).text
+    assert "seems to have restarted" in read(chat).text
     world.wait(20)
 
     room = rooms(chat.notices[-1])[0]

@@ -30,7 +30,7 @@ def at(head, generation=1, handled=None):
 
 
 def with_hole():
-    """Head 6, and then 101 to 300 arrived."""
+    """A subscription that was at seq 6 and then read 101 to 300, which leaves a hole between."""
     return on_page(at(6), page(101, 300, since=6))
 
 

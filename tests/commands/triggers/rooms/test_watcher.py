@@ -50,7 +50,7 @@ async def test_a_burst_is_one_notice_within_about_a_second(version):
 
 @pytest.mark.parametrize(("rooms", "reads_a_minute", "unwatched"), [(1, 7, 0.1), (5, 20, 7.5), (16, 58, 17)])
 @in_virtual_time
-async def test_idle_rooms_take_turns_in_three_slots(rooms, reads_a_minute, unwatched):
+async def test_idle_rooms_take_turns_in_three_long_polls(rooms, reads_a_minute, unwatched):
     fake = Technocore()
     names = [f"room-{n}" for n in range(rooms)]
     async with watching(fake.transport()) as rig:
@@ -64,7 +64,9 @@ async def test_idle_rooms_take_turns_in_three_slots(rooms, reads_a_minute, unwat
 
 @pytest.mark.parametrize(("long_polls", "server_allows", "used"), [(4, 4, 4), (3, 2, 1), (2, 4, 2)])
 @in_virtual_time
-async def test_one_slot_is_left_for_other_tools_unless_four_are_asked_for(long_polls, server_allows, used):
+async def test_one_long_poll_is_left_for_other_tools_unless_four_are_asked_for(
+    long_polls, server_allows, used
+):
     fake = Technocore(max_waiters=server_allows)
     async with watching(fake.transport(), long_polls=long_polls) as rig:
         await started(rig, *"abcde")
@@ -138,7 +140,7 @@ async def test_a_server_that_will_not_wait_is_not_hammered(version, switch):
 
 
 @in_virtual_time
-async def test_a_replayed_reply_repeats_nothing_and_is_not_chased():
+async def test_a_replayed_reply_repeats_nothing_and_causes_no_burst_of_reads():
     fake = Technocore()
     async with watching(fake.transport()) as rig:
         await started(rig, "demo")
@@ -210,7 +212,7 @@ async def test_a_cut_export_is_retried_across_a_restart_but_not_for_ever(faults,
 
 
 @in_virtual_time
-async def test_an_old_server_that_recreates_a_room_is_found_out():
+async def test_an_old_server_that_recreates_a_room_is_detected():
     fake = Technocore(OLD)
     fake.post_many("demo", 6)
     async with watching(fake.transport()) as rig:
