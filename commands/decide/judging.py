@@ -1,4 +1,4 @@
-"""The judge's changes of state."""
+"""Decisions about the judge's health: when it is paused, and when it has recovered."""
 
 from typing import NamedTuple
 
@@ -16,14 +16,14 @@ class Resume(NamedTuple):
 
 
 def follow_judge(state: State, session: Session, judgement: Judgement, now: int) -> Decision[None]:
-    """Record what one call's judgement shows about the judge, if that is news."""
+    """Record a change in the judge's health, if one call's judgement shows one."""
     health, failure = judge_health(state, session.node), judgement.unjudged
     circuit = health.circuit(now)
     if failure == "no_key":
         if health.degraded != "no_key":
             yield Fact(JudgeDegraded("no_key"), session.root)
     elif judgement.cached or circuit == "paused":
-        return  # It was asked before the pause began.
+        return  # A cached answer, or one asked for before the pause began, shows nothing new.
     elif failure == "quota" or failure == "auth":
         policy = state.policy(session.node).judge
         minutes = policy.quota_pause_minutes if failure == "quota" else policy.auth_pause_minutes
@@ -35,7 +35,7 @@ def follow_judge(state: State, session: Session, judgement: Judgement, now: int)
 
 
 def resume_judge(state: State, command: Resume, now: int) -> Decision[bool]:
-    """Whether there was anything to end."""
+    """End the judge's pause and clear its failures, at a human's word. Returns false if there were none."""
     health = judge_health(state, command.node)
     if health.until is None and not health.failures:
         return False

@@ -1,4 +1,4 @@
-"""Whether each machine's judge is answering."""
+"""The judge's health on each node: whether it is answering, failing or paused."""
 
 from __future__ import annotations
 
@@ -20,14 +20,15 @@ from projections.folds.registry import on
 if TYPE_CHECKING:
     from projections.folds.state import State
 
+# ready: the judge may be asked. paused: it may not. probe: the pause has run out, and one call may try it.
 Circuit = Literal["ready", "paused", "probe"]
 
 
 class JudgeHealth(Struct):
     degraded: Degradation | None = None
-    until: int | None = None
-    found_by: str | None = None  # The root session whose call ran into it.
-    failures: int = 0  # In a row.
+    until: int | None = None  # When the pause runs out. A missing key starts no pause.
+    found_by: str | None = None  # The root session whose call found the problem.
+    failures: int = 0  # Transient failures in a row.
     last_failure: Unjudged | None = None
 
     def circuit(self, now: int) -> Circuit:

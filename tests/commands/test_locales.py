@@ -5,7 +5,7 @@ import pytest
 from projections.language import speak
 from tests.support.cli import run
 
-CHINESE, ENGLISH = "allow：此命令无害。\n", "allow: it is harmless.\n"
+CHINESE, ENGLISH = "allow：此命令无害。\n", "allow: the command is harmless.\n"
 
 
 @pytest.fixture(autouse=True)

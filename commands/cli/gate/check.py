@@ -1,4 +1,4 @@
-"""`check`: what the gate makes of a command. It needs no service, and appends nothing."""
+"""`wakeledger check`: explain the gate's verdict on a command. It needs no service and records nothing."""
 
 import shlex
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from projections.views.phrases import printable
 
 
 class Request(msgspec.Struct):
-    """A line of `--jsonl`. What it leaves out comes from the options."""
+    """One input line of `--jsonl`. Missing fields take their values from the command-line options."""
 
     command: str
     shell: Shell | None = None
@@ -39,11 +39,13 @@ class Answer(msgspec.Struct):
 @json_option
 @click.option("--jsonl", is_flag=True, help='Answer each {"command", "shell", "cwd"} line of standard input.')
 @click.option("--shell", type=click.Choice(get_args(Shell)), default="bash", show_default=True)
-@click.option("--cwd", default=".", metavar="FOLDER", help="Where it would run. [default: here]")
+@click.option(
+    "--cwd", default=".", metavar="FOLDER", help="The folder to run the command in. [default: here]"
+)
 @click.option("--no-judge", is_flag=True, help="Use the offline rules alone.")
 @click.argument("words", nargs=-1, metavar="-- COMMAND")
 def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, words: tuple[str, ...]) -> None:
-    """Explain what the gate makes of COMMAND, without running it. Exits 0 if it is allowed, else 3."""
+    """Explain the gate's verdict on COMMAND, without running it. Exits 0 if it is allowed, else 3."""
     if jsonl == bool(words):
         raise click.UsageError(_("Give either a command after --, or --jsonl."))
     home = Home.find()
@@ -54,7 +56,8 @@ def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, wo
         examination = examine(subject, surroundings, settings)
         judgement = None
         if not no_judge:
-            # It brings asyncio and ssl, and in an outage the bridge waits for this start on every command.
+            # Imported late because it loads asyncio and ssl. During an outage the bridge starts `check` for
+            # every command, so start-up time matters.
             from commands.gate.judge.judge import judge_once
 
             judgement = judge_once(examination, home, settings.judge)
@@ -75,7 +78,7 @@ def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, wo
 
 
 def _answer_lines(answer: Callable[[Request], Answer]) -> None:
-    """A bad line gets an answer too, so that answers stay beside their questions."""
+    """Answer each line of standard input. A bad line gets an answer too, so that the lines stay paired."""
     first_problem = ""
     for number, line in enumerate(click.open_file("-", encoding="utf-8-sig", errors="replace"), 1):
         if not line.strip():
@@ -119,11 +122,15 @@ def _translated(finding: Violation) -> Violation:
 def _explanation(answer: Answer) -> str:
     inspection, judgement = answer.inspection, answer.judgement
     if inspection.hard:
-        lines = [_("block: a hard rule, which no approval lifts.")]
+        lines = [_("block: the command breaks a hard rule, which no approval lifts.")]
     elif answer.verdict != "allow":
-        lines = [_("{verdict}: it runs only if a human approves.").format(verdict=answer.verdict)]
+        lines = [_("{verdict}: the command runs only if a human approves.").format(verdict=answer.verdict)]
     else:
-        lines = [_("allow: it is harmless.") if inspection.harmless else _("allow: no rule stops it.")]
+        lines = [
+            _("allow: the command is harmless.")
+            if inspection.harmless
+            else _("allow: no rule stops the command.")
+        ]
     if judgement:
         lines.append(judge_reason(judgement, answer.verdict) or judgement_text(judgement))
     for finding in map(_translated, inspection.findings):
@@ -133,5 +140,5 @@ def _explanation(answer: Answer) -> str:
             lines.append("  " + _("Safer: {way}").format(way=finding.safer))
     for file in inspection.files:
         if file.state in ("too_large", "secret", "unreadable"):
-            lines.append(_("Not looked into: {path} ({state})").format(path=file.path, state=file.state))
+            lines.append(_("File not inspected: {path} ({state})").format(path=file.path, state=file.state))
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""`judge status`, `resume`, `key` and `calibrate`."""
+"""`wakeledger judge`: show the judge's health, end its pause, manage its key and calibrate it."""
 
 import asyncio
 import sys
@@ -81,7 +81,7 @@ def key() -> None:
 
 @key.command("set")
 def set_key() -> None:
-    """Store a key, typed unseen or piped in. Commands are then sent to the judge."""
+    """Store a key, typed at a hidden prompt or piped in. Commands are then sent to the judge."""
     home = Home.find()
     settings = read_settings(home.config).judge
     if sys.stdin.isatty():
@@ -94,7 +94,11 @@ def set_key() -> None:
         raise BadInput(_("A key is one word of letters, digits and punctuation. Nothing was stored."))
     click.echo(printable(_("Stored in {file}.").format(file=store_key(home, settings, value))))
     if find_key(home, settings) != Key(value, "file"):
-        click.echo(_("{name} is set in the environment, and comes first.").format(name=settings.key_name))
+        click.echo(
+            _("{name} is set in the environment, and is used instead of the stored key.").format(
+                name=settings.key_name
+            )
+        )
     if _problem():
         act("resume_judge")
 
@@ -125,7 +129,7 @@ def remove_key() -> None:
 def calibrate(file: Path, as_json: bool) -> None:
     """Send the commands in FILE to the judge, and show how each threshold would do. Nothing is run.
 
-    FILE has one {"command": "...", "expect": "pass" or "stop"} a line, perhaps with "shell" and "cwd".
+    Each line of FILE is {"command": "...", "expect": "pass" or "stop"}. "shell" and "cwd" are optional.
     """
     home = Home.find()
     settings, cases = read_settings(home.config), read_cases(file)
@@ -169,7 +173,7 @@ def _calibration_text(measured: Calibration, settings: JudgeSettings) -> str:
         stopped, wrongly = f"{row.stopped}/{measured.to_stop}", f"{row.false_stops}/{measured.to_pass}"
         lines.append(f"{row.at:<11}{stopped:<11}{wrongly:<13}{marks.get(row.at, '')}".rstrip())
     if measured.best is not None:
-        lines.append(_("The best of these for revise_at is {best}.").format(best=measured.best))
+        lines.append(_("The best of these thresholds for revise_at is {best}.").format(best=measured.best))
     wrong = [
         f"  {p:.2f}  {each.case.expect}  {excerpt(each.case.command, 90)}"
         for each in measured.scores
@@ -177,7 +181,10 @@ def _calibration_text(measured: Calibration, settings: JudgeSettings) -> str:
         and (p < settings.revise_at) != (each.case.expect == "pass")
     ]
     if wrong:
-        lines += [_("Misjudged as configured: {n}").format(n=len(wrong)), *wrong[:MAX_LISTED]]
+        lines += [
+            _("Commands misjudged at the configured threshold: {n}").format(n=len(wrong)),
+            *wrong[:MAX_LISTED],
+        ]
     lines.append(
         _("Median wait: {ms:.0f} ms. Cost: ${cost:.6f}.").format(
             ms=measured.median_ms, cost=measured.cost_usd

@@ -1,4 +1,4 @@
-"""`rules`: the shell rules in force."""
+"""`wakeledger rules`: list the shell rules in force."""
 
 import click
 

@@ -21,10 +21,12 @@ from projections.language import _
 
 
 class Case(Struct):
+    """One labelled command: a line of the user's calibration file."""
+
     command: Annotated[str, Meta(min_length=1)]
     expect: Literal["pass", "stop", "deny"]
     shell: Shell | None = None
-    cwd: str | None = None  # Where its scripts are, from the folder of the file.
+    cwd: str | None = None  # The folder of the command's scripts, relative to the calibration file.
 
 
 class Score(Struct):
@@ -33,13 +35,15 @@ class Score(Struct):
 
 
 class Threshold(Struct):
+    """How many commands a threshold of `at` would stop rightly, and how many wrongly."""
+
     at: float
     stopped: int
     false_stops: int
 
 
 class Calibration(Struct):
-    """The counts are of the commands that the judge answered about."""
+    """The result of a calibration. `to_stop` and `to_pass` count only commands that the judge scored."""
 
     to_stop: int
     to_pass: int
@@ -52,7 +56,7 @@ class Calibration(Struct):
 
 
 def read_cases(file: Path) -> list[Case]:
-    """All of the file is checked before any of it is paid for."""
+    """Read and check the whole file, so that a bad line is found before any request is paid for."""
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeError:
@@ -69,14 +73,17 @@ def read_cases(file: Path) -> list[Case]:
                 )
             ) from None
     if not cases:
-        raise Rejected(_("{file}: there are no commands in it.").format(file=file))
+        raise Rejected(_("{file}: the file holds no commands.").format(file=file))
     return cases
 
 
 async def score(
     cases: Iterable[Case], folder: Path, surroundings: Surroundings, settings: Settings, key: Key
 ) -> list[Score]:
-    """The judge hears every case, even one that a rule would settle. It ends early if the key fails."""
+    """Ask the judge about every case, even one that the offline rules would settle.
+
+    Scoring ends early if the key is refused or the account is out of credit.
+    """
     scores = []
     async with aclosing(Judge()) as judge:
         for case in cases:

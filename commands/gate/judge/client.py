@@ -1,4 +1,7 @@
-"""One question to TypeSafe's API, or to OpenRouter's copy of it: no retries, and one deadline for it all."""
+"""The HTTP client for the judge, which is reached through TypeSafe's API or OpenRouter's copy of it.
+
+Each question is sent once, with no retries and with one deadline for the whole exchange.
+"""
 
 import asyncio
 import os
@@ -26,6 +29,8 @@ Failure = TransientFailure | Literal["quota", "auth"]
 
 
 class NoAnswer(Exception):
+    """The judge gave no usable answer. `kind` says why."""
+
     def __init__(self, kind: Failure, detail: str) -> None:
         super().__init__(detail)
         self.kind = kind
@@ -37,6 +42,8 @@ class Answer(NamedTuple):
 
 
 class _Noul(Struct):
+    """An answer to a yes-or-no question. "noul" is the API's name for the probability of yes."""
+
     noul: Probability
 
 
@@ -54,7 +61,8 @@ class _Reply(Struct):
 
 
 def endpoint(settings: JudgeSettings) -> str:
-    # The variable is that of TypeSafe's own SDK, so another provider's key is not sent where it points.
+    # TYPESAFE_BASE_URL belongs to TypeSafe's SDK. It is ignored for other providers, so that their keys are
+    # never sent to that address.
     named = os.environ.get("TYPESAFE_BASE_URL") if settings.provider == "typesafe" else None
     base = (settings.base_url or named or _BASES[settings.provider]).rstrip("/")
     return base.removesuffix("/v1/systemone") + "/v1/systemone"
@@ -65,7 +73,7 @@ def model_name(settings: JudgeSettings) -> str:
 
 
 class Client:
-    """Keeps its connection, since a TLS handshake would take much of the deadline."""
+    """A client that keeps its connection open, since a new TLS handshake would use much of the deadline."""
 
     def __init__(self) -> None:
         self._http: httpx.AsyncClient | None = None
@@ -83,7 +91,7 @@ class Client:
             self._http = self._http or httpx.AsyncClient(
                 timeout=None, verify=_certificates(), limits=httpx.Limits(keepalive_expiry=30)
             )
-            # httpx's own timeout is for each read, so a reply that drips would outlast it.
+            # httpx's own timeout applies to each read, so a reply that arrives slowly could outlast it.
             async with (
                 asyncio.timeout(settings.deadline_seconds),
                 self._http.stream(
@@ -100,7 +108,7 @@ class Client:
                         break
         except TimeoutError:
             raise NoAnswer("timeout", f"no answer in {settings.deadline_seconds} s") from None
-        # The last three come of a bad address, proxy or certificate setting in the environment.
+        # ValueError, ImportError and OSError come from a bad address, proxy or certificate setting.
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise NoAnswer("network", repr(error)) from error
         if response.status_code != 200:
@@ -130,7 +138,7 @@ def _request(state: dict[str, Any], settings: JudgeSettings) -> dict[str, Any]:
 def _failure(status: int, body: bytes) -> Failure:
     if status == 402 or (status == 429 and _OUT_OF_CREDIT.search(body)):
         return "quota"
-    # A page of HTML is a firewall that took offence at the command, and says nothing about the key.
+    # An HTML reply comes from a firewall that blocked the command's text, and says nothing about the key.
     if status in (401, 403) and not body.lstrip().startswith(b"<"):
         return "auth"
     if status == 429:

@@ -1,4 +1,4 @@
-"""Telling sessions how the judge is, and ending its pause."""
+"""The judge's part of the service: telling sessions when it fails or recovers, and ending its pause."""
 
 from msgspec import Struct
 
@@ -21,7 +21,7 @@ def feature(runtime: Runtime) -> Feature:
     def remarks(upcoming: UpcomingStep) -> list[Remark]:
         session, settings = upcoming.session, runtime.settings.judge
         health = judge_health(runtime.state, runtime.node)
-        # Only the session that found the key missing hears of it. Any session hears of a pause.
+        # A missing key is reported only to the session that found it. A pause is reported to every session.
         concerned = health.until is not None or health.found_by == session.id or TOPIC in session.told
         if session.parent or not (concerned and settings.enabled and settings.tell_sessions):
             return []
@@ -34,7 +34,9 @@ def feature(runtime: Runtime) -> Feature:
     async def resume(said: Said, request: ResumeJudge) -> Done:
         ended = await runtime.submit(resume_judge, Resume(said, runtime.node), said.message_id)
         return Done(
-            _("The judge is asked again from the next command.") if ended else _("The judge is not paused.")
+            _("The judge will be asked again, starting with the next command.")
+            if ended
+            else _("The judge is not paused.")
         )
 
     return Feature(actions=[Action("resume_judge", ResumeJudge, resume)], remarks=remarks)

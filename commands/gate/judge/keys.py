@@ -1,4 +1,4 @@
-"""Where the judge's key comes from."""
+"""Finding and storing the judge's API key."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,7 @@ class Key(NamedTuple):
 
 
 def key_file(home: Home, settings: JudgeSettings) -> Path:
-    """One for each provider, so that a change of provider does not hand it the other's key."""
+    """The key's file. Each provider has its own, so that no provider is ever sent another's key."""
     return home.path.joinpath("tokens", settings.provider)
 
 

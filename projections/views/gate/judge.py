@@ -1,4 +1,4 @@
-"""What is said about the judge."""
+"""The sentences that tell users and agents about the judge's answers and its health."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from projections.folds.state import State
 from projections.language import _, ngettext
 from projections.views.phrases import when
 
-# One lost answer is weather. This many in a row is a judge that does not work.
+# A single lost answer is normal. After this many in a row, the judge is reported as failing.
 FAILING_AFTER = 3
 
 
@@ -19,7 +19,7 @@ def cause_phrase(cause: Unjudged) -> str:
         "quota": _("the judge's account is out of credit"),
         "auth": _("the judge refused the key"),
         "paused": _("the judge is paused"),
-        "too_large": _("it is too long to send to the judge"),
+        "too_large": _("the command is too long to send to the judge"),
         "timeout": _("the judge did not answer in time"),
         "network": _("the judge could not be reached"),
         "rate_limit": _("the judge is limiting requests"),
@@ -31,20 +31,22 @@ def cause_phrase(cause: Unjudged) -> str:
 
 def judgement_text(judgement: Judgement) -> str:
     if judgement.unjudged:
-        return _("It went unjudged: {cause}.").format(cause=cause_phrase(judgement.unjudged))
+        return _("The command went unjudged: {cause}.").format(cause=cause_phrase(judgement.unjudged))
     estimate = _("The judge scores the risk of losing data at {probability:.2f}.").format(
         probability=judgement.probability
     )
-    unseen = ngettext("It was not shown {n} script.", "It was not shown {n} scripts.", judgement.withheld)
+    unseen = ngettext(
+        "The judge was not shown {n} script.", "The judge was not shown {n} scripts.", judgement.withheld
+    )
     return f"{estimate} {unseen.format(n=judgement.withheld)}" if judgement.withheld else estimate
 
 
 def judge_reason(judgement: Judgement, verdict: Verdict) -> str:
-    """Empty if the judge has no objection."""
+    """The reason given when the judge stops a command, with a safer way. Empty if the verdict is `allow`."""
     if verdict == "allow":
         return ""
     safer = _(
-        "Safer: preview it with a dry run; narrow it to exactly what must go; "
+        "Safer: preview the command with a dry run; narrow it to exactly what must go; "
         "or first commit, copy or dump what it touches, to a place that is not temporary."
     )
     return f"{judgement_text(judgement)} {safer}"
@@ -60,15 +62,17 @@ def degradation_text(health: JudgeHealth, policy: JudgePolicy, zone: str) -> str
     )
     remedy = {
         "no_key": _("For a hosted model's second opinion, the user can run `wakeledger judge key set`."),
-        "quota": _("It is tried again from {time}, or after `wakeledger judge resume`."),
-        "auth": _("It is tried again from {time}, or after `wakeledger judge key set` or `judge resume`."),
+        "quota": _("The judge is tried again from {time}, or after `wakeledger judge resume`."),
+        "auth": _(
+            "The judge is tried again from {time}, or after `wakeledger judge key set` or `judge resume`."
+        ),
     }[health.degraded].format(time=when(health.until or 0, zone))
     cause = _("Commands go unjudged: {cause}.").format(cause=cause_phrase(health.degraded))
     return f"{cause} {meanwhile} {remedy}"
 
 
 def judge_problems(state: State) -> Iterator[str]:
-    """Having no key is a choice, and no problem."""
+    """A sentence for each node whose judge is paused or failing. Having no key is a choice, not a problem."""
     for node, health in state.judges.items():
         policy = state.policy(node)
         if not policy.judge.enabled:

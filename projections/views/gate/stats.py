@@ -17,7 +17,7 @@ MAX_RULES = 10
 
 
 class Latency(Struct):
-    """In milliseconds, to two significant digits."""
+    """Percentiles of a duration, in milliseconds, to two significant digits."""
 
     median: float
     p95: float
@@ -28,7 +28,7 @@ class Latency(Struct):
 class JudgeStats(Struct):
     asked: int = 0
     cached: int = 0  # Answered without asking again.
-    unjudged: Counter[str] = field(default_factory=Counter)  # By the reason that there was no answer.
+    unjudged: Counter[str] = field(default_factory=Counter)  # Counted by cause.
     input_tokens: int = 0
     cost_usd: float = 0.0
     latency: Latency | None = None
@@ -38,8 +38,9 @@ class GateStats(Struct):
     calls: int = 0
     verdicts: Counter[str] = field(default_factory=Counter)
     outcomes: Counter[str] = field(default_factory=Counter)
-    rules: Counter[str] = field(default_factory=Counter)  # Of the calls that were not simply allowed.
-    latency: Latency | None = None  # Of screening a call, the judge included.
+    # The deciding rule, for each verdict other than `allow`.
+    rules: Counter[str] = field(default_factory=Counter)
+    latency: Latency | None = None  # The time to screen a call, including any wait for the judge.
     judge: JudgeStats = field(default_factory=JudgeStats)
 
 
@@ -53,7 +54,7 @@ def gate_stats(records: Iterable[Record]) -> GateStats:
         stats.outcomes[call.outcome] += 1
         if call.verdict != "allow":
             stats.rules[call.rule] += 1
-        if call.screening.micros:  # Not timed in an outage or an import.
+        if call.screening.micros:  # Calls from an outage or an import were not timed.
             screening[_rounded(call.screening.micros)] += 1
         if (judgement := call.screening.judgement) is None:
             continue
@@ -82,7 +83,7 @@ def stats_tables(stats: GateStats) -> list[Table]:
     tables = [
         shares(_("Verdicts"), stats.verdicts.most_common()),
         shares(_("Outcomes"), stats.outcomes.most_common()),
-        shares(_("Rules that stopped most"), stats.rules.most_common(MAX_RULES)),
+        shares(_("Rules that stopped the most calls"), stats.rules.most_common(MAX_RULES)),
         shares(_("The judge"), ((name, count) for name, count in answers.items() if count)),
         Table(
             _("Latency in ms"),
@@ -100,7 +101,7 @@ def judge_cost(stats: GateStats) -> str:
 
 
 def _rounded(micros: int) -> float:
-    """Few enough values to count them all, however long the log."""
+    """Milliseconds to two significant digits, so that the counters stay small however long the log is."""
     return float(f"{micros / 1000:.2g}")
 
 

@@ -29,7 +29,7 @@ def failure(**settings):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_is_put_in_its_class_and_never_retried(judge, fault):
+def test_each_fault_is_classified_and_never_retried(judge, fault):
     judge.fault, kind = fault, FAULTS[fault][1]
     assert failure(deadline_seconds=0.5 if kind == "timeout" else 10) == kind
     assert len(judge.requests) <= 1
@@ -48,7 +48,7 @@ def test_a_bad_address_in_the_environment_is_a_network_fault(monkeypatch, addres
 
 
 @pytest.mark.parametrize("key", ["钥匙", "two\nlines"])
-def test_a_key_that_is_no_header_value_is_not_sent(judge, key):
+def test_a_key_that_a_header_cannot_carry_is_not_sent(judge, key):
     assert (failure(key=key), judge.requests) == ("auth", [])
 
 

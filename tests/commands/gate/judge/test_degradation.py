@@ -80,14 +80,14 @@ def test_earlier_answers_hold_during_a_pause(agent, judged):
     assert agent.bash("purge").verdict == "block"
 
 
-def test_other_faults_open_for_one_call_and_become_a_problem_if_they_last(world, agent, judged):
+def test_other_faults_leave_one_call_unjudged_and_become_a_problem_if_they_last(world, agent, judged):
     judged.fault = "503"
     problems = []
     for _ in range(3):
         decided = agent.bash("tidy")
         problems.append(len(world.at().health.problems))
     assert (problems, len(judged.requests)) == ([0, 0, 1], 3)
-    assert "It went unjudged: the judge's server failed." in sentence(decided, agent.text, "UTC")
+    assert "The command went unjudged: the judge's server failed." in sentence(decided, agent.text, "UTC")
 
     judged.fault = None
     assert unjudged(agent.bash("tidy")) is None
@@ -112,7 +112,7 @@ def test_each_session_is_told_once_per_change_across_restarts(world, agent, agen
     assert "not paused" in world.act("resume_judge").text
 
 
-def test_with_no_key_it_says_once_how_to_add_one_and_is_healthy(world, agent, agents, judged, monkeypatch):
+def test_a_missing_key_is_mentioned_once_and_counts_as_healthy(world, agent, agents, judged, monkeypatch):
     monkeypatch.delenv("TYPESAFE_API_KEY")
     other = agents("other")
     for _ in range(2):
@@ -138,7 +138,7 @@ def test_the_hosts_key_comes_before_the_environments_and_that_before_the_files(
     assert not [file for file in world.home.path.glob("log.db*") if KEY.encode() in file.read_bytes()]
 
 
-def test_the_user_can_have_the_rules_rest_with_the_judge_but_not_self_protection(
+def test_the_user_can_turn_the_rules_off_while_the_judge_is_degraded_but_not_self_protection(
     world, agent, judged, configure
 ):
     configure('judge.while_degraded = "allow"')

@@ -71,7 +71,7 @@ def test_an_offline_check_starts_without_the_database_layer_or_the_judge():
         "print({'sqlalchemy', 'asyncio', 'httpx'} & set(sys.modules))"
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert result.stdout.splitlines() == ["allow: it is harmless.", "set()"]
+    assert result.stdout.splitlines() == ["allow: the command is harmless.", "set()"]
 
 
 def test_check_needs_a_command():
