@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 from uuid import uuid4
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from commands.decide.base import Said
 from eventstore.events.sessions import Channel
@@ -16,25 +16,28 @@ from projections.views.companion.vitals import Vitals
 
 A = TypeVar("A", bound=Struct)
 
+# An id that a host or a user gives us.
+Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+\Z")]
+
 
 class Invocation(NamedTuple):
     """One call of one of our tools."""
 
     session: Session
-    key: str  # Give it to `submit`, so that a retried call takes effect once.
-    position: int | None  # Of the call's `gate.decided`.
+    key: str  # Pass this key to `submit`, so that a retried call takes effect once.
+    position: int  # The position of the `gate.decided` that allowed the call.
     cwd: str
 
 
 class Result(NamedTuple):
     text: str
-    images: Sequence[tuple[str, bytes]] = ()  # Each with its media type.
+    images: Sequence[tuple[str, bytes]] = ()  # Each image's media type and bytes.
     proposal: str | None = None  # A proposed grant to put to the human before the model hears back.
 
 
 @dataclass(frozen=True)
 class Tool(Generic[A]):
-    """A tool for the model. It reads the docstring of `arguments`. Raise Rejected to fail the call."""
+    """A tool for the model, which reads the docstring of `arguments`. Raising Rejected fails the call."""
 
     name: str
     arguments: type[A]
@@ -44,7 +47,7 @@ class Tool(Generic[A]):
 
 @dataclass(frozen=True)
 class SlashCommand:
-    """Answers the human, and sends nothing to the model."""
+    """A command that a human types in a session. It answers the human, and sends nothing to the model."""
 
     name: str
     description: str
@@ -54,7 +57,7 @@ class SlashCommand:
 
 class Done(Struct):
     text: str
-    ids: list[str] = []  # Of what was made or changed.
+    ids: list[str] = []  # The ids of what was made or changed.
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class UpcomingStep(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """Something to tell a session. With a `topic`, it is told only when `value` is news to it."""
+    """Something to tell a session. With a `topic`, it is told only when `value` has changed."""
 
     text: str
     topic: str | None = None
@@ -92,6 +95,8 @@ class Remark(NamedTuple):
 
 
 class SessionExtras(NamedTuple):
+    """What a feature adds to a session's setup."""
+
     prompt: str = ""  # A section of the session's system prompt.
     only: Sequence[str] | None = None  # Hide every tool of the host's but these.
 
@@ -108,4 +113,4 @@ class Feature:
     extras: Callable[[Session], SessionExtras] = lambda session: SessionExtras()
     remarks: Callable[[UpcomingStep], Sequence[Remark]] = lambda upcoming: ()
     notice_text: Callable[[Notice], str] = lambda notice: ""  # About the parts that are its own.
-    problems: Callable[[], Sequence[str]] = tuple  # Any makes the service count as degraded.
+    problems: Callable[[], Sequence[str]] = tuple  # Any problem marks the service as degraded.

@@ -1,11 +1,14 @@
 """What sources, tools and routes are handed: the state, the log, a clock and `submit`."""
 
+from collections.abc import Mapping
+
 from commands.config.settings import Settings
 from commands.config.watching import Subscription
 from commands.decide.base import session_named
 from commands.decide.sessions import Resume, resume_session
 from commands.dispatch import Dispatcher
 from commands.home import Home
+from commands.tool_profiles import ToolProfiles, ToolTable
 from eventstore.events.policy import Policy
 from eventstore.events.sessions import SessionParked
 from eventstore.log import Log
@@ -14,7 +17,8 @@ from projections.folds.state import State
 
 
 class Runtime:
-    def __init__(self, home: Home, dispatcher: Dispatcher) -> None:
+    def __init__(self, home: Home, dispatcher: Dispatcher, tools_by_host: Mapping[str, ToolTable]) -> None:
+        self._tools_by_host = tools_by_host
         self.home = home
         self.dispatcher = dispatcher
         self.log: Log = dispatcher.writer
@@ -34,6 +38,9 @@ class Runtime:
     @property
     def policy(self) -> Policy:
         return self.state.policy(self.node)
+
+    def tool_profiles(self, session: Session) -> ToolProfiles:
+        return ToolProfiles(self._tools_by_host[session.host_kind], self.settings.tools)
 
     async def recall(self, session: str | None) -> None:
         """Bring a session that was parked for being idle back into live state, if there is one."""

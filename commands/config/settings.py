@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from commands.config.companion import CompanionSettings, ReachSettings, UpdatesSettings
 from commands.config.judge import JudgeSettings
 from commands.config.ranges import Count, Days, Hours, Positive, Turns, one_of
 from commands.config.shell import ShellSettings
+from commands.config.tools import ToolProfile
 from commands.config.watching import TechnocoreSettings, WatchSettings
 from eventstore.events import policy
 from eventstore.events.policy import DEFAULT
@@ -41,7 +42,7 @@ class GateSettings(policy.GatePolicy, frozen=True):
     approval_hours: Hours = DEFAULT.gate.approval_hours
     pass_hours: Hours = DEFAULT.gate.pass_hours
     ask_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
-    hidden_tools: tuple[str, ...] = ("schedule_create",)
+    hidden_tools: tuple[str, ...] = ("kind:schedule",)
 
 
 class TaintSettings(policy.TaintPolicy, frozen=True):
@@ -57,6 +58,8 @@ class Settings(policy.Policy, frozen=True):
     wakes: WakesSettings = WakesSettings()
     gate: GateSettings = GateSettings()
     taint: TaintSettings = TaintSettings()
+    # Tools that no host describes, by a glob over their names.
+    tools: dict[str, ToolProfile] = field(default_factory=dict)
     shell: ShellSettings = ShellSettings()
     judge: JudgeSettings = JudgeSettings()
     technocore: TechnocoreSettings = TechnocoreSettings()

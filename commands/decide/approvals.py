@@ -1,4 +1,4 @@
-"""Approving, after the fact, a call that was denied for want of a human."""
+"""Approving a call later, after it was denied because no human was there to ask."""
 
 from typing import NamedTuple
 
@@ -16,8 +16,8 @@ MAX_APPROVALS_PER_SESSION = 50
 
 class OnApproval(NamedTuple):
     said: Said
-    approval: str | None  # None for the only one that waits,
-    session: str | None = None  # in this session.
+    approval: str | None  # None means the only approval that waits in `session`.
+    session: str | None = None
 
 
 def pending_for(state: State, root: str, fingerprint: str, now: int) -> Approval | None:

@@ -14,7 +14,7 @@ from eventstore.events.sessions import JobStarted
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.queries.authority import permission_for
-from projections.queries.tools import matches
+from projections.queries.tools import CalledTool
 
 STRICTNESS: tuple[Verdict, ...] = ("allow", "revise", "escalate", "block")
 
@@ -41,14 +41,14 @@ class Ruling(NamedTuple):
 
 
 def rule_on(state: State, call: Call, now: int) -> GateDecided:
-    """The ruling alone, which a replay can ask for again."""
+    """Work out the ruling on a call, and record nothing. `replay --check` uses this too."""
     session = session_named(state, call.session)
-    standing, reply_under = permission_for(state, session, call.tool, call.screening, now)
-    findings = (*call.screening.findings, standing)
+    on_authority, reply_under = permission_for(state, session, call.tool, call.screening, now)
+    findings = (*call.screening.findings, on_authority)
     strictest = max(findings, key=lambda finding: (finding.hard, STRICTNESS.index(finding.verdict)))
     decided = _decided(call, strictest, "allow")
-    if standing is not strictest and standing.verdict != "allow":
-        decided = replace(decided, also=standing)
+    if on_authority is not strictest and on_authority.verdict != "allow":
+        decided = replace(decided, also=on_authority)
     if strictest.hard:
         return replace(decided, outcome="deny")
     if strictest.verdict == "allow":
@@ -59,7 +59,7 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
     policy = state.policy(session.node).judge
     if attempts_like(state, session.root, call.screening.likeness, now) >= policy.retry_limit:
         decided = replace(decided, verdict="escalate")
-    # Full access means "do not interrupt me" about commands. It says nothing about who may wake.
+    # A user who chose full access wants no questions about commands. Questions about authority still come.
     asks = call.can_ask and (call.policy_asks or not call.screening.findings)
     asks = asks and decided.verdict not in policy.never_ask
     approval = waiting.id if waiting else state.next_id("a")
@@ -78,24 +78,25 @@ def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
         if decided.approval:
             yield from drop_retry(state, decided.approval)
         elif needless := pending_for(state, session.root, call.screening.fingerprint, now):
-            # The call runs without it, so its retry would do the same thing twice.
+            # The call runs without the approval that it waited for, so a retry would run it a second time.
             yield from drop_approval(state, needless, position)
         yield from let_run(state, session, decided, position)
     return Ruling(position, decided.outcome)
 
 
 def let_run(state: State, session: Session, decided: GateDecided, cause: int) -> Decision[None]:
-    """What follows from a call that goes ahead."""
+    """Record what follows when a call runs: untrusted text may enter the turn, or an agent gets work."""
+    tool = CalledTool(decided.tool, decided.screening.kind)
     job = session.jobs.get(decided.screening.job or "")
     reads_tainted_job = job is not None and job.taint != "clean"
-    if reads_tainted_job or matches(decided.tool, state.policy(session.node).taint.exposing_tools):
+    if reads_tainted_job or tool.among(state.policy(session.node).taint.exposing_tools):
         yield from expose(session, cause)
     if decided.screening.recipient:
         yield Fact(JobStarted(decided.screening.recipient), session.id, cause)
 
 
 def record_late(state: State, late: LateCall, now: int) -> Decision[None]:
-    """Enter a call that the bridge settled alone while the service was away."""
+    """Record a call that the bridge decided alone while the service was away."""
     session = session_named(state, late.call.session)
     finding = Finding("outage", "service_unreachable", "allow" if late.allowed else "block")
     decided = replace(_decided(late.call, finding, "allow" if late.allowed else "deny"), called_at=late.time)

@@ -18,6 +18,7 @@ from commands.home import Home
 from commands.hosts.routes import Host
 from commands.runtime import Runtime
 from commands.service.assembly import Service
+from commands.service.hosts import TOOLS_BY_HOST
 from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
 from eventstore.urls import file_url
 from eventstore.writer import open_writer
@@ -56,7 +57,9 @@ class Stage:
 
     async def play_night(self) -> None:
         with open_writer(self._home.log_url) as writer:
-            self._service = Service(Runtime(self._home, Dispatcher(writer, "laptop", lambda: self._now)))
+            self._service = Service(
+                Runtime(self._home, Dispatcher(writer, "laptop", lambda: self._now), TOOLS_BY_HOST)
+            )
             self._routes = Host(self._service).routes
             await self._service.load(read_settings(self._home.config))
             await self.host.hello()

@@ -1,4 +1,4 @@
-"""What a gate decision keeps of a call, and screening the call again from that alone."""
+"""The evidence that a gate decision keeps of a call, and screening the call again from that evidence."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,24 +9,27 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from commands.config.settings import Settings
-from commands.gate.examination import examine, findings_of, room_of, subject_of
+from commands.config.tools import ToolProfile
+from commands.gate.examination import examine, findings_of, read_arguments, subject_of
 from commands.gate.judge.question import question_digest
 from commands.gate.shell import File, NotRecorded, Surroundings, read_recording
 from eventstore.events.gate import GateDecided, Judgement, Screening
 from eventstore.masking import MASK
 
-# In characters, for the arguments and again for all scripts together.
+# The most characters that are kept of a call's arguments, and of all its scripts together.
 MAX_STORED = 300_000
 
 MissingInput = Literal["erased", "masked", "unread", "unjudged"]
 
 
 class Rescreened(NamedTuple):
-    """With `erased` or `unread`, `screening` is the recorded one. With the other gaps it is a best effort.
+    """A screening that was made again, and what was missing for it.
+
+    After `erased` or `unread` the screening is the recorded one. After the others it is a best effort.
 
     erased    words that the screening needs are gone
-    unread    it needs a file that was never read, or text that was too long to keep
-    masked    a secret was masked in what it read
+    unread    the screening needs a file that was never read, or text that was too long to keep
+    masked    a secret was masked in the text that was screened
     unjudged  the judge would be asked now, and was not asked this question then
     """
 
@@ -60,26 +63,35 @@ def machine_slots(surroundings: Surroundings, files: Sequence[File]) -> dict[str
     return {"machine": json.dumps(msgspec.to_builtins(machine), ensure_ascii=False), **slots}
 
 
-def screen_again(decided: GateDecided, text: Mapping[str, str | None], settings: Settings) -> Rescreened:
-    """Pure. `text` holds the event's slots. Under its own settings, the recorded screening comes back."""
-    recorded = decided.screening
+def with_kind(decided: GateDecided, profile: ToolProfile | None) -> GateDecided:
+    """The same decision, with the kind of tool that `profile` gives. Format 1 recorded no kinds."""
+    return replace(decided, screening=replace(decided.screening, kind=profile.kind if profile else None))
+
+
+def screen_again(
+    decided: GateDecided, text: Mapping[str, str | None], settings: Settings, profile: ToolProfile | None
+) -> Rescreened:
+    """Screen a call from its event's slots alone. Under the same settings, the recorded screening results."""
+    recorded = with_kind(decided, profile).screening
     inputs = {slot: words for slot, words in text.items() if slot != "reason"}
     kept = {slot: words for slot, words in inputs.items() if words is not None}
     if len(kept) < len(inputs):
         return Rescreened(recorded, "erased")
     masked = any(MASK in words for words in kept.values())
     try:
-        again = _screened(decided.tool, recorded, kept, settings)
+        again = _screened(decided.tool, profile, recorded, kept, settings)
     except (json.JSONDecodeError, NotRecorded):
         return Rescreened(recorded, "masked" if masked else "unread")
     return again._replace(missing="masked") if masked and not again.missing else again
 
 
-def _screened(tool: str, recorded: Screening, text: Mapping[str, str], settings: Settings) -> Rescreened:
+def _screened(
+    tool: str, profile: ToolProfile | None, recorded: Screening, text: Mapping[str, str], settings: Settings
+) -> Rescreened:
     arguments = json.loads(text["arguments"])
-    room = room_of(tool, arguments, settings)
+    room = read_arguments(tool, profile, arguments, settings).room
     screening = replace(recorded, room=room and (recorded.room or room))
-    if (subject := subject_of(tool, arguments, text["cwd"])) is None:
+    if (subject := subject_of(profile, arguments, text["cwd"])) is None:
         return Rescreened(screening)
     examination = examine(subject, _surroundings(text), settings)
     judgement: Judgement | None = None

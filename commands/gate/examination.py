@@ -1,5 +1,6 @@
-"""What the offline rules make of a tool call, and what the judge's answer adds."""
+"""Examining a tool call by the offline rules, and adding the judge's answer to their findings."""
 
+import shlex
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
@@ -7,33 +8,28 @@ from msgspec.structs import replace
 
 from commands.config.judge import JudgeSettings
 from commands.config.settings import Settings
+from commands.config.tools import ToolProfile
 from commands.gate.shell import BUDGET, Inspection, Surroundings, inspect, inspect_javascript, inspect_path
 from commands.gate.shell.calls import Shell
 from commands.gate.shell.places import resolve
-from eventstore.events.gate import Finding, Judgement, Verdict
-from projections.queries.tools import matches
+from eventstore.events.gate import Finding, Judgement, Screening, Verdict
+from projections.queries.tools import CalledTool
+from projections.views.phrases import excerpt
 
 Kind = Shell | Literal["javascript", "keystrokes", "read", "write"]
-
-# DSH's tools that run text: the argument that holds it, and its language.
-_RUNNERS: dict[str, tuple[str, Kind]] = {
-    "bash": ("command", "bash"),
-    "pwsh": ("command", "pwsh"),
-    "run_code": ("code", "javascript"),
-    "workflow": ("script", "javascript"),
-    "terminal_send": ("text", "keystrokes"),
-}
-# Any other tool that is given a path is taken to write there.
-_READERS = ("read", "read_image", "read_document", "grep", "present")
-_OPEN_NOTHING = ("glob", "working_directory", "send_message")
 
 
 class Subject(NamedTuple):
     """The part of a tool call that can be inspected."""
 
     kind: Kind
-    text: str  # A path, for `read` and `write`.
+    text: str  # The command or the code. It is empty for `read` and `write`.
     directory: str
+    paths: tuple[str, ...] = ()
+
+
+# A tool that nobody has described is taken to write to any path that it is given.
+_UNKNOWN = ToolProfile("write")
 
 
 class Examination(NamedTuple):
@@ -52,34 +48,57 @@ def argument(arguments: Any, name: str) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def subject_of(tool: str, arguments: Any, cwd: str) -> Subject | None:
-    if tool in _RUNNERS:
-        name, kind = _RUNNERS[tool]
-        text = argument(arguments, name)
-        directory = resolve(argument(arguments, "workdir") or ".", cwd)
-        return None if text is None else Subject(kind, text, directory)
-    path = (
-        argument(arguments, "file_path") or argument(arguments, "path") or ("." if tool == "grep" else None)
+def subject_of(profile: ToolProfile | None, arguments: Any, cwd: str) -> Subject | None:
+    profile = profile or _UNKNOWN
+    if profile.kind in ("shell", "code"):
+        text = _command_in(arguments, profile.command)
+        language = profile.language or ("bash" if profile.kind == "shell" else "javascript")
+        directory = resolve(argument(arguments, profile.directory) or ".", cwd)
+        return None if text is None else Subject(language, text, directory)
+    if profile.kind in ("read", "write", "fetch"):
+        given = [argument(arguments, name) for name in profile.paths]
+        paths = tuple(filter(None, given if any(given) else [profile.default_path]))
+        only_reads = any(argument(arguments, name) == value for name, value in profile.only_reads_if.items())
+        writes = profile.kind == "write" and not only_reads
+        return Subject("write" if writes else "read", "", cwd, paths) if paths else None
+    return None
+
+
+def _command_in(arguments: Any, name: str) -> str | None:
+    """Some tools take a command as a list of words."""
+    match arguments.get(name) if isinstance(arguments, dict) else None:
+        case str(text):
+            return text
+        case list(words):
+            return shlex.join(map(str, words))
+    return None
+
+
+def read_arguments(tool: str, profile: ToolProfile | None, arguments: Any, settings: Settings) -> Screening:
+    """The part of a screening that the arguments give at a glance. It has no fingerprint yet."""
+
+    def id_in(name: str) -> str | None:
+        given = argument(arguments, name) if name else None
+        return given and excerpt(given, 256)
+
+    kind, room = profile.kind if profile else None, argument(arguments, "room")
+    posts = room is not None and CalledTool(tool, kind).among(settings.taint.write_tools)
+    return Screening(
+        fingerprint="",
+        room=sha256((room or "").encode(errors="replace")).hexdigest() if posts else None,
+        recipient=id_in(profile.recipient) if profile else None,
+        job=id_in(profile.job) if profile else None,
+        kind=kind,
     )
-    if path is None or tool in _OPEN_NOTHING:
-        return None
-    reads = tool in _READERS or (tool == "str_replace_editor" and argument(arguments, "command") == "view")
-    return Subject("read" if reads else "write", path, cwd)
-
-
-def room_of(tool: str, arguments: Any, settings: Settings) -> str | None:
-    room = argument(arguments, "room")
-    if room is None or not matches(tool, settings.taint.write_tools):
-        return None
-    return sha256(room.encode(errors="replace")).hexdigest()
 
 
 def examine(
     subject: Subject, surroundings: Surroundings, settings: Settings, budget: int = BUDGET
 ) -> Examination:
-    kind, text, directory = subject
+    kind, text, directory, paths = subject
     if kind == "read" or kind == "write":
-        inspection = inspect_path(text, kind == "write", directory, surroundings)
+        inspections = [inspect_path(path, kind == "write", directory, surroundings) for path in paths]
+        inspection = max(inspections, key=lambda each: len(each.findings))
     elif kind == "javascript":
         inspection = inspect_javascript(text, directory, surroundings, settings.shell, budget)
     else:

@@ -10,34 +10,32 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from commands.config.settings import Settings
+from commands.config.tools import ToolProfile
 from commands.decide.gate import Call
 from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import (
     Examination,
     Subject,
-    argument,
     examine,
     findings_of,
-    room_of,
+    read_arguments,
     subject_of,
     verdict_for,
 )
 from commands.gate.judge.judge import Judge, micros_since
 from commands.gate.judge.keys import find_key
 from commands.gate.shell import File, Surroundings
-from commands.hosts.protocol import ToolCall
+from commands.gate.tool_call import ToolCall
 from commands.runtime import Runtime
 from eventstore.events.gate import Screening
 from projections.folds.judge import judge_health
+from projections.folds.sessions import Session
 from projections.views.gate.denials import rule_reason
 from projections.views.gate.judge import judge_reason
 from projections.views.phrases import excerpt
 
 MAX_REASONS = 3
 QUICK_BUDGET = 20_000  # A few milliseconds of inspecting.
-
-# A model that repeats a command rarely repeats these, and they do not change what it does.
-_INCIDENTAL = ("description", "justification", "timeoutMs", "workdir")
 
 
 class Screener:
@@ -47,26 +45,26 @@ class Screener:
         self._surroundings = Surroundings.here(runtime.home.path)
         self._judge = Judge()
 
-    async def screen(self, call: ToolCall) -> Call:
+    async def screen(self, call: ToolCall, session: Session) -> Call:
         began = time.perf_counter_ns()
-        subject = subject_of(call.tool, call.arguments, call.cwd)
-        screened = await self._inspected(call, subject) if subject else self.unscreened(call)
+        profile = self._runtime.tool_profiles(session).of(call.tool)
+        subject = subject_of(profile, call.arguments, call.cwd)
+        screened = (
+            await self._inspected(call, profile, subject) if subject else self._uninspected(call, profile)
+        )
         return screened._replace(screening=replace(screened.screening, micros=micros_since(began)))
 
-    def unscreened(self, call: ToolCall) -> Call:
-        def id_in(tool: str, field: str) -> str | None:
-            given = argument(call.arguments, field) if call.tool == tool else None
-            return given and excerpt(given, 256)
+    def unscreened(self, call: ToolCall, session: Session) -> Call:
+        """A call that is only to be recorded, since the bridge has decided it already."""
+        return self._uninspected(call, self._runtime.tool_profiles(session).of(call.tool))
 
-        screening = Screening(
-            self._digest(call.tool, call.arguments, call.cwd),
-            room=room_of(call.tool, call.arguments, self._runtime.settings),
-            recipient=id_in("send_message", "agent_id"),
-            job=id_in("job_output", "job_id"),
+    def _uninspected(self, call: ToolCall, profile: ToolProfile | None) -> Call:
+        screening = read_arguments(call.tool, profile, call.arguments, self._runtime.settings)
+        return _command(
+            call, replace(screening, fingerprint=self._digest(call.tool, call.arguments, call.cwd)), {}
         )
-        return _command(call, screening, {})
 
-    async def _inspected(self, call: ToolCall, subject: Subject) -> Call:
+    async def _inspected(self, call: ToolCall, profile: ToolProfile | None, subject: Subject) -> Call:
         runtime, settings = self._runtime, self._runtime.settings
         examination = await self._examine(subject, settings)
         inspection, judgement, degraded = examination.inspection, None, False
@@ -77,14 +75,17 @@ class Screener:
             if examination.needs_judge:
                 judgement = await self._judge.consult(examination, settings.judge, key, circuit)
 
-        arguments = {name: value for name, value in call.arguments.items() if name not in _INCIDENTAL}
+        incidental = profile.incidental if profile else ()
+        arguments = {name: value for name, value in call.arguments.items() if name not in incidental}
         findings = findings_of(inspection, judgement, degraded, settings.judge)
-        screening = Screening(
-            self._digest(call.tool, arguments, subject.directory, _versions(inspection.files)),
+        screening = replace(
+            read_arguments(call.tool, profile, call.arguments, settings),
+            fingerprint=self._digest(call.tool, arguments, subject.directory, _versions(inspection.files)),
             findings=findings,
             outward=inspection.outward,
-            room=room_of(call.tool, call.arguments, settings),
-            likeness=self._digest(call.tool, _gist(subject.text)) if findings else None,
+            likeness=self._digest(call.tool, _gist(subject.text or " ".join(subject.paths)))
+            if findings
+            else None,
             judgement=judgement,
             degraded=degraded,
         )
@@ -99,7 +100,7 @@ class Screener:
         return _command(call, screening, text)
 
     async def _examine(self, subject: Subject, settings: Settings) -> Examination:
-        """An ordinary command takes less time than a hop to a thread would."""
+        """Only a large command goes to a thread. For an ordinary one, the hop would take longer."""
         quick = examine(subject, self._surroundings, settings, QUICK_BUDGET)
         if all(finding.rule != "too-large" for finding in quick.inspection.findings):
             return quick
@@ -115,7 +116,7 @@ def _command(call: ToolCall, screening: Screening, text: dict[str, str]) -> Call
 
 
 def _versions(files: tuple[File, ...]) -> list[object]:
-    """Of each script: its contents or, if it could not be read, its size and age."""
+    """The version of each script: its contents or, if it could not be read, its size and age."""
     versions: list[object] = [(file.path, file.text) for file in files if file.text]
     for file in files:
         if file.state in ("too_large", "secret", "unreadable"):

@@ -49,7 +49,8 @@ class HumanActions:
         terms = standing_terms(request, self._runtime.settings, self._runtime.now())
         give = grants.Give(said, request.session, terms)
         done = self._granted(await self._submit(grants.give, give, said.message_id))
-        if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.settings):
+        kinds = self._runtime.tool_profiles(await self._runtime.session(request.session)).kinds()
+        if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.settings, kinds):
             done.text += "\n" + _("Taken as one tool's name, since there is no such set: {names}.").format(
                 names=", ".join(strange)
             )

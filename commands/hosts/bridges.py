@@ -8,9 +8,8 @@ from commands.arguments import describe
 from commands.decide.base import Rejected, Unknown
 from commands.decide.nodes import connect, disconnect
 from commands.hosts import protocol
-from commands.hosts.dsh.events import FORWARDED
+from commands.hosts.adapter import Parts
 from commands.hosts.protocol import Pinged
-from commands.service.assembly import Service
 from eventstore.events.nodes import BridgeConnected, BridgeLeft
 from projections.folds.nodes import Bridge
 from projections.folds.state import State
@@ -25,21 +24,25 @@ SETTLE_SECONDS = 0.05
 
 
 class Bridges:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Parts) -> None:
         self._service = service
         self._runtime = service.runtime
-        self._polled: dict[str, float] = {}  # When each began its latest poll.
+        self._polled: dict[str, float] = {}  # When each bridge began its latest poll.
         self._pings = 0
         self.closing = False
 
     async def hello(self, hello: protocol.Hello) -> protocol.Welcome:
-        if hello.protocol != protocol.PROTOCOL_VERSION:
-            raise Rejected(
-                _("The bridge is from another release. Run `wakeledger dsh install`, and restart DSH.")
+        adapter = self._service.adapters.get(hello.kind)
+        if adapter is None or hello.protocol != protocol.PROTOCOL_VERSION:
+            problem = _(
+                "The bridge is from another release. Run `wakeledger {kind} install`, and restart the host."
             )
-        await self._runtime.submit(
-            connect, BridgeConnected(hello.bridge, hello.host, hello.profile, hello.version)
+            raise Rejected(problem.format(kind=hello.kind))
+        capabilities = adapter.capabilities(hello.profile)
+        connected = BridgeConnected(
+            hello.bridge, hello.host, hello.profile, hello.version, adapter.kind, capabilities
         )
+        await self._runtime.submit(connect, connected)
         self._polled[hello.bridge] = time.monotonic()
         return protocol.Welcome(
             [_schema(name, tool.arguments) for name, tool in self._service.tools.items()],
@@ -47,7 +50,7 @@ class Bridges:
                 protocol.CommandHelp(c.name, c.description, c.hint)
                 for c in self._service.slash_commands.values()
             ],
-            FORWARDED,
+            adapter.forwarded,
         )
 
     async def goodbye(self, goodbye: protocol.Goodbye) -> None:
@@ -58,9 +61,11 @@ class Bridges:
         bridge = bridge_named(runtime.state, poll.bridge)
         began = self._polled[bridge.id] = time.monotonic()
         if bridge.silent:
-            await runtime.submit(
-                connect, BridgeConnected(bridge.id, bridge.host, bridge.profile, bridge.host_version)
+            capabilities = runtime.state.capabilities.get(bridge.host)
+            again = BridgeConnected(
+                bridge.id, bridge.host, bridge.profile, bridge.host_version, bridge.host_kind, capabilities
             )
+            await runtime.submit(connect, again)
         while True:
             orders = self._orders(bridge)
             if orders.digest != poll.known or self.closing or time.monotonic() > began + POLL_SECONDS:
@@ -91,7 +96,7 @@ class Bridges:
             if not bridge.silent and bridge not in heard:
                 replaced = any(each.host == bridge.host and each.since > bridge.since for each in heard)
                 await self._runtime.submit(disconnect, BridgeLeft(bridge.id, silent=True))
-                # DSH crashed and was started again before we missed it, so nothing is left to warn of.
+                # The host crashed and was started again before we missed it, so nothing is left to warn of.
                 if replaced:
                     await self._runtime.submit(disconnect, BridgeLeft(bridge.id, silent=False))
 

@@ -2,21 +2,29 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from commands.arguments import checked
 from commands.decide import asks, gate, grants
 from commands.decide.base import Rejected, Said, Unknown
 from commands.feature import Invocation
 from commands.gate.screening import Screener
 from commands.hosts import protocol
+from commands.hosts.adapter import Parts
 from commands.hosts.protocol import Reply
-from commands.service.assembly import Service
 from commands.triggers.alarms.tools import granted_text
-from eventstore.events.gate import GateDecided
+from eventstore.events.gate import ApprovalAnswered, GateDecided
 from projections.folds.grants import Proposal
 from projections.folds.sessions import Session
 from projections.language import _
 from projections.moments import BadMoment
-from projections.views.gate.denials import denial, reasons_for, refused_by_human, settled_meanwhile
+from projections.views.gate.denials import (
+    denial,
+    not_ruled_on,
+    reasons_for,
+    refused_by_human,
+    settled_meanwhile,
+)
 from projections.views.phrases import call_summary, excerpt
 from projections.views.service.status import proposal_status
 
@@ -24,7 +32,7 @@ MAX_SHOWN_CALL = 2000
 
 
 class Calls:
-    def __init__(self, service: Service, setup: Callable[[Session], protocol.Setup]) -> None:
+    def __init__(self, service: Parts, setup: Callable[[Session], protocol.Setup]) -> None:
         self._service = service
         self._runtime = service.runtime
         self._screener = Screener(service.runtime)
@@ -32,18 +40,18 @@ class Calls:
 
     async def gate(self, call: protocol.ToolCall) -> Reply:
         runtime = self._runtime
-        root = (await runtime.session(call.session)).root
-        screened = await self._screener.screen(call)
+        session = await runtime.session(call.session)
+        screened = await self._screener.screen(call, session)
         position, outcome = await runtime.submit(gate.gate, screened, call.key)
         if outcome == "allow":
             return Reply(ok=True)
-        decided, reasons = self._stopped(position)
+        decided, reasons = self._ruling(position)
         if outcome == "deny":
             return Reply(False, denial(decided, reasons))
         question = protocol.Question(
             decided.approval or "",
             "call",
-            root,
+            session.root,
             title=_("Allow {tool} this once?").format(tool=decided.tool),
             detail=f"{reasons}\n{call_summary(decided.tool, screened.text['arguments'], MAX_SHOWN_CALL)}",
             yes=_("Allow once"),
@@ -54,18 +62,19 @@ class Calls:
 
     async def late(self, late: protocol.LateCalls) -> None:
         for each in late.calls:
-            await self._runtime.recall(each.call.session)
-            command = gate.LateCall(self._screener.unscreened(each.call), each.time * 1000, each.allowed)
+            session = await self._runtime.session(each.call.session)
+            command = gate.LateCall(
+                self._screener.unscreened(each.call, session), each.time * 1000, each.allowed
+            )
             await self._runtime.submit(gate.record_late, command, each.call.key)
 
     async def tool(self, call: protocol.ToolCall) -> Reply:
         runtime = self._runtime
-        session = await runtime.session(call.session)
-        ruling = runtime.dispatcher.answer(gate.gate, call.key)
         try:
             if (tool := self._service.tools.get(call.tool)) is None:
                 raise Unknown(_("There is no tool {name}.").format(name=excerpt(call.tool)))
-            invocation = Invocation(session, call.key, ruling.position if ruling else None, call.cwd)
+            position = await self._allowed_at(call)
+            invocation = Invocation(await runtime.session(call.session), call.key, position, call.cwd)
             result = await tool.run(invocation, checked(call.arguments, tool.arguments))
         except Rejected as error:
             return Reply(False, str(error))
@@ -94,12 +103,37 @@ class Calls:
         ended = asks.AskEnded(said, answer.session, answer.question, answer.answer)
         settled = await runtime.submit(asks.settle, ended, answer.key)
         if settled == "unanswered" and asked:
-            return Reply(False, denial(*self._stopped(asked.position)))
+            return Reply(False, denial(*self._ruling(asked.position)))
         if settled == "allowed":
             return Reply(ok=True)
         return Reply(False, refused_by_human() if answer.answer == "no" else settled_meanwhile())
 
-    def _stopped(self, position: int) -> tuple[GateDecided, str]:
+    async def _allowed_at(self, call: protocol.ToolCall) -> int:
+        """The position of the ruling that lets this call run. Raises Rejected if the call was stopped.
+
+        The bridge should have asked the gate already, and the call's key then gives us the same ruling. If
+        the bridge did not ask, the gate rules now, without a question to the human.
+        """
+        runtime = self._runtime
+        session = await runtime.session(call.session)
+        screened = await self._screener.screen(replace(call, can_ask=False), session)
+        position, outcome = await runtime.submit(gate.gate, screened, call.key)
+        decided, reasons = self._ruling(position)
+        if decided.screening.fingerprint != screened.screening.fingerprint:
+            raise Rejected(not_ruled_on())
+        if outcome == "allow" or (outcome == "ask" and self._human_allowed(session, decided, position)):
+            return position
+        raise Rejected(denial(decided, reasons))
+
+    def _human_allowed(self, session: Session, decided: GateDecided, position: int) -> bool:
+        for record in self._runtime.log.read(position, session=session.root, types=[ApprovalAnswered.type]):
+            match record.event:
+                # An approval from the CLI is followed by the answer to the question that was open.
+                case ApprovalAnswered(decided.approval, answer) if answer != "approved":
+                    return answer == "allowed"
+        return False
+
+    def _ruling(self, position: int) -> tuple[GateDecided, str]:
         record = self._runtime.log.get(position)
         if record is None or not isinstance(record.event, GateDecided):
             raise LookupError(f"event {position} is not a gate decision")

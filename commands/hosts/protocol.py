@@ -1,4 +1,4 @@
-"""What the bridge and the service say to each other.
+"""What a host's bridge and the service say to each other.
 
 Every exchange is `POST /host/<route>` with a JSON body and the host's bearer token. The bridge finds
 the service through the home: `service.json` has its `url`, `tokens/host` has the token, and a file
@@ -19,23 +19,26 @@ a 200 carries `{"error": text}`, which the bridge shows and treats as an outage.
     late      LateCalls  -> null        calls that the bridge settled alone during an outage
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from commands.feature import Id
+from commands.gate.tool_call import ToolCall as ToolCall
+from eventstore.events.sessions import FORMAT_1_HOST
 from projections.views.companion.vitals import Vitals
 
 PROTOCOL_VERSION = 1
-
-Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+\Z")]
 
 
 class Hello(Struct):
     protocol: int
     bridge: Id  # New for each load of the plugin.
-    host: Id  # The same for each run of one profile in one DSH home. A host wakes its own sessions.
+    host: Id  # The same for each run of one profile in one installation. A host wakes its own sessions.
     profile: Id
-    version: Id  # DSH's.
+    version: Id  # The host's version.
+    kind: Id = FORMAT_1_HOST  # Which adapter reads this host's events.
 
 
 class ToolSchema(Struct):
@@ -51,9 +54,9 @@ class CommandHelp(Struct):
 
 
 class Welcome(Struct):
-    tools: list[ToolSchema]  # All that exist. An Outfit says which of them a session has.
+    tools: list[ToolSchema]  # All of our tools. A Setup says which of them a session has.
     commands: list[CommandHelp]
-    forward: dict[str, list[str]]  # The event types to observe, and which fields of their data.
+    forward: Mapping[str, Sequence[str]]  # The event types to observe, and which fields of their data.
 
 
 class Goodbye(Struct):
@@ -71,7 +74,7 @@ class Cancel(Struct):
 
 
 class Orders(Struct):
-    """Derived from the log each time, so a lost answer loses nothing."""
+    """What the bridge should do. Orders are worked out from the log, so a lost answer does no harm."""
 
     digest: str
     wake: list[str]  # Open each if this profile can, wait until it is idle, then call `wake`.
@@ -81,7 +84,7 @@ class Orders(Struct):
 class Attach(Struct):
     bridge: Id
     session: Id
-    created: int  # The header's createdAt: it tells a reused id from the removed session.
+    created: int  # When the host created the session. It tells a reused id from the removed session.
     start: int  # Where to begin if the session is new to us: past a fork's seed and any old history.
     parent: Id | None = None  # Only for a subagent. A user's fork is a root.
     cwd: str = ""
@@ -89,10 +92,10 @@ class Attach(Struct):
 
 
 class Setup(Struct):
-    """How a session should be equipped now. The bridge applies what changed."""
+    """The tools and the prompt that a session should have now. The bridge applies what changed."""
 
-    tools: list[str]  # Ours, registered for this agent alone.
-    hidden: list[str]  # The host's, hidden where they exist.
+    tools: list[str]  # Our tools, registered for this agent alone.
+    hidden: list[str]  # Tools of the host's to hide.
     only: list[str] | None = None  # If set, every host tool but these is hidden.
     prompt: str = ""  # A section of this agent's system prompt.
     credential: str = ""  # The name of the judge's key, to look up in the host's store.
@@ -105,18 +108,17 @@ class Attached(Struct):
 
 class HostEvent(Struct):
     session: Id
-    seq: int
+    seq: int | None  # The host's own number for the event, if it has one.
     time: int  # Epoch milliseconds.
     type: str
     data: dict[str, Any]  # The fields named in Welcome.forward, with strings cut at 32,000 characters.
-    step: int = 0  # That of the latest `step/start` in this turn.
-    # The background job that this `tool/result` started or this `user/message` reports on.
-    # A `tool/result` without one need not be sent.
+    step: int = 0  # The step of its turn in which the event happened.
+    # The background job that this event starts or reports on.
     job: Id | None = None
 
 
 class Observe(Struct):
-    """Events of all sessions, in the order that they happened. Repeats are dropped."""
+    """Events of all sessions, in the order that they happened. Repeats are dropped by their `seq`."""
 
     events: Annotated[list[HostEvent], Meta(max_length=200)]
 
@@ -125,13 +127,13 @@ class Step(Struct):
     session: Id
     turn: int
     step: int
-    messages: list[dict[str, Any]]  # Those about to enter, as `{id, source, job}`.
+    messages: list[dict[str, Any]]  # The messages about to enter, as `{id, source, job}`.
     can_ask: bool = False  # A client that could answer a question is connected.
     vitals: Vitals | None = None  # For the companion, at a turn's first step.
 
 
 class Message(Struct):
-    """A user-role message of ours. Its source is `{kind:'plugin:wakeledger', form, summary}`."""
+    """A user-role message from us, which the bridge marks as coming from its plugin."""
 
     id: str
     text: str
@@ -146,18 +148,6 @@ class Entry(Struct):
     drop: list[str] = []  # Ids of messages to leave out, where rejecting would lose a human's too.
 
 
-class ToolCall(Struct):
-    key: Id  # New for each call, the same for its retries. The model's call ids can repeat.
-    session: Id
-    call_id: Id
-    tool: str
-    arguments: Any
-    cwd: str = ""  # The session's working directory now.
-    can_ask: bool = False
-    policy_asks: bool = False  # The approval policy of the session's root is `ask`.
-    credential: str = ""  # For `gate` only: the value of Outfit.credential. It is never stored.
-
-
 class Slash(Struct):
     session: Id
     command_id: Id
@@ -166,7 +156,7 @@ class Slash(Struct):
 
 
 class Question(Struct):
-    """For the human of the root session.
+    """A question for the human of the root session.
 
     The bridge uses the host's approval prompt where that reaches them and `about` is a tool call,
     and a user question otherwise.
@@ -212,7 +202,7 @@ class Ready(Struct):
 class Wake(Struct):
     """The notice that should open a turn now, if any.
 
-    It is repeated, with the same id, until its `user/message` has been observed. So observe first,
+    It is repeated, with the same id, until its arrival has been observed. So observe first,
     and take a stranded copy out of the inbox before queueing it.
     """
 

@@ -3,16 +3,16 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from commands.hosts.adapter import Parts
 from commands.hosts.bridges import Bridges
 from commands.hosts.calls import Calls
 from commands.hosts.sessions import Sessions
-from commands.service.assembly import Service
 
 
 class Host:
-    """Each route is the method of its name."""
+    """The routes under /host. Each is served by the method of the same name."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Parts) -> None:
         self.bridges = bridges = Bridges(service)
         sessions = Sessions(service)
         calls = Calls(service, sessions.setup)

@@ -1,32 +1,35 @@
-"""Sessions as the bridge reports them: their events, the door of each step, and their wakes."""
+"""Sessions as the bridge reports them: their events, the check before each step, and their wakes."""
 
 from uuid import uuid4
 
 from commands.decide import observing, turns, wakes
 from commands.decide.authority import Message
+from commands.decide.base import session_named
 from commands.decide.sessions import Open, open_session
 from commands.feature import UpcomingStep
 from commands.hosts import protocol
+from commands.hosts.adapter import HostAdapter, Parts
 from commands.hosts.bridges import bridge_named
-from commands.hosts.dsh.events import message_id_of, read_event, read_message
-from commands.service.assembly import Service
 from eventstore.events.sessions import SessionOpened, SessionTold
 from projections.folds.sessions import Session
+from projections.queries.tools import names_of
 from projections.views.phrases import excerpt
 from projections.views.triggers.notices import notice_summary, notice_text
 
 
 class Sessions:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Parts) -> None:
         self._service = service
         self._runtime = service.runtime
 
     async def attach(self, attach: protocol.Attach) -> protocol.Attached:
         runtime = self._runtime
-        host = bridge_named(runtime.state, attach.bridge).host
+        bridge = bridge_named(runtime.state, attach.bridge)
         await runtime.recall(attach.parent)
         await runtime.recall(attach.session)
-        opened = SessionOpened(host, attach.created, attach.start, attach.parent, attach.preset)
+        opened = SessionOpened(
+            bridge.host, attach.created, attach.start, attach.parent, attach.preset, bridge.host_kind
+        )
         await runtime.submit(open_session, Open(runtime.node, attach.session, opened, attach.cwd))
         for feature in self._service.features:
             if feature.attached:
@@ -35,19 +38,20 @@ class Sessions:
         return protocol.Attached(session.next_seq, self.setup(session))
 
     async def observe(self, observe: protocol.Observe) -> None:
-        observations = [observed for observed in map(read_event, observe.events) if observed]
-        for observed in observations:
-            await self._runtime.recall(observed.session)
-            if isinstance(observed.what, Message) and observed.what.kind == "agent":
-                await self._runtime.recall(observed.what.source)
+        observations = []
+        for event in observe.events:
+            await self._runtime.recall(event.session)
+            if observed := self._adapter(event.session).read_event(event):
+                observations.append(observed)
+                if isinstance(observed.what, Message) and observed.what.kind == "agent":
+                    await self._runtime.recall(observed.what.source)
         await self._runtime.submit(observing.observe, observations)
 
     async def step(self, step: protocol.Step) -> protocol.Entry:
         runtime = self._runtime
         await runtime.recall(step.session)
-        messages = [
-            message for raw in step.messages if (message := read_message(raw, step.step, raw.get("job")))
-        ]
+        read_message = self._adapter(step.session).read_message
+        messages = [message for raw in step.messages if (message := read_message(raw, step.step))]
         for message in messages:
             if message.kind == "agent":
                 await runtime.recall(message.source)
@@ -70,18 +74,23 @@ class Sessions:
         judge = self._runtime.settings.judge
         return protocol.Setup(
             tools=[name for name, tool in self._service.tools.items() if tool.offered(session)],
-            hidden=list(self._runtime.settings.gate.hidden_tools),
+            hidden=names_of(
+                self._runtime.settings.gate.hidden_tools, self._runtime.tool_profiles(session).kinds()
+            ),
             only=next((list(each.only) for each in all_extras if each.only is not None), None),
             prompt="\n\n".join(each.prompt for each in all_extras if each.prompt),
             credential=judge.key_name if judge.enabled else "",
         )
+
+    def _adapter(self, session: str) -> HostAdapter:
+        return self._service.adapters[session_named(self._runtime.state, session).host_kind]
 
     def _notice(self, id: str) -> protocol.Message:
         state = self._runtime.state
         notice = state.notices[id]
         paragraphs = [feature.notice_text(notice) for feature in self._service.features]
         text = notice_text(state, notice, paragraphs, self._runtime.policy.time_zone)
-        return protocol.Message(message_id_of(notice), text, notice_summary(notice))
+        return protocol.Message(self._adapter(notice.session).notice_id(notice), text, notice_summary(notice))
 
     async def _remarks(self, upcoming: UpcomingStep) -> list[protocol.Message]:
         session = upcoming.session

@@ -4,7 +4,7 @@ The recorded outcomes are what is folded, so one difference never causes the nex
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from importlib.metadata import version
 from itertools import groupby
@@ -17,8 +17,9 @@ from commands.config.recording import Recorded, recorded_settings
 from commands.config.settings import Settings
 from commands.decide.gate import Call, rule_on
 from commands.decide.wakes import admission
-from commands.gate.evidence import MissingInput, screen_again
+from commands.gate.evidence import MissingInput, screen_again, with_kind
 from commands.gate.shell import rules_digest
+from commands.tool_profiles import ToolProfiles, ToolTable
 from eventstore.events.gate import GateDecided
 from eventstore.events.wakes import WakeAdmitted, WakeRefused
 from eventstore.log import Log
@@ -55,8 +56,15 @@ class _Again(NamedTuple):
 class Recheck:
     """With a `policy`, only what would have gone otherwise differs. Without, every recorded detail counts."""
 
-    def __init__(self, log: Log, policy: Settings | None = None, session: str | None = None) -> None:
+    def __init__(
+        self,
+        log: Log,
+        tools_by_host: Mapping[str, ToolTable],
+        policy: Settings | None = None,
+        session: str | None = None,
+    ) -> None:
         self._log, self._policy, self._session = log, policy, session
+        self._tools_by_host = tools_by_host
         self._recorded: dict[int, Recorded] = {}  # By the position of the `policy.loaded`.
         self._release = (version("wakeledger"), rules_digest())
         self.calls = self.wakes = self.differing = 0
@@ -90,8 +98,14 @@ class Recheck:
             self._recorded[node.loaded] = recorded_settings(self._log, node.loaded)
         then, loss = self._recorded[node.loaded]
 
+        tools = self._tools_by_host[state.session_of(record).host_kind]
+        if was.screening.kind is None:
+            was = with_kind(was, ToolProfiles(tools, then.tools).of(was.tool))
+
         def ruling(state: State, settings: Settings) -> tuple[GateDecided, MissingInput | None]:
-            screening, missing = screen_again(was, text, settings)
+            screening, missing = screen_again(
+                was, text, settings, ToolProfiles(tools, settings.tools).of(was.tool)
+            )
             call = Call(
                 record.session or "", was.call_id, was.tool, screening, {}, was.can_ask, was.policy_asks
             )

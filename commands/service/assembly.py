@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -23,10 +23,12 @@ from commands.gate.judge.feature import feature as judge
 from commands.gate.shell import rules_digest
 from commands.grants.wake_command import wake_command
 from commands.home import Home
+from commands.hosts.adapter import HostAdapter
 from commands.hosts.dsh.adopting import feature as adopting
 from commands.locales import choose_language
 from commands.runtime import Runtime
 from commands.service.erasing import feature as erasing
+from commands.service.hosts import ADAPTERS, TOOLS_BY_HOST
 from commands.service.panel import feature as panel
 from commands.triggers.alarms.feature import feature as alarms
 from commands.triggers.feature import feature as watches
@@ -47,6 +49,7 @@ class Service:
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
+        self.adapters: Mapping[str, HostAdapter] = ADAPTERS
         self.features = [build(runtime) for build in FEATURES]
         self.tools: dict[str, Tool[Any]] = {t.name: t for feature in self.features for t in feature.tools}
         self.actions: dict[str, Action[Any]] = {
@@ -139,7 +142,7 @@ async def open_service(home: Home, snapshot_every: int = SNAPSHOT_EVERY) -> Asyn
     home.create()
     with open_writer(home.log_url) as writer:
         dispatcher = Dispatcher(writer, _node_name(home, writer), wall_clock, snapshot_every)
-        service = Service(Runtime(home, dispatcher))
+        service = Service(Runtime(home, dispatcher, TOOLS_BY_HOST))
         try:
             await service.load(read_settings(home.config))
         except BadConfig:

@@ -9,8 +9,7 @@ from msgspec import Meta, Struct
 
 from commands.decide.base import Rejected, Said, Unknown
 from commands.decide.erasing import Erase, erase
-from commands.feature import Action, Done, Feature
-from commands.hosts.protocol import Id
+from commands.feature import Action, Done, Feature, Id
 from commands.runtime import Runtime
 from eventstore.log import Log
 from projections import erasable

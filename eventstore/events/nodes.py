@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from msgspec import Struct
+
 from eventstore.events.base import Event
 from eventstore.events.policy import Policy
+from eventstore.events.sessions import FORMAT_1_HOST
 
 
 class PolicyLoaded(Event, frozen=True):
@@ -22,12 +25,23 @@ class PolicyLoaded(Event, frozen=True):
         return body
 
 
+class Capabilities(Struct, frozen=True):
+    """What a host can do for us. We refuse or warn where a promise would need more."""
+
+    asks: bool = False  # It can put a question to the human.
+    wakes_open: bool = False  # It can start a turn in a session that is open.
+    wakes_closed: bool = False  # It can open a closed session to wake it.
+    ends_turns: bool = False  # It can end a running turn.
+
+
 class BridgeConnected(Event, frozen=True):
     type = "bridge.connected"
     bridge: str
     host: str
     profile: str
     host_version: str
+    host_kind: str = FORMAT_1_HOST
+    capabilities: Capabilities | None = None  # Format 1 did not record them.
 
 
 class BridgeLeft(Event, frozen=True):

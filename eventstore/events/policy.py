@@ -39,16 +39,12 @@ class GatePolicy(Struct, frozen=True):
 
 
 class TaintPolicy(Struct, frozen=True):
-    """What a turn may do after it has met untrusted text. Each list holds globs over tool names."""
+    """What a turn may do after it has met untrusted text. Each list holds globs over tool names, or kinds."""
 
     mode: str = "ask"
     scope: str = "all-tools"
     exposing_tools: tuple[str, ...] = (
-        "web_fetch",
-        "web_search",
-        "fetch_page",
-        "browse",
-        "read_document",
+        "kind:fetch",
         "user_browser_*",
         "technocore_watch_read",
         "watch_read",

@@ -28,6 +28,7 @@ class Bridge(Struct):
     id: str
     node: str
     host: str
+    host_kind: str
     profile: str
     host_version: str
     since: int
@@ -55,8 +56,10 @@ def _connected(state: State, record: Record, event: BridgeConnected) -> None:
         if not (bridge.silent and bridge.host == event.host)
     }
     state.bridges[event.bridge] = Bridge(
-        event.bridge, record.node, event.host, event.profile, event.host_version, record.time
+        event.bridge, record.node, event.host, event.host_kind, event.profile, event.host_version, record.time
     )
+    if event.capabilities:
+        state.capabilities[event.host] = event.capabilities
 
 
 @on(BridgeLeft)

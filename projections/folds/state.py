@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from eventstore.events.nodes import Capabilities
 from eventstore.events.policy import DEFAULT, Policy
 from eventstore.records import Record
 from projections.folds.approvals import Approval
@@ -22,6 +23,7 @@ class State(Struct):
     issued: dict[str, int] = {}  # The highest id given out so far, by its letter.
     nodes: dict[str, Node] = {}
     bridges: dict[str, Bridge] = {}
+    capabilities: dict[str, Capabilities] = {}  # By host. They are kept while its bridge is away.
     sessions: dict[str, Session] = {}
     proposals: dict[str, Proposal] = {}
     grants: dict[str, Grant] = {}

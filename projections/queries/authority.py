@@ -11,23 +11,27 @@ from eventstore.events.sessions import Authority
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
-from projections.queries.tools import OUTWARD, READ_ONLY_TOOLS, SCHEDULING_TOOLS, expand, matches
+from projections.queries.tools import OUTWARD, READ_ONLY_TOOLS, SCHEDULING_TOOLS, CalledTool, expand
 from projections.queries.wakes import is_paused
 
 
 def authority_of(state: State, session: Session) -> Authority:
-    """The limits in force: a child is `led` while its root is, and for life if it was born so."""
+    """The authority in force. A subagent is `led` while its root is, and for life if it started so."""
     if session.parent and (session.born_led or state.sessions[session.root].authority.taint == "led"):
         return replace(session.authority, taint="led")
     return session.authority
 
 
 def as_renewed(state: State, ids: Iterable[str]) -> Iterator[Grant]:
-    """These grants. One that was renewed since stands for its successor."""
+    """The grants with these ids, each replaced by its successor if it has been renewed since."""
     for id in ids:
         grant = state.grants.get(id)
-        while grant and (heir := state.grants.get(grant.successor or "")) and heir.session == grant.session:
-            grant = heir
+        while (
+            grant
+            and (successor := state.grants.get(grant.successor or ""))
+            and successor.session == grant.session
+        ):
+            grant = successor
         if grant:
             yield grant
 
@@ -37,12 +41,14 @@ def live_grants(state: State, authority: Authority, now: int) -> list[Grant]:
 
 
 class Permission(NamedTuple):
+    """Whether a turn's authority lets it make a call, whatever the call itself would do."""
+
     finding: Finding
-    reply_under: str | None = None
+    reply_under: str | None = None  # The grant under which the call may post a reply in a room.
 
 
-def permission_for(state: State, session: Session, tool: str, screening: Screening, now: int) -> Permission:
-    policy = state.policy(session.node)
+def permission_for(state: State, session: Session, name: str, screening: Screening, now: int) -> Permission:
+    policy, tool = state.policy(session.node), CalledTool(name, screening.kind)
     authority = authority_of(state, session)
     grants = live_grants(state, authority, now)
     unattended = authority.kind != "human"
@@ -51,16 +57,16 @@ def permission_for(state: State, session: Session, tool: str, screening: Screeni
         return Permission(Finding("authority", "paused", "block", hard=True))
     if not grants and any(grant.ended == "revoked" for grant in as_renewed(state, authority.grants)):
         return Permission(Finding("authority", "grant_revoked", "block", hard=True))
-    if authority.taint == "led" and policy.taint.deny_signing and matches(tool, policy.taint.signing_tools):
+    if authority.taint == "led" and policy.taint.deny_signing and tool.among(policy.taint.signing_tools):
         return Permission(Finding("taint", "signing_while_led", "block", hard=True))
-    if tool in READ_ONLY_TOOLS or matches(tool, policy.taint.allow):
+    if tool.name in READ_ONLY_TOOLS or tool.among(policy.taint.allow):
         return Permission(Finding("authority", "read_only", "allow"))
     if authority.taint != "clean":
         if grant := _reply_grant(grants, tool, screening, policy):
             return Permission(Finding("taint", "granted_reply", "allow"), grant.id)
         if objection := _taint_objection(authority, grants, tool, screening, policy):
             return Permission(Finding("taint", objection, "escalate", hard=policy.taint.mode == "deny"))
-    if matches(tool, policy.gate.always_ask):
+    if tool.among(policy.gate.always_ask):
         return Permission(Finding("authority", "always_ask", "escalate"))
     if not unattended:
         return Permission(Finding("authority", "human_leads", "allow"))
@@ -68,21 +74,21 @@ def permission_for(state: State, session: Session, tool: str, screening: Screeni
         return Permission(
             Finding("authority", "grant_expired" if authority.grants else "no_grant", "escalate")
         )
-    if authority.taint == "led" or tool in SCHEDULING_TOOLS or _named(grants, tool, policy):
+    if authority.taint == "led" or tool.name in SCHEDULING_TOOLS or _named(grants, tool, policy):
         return Permission(Finding("authority", "granted", "allow"))
     return Permission(Finding("authority", "outside_grant", "escalate"))
 
 
-def _named(grants: list[Grant], tool: str, policy: Policy, *, led: bool = False) -> bool:
+def _named(grants: list[Grant], tool: CalledTool, policy: Policy, *, led: bool = False) -> bool:
     names = [name for grant in grants for name in (grant.terms.led_tools if led else grant.terms.tools)]
-    return matches(tool, expand(names, policy))
+    return tool.among(expand(names, policy))
 
 
 def _taint_objection(
-    authority: Authority, grants: list[Grant], tool: str, screening: Screening, policy: Policy
+    authority: Authority, grants: list[Grant], tool: CalledTool, screening: Screening, policy: Policy
 ) -> str | None:
     led = authority.taint == "led"
-    posts = matches(tool, (*policy.taint.write_tools, *policy.taint.signing_tools))
+    posts = tool.among((*policy.taint.write_tools, *policy.taint.signing_tools))
     if led and (posts or policy.taint.scope == "all-tools") and not _named(grants, tool, policy, led=True):
         return "led_by_untrusted"
     if posts and not led and not _named(grants, tool, policy):
@@ -90,14 +96,14 @@ def _taint_objection(
     if (
         screening.outward
         and (led or authority.kind != "human")
-        and not _named(grants, OUTWARD, policy, led=led)
+        and not _named(grants, CalledTool(OUTWARD), policy, led=led)
     ):
         return "outward_while_exposed"
     return None
 
 
-def _reply_grant(grants: list[Grant], tool: str, screening: Screening, policy: Policy) -> Grant | None:
-    if screening.room is None or not matches(tool, policy.taint.write_tools):
+def _reply_grant(grants: list[Grant], tool: CalledTool, screening: Screening, policy: Policy) -> Grant | None:
+    if screening.room is None or not tool.among(policy.taint.write_tools):
         return None
     for grant in grants:
         if grant.terms.reply_room == screening.room and grant.replies < grant.terms.replies:

@@ -1,13 +1,18 @@
-"""Which tools a grant's sets and globs name."""
+"""Which tools a grant or a setting names.
 
-from collections.abc import Iterable
+A pattern is a glob over the names of tools, or a kind, as in `kind:shell`. A grant can also name a set.
+"""
+
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
+from eventstore.events.gate import ToolKind
 from eventstore.events.policy import Policy
 
-# A grant names pushes and uploads by listing this beside its tools.
+# A grant allows pushes and uploads by listing this word beside its tools.
 OUTWARD = "outward"
-# Ours, and harmless on any turn.
+# Our own tools that are harmless in any turn.
 READ_ONLY_TOOLS = (
     "alarm_list",
     "wake_status",
@@ -15,35 +20,62 @@ READ_ONLY_TOOLS = (
     "technocore_watch_read",
     "watch_read",
 )
-# Ours, and bounded by the grant that they run under.
+# Our own tools that can do no more than the turn's grant allows.
 SCHEDULING_TOOLS = ("alarm_set", "alarm_edit", "grant_request", "watch_set")
 
-_READ = ("read", "read_image", "glob", "grep", "working_directory", "skill", "todo_write", "recall")
-_DELEGATE = ("subagent", "subagent_fork", "retriever", "send_message", "list_agents", "interrupt_agent")
-_JOBS = ("job_list", "job_output", "job_kill")
-_WEB = ("web_search", "web_fetch", "fetch_page", "browse")
-_RESEARCH = (*_READ, *_DELEGATE, *_JOBS, *_WEB, "read_document")
+_KIND = "kind:"
+_READ = ("kind:read", "kind:harmless", "recall")
+_RESEARCH = (*_READ, "kind:delegate", "kind:fetch")
 
 TOOL_SETS: dict[str, tuple[str, ...]] = {
     "read": _READ,
     "research": _RESEARCH,
-    "coding": (*_RESEARCH, "bash", "pwsh", "write", "edit", "run_code", "workflow", "present"),
+    "coding": (*_RESEARCH, "kind:shell", "kind:code", "kind:write"),
     "companion": (*_RESEARCH, "remember", "memory_organize", "update_state", "wish"),
 }
 
 
-def matches(tool: str, globs: Iterable[str]) -> bool:
-    return any(fnmatchcase(tool, glob) for glob in globs)
+class CalledTool(NamedTuple):
+    name: str
+    kind: ToolKind | None = None
+
+    def among(self, patterns: Iterable[str]) -> bool:
+        own_kind = f"{_KIND}{self.kind}"
+        return any(
+            each == own_kind if each.startswith(_KIND) else fnmatchcase(self.name, each) for each in patterns
+        )
+
+
+def matches(tool: str, patterns: Iterable[str]) -> bool:
+    return tool in patterns or CalledTool(tool).among(patterns)
 
 
 def expand(names: Iterable[str], policy: Policy) -> list[str]:
-    """Replace each name of a set by its globs."""
+    """Replace each name of a set by the set's patterns."""
     sets = TOOL_SETS | policy.tool_sets
-    return [glob for name in names for glob in sets.get(name, (name,))]
+    return [pattern for name in names for pattern in sets.get(name, (name,))]
 
 
-def unfamiliar(names: Iterable[str], policy: Policy) -> list[str]:
-    """Plain words that are no set and in none: more likely a slip, or a guess like `shell`, than a tool."""
+def names_of(patterns: Iterable[str], kinds: Mapping[str, ToolKind]) -> list[str]:
+    """Replace each kind by the names of the known tools of that kind."""
+    names = []
+    for each in patterns:
+        of_kind = [name for name, kind in kinds.items() if each == f"{_KIND}{kind}"]
+        names += of_kind if each.startswith(_KIND) else [each]
+    return names
+
+
+def covers(held: Iterable[str], wanted: Iterable[str], policy: Policy, kinds: Mapping[str, ToolKind]) -> bool:
+    """Whether a grant's tools include all that are wanted."""
+    patterns = expand(held, policy)
+    return all(
+        each in patterns or CalledTool(each, kinds.get(each)).among(patterns)
+        for each in expand(wanted, policy)
+    )
+
+
+def unfamiliar(names: Iterable[str], policy: Policy, kinds: Mapping[str, ToolKind]) -> list[str]:
+    """The plain words that name no known set or tool. Each is probably a typo, or a guess like `shell`."""
     sets = TOOL_SETS | policy.tool_sets
-    known = {OUTWARD, *sets, *expand(sets, policy)}
+    known = {OUTWARD, *sets, *expand(sets, policy), *kinds}
     return [name for name in names if name.isalnum() and name not in known]

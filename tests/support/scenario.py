@@ -24,6 +24,7 @@ from commands.hosts import protocol
 from commands.hosts.routes import Host
 from commands.replay.deciding import Recheck
 from commands.service.assembly import open_service
+from commands.service.hosts import TOOLS_BY_HOST
 from projections import history
 from projections.folding import decode_state, encode_state, fold
 from projections.folds.registry import evolve
@@ -135,7 +136,9 @@ class World:
     def check_decisions(self):
         """Make every recorded decision again, as `replay --check` does, and expect no difference."""
         log = self.runtime.log
-        assert [each for each in Recheck(log).differences(State(), log.read()) if not each.doubt] == []
+        assert [
+            each for each in Recheck(log, TOOLS_BY_HOST).differences(State(), log.read()) if not each.doubt
+        ] == []
 
 
 class HostSession:

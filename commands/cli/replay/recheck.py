@@ -10,6 +10,7 @@ from commands.cli.log_options import log_zone
 from commands.cli.output import echo_json
 from commands.config.reading import read_settings
 from commands.replay.deciding import Difference, Doubt, Recheck
+from commands.service.hosts import TOOLS_BY_HOST
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.folds.state import State
@@ -22,7 +23,7 @@ def echo_recheck(
     log: Log, state: State, records: Iterable[Record], session: str | None, policy: Path | None, as_json: bool
 ) -> None:
     """Recheck `records`, and print each difference and then the counts. With `as_json`, each is one line."""
-    recheck = Recheck(log, read_settings(policy, required=True) if policy else None, session)
+    recheck = Recheck(log, TOOLS_BY_HOST, read_settings(policy, required=True) if policy else None, session)
     zone = log_zone(log)
     for difference in recheck.differences(state, records):
         if as_json:

@@ -13,12 +13,13 @@ from commands.decide.nodes import LoadPolicy, load_policy
 from commands.decide.observing import observe
 from commands.decide.sessions import Open, Resume, open_session, resume_session
 from commands.gate.evidence import call_slots, machine_slots
-from commands.gate.examination import argument, examine, findings_of, room_of, subject_of
+from commands.gate.examination import examine, findings_of, read_arguments, subject_of
 from commands.gate.shell import Surroundings, rules_digest
 from commands.hosts.backfill import Backfill
 from commands.hosts.dsh.past import Happening, PastCall
+from commands.hosts.dsh.tools import TOOLS
+from commands.tool_profiles import ToolProfiles
 from eventstore.events.base import HOUR
-from eventstore.events.gate import Screening
 from eventstore.events.sessions import SessionOpened, SessionParked
 from eventstore.writer import Writer
 from projections.views.gate.denials import rule_reason
@@ -27,10 +28,10 @@ from projections.views.replay.story_lines import IMPORTED
 
 
 class Importer:
-    """It only observes and rules, so no grant can come of it."""
+    """Records past sessions and rules on their calls. No grant can come of that."""
 
     def __init__(self, writer: Writer, settings: Settings, key: str, surroundings: Surroundings) -> None:
-        self.sessions: set[str] = set()  # Those that something was added to.
+        self.sessions: set[str] = set()  # The sessions to which something was added.
         self.orphans: set[str] = set()  # Subagents that were left out, since their parents are unknown.
         self._backfill = Backfill(writer, IMPORTED)
         self._settings, self._surroundings = settings, surroundings
@@ -84,16 +85,13 @@ class Importer:
 
 
 def screened(session: str, call: PastCall, settings: Settings, surroundings: Surroundings) -> gate.Call:
-    """By the offline rules alone."""
+    """Screen a past call by the offline rules alone."""
     text = call_slots(call.arguments, call.cwd)
-    recipient = argument(call.arguments, "agent_id") if call.tool == "send_message" else None
+    profile = ToolProfiles(TOOLS, settings.tools).of(call.tool)
+    screening = read_arguments(call.tool, profile, call.arguments, settings)
     # No pass will ever be issued here, so a fingerprint has only to be unlike the others.
-    screening = Screening(
-        secrets.token_hex(16),
-        room=room_of(call.tool, call.arguments, settings),
-        recipient=recipient and excerpt(recipient, 256),
-    )
-    if subject := subject_of(call.tool, call.arguments, call.cwd):
+    screening = replace(screening, fingerprint=secrets.token_hex(16))
+    if subject := subject_of(profile, call.arguments, call.cwd):
         found = examine(subject, surroundings, settings).inspection
         findings = findings_of(found, None, False, settings.judge)
         screening = replace(screening, findings=findings, outward=found.outward)

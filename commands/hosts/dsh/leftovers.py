@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from commands.config.watching import RoomName
+from commands.feature import Id
 from commands.hosts.dsh.profiles import SetupError, dsh_home, read_json, write_json
 from commands.hosts.dsh.session_logs import SessionLog
-from commands.hosts.protocol import Id
 from eventstore.events.triggers import Mode
 from projections.language import _
 

@@ -1,4 +1,4 @@
-"""What the gate says about a call that it stops. It never blames a user who was not there."""
+"""What the model is told about a call that the gate stops. The text never blames a user who was not there."""
 
 from eventstore.events.gate import GateDecided
 from projections.language import _
@@ -58,6 +58,10 @@ def denial(decided: GateDecided, reasons: str) -> str:
 
 def refused_by_human() -> str:
     return _("The user was asked and declined this call. Do not work around it.")
+
+
+def not_ruled_on() -> str:
+    return _("wakeledger did not run this call, because its key belongs to a different call.")
 
 
 def settled_meanwhile() -> str:

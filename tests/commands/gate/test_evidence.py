@@ -7,12 +7,13 @@ import pytest
 
 from commands.config.settings import Settings
 from commands.gate.evidence import screen_again
+from commands.hosts.dsh.tools import TOOLS
 
 
 @pytest.fixture
 def again(agent):
     def again(decided, **settings):
-        return screen_again(decided, agent.text, msgspec.convert(settings, Settings))
+        return screen_again(decided, agent.text, msgspec.convert(settings, Settings), TOOLS.get(decided.tool))
 
     return again
 
@@ -39,7 +40,10 @@ def test_every_kind_of_call_comes_back_the_same(world, agent, judged, project):
     assert sum(bool(record.event.screening.findings) for record in records) == 5
     for record in records:
         text = world.runtime.log.text(record.position)
-        assert screen_again(record.event, text, world.runtime.settings) == (record.event.screening, None)
+        assert screen_again(record.event, text, world.runtime.settings, TOOLS.get(record.event.tool)) == (
+            record.event.screening,
+            None,
+        )
 
 
 def test_other_thresholds_apply_to_the_recorded_score_but_another_question_has_no_answer(

@@ -1,0 +1,19 @@
+"""A tool call, as any host reports it."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from commands.feature import Id
+
+
+class ToolCall(Struct):
+    key: Id  # New for each call, and the same for its retries. The model's own call ids can repeat.
+    session: Id
+    call_id: Id
+    tool: str
+    arguments: Any
+    cwd: str = ""  # The session's working directory now.
+    can_ask: bool = False  # A client that could answer a question is connected.
+    policy_asks: bool = False  # The host's own policy for the root session is to ask, not full access.
+    credential: str = ""  # The judge's key, if the host's store has it. It is never recorded.

@@ -1,0 +1,37 @@
+"""What a host's folder supplies, and what the modules that serve all hosts need from the service."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from commands.decide.authority import Message
+from commands.decide.observing import Observed
+from commands.feature import Feature, SlashCommand, Tool
+from commands.hosts.protocol import HostEvent
+from commands.runtime import Runtime
+from commands.tool_profiles import ToolTable
+from eventstore.events.nodes import Capabilities
+from projections.folds.notices import Notice
+
+
+@dataclass(frozen=True)
+class HostAdapter:
+    """All that the service knows about one kind of host."""
+
+    kind: str  # Recorded in the log, so it never changes.
+    tools: ToolTable
+    capabilities: Callable[[str], Capabilities]  # What the host can do, given the name of its profile.
+    forwarded: Mapping[str, Sequence[str]]  # The host's events that we need, and which of their fields.
+    read_event: Callable[[HostEvent], Observed | None]
+    read_message: Callable[[dict[str, Any], int], Message | None]  # Also given the number of its step.
+    notice_id: Callable[[Notice], str]  # A message id by which `read_message` recognises our notice.
+
+
+class Parts(Protocol):
+    """The assembled service."""
+
+    runtime: Runtime
+    adapters: Mapping[str, HostAdapter]
+    features: list[Feature]
+    tools: dict[str, Tool[Any]]
+    slash_commands: dict[str, SlashCommand]
