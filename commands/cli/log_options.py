@@ -29,7 +29,7 @@ session_option = click.option("--session", metavar="ID", help="Only this session
 at_option = click.option("--at", metavar="MOMENT", help='As of a position, an ISO time or "2h ago".')
 
 
-def reader_options(command: F) -> F:
+def log_options(command: F) -> F:
     """Give a command the four usual options: --db, --json, --session and --at."""
     return db_option(json_option(session_option(at_option(command))))
 

@@ -7,7 +7,7 @@ import click
 
 from commands.cli.client import act, require_terminal
 from commands.cli.failures import BadInput
-from commands.cli.log_options import at_option, db_option, log_zone, moment, opened_log, reader_options
+from commands.cli.log_options import at_option, db_option, log_options, log_zone, moment, opened_log
 from commands.cli.output import echo_json, json_option
 from commands.cli.pasting import pasteable
 from commands.decide.memories import place_named
@@ -31,7 +31,7 @@ def memory() -> None:
 @memory.command("list")
 @click.argument("path", required=False)
 @click.option("--held", is_flag=True, help="List only the entries that are waiting for you to accept them.")
-@reader_options
+@log_options
 def list_entries(
     path: str | None, held: bool, db: Path | None, as_json: bool, session: str | None, at: str | None
 ) -> None:

@@ -9,7 +9,7 @@ from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 
-from commands.cli.log_options import opened_log, reader_options, session_asked, state_asked, stretch
+from commands.cli.log_options import log_options, opened_log, session_asked, state_asked, stretch
 from commands.cli.output import echo_json
 from eventstore.events.gate import GateDecided
 from projections.erasable import family_records
@@ -23,7 +23,7 @@ _LONGEST_WORD = 14  # A column of such words is never squeezed.
 
 
 @click.command()
-@reader_options
+@log_options
 @click.option("--all", "everything", is_flag=True, help="Every day and grant, not only the recent ones.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print every day and grant for a spreadsheet.")
 @click.option("--stats", is_flag=True, help="Show the gate's verdict shares, latency and the judge's cost.")

@@ -9,10 +9,10 @@ import click
 
 from commands.cli.failures import DEGRADED
 from commands.cli.log_options import (
+    log_options,
     log_zone,
     moment,
     opened_log,
-    reader_options,
     session_asked,
     state_asked,
     stretch,
@@ -36,7 +36,7 @@ FOLLOW_SECONDS = 0.25
 
 
 @click.command()
-@reader_options
+@log_options
 def status(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """Show sessions, grants, triggers and what waits for you.
 
@@ -77,7 +77,7 @@ def _types(context: click.Context, option: click.Parameter, values: tuple[str, .
 
 
 @click.command()
-@reader_options
+@log_options
 @click.option(
     "--type",
     "types",
@@ -117,7 +117,7 @@ def log(
 
 @click.command()
 @click.argument("position", type=int, required=False)
-@reader_options
+@log_options
 def why(position: int | None, db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """Trace the event at POSITION back to a human's words, and show what followed.
 

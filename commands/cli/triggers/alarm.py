@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from commands.cli.log_options import log_zone, opened_log, reader_options, session_asked, state_asked
+from commands.cli.log_options import log_options, log_zone, opened_log, session_asked, state_asked
 from commands.cli.output import echo_json
 from commands.clock import wall_clock
 from projections.language import _
@@ -41,7 +41,7 @@ def preview(cron: str | None, rrule: str | None, tz: str | None, after: str | No
 
 
 @alarm.command("list")
-@reader_options
+@log_options
 def list_alarms(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """List the alarms that are set."""
     from projections.views.phrases import printable

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from commands.cli.client import act, require_terminal
-from commands.cli.log_options import log_zone, moment, opened_log, reader_options
+from commands.cli.log_options import log_options, log_zone, moment, opened_log
 from commands.cli.output import echo_json
 
 _MODES = click.Choice(["wake", "inject", "status-only"])
@@ -129,7 +129,7 @@ def read(**fields: Any) -> None:
 
 
 @watch.command()
-@reader_options
+@log_options
 def status(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """List the watches, as far as the log has them."""
     from eventstore.events.triggers import FileWatch, RoomWatch, Webhook
