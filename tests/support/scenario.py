@@ -22,7 +22,7 @@ from freezegun import freeze_time
 from commands.arguments import checked
 from commands.hosts import protocol
 from commands.hosts.routes import Host
-from commands.replay.deciding import Recheck
+from commands.replay.recheck import Recheck
 from commands.service.assembly import open_service
 from commands.service.hosts import TOOLS_BY_HOST
 from projections import history

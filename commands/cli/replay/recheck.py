@@ -9,7 +9,7 @@ import click
 from commands.cli.log_options import log_zone
 from commands.cli.output import echo_json
 from commands.config.reading import read_settings
-from commands.replay.deciding import Difference, Doubt, Recheck
+from commands.replay.recheck import Difference, Doubt, Recheck
 from commands.service.hosts import TOOLS_BY_HOST
 from eventstore.log import Log
 from eventstore.records import Record

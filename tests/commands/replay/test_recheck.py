@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from commands.decide import gate, wakes
 from commands.gate import screening
-from commands.replay import deciding
+from commands.replay import recheck
 from tests.support.cli import json_lines, run
 from tests.support.judge import INPUT_TOKENS, KEY, FakeJudge
 from tests.support.night import eventful_night, watch_ci
@@ -60,7 +60,7 @@ def test_a_call_that_was_let_through_wrongly_fails_the_check(forged, monkeypatch
 
     assert "allowed (human_leads) → denied (git-reset-hard)" in run("replay", "--check", exits=1)
 
-    monkeypatch.setattr(deciding, "rules_digest", lambda: "those of a later release")
+    monkeypatch.setattr(recheck, "rules_digest", lambda: "those of a later release")
     assert "1 decision could not be checked, because the built-in rules have changed" in run(
         "replay", "--check"
     )
@@ -74,7 +74,7 @@ def test_neither_erasing_nor_new_rules_excuse_a_wrong_ruling(forged, monkeypatch
         )
         assert shell(forged, "git reset --hard") == [True]
     forged.act("erase", positions=[forged.records("gate.decided")[0].position])
-    monkeypatch.setattr(deciding, "rules_digest", lambda: "those of a later release")
+    monkeypatch.setattr(recheck, "rules_digest", lambda: "those of a later release")
 
     assert "1 differs" in run("replay", "--check", exits=1)
 

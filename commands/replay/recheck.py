@@ -1,6 +1,6 @@
-"""Every recorded gate call and wake, decided again in the state that it met.
+"""The recheck: every recorded gate call and wake is decided again, in the state that came just before it.
 
-The recorded outcomes are what is folded, so one difference never causes the next.
+The state is folded from the recorded outcomes and not the new ones, so one difference never causes the next.
 """
 
 from collections import Counter
@@ -32,7 +32,7 @@ from projections.queries.schedules import to_datetime
 from projections.queries.wakes import refusal
 from projections.views.phrases import call_summary
 
-# Why a decision proves nothing, whichever way it comes out now.
+# Why a decision cannot be checked, so that a difference in it is no fault.
 Doubt = Literal[MissingInput, "settings_erased", "settings_masked", "rules_changed"]
 Decided = GateDecided | WakeAdmitted | WakeRefused | None
 
@@ -47,14 +47,18 @@ class Difference(Struct):
     doubt: Doubt | None
 
 
-class _Again(NamedTuple):
+class _Rechecked(NamedTuple):
     decided: Decided
     differs: bool
     doubt: Doubt | None = None
 
 
 class Recheck:
-    """With a `policy`, only what would have gone otherwise differs. Without, every recorded detail counts."""
+    """Decides recorded calls and wakes again, and counts the differences.
+
+    With a `policy`, they are decided under that configuration, and only a changed outcome is a difference.
+    Without one, every recorded detail must match.
+    """
 
     def __init__(
         self,
@@ -71,10 +75,10 @@ class Recheck:
         self.apart: Counter[Doubt] = Counter()
 
     def differences(self, state: State, records: Iterable[Record]) -> Iterator[Difference]:
-        """`records` go on from `state`, which is moved along."""
+        """Yield the differences. `records` must follow on from `state`, and are folded into it."""
         for _first, each in groupby(records, lambda record: record.batch):
             batch = list(each)
-            # A call is ruled on before anything that its command appends, and a wake after.
+            # A call was decided before any event of its batch, and a wake after the batch's earlier events.
             for record in batch:
                 if isinstance(record.event, GateDecided) and self._wanted(state, record):
                     self.calls += 1
@@ -88,9 +92,9 @@ class Recheck:
     def _wanted(self, state: State, record: Record) -> bool:
         return self._session is None or in_family(state, record, self._session)
 
-    def _call_again(self, state: State, record: Record, was: GateDecided) -> _Again:
-        if was.called_at is not None:  # The bridge settled it alone, and nothing that it read was kept.
-            return _Again(was, False, "unread")
+    def _call_again(self, state: State, record: Record, was: GateDecided) -> _Rechecked:
+        if was.called_at is not None:  # The bridge decided during an outage, and kept no inputs.
+            return _Rechecked(was, False, "unread")
         text = self._log.text(record.position)
 
         node = state.nodes[record.node]
@@ -114,9 +118,11 @@ class Recheck:
         now, missing = ruling(self._under_policy(state), self._policy or then)
         differs = self._differs(was, now)
         if differs and now.screening == was.screening and missing != "unjudged":
-            return _Again(now, True)  # Neither the words nor the rules had a part in it.
+            return _Rechecked(
+                now, True
+            )  # The screening matches, so missing inputs or new rules are no excuse.
         if loss and self._policy is None and (now.screening != was.screening or missing == "unjudged"):
-            return _Again(now, differs, "settings_erased" if loss == "erased" else "settings_masked")
+            return _Rechecked(now, differs, "settings_erased" if loss == "erased" else "settings_masked")
         # The digest covers the rules' tables. The code that reads commands changes with the version.
         rules_changed = (node.product_version, node.rules_digest) != self._release
         if (
@@ -125,10 +131,10 @@ class Recheck:
             and (differs or missing == "unjudged")
             and ruling(state, then)[0].screening != was.screening
         ):
-            return _Again(now, differs, "rules_changed")
-        return _Again(now, differs, missing)
+            return _Rechecked(now, differs, "rules_changed")
+        return _Rechecked(now, differs, missing)
 
-    def _wake_again(self, state: State, record: Record, was: WakeAdmitted | WakeRefused) -> _Again:
+    def _wake_again(self, state: State, record: Record, was: WakeAdmitted | WakeRefused) -> _Rechecked:
         state = self._under_policy(state)
         now: Decided
         if isinstance(was, WakeRefused):
@@ -136,7 +142,7 @@ class Recheck:
         else:
             first = state.triggers[was.activity[0].trigger]
             now = admission(state, record.session or "", record.time) or refusal(state, first, record.time)
-        return _Again(now, self._differs(was, now))
+        return _Rechecked(now, self._differs(was, now))
 
     def _under_policy(self, state: State) -> State:
         if self._policy is None:
@@ -146,9 +152,9 @@ class Recheck:
         )
 
     def _differs(self, was: Decided, now: Decided) -> bool:
-        return was != now if self._policy is None else _upshot(was) != _upshot(now)
+        return was != now if self._policy is None else _outcome(was) != _outcome(now)
 
-    def _counted(self, record: Record, again: _Again) -> Iterator[Difference]:
+    def _counted(self, record: Record, again: _Rechecked) -> Iterator[Difference]:
         if again.doubt:
             self.apart[again.doubt] += 1
         elif again.differs:
@@ -172,8 +178,8 @@ class Recheck:
         return _("A wake for {triggers}").format(triggers=", ".join(triggers))
 
 
-def _upshot(decided: Decided) -> object:
-    """What a decision comes to, whichever rule made it."""
+def _outcome(decided: Decided) -> object:
+    """Reduce a decision to its outcome, leaving out which rule made it."""
     match decided:
         case GateDecided():
             return decided.outcome, decided.outcome == "deny" and decided.approval is None
