@@ -14,7 +14,7 @@ A = TypeVar("A", bound=Struct)
 
 
 def checked(raw: Any, kind: type[A]) -> A:
-    """Lenient about "60" for 60, and about null for a field that was meant to be left out."""
+    """Convert arguments to a struct. "60" is accepted for 60, and null for a field that was left out."""
     if isinstance(raw, dict):
         raw = {name: value for name, value in raw.items() if value is not None}
     try:
@@ -28,7 +28,7 @@ def checked(raw: Any, kind: type[A]) -> A:
 
 
 def field_first(error: msgspec.ValidationError) -> str:
-    """msgspec names the field last, and our messages name it first."""
+    """Reword msgspec's error so that the field comes first, as in our own messages."""
     return re.sub(r"(?s)(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
 
 

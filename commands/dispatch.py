@@ -13,7 +13,7 @@ import msgspec
 from commands.decide.base import C, Decider, R, Rejected
 from eventstore.codec import as_stored
 from eventstore.errors import Conflict, LogError
-from eventstore.records import Entry, Record
+from eventstore.records import Answer, Entry, Record
 from eventstore.writer import Writer
 from projections.folding import FOLD_VERSION, decode_state, encode_state, nearest_snapshot
 from projections.folds.registry import evolve
@@ -78,7 +78,7 @@ class Dispatcher:
         """What a command was told, if it has been committed."""
         key = f"{decider.__name__}:{key}"
         stored = self.writer.answers([key]).get(key)
-        return None if stored is None else _answer_decoder(decider)(stored)
+        return None if stored is None else _answer_decoder(decider)(stored.value)
 
     async def changed(self, timeout: float) -> None:
         """Wait until the state moves on, but no longer than `timeout` seconds."""
@@ -125,13 +125,13 @@ class Dispatcher:
         if not self.writer.exclusive:
             self.catch_up()
         entries: list[Entry] = []
-        answers: dict[str, bytes] = {}
+        answers: dict[str, Answer] = {}
         earlier = self.writer.answers(submission.key for submission in batch if submission.key)
         try:
             for submission in batch:
                 key, submission.error = submission.key, None
                 if key and (stored := earlier.get(key) or answers.get(key)):
-                    submission.answer = _answer_decoder(submission.decider)(stored)
+                    submission.answer = _answer_decoder(submission.decider)(stored.value)
                 else:
                     self._decide(submission, entries, answers)
             if not entries:
@@ -146,14 +146,14 @@ class Dispatcher:
         self.failure = None
         self._committed([entry.record for entry in entries])
 
-    def _decide(self, submission: _Submission, entries: list[Entry], answers: dict[str, bytes]) -> None:
+    def _decide(self, submission: _Submission, entries: list[Entry], answers: dict[str, Answer]) -> None:
         key, kept = submission.key, len(entries)
         try:
             submission.answer = carry_out(
                 submission.decider, self.state, submission.command, self.clock(), self.node, entries
             )
             if key and len(entries) > kept:
-                answers[key] = msgspec.json.encode(submission.answer)
+                answers[key] = Answer(msgspec.json.encode(submission.answer))
         except Exception as error:  # noqa: BLE001 - its caller is handed it, and the rest go on
             submission.error = error
             if len(entries) > kept:

@@ -24,17 +24,17 @@ class Home:
 
     @property
     def service_file(self) -> Path:
-        """Holds the running service's `url` and `pid`."""
+        """The file that holds the running service's `url` and `pid`."""
         return self.path / "service.json"
 
     @property
     def service_lock(self) -> Path:
-        """Held for as long as a service runs."""
+        """The lock that a service holds for as long as it runs."""
         return self.path / "service.lock"
 
     @property
     def stopped_marker(self) -> Path:
-        """While it exists, the bridge leaves the service stopped."""
+        """The file that tells the bridge not to start the service."""
         return self.path / "stopped"
 
     @property
@@ -47,7 +47,7 @@ class Home:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def secret(self, name: Role | Literal["fingerprint"]) -> str:
-        """A random secret, made on first use."""
+        """The random secret of this name, which is made on first use."""
         file = self.path / "tokens" / name
         with suppress(FileNotFoundError):
             if secret := file.read_text(encoding="ascii").strip():
@@ -57,7 +57,7 @@ class Home:
         return secret
 
     def write(self, file: Path, text: str) -> None:
-        """Replace a file in one step, readable by this user alone."""
+        """Replace a file in one step, with one that only this user can read."""
         self.create()
         file.parent.mkdir(mode=0o700, exist_ok=True)
         draft = file.with_name(f"{file.name}.{os.getpid()}")

@@ -21,7 +21,7 @@ def choose_language(setting: object) -> None:
 
 
 def choose_language_for(home: Home) -> None:
-    """Reads that one setting. A broken config is reported by the verbs that need the rest of it."""
+    """Choose by the `language` setting alone. The verbs that need more of the config report its mistakes."""
     setting = None
     with suppress(OSError, ValueError):
         setting = tomllib.loads(home.config.read_text(encoding="utf-8-sig")).get("language")

@@ -29,10 +29,10 @@ def link(previous: bytes, fields: Iterable[int | str | bytes | None]) -> bytes:
 
 
 def digest(salt: bytes, words: str) -> str:
-    """Commit to some words. Once the salt is erased, a guess at them can no longer be checked."""
+    """Hash a slot's words. Once the salt is erased, a guess at the words can no longer be checked."""
     return sha256(salt + words.encode()).hexdigest()
 
 
 def seal(head: Head, fold_version: str, state: bytes) -> bytes:
-    """Tie a snapshot's bytes to the history and the folds that produced them."""
+    """Hash a snapshot together with the history and the version of the folds that produced it."""
     return link(head.link, (head.position, fold_version, state))

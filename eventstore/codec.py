@@ -1,11 +1,10 @@
-"""Between events and the bytes that are stored for them."""
+"""Converting events to the bytes that are stored for them, and back."""
 
 from collections.abc import Callable
 from functools import cache
 
 import msgspec
 
-from eventstore.errors import UnknownEvent
 from eventstore.events.base import EVENT_TYPES, Event
 
 encode = msgspec.json.Encoder().encode
@@ -14,13 +13,13 @@ decode_digests = msgspec.json.Decoder(dict[str, str]).decode
 
 @cache
 def decoder(tag: str, version: int) -> Callable[[bytes], Event]:
-    """The function that reads a body of this type and version as today's event."""
+    """The function that reads a body of this type and version as today's event.
+
+    An unknown type, version or value raises `msgspec.ValidationError`, here or in that function.
+    """
     kind = EVENT_TYPES.get(tag)
     if kind is None or version not in range(1, kind.version + 1):
-        raise UnknownEvent(
-            f"The log holds a {tag!r} event of version {version}, which this release does not know. "
-            "Upgrade wakeledger."
-        )
+        raise msgspec.ValidationError(f"there is no event {tag!r} of version {version}")
     if version == kind.version:
         return msgspec.json.Decoder(kind).decode
 

@@ -36,14 +36,14 @@ def _compile(statement: ClauseElement, dialect: Dialect) -> tuple[str, list[tupl
 
 
 class Database(ABC):
-    """Errors of the driver leave this class as `LogError`."""
+    """A connection that raises every error of the driver as a `LogError`."""
 
     begin: str
-    erase: ClauseElement  # Takes a position and a slot.
-    exclusive: bool  # Whether a writer here is the only one.
+    erase: ClauseElement  # The statement that erases one slot, given a position and the slot's name.
+    exclusive: bool  # Whether the database admits only one writer at a time.
 
     def __init__(self, engine: Engine, name: str) -> None:
-        self.name = name  # For messages: it holds no password.
+        self.name = name  # The name to show in messages. It holds no password.
         self._engine = engine
         self._driver = engine.dialect.loaded_dbapi
         self._mutex = RLock()
@@ -57,7 +57,7 @@ class Database(ABC):
         return rows
 
     def transact(self, work: Callable[[], T], again: bool = True) -> T:
-        """Commit all that `work` executes, or none. `again` lets it run twice if the connection was lost."""
+        """Run `work` in one transaction. With `again`, it is run once more if the connection was lost."""
 
         def whole() -> T:
             self._in_transaction = True
@@ -95,18 +95,20 @@ class Database(ABC):
         found = "".join(version for (version,) in self.query(_FORMAT))
         if found not in map(str, range(1, int(schema.FORMAT) + 1)):
             raise LogError(
-                f"The log at {self.name} has format {found!r}, from a newer wakeledger; this one knows "
-                f"up to format {schema.FORMAT}. Upgrade wakeledger. The log was not changed."
+                f"The log at {self.name} was written by a newer wakeledger; upgrade to read it. "
+                f"It has format {found!r}, and this release knows formats up to {schema.FORMAT}. "
+                "The log was not changed."
             )
         return found
 
     def migrate(self) -> None:
         from eventstore.migrations import upgrade  # Alembic takes half a second to import.
 
-        with self.turn():  # Of several machines that start together, the later find nothing to do.
+        with self.turn():  # Of several machines that start together, only the first finds anything to do.
             self.transact(lambda: upgrade(self._connect()))
 
     def turn(self) -> AbstractContextManager[None]:
+        """Hold the lock by which several machines take turns at writing."""
         return nullcontext()
 
     def close(self) -> None:
@@ -115,7 +117,7 @@ class Database(ABC):
             self._disconnect()
 
     def scrub(self, wait_seconds: float) -> bool:
-        """Overwrite what is left of deleted words, where we can. False if that must be tried again."""
+        """Overwrite what is left of deleted words, if possible. False means: try again later."""
         return True
 
     @abstractmethod
@@ -140,7 +142,7 @@ class Database(ABC):
             self._connection = self._cursor = None
 
     def _attempt(self, verb: str, work: Callable[[], T], again: bool = True) -> T:
-        """Run `work`, once more if the connection proves stale."""
+        """Run `work`. If the connection proves stale, reconnect and run it once more."""
         with self._mutex:
             if self._in_transaction:
                 return work()

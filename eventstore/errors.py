@@ -14,7 +14,14 @@ class Locked(LogError):
 
 
 class UnknownEvent(LogError):
-    """The log holds an event that this release cannot read."""
+    """An event matches its link, so it is as it was written, and yet this release cannot read it."""
+
+    def __init__(self, position: int, tag: str) -> None:
+        super().__init__(
+            f"Event {position} ({tag!r}) was written by a newer wakeledger; upgrade to read it. "
+            "Upgrade wakeledger on every machine that uses this log."
+        )
+        self.position = position
 
 
 class NoLog(LogError):

@@ -17,10 +17,10 @@ from eventstore import chain, schema
 from eventstore.chain import Head
 from eventstore.codec import decode_digests, decoder
 from eventstore.database import Database, Row
-from eventstore.errors import LogError, NoLog
+from eventstore.errors import LogError, NoLog, UnknownEvent
 from eventstore.postgres import Postgres
 from eventstore.records import Record
-from eventstore.schema import answers, events, snapshots, spans, texts
+from eventstore.schema import events, snapshots, spans, texts
 from eventstore.sqlite import SQLiteReader
 from eventstore.urls import locate
 
@@ -32,6 +32,7 @@ END = 2**63 - 1
 _position = events.c.position
 _in_range = (_position > bindparam("after")) & (_position <= bindparam("until"))
 _HEAD = select(_position, events.c.link).where(_in_range).order_by(_position.desc()).limit(1)
+_ROW = select(events).where(_position == bindparam("position"))
 _BODY = select(events.c.version, events.c.body).where(_position == bindparam("position"))
 _LAST_SPAN = select(func.max(spans.c.last)).where(spans.c.earliest <= bindparam("time"))
 _LAST_EVENT = select(func.max(_position)).where(_in_range, events.c.time <= bindparam("time"))
@@ -48,7 +49,7 @@ def _page_query(matching: tuple[str, ...], types: tuple[str, ...], newest_first:
     query = select(*list(events.c)[:9]).where(_in_range)
     query = query.where(*(events.c[name] == bindparam(name) for name in matching))
     if types:
-        # As an expression, so that the planner keeps to the narrower index on session or cause.
+        # Adding "" hides the index on type, so the planner keeps to the narrower one on session or cause.
         query = query.where((events.c.type + "").in_([literal(tag) for tag in types]))
     return query.order_by(_position.desc() if newest_first else _position).limit(bindparam("size"))
 
@@ -58,16 +59,12 @@ def _texts_query(count: int) -> Select[Any]:
     return (
         select(_position, events.c.digests, texts.c.slot, texts.c.words)
         .outerjoin(texts, (texts.c.position == _position) & schema.not_erased)
-        .where(_position.in_(_numbered(count)))
+        .where(_position.in_(numbered_parameters(count)))
     )
 
 
-@lru_cache(maxsize=PAGE)
-def _answers_query(count: int) -> Select[Any]:
-    return select(answers).where(answers.c.key.in_(_numbered(count)))
-
-
-def _numbered(count: int) -> list[BindParameter[Any]]:
+def numbered_parameters(count: int) -> list[BindParameter[Any]]:
+    """The parameters of an `IN` list, as `Log._look_up` names them."""
     return [bindparam(str(index)) for index in range(count)]
 
 
@@ -82,11 +79,11 @@ class StoredBody(NamedTuple):
 
 
 class Log:
-    """Safe to share between threads. No read holds the database for longer than a page."""
+    """A log opened for reading. Threads may share it, and no read holds the database beyond one page."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.exclusive = database.exclusive  # If not, other machines append too: poll for their events.
+        self.exclusive = database.exclusive  # If False, other machines append too, and must be polled.
 
     def __enter__(self) -> Self:
         return self
@@ -130,7 +127,7 @@ class Log:
         elif types and (session is not None or cause is not None):
             found = rows(match, tuple(sorted(types)))
         else:
-            # The index is in order within one type only, so walk it once for each and merge.
+            # The index is in order only within one type, so walk it once for each type and merge.
             each = [rows({**match, "type": tag}) for tag in set(types)]
             found = heapq.merge(*each, key=itemgetter(0), reverse=newest_first)
         return self._records(islice(found, limit))
@@ -144,7 +141,7 @@ class Log:
         return StoredBody(version, msgspec.json.decode(body))
 
     def text(self, position: int) -> dict[str, str | None]:
-        """An event's words by slot; None where they were erased."""
+        """An event's words, by slot. An erased slot holds None."""
         return self.texts([position])[position]
 
     def texts(self, positions: Iterable[int]) -> dict[int, dict[str, str | None]]:
@@ -153,7 +150,7 @@ class Log:
             try:
                 found[position] = found[position] or dict.fromkeys(decode_digests(digests))
             except msgspec.DecodeError as error:
-                raise self._damaged(position, error) from error
+                raise self._unreadable(position, error) from error
             if slot in found[position]:
                 found[position][slot] = words
         return found
@@ -169,17 +166,13 @@ class Log:
         return 0
 
     def snapshot(self, fold_version: str, until: int | None = None) -> Snapshot | None:
-        """The newest snapshot that is intact and was made from this very history."""
+        """The newest snapshot that is intact and was made from this log's own history."""
         while rows := self.database.query(_SNAPSHOT, fold_version=fold_version, until=_bound(until)):
             position, seal, packed = rows[0]
             if seal == chain.seal(self.head(position), fold_version, packed):
                 return Snapshot(position, zstandard.decompress(packed))
             until = position - 1
         return None
-
-    def answers(self, keys: Iterable[str]) -> dict[str, bytes]:
-        """What the commands with these idempotency keys were told, for those that were committed."""
-        return dict(self._look_up(_answers_query, iter(keys)))
 
     def _look_up(self, query: Callable[[int], Select[Any]], wanted: Iterator[object]) -> Iterator[Row]:
         while some := {str(index): value for index, value in enumerate(islice(wanted, PAGE))}:
@@ -202,10 +195,14 @@ class Log:
             try:
                 event = decoder(tag, version)(body)
             except (msgspec.DecodeError, UnicodeError) as error:
-                raise self._damaged(position, error) from error
+                raise self._unreadable(position, error) from error
             yield Record(position, time, node, session, cause, batch, event)
 
-    def _damaged(self, position: int, error: Exception) -> LogError:
+    def _unreadable(self, position: int, error: Exception) -> LogError:
+        """Tell a newer release's event from damage: only the first still matches its link."""
+        ((*columns, link),) = self.database.query(_ROW, position=position)
+        if link == chain.link(self.head(position - 1).link, columns):
+            return UnknownEvent(position, columns[2])
         return LogError(
             f"Event {position} of the log at {self.database.name} cannot be read: {error}. "
             "Run `wakeledger verify`."
@@ -213,7 +210,7 @@ class Log:
 
 
 def _bound(position: int | None) -> int:
-    """A position that fits the database's integers."""
+    """The position, clamped to fit the database's integers. None means the end of the log."""
     return END if position is None else max(-1, min(position, END))
 
 

@@ -10,7 +10,7 @@ MASK = "[masked]"
 
 _BARE = r"""[^\s"'`$;&|<>(){}\[\]\\,]"""
 _WHOLE = r"(?![(\[{$])"  # Not a call, a subscript or the start of a template.
-_QUOTE = r"""\\?["']"""  # Perhaps escaped, as inside JSON.
+_QUOTE = r"""\\?["']"""  # A quote, which inside JSON is escaped.
 _LITERAL = rf"(?![/~*=%-]|\./|(?i:true|false|none|null)\b){_BARE}{{3,512}}+{_WHOLE}"
 _QUOTED = r"""(?![\s%{*/~\[,.:])(?:[^"'`$\\\n;&|<>()]|(?<!["'])\$(?![({])){3,512}+"""
 _RANDOM = rf"(?=[\w+/.~@#!%^*-]{{0,64}}\d)(?!\d+\b|[a-z_]+\d{{0,3}}\.[a-z_]){_BARE}{{7,512}}+{_WHOLE}"
@@ -38,7 +38,8 @@ _ISSUED = {
     "eyJ": r"[\w-]{8,}+\.eyJ[\w-]++\.[\w-]*",
 }
 
-# Words that must occur, in lower case, for a rule to be tried; what comes before the secret; the secret.
+# Each rule has three parts: lower-case words, one of which must occur for the rule to be tried; a pattern
+# for what comes before the secret; and a pattern for the secret.
 _RULES = [
     (
         ("private key",),
@@ -61,7 +62,7 @@ _RULES = [
     (_NAME_HINTS, rf"{_PASSWORD}(?:{_QUOTE})? ?[=:] ?{_QUOTE}", _QUOTED),
     (_NAME_HINTS, rf"{_KEY}(?:{_QUOTE})? ?[=:] ?{_QUOTE}", rf"(?={_BARE}{{8}}){_LITERAL}"),
     (_NAME_HINTS, rf"--[a-z-]{{0,32}}{_NAME}[ =]{_QUOTE}", _QUOTED),
-    # Where only a literal can stand: in a flag, a query or an environment variable.
+    # In a flag, a query or an environment variable, the value can only be a literal.
     (_NAME_HINTS, rf"(?:--|[?&;])[a-z_-]{{0,32}}{_NAME}=|(?=[A-Z_]{{4}}){_NAME}(?<=[A-Z])=", _LITERAL),
     (_NAME_HINTS, r"--password (?!(?:and|flag|for|option|the)\b)", _LITERAL),
     # Where code or prose could stand too, the value itself must look like a secret.

@@ -10,7 +10,7 @@ from eventstore.database import Database, Row
 from eventstore.errors import LogError
 from eventstore.schema import one_slot, texts
 
-# Neither end may wait long for a machine that has vanished. The URL can override the client's half.
+# Neither end may wait long for a machine that has vanished. The URL can override `_CLIENT`.
 _CLIENT = {"connect_timeout": "5", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
 _SERVER = {
     "lock_timeout": "10s",
@@ -59,7 +59,7 @@ class Postgres(Database):
                     if self._connection:
                         self.execute(_RELEASE)
                 except self._driver.Error:
-                    self._disconnect()  # That releases it too, and what was committed stands.
+                    self._disconnect()  # That releases the lock too, and what was committed stands.
 
     def insert(self, table: Table, rows: Sequence[Row]) -> None:
         if rows:

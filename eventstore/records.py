@@ -1,4 +1,4 @@
-"""An event in its envelope."""
+"""An event together with its position, time, machine, session and cause."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,6 +16,14 @@ class Record(Struct, frozen=True, gc=False):
     cause: int | None
     batch: int  # The position of the first event that the same command appended.
     event: Event
+
+
+class Answer(NamedTuple):
+    """What a command returned, kept under its idempotency key for a retry."""
+
+    value: bytes
+    request: str | None = None  # A digest of the request. Format 1 stored none.
+    expires: int | None = None  # None keeps the answer for ever.
 
 
 class Entry(NamedTuple):

@@ -2,8 +2,8 @@
 
 from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text, bindparam
 
-FORMAT = "1"  # The newest migration.
-SPAN = 1024  # Events to a row of `spans`.
+FORMAT = "2"  # The newest migration.
+SPAN = 1024  # How many events one row of `spans` covers.
 
 metadata = MetaData()
 
@@ -37,7 +37,15 @@ NO_SALT = bytes(16)
 not_erased = texts.c.salt != NO_SALT
 one_slot = (texts.c.position == bindparam("event")) & (texts.c.slot == bindparam("name"))
 
-answers = Table("answers", metadata, Column("key", Text), Column("answer", LargeBinary))
+# Only a writer uses this table, so a reader can open a log of format 1, which lacks the last two columns.
+answers = Table(
+    "answers",
+    metadata,
+    Column("key", Text),
+    Column("answer", LargeBinary),
+    Column("request", Text),
+    Column("expires", BigInteger),
+)
 
 snapshots = Table(
     "snapshots",
@@ -49,7 +57,7 @@ snapshots = Table(
 )
 
 # The earliest time in each full run of SPAN events. Clocks step back, so times are not sorted
-# by position; this finds the last event before an instant without a scan, and costs an append
+# by position. This table finds the last event before an instant without a scan, and costs an append
 # less than an index would.
 spans = Table("spans", metadata, Column("last", BigInteger), Column("earliest", BigInteger))
 

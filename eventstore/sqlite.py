@@ -30,7 +30,7 @@ _REMEDIES = {
 class _SQLite(Database):
     begin = "BEGIN IMMEDIATE"
     exclusive = True
-    # Overwritten at the same size, so that no row ever moves. Deleting makes SQLite shuffle the
+    # Words are overwritten at the same size, so that no row ever moves. Deleting makes SQLite shuffle
     # neighbouring rows between pages, which leaves stray copies of them even under secure_delete.
     erase = (
         update(texts)
@@ -69,7 +69,7 @@ class _SQLite(Database):
 
 
 class SQLiteReader(_SQLite):
-    """Creates no file, which a plain read-only connection would: it makes a WAL if there is none."""
+    """A reader that creates no file. A plain read-only connection would create a missing WAL."""
 
     def __init__(self, path: Path) -> None:
         if not os.path.lexists(path):
@@ -78,7 +78,7 @@ class SQLiteReader(_SQLite):
         self._resting: tuple[int, int] | None = None
 
     def copy_to(self, path: Path) -> None:
-        """Write one moment of the log to another file, leaving out free pages."""
+        """Write a consistent copy of the log to another file, leaving out free pages."""
 
         def copy() -> None:
             path.write_bytes(b"")
@@ -87,7 +87,7 @@ class SQLiteReader(_SQLite):
         self._attempt("back up", copy)
 
     def _at_rest(self) -> tuple[int, int] | None:
-        """The file's size and age, if no writer has it open."""
+        """The file's size and modification time, or None if a writer has the file open."""
         try:
             if self._beside("-wal").exists():
                 return None
@@ -102,7 +102,7 @@ class SQLiteReader(_SQLite):
             return self._open_with("mode=ro&immutable=1")
         if self._beside("-shm").exists() or os.access(self.path.parent, os.W_OK):
             return self._open_with("mode=ro")
-        # A copy with its WAL, in a folder where the WAL's index cannot be made: keep that in memory.
+        # This is a copy with its WAL, in a read-only folder. The WAL's index must then stay in memory.
         connection = self._open_with(f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none")
         connection.execute("PRAGMA locking_mode = EXCLUSIVE")
         return connection
@@ -112,7 +112,7 @@ class SQLiteReader(_SQLite):
 
 
 class SQLiteWriter(_SQLite):
-    """The lock keeps to one writing connection: before 3.51.3, two could lose a commit in a checkpoint."""
+    """The only writing connection. Before SQLite 3.51.3, two could lose a commit in a checkpoint."""
 
     def __init__(self, path: Path) -> None:
         from filelock import FileLock, Timeout  # Readers need not import it.

@@ -5,11 +5,13 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+import msgspec
 from sqlalchemy import bindparam, select
 
 from eventstore.codec import decoder
 from eventstore.database import Row
 from eventstore.errors import LogError
+from eventstore.events.base import Event
 from eventstore.events.texts import TextErased
 from eventstore.log import PAGE, Log
 from eventstore.schema import events, not_erased, texts
@@ -30,15 +32,19 @@ _WIDTH = len(events.c)
 
 
 class Stored(NamedTuple):
-    row: Row  # Of `events`: the position first, the link last.
+    row: Row  # A row of `events`: the position comes first, and the link last.
     texts: list[Row]
 
+    def event(self) -> Event | None:
+        """The decoded event, or None if this release cannot read it."""
+        try:
+            return decoder(self.row[2], self.row[3])(self.row[8])
+        except (msgspec.DecodeError, UnicodeError):
+            return None
+
     def erases(self) -> tuple[tuple[int, str], ...]:
-        if self.row[2] != TextErased.type:
-            return ()
-        event = decoder(TextErased.type, self.row[3])(self.row[8])
-        assert isinstance(event, TextErased)
-        return event.slots
+        event = self.event() if self.row[2] == TextErased.type else None
+        return event.slots if isinstance(event, TextErased) else ()
 
 
 def scan(log: Log) -> Iterator[Stored]:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from eventstore.chain import Head
-from eventstore.codec import decode_digests, decoder, encode
+from eventstore.codec import decode_digests, encode
 from eventstore.errors import LogError, UnknownEvent
 from eventstore.log import PAGE, Log, open_log
 from eventstore.sqlite import SQLiteReader
@@ -30,8 +30,8 @@ class Words(msgspec.Struct, forbid_unknown_fields=True):
     words: str
 
 
-class Line(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """An exported event. `Raw` keeps the very bytes that were hashed."""
+class Line(msgspec.Struct, omit_defaults=True):
+    """An exported event. `Raw` keeps the exact bytes that were hashed. A newer release may add fields."""
 
     position: int
     time: int
@@ -45,7 +45,7 @@ class Line(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     digests: msgspec.Raw
     link: str
     text: dict[str, Words]
-    last: bool = False  # Without it, a file cut between two lines would pass for a whole log.
+    last: bool = False  # Without this mark, a file cut between two lines would pass for whole.
 
 
 def export_lines(log: Log) -> Iterator[bytes]:
@@ -68,7 +68,7 @@ def export_lines(log: Log) -> Iterator[bytes]:
 
 
 def import_lines(writer: Writer, lines: Iterable[str]) -> Head:
-    """Fill an empty log from an export, checking its chain: all of it or nothing."""
+    """Fill an empty log from an export, checking its chain. Either all events go in or none."""
     try:
         return _fill(writer, _parse(lines))
     except Fault as fault:
@@ -119,12 +119,11 @@ def _parse(lines: Iterable[str]) -> Iterator[Stored]:
     decode = msgspec.json.Decoder(Line).decode
     line = None
     try:
-        for number, content in enumerate(lines, 1):  # noqa: B007 - an error names it
+        for number, content in enumerate(lines, 1):  # noqa: B007 - the message below names it
             if content.isspace():
                 continue
             line = decode(content)
             *envelope, body, digests, link, text, _ = msgspec.structs.astuple(line)
-            decoder(line.type, line.version)(bytes(body))
             decode_digests(bytes(digests))
             yield Stored(
                 (*envelope, bytes(body), bytes(digests), bytes.fromhex(link)),

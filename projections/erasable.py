@@ -21,7 +21,7 @@ Slot = tuple[int, str]
 
 
 def words_of(log: Log, records: Iterable[Record]) -> Iterator[tuple[Slot, str]]:
-    """Those that have not been erased yet."""
+    """The slots of these events that have not been erased yet, each with its words."""
     positions = (record.position for record in records)
     while page := log.texts(islice(positions, PAGE)):
         for position, text in page.items():
@@ -30,7 +30,7 @@ def words_of(log: Log, records: Iterable[Record]) -> Iterator[tuple[Slot, str]]:
 
 def with_copies(log: Log, record: Record) -> Iterator[Slot]:
     """An event's slots, the notices that quote them, and the tool call that dictated them."""
-    if isinstance(record.event, TriggerArmed):  # Once confirmed, renewed or moved, it shows earlier words.
+    if isinstance(record.event, TriggerArmed):  # A re-armed trigger shows an earlier event's words.
         record = log.get(record.event.words) or record
     quotations: set[str] = set()
     for slot, words in words_of(log, [record]):
@@ -49,18 +49,18 @@ def with_copies(log: Log, record: Record) -> Iterator[Slot]:
 
 
 def _quotations(slot: Slot, words: str) -> Iterator[str]:
-    """What a notice or a call would hold, had it quoted these words."""
+    """The forms in which a notice or a call could quote these words."""
     position, name = slot
     value: object = words
-    if name == "content":  # Perhaps cut short, but always after its event's number.
+    if name == "content":  # A quotation may be cut short, but it always follows the event's number.
         yield untrusted({"event": position}).replace("}", ",")
         return
     if name == "preview":
-        value = words.partition(" ")[2]  # The sender stands apart.
+        value = words.partition(" ")[2]  # A notice quotes the sender separately.
     elif name == "arguments":
-        with suppress(ValueError):  # Masking a secret can leave them unparsable.
+        with suppress(ValueError):  # Masking a secret can leave the arguments unparsable.
             value = json.loads(words)
-    if value:  # An empty one would be found anywhere.
+    if value:  # An empty quotation would be found anywhere.
         yield json.dumps(value, ensure_ascii=False)
         yield untrusted(value)
 

@@ -1,4 +1,4 @@
-"""The language that people and models are spoken to in."""
+"""Translating messages for people and models into the chosen language."""
 
 from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
@@ -31,7 +31,7 @@ def ngettext(one: str, many: str, count: int) -> str:
 
 
 def _compiled(language: Language) -> GNUTranslations:
-    """Compiled on loading, so that there is no build step and no binary to fall out of date."""
+    """Compile a catalogue as it is loaded, so that there is no build step and no binary to go stale."""
     import polib
 
     source = (files("projections") / "locales" / f"{language}.po").read_text(encoding="utf-8")

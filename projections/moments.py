@@ -32,13 +32,16 @@ class Moment(NamedTuple):
 
 
 def parse_span(text: str) -> int | None:
-    """ "90m" or "2 days" in microseconds."""
+    """A span such as "90m" or "2 days", in microseconds. None if the text is not a span."""
     written = _SPAN.fullmatch(text.strip())
     return round(float(written[1]) * _UNITS[written[2][0].lower()]) if written else None
 
 
 def parse_moment(text: str, now: int, zone: str) -> int | datetime:
-    """A position or a time. A time without an offset is on the zone's clock; "03:00" is the latest such."""
+    """Read a position or a time.
+
+    A time without an offset is on the zone's clock, and "03:00" means the most recent 03:00.
+    """
     text = text.strip()
     try:
         if text.isdecimal():
@@ -69,7 +72,7 @@ def position_of(log: Log, at: int | datetime | None) -> int:
 
 
 def position_before(log: Log, at: int | datetime | None) -> int:
-    """Where to read after, for a stretch that starts with the event at `at`."""
+    """The position just before the first event of a stretch that starts at `at`."""
     if isinstance(at, datetime):
         return log.position_at(to_instant(at) - 1)
     return max(0, position_of(log, at or 0) - 1)
@@ -81,7 +84,7 @@ def moment_at(log: Log, at: int | datetime | None) -> Moment:
 
 
 def in_family(state: State, record: Record, session: str) -> bool:
-    """Whether a record is this session's, or that of a subagent under it."""
+    """Whether a record belongs to this session or to one of its subagents."""
     own = state.sessions.get(record.session or "")
     return session == record.session or (own is not None and session == own.root)
 

@@ -2,7 +2,7 @@
 
 from commands.decide.base import C, Decider, R
 from commands.dispatch import SNAPSHOT_EVERY, carry_out
-from eventstore.records import Entry
+from eventstore.records import Answer, Entry
 from eventstore.writer import Writer
 from projections.folding import FOLD_VERSION, encode_state, fold
 
@@ -14,7 +14,7 @@ class Backfill:
         self.writer, self.node = writer, node
         self.state = fold(writer)
         self._entries: list[Entry] = []
-        self._keys: dict[str, bytes] = {}
+        self._keys: dict[str, Answer] = {}
 
     def knows(self, key: str) -> bool:
         return key in self._keys or bool(self.writer.answers([key]))
@@ -24,7 +24,7 @@ class Backfill:
             self.commit()
             self.writer.save_snapshot(self.state.position, FOLD_VERSION, encode_state(self.state))
         if key:
-            self._keys[key] = b"null"
+            self._keys[key] = Answer(b"null")  # It never expires, so that no later import repeats this.
         return carry_out(decider, self.state, command, now, self.node, self._entries)
 
     def commit(self) -> None:

@@ -1,4 +1,4 @@
-"""The vocabulary of the log. Every module here is imported, which registers its events by tag."""
+"""The types of event. Every module here is imported, which registers its events by tag."""
 
 from importlib import import_module
 from pkgutil import iter_modules

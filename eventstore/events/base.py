@@ -14,7 +14,10 @@ EVENT_TYPES: dict[str, type["Event"]] = {}
 
 
 class Event(Struct, frozen=True):
-    """A fact. Its `type` tag and field names are a storage format: never rename or reuse one.
+    """Something that happened. Its `type` tag and field names are stored: never rename or reuse one.
+
+    A newer release may add a field that has a default. Raise `version` if an older release must not
+    read the event without that field.
 
     An event holds no free text. Words go in named slots beside it, where they can be erased;
     each event's docstring names its slots.

@@ -1,14 +1,17 @@
-"""What the companion keeps besides its memory: a note to itself, and wishes."""
+"""Events for what the companion keeps besides its memory: a note to itself, and wishes."""
 
 from eventstore.events.base import Event
 from eventstore.events.sessions import Taint
 
-# The ids of its presets, as `session.opened` records them.
+# The ids of the companion's presets, as `session.opened` records them.
 COMPANION, WORKER, RETRIEVER = PRESETS = ("companion", "companion-worker", "companion-retriever")
 
 
 class StateNoted(Event, frozen=True):
-    """Replaces the note before. Slot: `text`. `noted` and `fingerprint` are as in `memory.written`."""
+    """The companion wrote a note about its own state, which replaces the last one. Slot: `text`.
+
+    `noted` and `fingerprint` are as in `memory.written`.
+    """
 
     type = "state.noted"
     taint: Taint = "clean"
@@ -17,7 +20,7 @@ class StateNoted(Event, frozen=True):
 
 
 class WishAdded(Event, frozen=True):
-    """Something that it means to say or do. Slot: `text`."""
+    """The companion noted something that it means to say or do. Slot: `text`."""
 
     type = "wish.added"
     wish: str
@@ -32,7 +35,7 @@ class WishDone(Event, frozen=True):
 
 
 class VisitImported(Event, frozen=True):
-    """When the human last spoke to the companion that this one replaces."""
+    """An import brought in when the human last spoke to the earlier companion."""
 
     type = "visit.imported"
     time: int

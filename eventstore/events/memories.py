@@ -1,31 +1,34 @@
-"""The companion's memory. An entry's id is the position of its `memory.written`."""
+"""Events that change the companion's memory. An entry's id is the position of its `memory.written`."""
 
 from typing import Literal
 
 from eventstore.events.base import Event
 from eventstore.events.sessions import Taint
 
-# The index, the companion's own guide to its archives, is an entry too: the newest one counts.
+# The index is the companion's own guide to its archives. It is an entry too, and the newest one counts.
 Kind = Literal["user", "relationship", "self", "event", "rule", "index"]
 Author = Literal["agent", "human", "import"]
 
 
 class MemoryWritten(Event, frozen=True):
-    """Caused by the tool call or message that wrote it. Slots: `text`, `path` unless core, `source`."""
+    """An entry was added. The event's cause is the tool call or message that wrote the entry.
+
+    Slots: `text`, `source`, and `path` unless the entry is in core memory.
+    """
 
     type = "memory.written"
     kind: Kind
     core: bool
     author: Author
     taint: Taint = "clean"
-    held: bool = False  # No model sees it until a human accepts it.
+    held: bool = False  # No model sees a held entry until a human accepts it.
     turn: int | None = None
     noted: int | None = None  # When an imported entry was first written down.
-    fingerprint: str | None = None  # Keyed. It keeps a later import from bringing back what was forgotten.
+    fingerprint: str | None = None  # A keyed digest, so that a later import restores nothing forgotten.
 
 
 class MemoryMoved(Event, frozen=True):
-    """Slot: `path`, unless core."""
+    """An entry moved between core memory and the archives, or within them. Slot: `path`, unless core."""
 
     type = "memory.moved"
     entry: int
@@ -50,7 +53,7 @@ class MemoryAccepted(Event, frozen=True):
 
 
 class MemoryForgotten(Event, frozen=True):
-    """A `text.erased` in the same batch takes the words."""
+    """An entry was forgotten. A `text.erased` in the same batch removes its words."""
 
     type = "memory.forgotten"
     entry: int

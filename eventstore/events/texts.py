@@ -1,4 +1,4 @@
-"""Erasing the words that stand beside events."""
+"""The event that records an erasure of words."""
 
 from eventstore.events.base import Event
 

@@ -1,4 +1,4 @@
-"""Which folds apply to which event."""
+"""The registry of which folds apply to which type of event."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _FOLDS: dict[type[Event], list[Fold]] = {}
 
 
 def on(*event_types: type[Event]) -> Callable[[F], F]:
-    """Register a fold. Those of one event run in no promised order, so each keeps to its own fields."""
+    """Register a fold. One event's folds run in no promised order, so each keeps to its own fields."""
 
     def register(fold: F) -> F:
         for event_type in event_types:

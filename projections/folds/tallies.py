@@ -22,17 +22,17 @@ from projections.folds.registry import on
 if TYPE_CHECKING:
     from projections.folds.state import State
 
-_QUARTER = 15 * MINUTE  # Every zone's midnight falls on one.
+_QUARTER = 15 * MINUTE  # Every zone's midnight falls on a quarter of an hour.
 MAX_DAYS = 31
 MAX_PAST_GRANTS = 50  # Besides those in live state.
 
 
 class Tally(Struct):
-    wakes: int = 0  # Less those that were refunded.
+    wakes: int = 0  # Refunded wakes are not counted.
     refused: int = 0
     refusals: dict[Reason, int] = {}  # One refusal can have several reasons.
     calls: dict[Outcome, int] = {}
-    input_tokens: int = 0  # Tokens count only in turns that no human leads.
+    input_tokens: int = 0  # Tokens count only in turns that no human opened.
     cached_tokens: int = 0
     output_tokens: int = 0
 
@@ -42,23 +42,25 @@ class Tally(Struct):
 
 
 class Account(Struct):
+    """One grant's tally, and where the grant came from."""
+
     session: str
     position: int
     wakes: int | None
     tally: Tally
     asked: int | None  # The position of the human's message.
     proposal: int | None  # The position of the agent's request, if there was one.
-    words: int | None = None  # The position of its first trigger's slots.
+    words: int | None = None  # The position of the event that holds the words of the first trigger.
     ended: Literal["revoked", "expired", "replaced"] | None = None
 
 
 class Tallies(Struct):
     days: dict[str, Tally] = {}  # By ISO date.
     grants: dict[str, Account] = {}
-    refundable: dict[str, tuple[str, tuple[str, ...]]] = {}  # By notice, until it is delivered.
+    refundable: dict[str, tuple[str, tuple[str, ...]]] = {}  # Undelivered notices' day and grants.
 
     def enter(self, state: State, record: Record) -> None:
-        """A wake that several grants paid for counts under each of them, and once for its day."""
+        """Count one event. A wake that several grants paid for counts under each, and once for its day."""
         match record.event:
             case GateDecided() as call:
                 self.count_call(state, record, call)
@@ -104,7 +106,7 @@ class Tallies(Struct):
                 tally.output_tokens += used.output_tokens
 
     def afresh(self, session: str | None) -> Tallies:
-        """To count from here on: the open grants, each with what it has left."""
+        """New tallies for counting from here on. They hold the open grants, with the wakes that are left."""
         carried = {
             id: replace(each, wakes=each.wakes and each.wakes - each.tally.wakes, tally=Tally())
             for id, each in self.grants.items()
@@ -131,7 +133,7 @@ def _local_date(quarter: int, zone: str) -> str:
     return datetime.fromtimestamp(quarter * _QUARTER // SECOND, ZoneInfo(zone)).date().isoformat()
 
 
-# Calls and replies are most of a log, so they take the short way in.
+# Calls and replies are most of a log, so they skip the `match` in `enter`.
 @on(GateDecided)
 def _call_counted(state: State, record: Record, event: GateDecided) -> None:
     state.tallies.count_call(state, record, event)

@@ -21,7 +21,7 @@ from commands.dispatch import Dispatcher
 from eventstore.codec import encode
 from eventstore.events.gate import GateDecided, Screening
 from eventstore.events.sessions import SessionOpened
-from eventstore.records import Entry, Record
+from eventstore.records import Answer, Entry, Record
 from eventstore.urls import file_url
 from eventstore.writer import open_writer
 from projections.folds.state import State
@@ -62,7 +62,9 @@ def our_appender(writer):
     def append():
         position = next(positions)
         record = Record(position, position, "laptop", "session-1", 1, position, DECIDED)
-        writer.append([Entry(record, {"arguments": ARGUMENTS})], {new_key(): ANSWER})
+        writer.append(
+            [Entry(record, {"arguments": ARGUMENTS})], {new_key(): Answer(ANSWER, "0" * 32, record.time)}
+        )
 
     return append
 

@@ -10,6 +10,7 @@ from sqlalchemy.exc import IntegrityError
 from eventstore.errors import Conflict, LogError
 from eventstore.log import open_log
 from eventstore.masking import MASK
+from eventstore.records import Answer
 from eventstore.verify import verify
 from eventstore.writer import open_writer
 from tests.support.logs import entry, erasure, fill, sql
@@ -24,23 +25,26 @@ def contents(url):
 def test_events_words_and_answers_outlive_their_writer(url):
     first = entry(1, session="s", note="早上好 🌅", empty="")
     with open_writer(url) as writer:
-        writer.append([first], {"key": b"\0answer"})
+        writer.append([first], {"key": Answer(b"\0answer", "asked", 7)})
     with open_writer(url) as writer:
         writer.append([entry(2, cause=1)])
-        writer.append([], {"only an answer": b""})
+        writer.append([], {"only an answer": Answer(b"")})
         assert list(writer.read()) == [first.record, entry(2, cause=1).record]
         assert writer.text(1) == first.text
-        assert writer.answers(["key", "only an answer", "new"]) == {"key": b"\0answer", "only an answer": b""}
+        assert writer.answers(["key", "only an answer", "new"]) == {
+            "key": Answer(b"\0answer", "asked", 7),
+            "only an answer": Answer(b""),
+        }
         assert verify(writer).fault is None
 
 
 @pytest.mark.parametrize(
     ("entries", "answers", "error", "message"),
     [
-        ([entry(1, note="x"), entry(2)], {"new": b""}, Conflict, "added event 1"),
+        ([entry(1, note="x"), entry(2)], {"new": Answer(b"")}, Conflict, "added event 1"),
         (
             [entry(2, note="x"), erasure(3, (1, "note"))],
-            {"new": b"", "used": b""},
+            {"new": Answer(b""), "used": Answer(b"")},
             Conflict,
             "Another writer",
         ),
@@ -51,7 +55,7 @@ def test_events_words_and_answers_outlive_their_writer(url):
     ],
 )
 def test_a_failed_append_leaves_nothing_behind(writer, url, entries, answers, error, message):
-    writer.append([entry(1, note="kept")], {"used": b"first"})
+    writer.append([entry(1, note="kept")], {"used": Answer(b"first")})
     before = contents(url)
     with pytest.raises(error, match=message):
         writer.append(entries, answers)
@@ -96,11 +100,11 @@ def test_the_database_itself_keeps_events_append_only(writer, url):
 
 def test_a_newer_log_is_refused_untouched(url):
     open_writer(url).close()
-    sql(url, "UPDATE alembic_version SET version_num = '2'")
+    sql(url, "UPDATE alembic_version SET version_num = '99'")
     for opener in (open_log, open_writer):
-        with pytest.raises(LogError, match="from a newer wakeledger"):
+        with pytest.raises(LogError, match="written by a newer wakeledger; upgrade"):
             opener(url)
-    assert sql(url, "SELECT * FROM alembic_version") == [("2",)]
+    assert sql(url, "SELECT * FROM alembic_version") == [("99",)]
 
 
 def test_another_programs_database_is_refused(url):

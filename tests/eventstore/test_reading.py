@@ -3,12 +3,13 @@ from itertools import product
 
 import pytest
 
-from eventstore.errors import LogError, NoLog, UnknownEvent
+from eventstore.errors import LogError, NoLog
 from eventstore.events.base import Event
 from eventstore.log import PAGE, open_log
 from eventstore.records import Entry
 from eventstore.schema import SPAN
-from tests.support.logs import Counted, entry, erasure, fill, tamper
+from eventstore.writer import open_writer
+from tests.support.logs import Counted, entry, erasure, fill, sql, tamper
 
 
 def test_there_is_no_log_until_a_writer_makes_one(url):
@@ -120,10 +121,10 @@ def test_old_versions_are_upcast_step_by_step(writer):
 
 
 @pytest.mark.parametrize("change", ["type = 'from.tomorrow'", "version = 2"])
-def test_an_unknown_type_or_version_asks_for_an_upgrade(writer, url, change):
+def test_a_type_or_version_that_was_tampered_with_is_damage_and_no_reason_to_upgrade(writer, url, change):
     fill(writer, 1)
     tamper(url, f"UPDATE events SET {change}")
-    with pytest.raises(UnknownEvent, match="Upgrade wakeledger"):
+    with pytest.raises(LogError, match=r"Event 1 .* cannot be read.*verify"):
         writer.get(1)
 
 
@@ -142,6 +143,16 @@ def test_the_newest_snapshot_of_these_folds_is_found(writer):
     assert writer.snapshot("v1", 5) == (3, b"state 3")
     assert writer.snapshot("v1", 2) is writer.snapshot("v2") is None
     assert writer.snapshot("v0") == (None if writer.exclusive else (8, b"state 8"))
+
+
+def test_a_shared_log_drops_the_snapshots_of_folds_that_nobody_runs(postgres_url, monkeypatch):
+    monkeypatch.setattr("eventstore.writer.ABANDONED_AFTER", 4)
+    with open_writer(postgres_url) as writer:
+        fill(writer, 9)
+        for position, folds in [(1, "old"), (1, "running"), (3, "old"), (6, "running"), (9, "ours")]:
+            writer.save_snapshot(position, folds, b"state")
+    kept = sql(postgres_url, "SELECT fold_version, position FROM snapshots ORDER BY position")
+    assert kept == [("running", 1), ("running", 6), ("ours", 9)]
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_reading_and_refusing_leave_the_folder_as_it_was(url, tmp_path):
     with open_log(url) as log:
         assert verify(log).head.position == 3
     assert files(tmp_path) == before
-    sql(url, "UPDATE alembic_version SET version_num = '2'")
+    sql(url, "UPDATE alembic_version SET version_num = '99'")
     before = files(tmp_path)
     with pytest.raises(LogError, match="newer"):
         open_writer(url)

@@ -61,7 +61,7 @@ def test_words_erased_during_an_export_stay_erased(writer, tmp_path):
         (lambda lines: [lines[0], lines[2], lines[1], lines[3]], "Event 2 was moved"),
         (lambda lines: [line.replace('"number":3', '"number":9') for line in lines], "Event 3 was altered"),
         (lambda lines: [line.replace("note 3", "note 9") for line in lines], "words of event 3 were altered"),
-        (lambda lines: [line.replace("test.counted", "from.tomorrow") for line in lines], "Upgrade"),
+        (lambda lines: [line.replace("test.counted", "from.tomorrow") for line in lines], "1 was altered"),
         (lambda lines: [json.dumps({**json.loads(lines[0]), "link": "zz"})], "Line 1 is not an event"),
     ],
 )

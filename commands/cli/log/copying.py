@@ -1,4 +1,4 @@
-"""`backup`, `export` and `import log`."""
+"""The verbs that copy a whole log: `backup`, `export` and `import log`."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""`erase`."""
+"""The `erase` verb, which removes words from the log."""
 
 import click
 
@@ -7,12 +7,12 @@ from commands.cli.client import act
 
 @click.command()
 @click.argument("positions", nargs=-1, type=int)
-@click.option("--session", help="The words of this session and its subagents.")
-@click.option("--older-than", metavar="SPAN", help='The words older than, say, "90d".')
+@click.option("--session", help="Erase the words of this session and its subagents.")
+@click.option("--older-than", metavar="SPAN", help='Erase the words older than a span such as "90d".')
 def erase(positions: tuple[int, ...], session: str | None, older_than: str | None) -> None:
     """Remove words from the log for good. The events stay, and the log still verifies.
 
     POSITIONS erases those events' words, with the notices that quote them. --session and --older-than
-    spare live memories, the notes of armed alarms, and what waits for your approval.
+    spare live memories, the notes of armed alarms, the settings in force, and what waits for your approval.
     """
     act("erase", positions=list(positions), session=session, older_than=older_than)
