@@ -10,7 +10,6 @@ from msgspec import Meta, Struct
 
 from commands.decide.base import Said
 from eventstore.events.sessions import Channel
-from projections.folds.notices import Notice
 from projections.folds.sessions import Session
 from projections.views.companion.vitals import Vitals
 
@@ -112,5 +111,4 @@ class Feature:
     attached: Callable[[Session], Awaitable[None]] | None = None  # Called again before each turn.
     extras: Callable[[Session], SessionExtras] = lambda session: SessionExtras()
     remarks: Callable[[UpcomingStep], Sequence[Remark]] = lambda upcoming: ()
-    notice_text: Callable[[Notice], str] = lambda notice: ""  # About the parts that are its own.
     problems: Callable[[], Sequence[str]] = tuple  # Any problem marks the service as degraded.

@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, root_named, session_named
 from eventstore.events.base import DAY, HOUR
 from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked, Terms
-from eventstore.events.triggers import Cron, Every, Retry, RoomWatch, Rrule, Schedule, TriggerArmed
+from eventstore.events.triggers import TriggerArmed
 from projections.folds.grants import Grant, Proposal
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
-from projections.queries.schedules import next_due_time
-from projections.queries.watches import subscription
+from projections.queries.kinds import RULES, duplicate
+from projections.queries.schedules import next_due_time, schedule_of
 
 MAX_PROPOSALS_PER_SESSION = 10
 MAX_GRANTS_PER_SESSION = 200
@@ -86,7 +86,7 @@ def confirm(state: State, command: OnGrant, now: int) -> Decision[str]:
     bound = GrantBound(proposal.id, command.said.message_id, proposal.terms, "confirmed", proposal.position)
     position = yield Fact(bound, proposal.session, heard)
     if proposal.arms:
-        _check_not_watched(state, proposal.session, proposal.arms)
+        _check_no_duplicate(state, proposal.session, proposal.arms)
         yield Fact(_from_now(proposal.arms, now), proposal.session, position)
     return proposal.id
 
@@ -152,8 +152,8 @@ def _renewed_expiry(state: State, old: Grant, now: int) -> int:
     """As long as before or, for a monthly alarm and its like, until it has next been due."""
     expires = now + old.full_span
     late = state.policy(state.sessions[old.session].node).reminders.late_hours * HOUR
-    specs = [trigger.armed.spec for trigger in state.triggers.values() if trigger.grant == old.id]
-    dues = [next_due_time(spec, now) or 0 for spec in specs if isinstance(spec, Schedule)]
+    schedules = [schedule_of(t.armed.spec) for t in state.triggers.values() if t.grant == old.id]
+    dues = [next_due_time(schedule, now) or 0 for schedule in schedules if schedule]
     return max([expires, *(due + late for due in dues if due >= expires)])
 
 
@@ -163,7 +163,7 @@ def _succeed(state: State, command: Renew, old: Grant, terms: Terms, now: int) -
     bound = GrantBound(state.next_id("g"), command.said.message_id, terms, "direct", replaces=old.id)
     position = yield Fact(bound, session.id, heard)
     for trigger in [each for each in state.triggers.values() if each.grant == old.id]:
-        _check_not_watched(state, session.id, trigger.armed)
+        _check_no_duplicate(state, session.id, trigger.armed)
         armed = replace(trigger.armed, grant=bound.grant, due=trigger.due)
         yield Fact(_from_now(armed, now) if trigger.suspended else armed, session.id, position)
     if not old.ended:
@@ -171,22 +171,22 @@ def _succeed(state: State, command: Renew, old: Grant, terms: Terms, now: int) -
     return bound.grant
 
 
-def _check_not_watched(state: State, session: str, armed: TriggerArmed) -> None:
+def _check_no_duplicate(state: State, session: str, armed: TriggerArmed) -> None:
     """A second subscription to a room would announce each of its messages twice."""
-    other = subscription(state, session, armed.spec) if isinstance(armed.spec, RoomWatch) else None
+    other = duplicate(state, session, armed.spec)
     if other and other.id != armed.trigger:
-        raise Rejected(_("grant: the session watches that room already, as {id}.").format(id=other.id))
+        raise Rejected(_("grant: the session has the same watch already, as {id}.").format(id=other.id))
 
 
 def _from_now(armed: TriggerArmed, now: int) -> TriggerArmed:
     """Slots that passed while nothing was granted are not owed."""
-    if isinstance(armed.spec, Every | Cron | Rrule) and armed.due is not None:
-        return replace(armed, due=max(next_due_time(armed.spec, now) or 0, armed.due))
+    if (schedule := schedule_of(armed.spec)) and armed.due is not None:
+        return replace(armed, due=max(next_due_time(schedule, now) or 0, armed.due))
     return armed
 
 
 def _renewable(state: State) -> list[Grant]:
-    in_use = {t.grant for t in state.triggers.values() if not isinstance(t.armed.spec, Retry)}
+    in_use = {t.grant for t in state.triggers.values() if RULES.of(t.armed.spec).renewable}
     return [
         grant
         for grant in state.grants.values()

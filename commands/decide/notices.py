@@ -56,7 +56,7 @@ def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[s
     position = yield Fact(ended, session.id, cause, text)
     for notice in open_notices:
         if notice.stage == "queued":
-            if notice.kind == "rider":
+            if notice.kind == "attached":
                 yield withdraw(notice, "turn_ended")
         elif ended.outcome == "completed" and not notice.acknowledged:
             yield Fact(NoticeAcknowledged(notice.id, "agent"), session.id, notice.delivered)

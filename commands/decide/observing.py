@@ -76,7 +76,7 @@ def _notice_entered(state: State, session: Session, message: Message, seq: int |
             None,
             text,
         )
-    elif notice.kind == "rider":
+    elif notice.kind == "attached":
         position = yield Fact(NoticeDelivered(notice.id, seq), session.id, notice.position, text)
         if notice.taint != "clean":
             yield from expose(session, position)

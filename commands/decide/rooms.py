@@ -14,6 +14,7 @@ from eventstore.events.sessions import SessionTold
 from eventstore.events.triggers import Mode, RoomWatch, TriggerCancelled, TriggerFired
 from eventstore.events.watches import Cursor, RoomAdvanced, RoomPaused, RoomRead, RoomResumed
 from projections.folds.state import State
+from projections.folds.watches import RoomProgress
 from projections.queries.watches import room_spec, subscription
 
 # With a room's digest, the topic under which a session remembers the config entry that it last took.
@@ -54,9 +55,9 @@ class Read(NamedTuple):
 def subscribe(state: State, command: Subscribe, now: int) -> Decision[Armed]:
     armed = yield from add_watch(state, command.watch, now)
     trigger = state.triggers[armed.trigger]
-    if command.start and not trigger.watch.cursor:
+    if command.start and not trigger.progress_as(RoomProgress).cursor:
         yield Fact(RoomAdvanced(trigger.id, command.start), trigger.session, trigger.position)
-    if trigger.watch.paused:
+    if trigger.paused:
         yield Fact(RoomResumed(trigger.id), trigger.session, trigger.position)
     return armed
 
@@ -67,7 +68,7 @@ def adjust(state: State, command: Adjust, now: int) -> Decision[None]:
     for trigger in triggers:
         if command.mode not in (None, trigger.armed.mode):
             yield Fact(replace(trigger.armed, mode=command.mode), trigger.session, heard)
-        if command.paused not in (None, trigger.watch.paused):
+        if command.paused not in (None, trigger.paused):
             yield Fact((RoomPaused if command.paused else RoomResumed)(trigger.id), trigger.session, heard)
 
 
@@ -91,7 +92,7 @@ def configure(state: State, command: Configure, now: int) -> Decision[list[str]]
         if taken == content:
             continue
         old = subscription(state, session.id, spec)
-        unchanged = old and taken.startswith(old.armed.mode) and not old.watch.paused
+        unchanged = old and taken.startswith(old.armed.mode) and not old.paused
         untouched = old and unchanged and _is_the_configs(state, old.grant)
         if untouched or not (old or taken):
             said = Said("config", f"config-{state.position + 1}", f"[technocore] {entry.room} {content}")

@@ -1,6 +1,7 @@
 """Arming triggers on the model's behalf: under which grant, and when a human must confirm first."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -9,15 +10,18 @@ from commands.decide.authority import worst
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, session_named
 from commands.decide.grants import Propose, propose, speaking_root
 from eventstore.events.base import DAY, HOUR
+from eventstore.events.gate import ToolKind
 from eventstore.events.grants import GrantBound, GrantExtended, GrantRevoked, Terms
-from eventstore.events.triggers import At, Mode, Spec, TriggerArmed, TriggerCancelled, WatchSpec
+from eventstore.events.triggers import Mode, Spec, TriggerArmed, TriggerCancelled
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.authority import live_grants
-from projections.queries.tools import expand, matches
+from projections.queries.kinds import RULES
+from projections.queries.schedules import one_time
+from projections.queries.tools import covers
 from projections.queries.wakes import quiet_until
 
 MAX_TRIGGERS_PER_SESSION = 100
@@ -35,6 +39,7 @@ class Arm(NamedTuple):
     untrusted: bool = False  # Strangers write what it fires with.
     replaces: str | None = None
     new_terms: bool = False  # The grant that it has is what should change, which a human must confirm.
+    tool_kinds: Mapping[str, ToolKind] = MappingProxyType({})  # The kind of each of the host's tools.
 
 
 class Armed(NamedTuple):
@@ -89,7 +94,7 @@ def cancel(state: State, command: Cancel, now: int) -> Decision[None]:
     position = yield Fact(TriggerCancelled(trigger.id, by), trigger.session, cause)
     # A woken turn that ends its own watch still needs the grant to finish its work.
     needed = by == "agent" and trigger.grant in state.sessions[trigger.session].authority.grants
-    if isinstance(trigger.armed.spec, WatchSpec) and not needed:
+    if RULES.of(trigger.armed.spec).ends_grant and not needed:
         yield from release(state, trigger.grant, position)
 
 
@@ -136,7 +141,7 @@ def _covering_grant(
         live = [grant for grant in state.grants.values() if grant.session == session.id and grant.live(now)]
         # A reminder's grant was never confirmed, so it does not stretch to a repeating schedule.
         kept = [g for g in live if old and g.id == old.grant]
-        kept = [g for g in kept if g.basis != "reminder" or isinstance(command.spec, At)]
+        kept = [g for g in kept if g.basis != "reminder" or one_time(command.spec) is not None]
         candidates = [*kept, *(grant for grant in reversed(live) if grant.terms.standing)]
     else:
         candidates = live_grants(state, session.authority, now)
@@ -156,9 +161,7 @@ def _has_the_tools(state: State, session: Session, command: Arm, terms: Terms) -
     policy = state.policy(session.node)
     wanted, held = command.terms, terms
     pairs = ((wanted.tools, held.tools), (wanted.led_tools, held.led_tools))
-    return not command.insists or all(
-        matches(tool, expand(has, policy)) for wants, has in pairs for tool in expand(wants, policy)
-    )
+    return not command.insists or all(covers(has, wants, policy, command.tool_kinds) for wants, has in pairs)
 
 
 def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
@@ -167,8 +170,8 @@ def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
         return _(
             "Not set: grant {id} ends before that time. Choose an earlier one, or ask with grant_request."
         ).format(id=grant.id)
-    if isinstance(command.spec, At):
-        due, earliest = command.spec.time, quiet_until(grant.terms.quiet, command.spec.time)
+    if (due := one_time(command.spec)) is not None:
+        earliest = quiet_until(grant.terms.quiet, due)
         if earliest >= grant.terms.expires or (command.grace and earliest > due + command.grace):
             return _(
                 "Not set: that is in the quiet hours of grant {id}, and after them it would be too late."
@@ -183,22 +186,22 @@ def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
 def _promised(state: State, grant: Grant, command: Arm) -> int:
     """The wakes that other one-time alarms are counting on."""
     others = (t for t in state.triggers.values() if t.grant == grant.id and t.id != command.replaces)
-    return len({t.armed.spec for t in others if isinstance(t.armed.spec, At) and (t.active or t.waiting)})
+    return len({one_time(t.armed.spec) for t in others if t.active or t.waiting} - {None})
 
 
 def _reminder_grant(state: State, session: Session, command: Arm, now: int) -> Decision[Grant | None]:
     """The small grant that a human's message binds with no confirmation: one for each message."""
     policy, authority = state.policy(session.node), session.authority
-    small = policy.reminders
-    if not (authority.message_id and isinstance(command.spec, At)):
+    small, due = policy.reminders, one_time(command.spec)
+    if not authority.message_id or due is None:
         return None
     terms = Terms(
-        expires=command.spec.time + small.late_hours * HOUR,
+        expires=due + small.late_hours * HOUR,
         wakes=small.wakes,
         follow_on_turns=policy.grants.follow_on_turns,
         tools=small.tools,
     )
-    if command.spec.time > now + small.max_days * DAY or not _has_the_tools(state, session, command, terms):
+    if due > now + small.max_days * DAY or not _has_the_tools(state, session, command, terms):
         return None
     for grant in state.grants.values():
         if (grant.session, grant.message_id, grant.basis) == (session.id, authority.message_id, "reminder"):

@@ -80,7 +80,7 @@ def _may_enter(state: State, session: Session, message: Message, now: int) -> De
 def _attach_notice(state: State, session: Session) -> Decision[str | None]:
     """Tell a human's turn about the triggers that fired without waking the session."""
     for notice in state.notices.values():
-        if (notice.session, notice.kind, notice.stage) == (session.id, "rider", "queued"):
+        if (notice.session, notice.kind, notice.stage) == (session.id, "attached", "queued"):
             return notice.id
     unheard = [
         trigger

@@ -8,9 +8,9 @@ from eventstore.events.base import DAY, HOUR
 from eventstore.events.grants import GrantExpired
 from eventstore.events.nodes import BridgeLeft
 from eventstore.events.sessions import SessionParked
-from eventstore.events.triggers import Schedule, TriggerCancelled, TriggerFired
+from eventstore.events.triggers import TriggerCancelled, TriggerFired
 from projections.folds.state import State
-from projections.queries.schedules import missed, next_due_time
+from projections.queries.schedules import missed, next_due_time, schedule_of
 
 PROPOSAL_LIFETIME = 7 * DAY
 UNDELIVERED_LIFETIME = 7 * DAY
@@ -27,10 +27,10 @@ def tick(state: State, node: str, now: int) -> Decision[None]:
     mine = {session.id for session in state.sessions.values() if session.node == node}
     yield from _expire(state, mine, now)
     for trigger in [each for each in state.triggers.values() if each.session in mine]:
-        spec, due = trigger.armed.spec, trigger.due
-        if trigger.active and due is not None and due <= now and isinstance(spec, Schedule):
-            count, latest = missed(spec, due, now)
-            following = next_due_time(spec, now)
+        schedule, due = schedule_of(trigger.armed.spec), trigger.due
+        if trigger.active and due is not None and due <= now and schedule:
+            count, latest = missed(schedule, due, now)
+            following = next_due_time(schedule, now)
             fired = TriggerFired(trigger.id, latest, count, following, last=following is None)
             yield Fact(fired, trigger.session, trigger.position)
         yield from review(state, trigger, now)

@@ -5,8 +5,8 @@ from commands.decide.base import Said
 from commands.decide.watches import AddWatch
 from commands.demo.host import Chat
 from commands.runtime import Runtime
+from commands.triggers.requests import WatchTerms
 from commands.triggers.rooms.controls import room_terms
-from commands.triggers.watches import WatchTerms
 from eventstore.events.watches import Cursor, RoomAdvanced, RoomRead
 from projections.queries.watches import room_spec
 

@@ -112,7 +112,7 @@ class Bridges:
             *(
                 (n.session, n.id, n.stage)
                 for n in state.notices.values()
-                if n.stage != "finished" and n.kind != "rider"
+                if n.stage != "finished" and n.kind != "attached"
             ),
             *(
                 (t.session, t.id, str(t.waiting and t.waiting.first))

@@ -12,7 +12,8 @@ from commands.gate.screening import Screener
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
 from commands.hosts.protocol import Reply
-from commands.triggers.alarms.tools import granted_text
+from commands.triggers.granted import granted_text
+from commands.triggers.kinds import advice
 from eventstore.events.gate import ApprovalAnswered, GateDecided
 from projections.folds.grants import Proposal
 from projections.folds.sessions import Session
@@ -183,6 +184,6 @@ class Calls:
         trigger = next((each.id for each in runtime.state.triggers.values() if each.grant == id), None)
         return Reply(
             True,
-            granted_text(runtime, id, trigger),
+            granted_text(runtime, id, trigger, advice),
             setup=self._setup(await runtime.session(answer.session)),
         )

@@ -14,7 +14,8 @@ from eventstore.events.sessions import SessionOpened, SessionTold
 from projections.folds.sessions import Session
 from projections.queries.tools import names_of
 from projections.views.phrases import excerpt
-from projections.views.triggers.notices import notice_summary, notice_text
+from projections.views.triggers.kinds import notice_text
+from projections.views.triggers.notices import notice_summary
 
 
 class Sessions:
@@ -88,8 +89,7 @@ class Sessions:
     def _notice(self, id: str) -> protocol.Message:
         state = self._runtime.state
         notice = state.notices[id]
-        paragraphs = [feature.notice_text(notice) for feature in self._service.features]
-        text = notice_text(state, notice, paragraphs, self._runtime.policy.time_zone)
+        text = notice_text(self._runtime.log, state, notice, self._runtime.policy.time_zone)
         return protocol.Message(self._adapter(notice.session).notice_id(notice), text, notice_summary(notice))
 
     async def _remarks(self, upcoming: UpcomingStep) -> list[protocol.Message]:

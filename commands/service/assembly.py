@@ -21,6 +21,7 @@ from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
 from commands.feature import Action, Tool
 from commands.gate.judge.feature import feature as judge
 from commands.gate.shell import rules_digest
+from commands.grants.feature import feature as grants
 from commands.grants.wake_command import wake_command
 from commands.home import Home
 from commands.hosts.adapter import HostAdapter
@@ -30,15 +31,13 @@ from commands.runtime import Runtime
 from commands.service.erasing import feature as erasing
 from commands.service.hosts import ADAPTERS, TOOLS_BY_HOST
 from commands.service.panel import feature as panel
-from commands.triggers.alarms.feature import feature as alarms
-from commands.triggers.feature import feature as watches
-from commands.triggers.rooms.feature import feature as rooms
+from commands.triggers.feature import FEATURES as TRIGGERS
 from eventstore.errors import LogError
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.writer import Writer, open_writer
 from projections.language import _
 
-FEATURES = (alarms, judge, rooms, watches, memory, reach, companion, erasing, panel, adopting)
+FEATURES = (*TRIGGERS, grants, judge, memory, reach, companion, erasing, panel, adopting)
 RESTART_SECONDS = 30
 
 logger = logging.getLogger(__name__)

@@ -16,10 +16,14 @@ from typing import NamedTuple
 
 from commands.decide.base import Rejected
 from commands.decide.watches import WatchEvent, record_watch_event
+from commands.feature import Feature
 from commands.runtime import Runtime
+from commands.triggers.requests import storable
+from commands.triggers.source import Source, Validated, Validator, WatchRequest
 from eventstore.events.triggers import FileWatch, Listing
 from eventstore.events.watches import FilesChanged
 from projections.folds.triggers import Trigger
+from projections.folds.watches import FileProgress
 from projections.language import _
 from projections.queries.watches import TOP_UP_INTERVAL, is_watching, watches_of
 from projections.views.phrases import excerpt
@@ -130,24 +134,17 @@ class FileSource:
     def problems(self) -> list[str]:
         return [look.problem for look in self._looks.values() if look.problem]
 
-    async def scan(self, path: Path, pattern: str | None) -> tuple[Files, Listing]:
-        runtime = self._runtime
-        try:
-            return await asyncio.to_thread(
-                scan, path, pattern, runtime.settings.watch.max_files, runtime.home.path.resolve()
-            )
-        except OSError as error:
-            raise Rejected(_("path: it cannot be read ({why}).").format(why=error.strerror)) from None
-
     async def _scan(self, trigger: Trigger) -> tuple[Files, Listing]:
         text = self._runtime.log.text(trigger.armed.words)
         if (path := text.get("path")) is None:
             raise Rejected(_("Its path was erased. Cancel it."))
-        return await self.scan(Path(path), text.get("pattern"))
+        return await _scan_in_thread(self._runtime, Path(path), text.get("pattern"))
 
     async def _compare(self, trigger: Trigger, look: _Look, files: Files, listing: Listing) -> None:
         spec = trigger.armed.spec
-        known = trigger.watch.listing or (spec.start if isinstance(spec, FileWatch) else listing)
+        known = trigger.progress_as(FileProgress).listing or (
+            spec.start if isinstance(spec, FileWatch) else listing
+        )
         settled, look.last = listing == look.last, listing
         if listing.digest == known.digest:
             look.announced, look.unsettled = files, 0
@@ -160,6 +157,43 @@ class FileSource:
                 record_watch_event, WatchEvent(FilesChanged(trigger.id, listing), content)
             )
             look.announced, look.unsettled = files, 0
+
+
+async def _validate(runtime: Runtime, request: WatchRequest) -> Validated:
+    watch = request.watch
+    path = _watchable_path(watch.path or "", request.cwd, runtime.home.path.resolve())
+    text = {"path": storable("path", str(path))}
+    if watch.pattern:
+        text["pattern"] = storable("pattern", matchable(watch.pattern))
+    _files, listing = await _scan_in_thread(runtime, path, watch.pattern)
+    return Validated(FileWatch(listing, request.trusted_note), text)
+
+
+def _watchable_path(written: str, cwd: str, home: Path) -> Path:
+    try:
+        path = Path(cwd) / Path(written).expanduser()
+        absolute, path = path.is_absolute(), path.resolve()
+        placed = path.parent.is_dir()
+    except (OSError, RuntimeError) as error:
+        raise Rejected(_("path: it cannot be read ({why}).").format(why=error)) from None
+    if not absolute:
+        raise Rejected(_("path: give it in full."))
+    if "*" in path.name:
+        raise Rejected(_("path: name a file or a folder, and put the wildcard in pattern."))
+    if not placed:
+        raise Rejected(_("path: there is no folder {folder}.").format(folder=path.parent))
+    if path.is_relative_to(home):
+        raise Rejected(_("path: wakeledger's own home cannot be watched."))
+    return path
+
+
+async def _scan_in_thread(runtime: Runtime, path: Path, pattern: str | None) -> tuple[Files, Listing]:
+    try:
+        return await asyncio.to_thread(
+            scan, path, pattern, runtime.settings.watch.max_files, runtime.home.path.resolve()
+        )
+    except OSError as error:
+        raise Rejected(_("path: it cannot be read ({why}).").format(why=error.strerror)) from None
 
 
 def _walk(path: Path, home: Path) -> Iterator[tuple[str, str]]:
@@ -187,3 +221,11 @@ def _matches(name: str, pattern: str) -> bool:
     if "/" not in pattern:
         return fnmatch(name.rpartition("/")[2], pattern)
     return fnmatch(name, pattern) or fnmatch(name, pattern.replace("**/", ""))
+
+
+def _feature(runtime: Runtime) -> Feature:
+    files = FileSource(runtime)
+    return Feature(background=files.run, problems=files.problems)
+
+
+SOURCE = Source(feature=_feature, validator=Validator("path", _validate, options=("pattern",)))

@@ -2,12 +2,22 @@
 
 import hmac
 import json
+import secrets
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
+from typing import Any
 
-from commands.decide.watches import WatchEvent, record_watch_event
+from litestar import Request, Response, post
+from litestar.params import FromPath
+
+from commands.decide.base import Rejected, Said
+from commands.decide.triggers import trigger_named
+from commands.decide.watches import Delivery, record_delivery
+from commands.feature import Action, Done, Feature
+from commands.grants.requests import TriggerChoice
 from commands.runtime import Runtime
+from commands.triggers.source import Source, Validated, Validator, WatchRequest
 from eventstore.events.triggers import Webhook
 from eventstore.events.watches import WebhookReceived
 from projections.folds.triggers import Trigger
@@ -54,7 +64,7 @@ async def receive(
         "repeated": (200, _("This delivery was accepted before.")),
         "too_many": (429, _("Too many deliveries have come, or are waiting. Try again in a minute.")),
         "gone": (410, _("This webhook's grant has ended.")),
-    }[await runtime.submit(record_watch_event, WatchEvent(received, body.decode(errors="replace")))]
+    }[await runtime.submit(record_delivery, Delivery(received, body.decode(errors="replace")))]
 
 
 def _secret(runtime: Runtime, trigger: Trigger) -> str:
@@ -62,3 +72,29 @@ def _secret(runtime: Runtime, trigger: Trigger) -> str:
     nonce = spec.nonce if isinstance(spec, Webhook) else ""
     key = runtime.home.secret("fingerprint").encode()
     return "whk_" + hmac.new(key, f"webhook {nonce}".encode(), sha256).hexdigest()[:32]
+
+
+async def _validate(runtime: Runtime, request: WatchRequest) -> Validated:
+    return Validated(Webhook(secrets.token_hex(16), request.trusted_note), {})
+
+
+def _feature(runtime: Runtime) -> Feature:
+    @post("/hooks/{secret:str}", include_in_schema=False)
+    async def hook(secret: FromPath[str], request: Request[Any, Any, Any]) -> Response[dict[str, str]]:
+        status, message = await receive(runtime, secret, request.headers, request.stream())
+        return Response(
+            {"error" if status >= 400 else "result": message},
+            status_code=status,
+            headers={"Retry-After": "60"} if status == 429 else None,
+        )
+
+    async def address(said: Said, request: TriggerChoice) -> Done:
+        trigger = trigger_named(runtime.state, request.trigger, request.session)
+        if not isinstance(trigger.armed.spec, Webhook):
+            raise Rejected(_("id: {id} is not a webhook.").format(id=trigger.id))
+        return Done(address_line(runtime, trigger))
+
+    return Feature(actions=[Action("webhook_address", TriggerChoice, address)], routes=[hook])
+
+
+SOURCE = Source(feature=_feature, validator=Validator("webhook", _validate), advice=address_line)

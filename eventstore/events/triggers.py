@@ -65,8 +65,9 @@ class Webhook(Struct, frozen=True, tag_field="kind", tag="webhook"):
 
 
 Schedule = At | Every | Cron | Rrule
-WatchSpec = RoomWatch | FileWatch | Webhook
-Spec = Schedule | Retry | WatchSpec
+BasicWatch = FileWatch | Webhook  # The watches that `watch_set` makes.
+# mypy fails until each of these has a kind in `projections.queries.kinds`.
+Spec = Schedule | Retry | RoomWatch | BasicWatch
 
 
 class TriggerArmed(Event, frozen=True):

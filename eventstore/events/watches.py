@@ -94,3 +94,7 @@ class WebhookReceived(Event, frozen=True):
     trigger: str
     delivery: str | None  # A digest of the sender's id for it.
     size: int
+
+
+# What a basic watch saw. Each of these has a `content` slot, which notices quote and `watch_read` shows.
+BasicWatchEvent = FilesChanged | WebhookReceived

@@ -49,7 +49,7 @@ class Notice(Struct):
     session: str
     position: int
     time: int
-    kind: Literal["wake", "rider", "follow_up"]
+    kind: Literal["wake", "attached", "follow_up"]
     parts: tuple[Part, ...]
     grants: tuple[str, ...]
     taint: Taint
@@ -84,7 +84,7 @@ def _issued(state: State, record: Record, event: WakeAdmitted | NoticeAttached) 
         record.session or "",
         record.position,
         record.time,
-        "wake" if grants else "rider",
+        "wake" if grants else "attached",
         _take(state, event.activity),
         grants,
         event.taint,
@@ -156,7 +156,7 @@ def _turn_over(state: State, record: Record, event: TurnEnded | SessionGone) -> 
 def _acknowledged(state: State, record: Record, event: NoticeAcknowledged) -> None:
     notice = state.notices[event.notice]
     notice.acknowledged = True
-    if notice.stage == "finished" and (event.by == "human" or notice.kind == "rider"):
+    if notice.stage == "finished" and (event.by == "human" or notice.kind == "attached"):
         del state.notices[event.notice]
 
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from eventstore.events.triggers import TriggerArmed, TriggerCancelled, TriggerFired
 from eventstore.events.wakes import FINAL_REASONS, Activity, Reason, WakeRefused
 from eventstore.records import Record
 from projections.folds.registry import on
-from projections.folds.watches import Watch
+from projections.folds.watches import Progress
 
 if TYPE_CHECKING:
     from projections.folds.state import State
+
+P = TypeVar("P", bound=Progress)
 
 
 class Trigger(Struct):
@@ -29,8 +31,9 @@ class Trigger(Struct):
     waiting: Activity | None = None
     refused: tuple[Reason, ...] = ()  # Why the waiting activity was last refused.
     fired_at: int = 0
-    unread: int = 0  # Notices of it since a room was last read.
-    watch: Watch = field(default_factory=Watch)
+    paused: bool = False  # A human paused this one trigger.
+    erased: int = 0  # The position of erased text without which the trigger cannot watch.
+    progress: Progress | None = None  # What its kind remembers between fires. Read it with `progress_as`.
 
     @property
     def grant(self) -> str:
@@ -39,6 +42,10 @@ class Trigger(Struct):
     @property
     def active(self) -> bool:
         return not (self.spent or self.suspended)
+
+    def progress_as(self, kind: type[P]) -> P:
+        """The trigger's progress, or the kind's starting value if none has been recorded."""
+        return self.progress if isinstance(self.progress, kind) else kind()
 
     def wait(self, activity: Activity) -> None:
         if self.waiting:
@@ -55,7 +62,8 @@ def _armed(state: State, record: Record, event: TriggerArmed) -> None:
     # A new schedule replaces what the old one fired; a new grant, note or mode does not.
     if before and before.armed.spec == event.spec:
         trigger.fires, trigger.spent, trigger.waiting = before.fires, before.spent, before.waiting
-        trigger.fired_at, trigger.watch = before.fired_at, before.watch
+        trigger.fired_at, trigger.progress = before.fired_at, before.progress
+        trigger.paused, trigger.erased = before.paused, before.erased
     if event.mode == "status-only":
         trigger.waiting = None
     state.triggers[event.trigger] = trigger
@@ -68,8 +76,6 @@ def _fired(state: State, record: Record, event: TriggerFired) -> None:
     trigger.spent = event.last
     trigger.fires += event.count
     trigger.fired_at = record.time
-    if trigger.armed.mode == "wake" and not trigger.waiting:
-        trigger.unread += 1
     if trigger.armed.mode != "status-only":
         trigger.wait(Activity(event.trigger, record.position, record.position, event.count, event.due))
 

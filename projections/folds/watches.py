@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from eventstore.events.base import MINUTE
 from eventstore.events.texts import TextErased
-from eventstore.events.triggers import Listing
+from eventstore.events.triggers import Listing, TriggerArmed
 from eventstore.events.watches import (
     Cursor,
     FilesChanged,
@@ -27,39 +27,55 @@ if TYPE_CHECKING:
 MAX_DELIVERY_IDS = 1000
 
 
-class Watch(Struct, omit_defaults=True):
-    paused: bool = False
-    erased: int = 0  # The position of words that named its room and are gone.
+class RoomProgress(Struct, frozen=True, omit_defaults=True, tag="room"):
     cursor: Cursor | None = None  # None until a first read has shown where the room ends.
+    unread_notices: int = 0  # Notices since the room was last read. Each one doubles the wait for the next.
+
+
+class FileProgress(Struct, frozen=True, omit_defaults=True, tag="files"):
     listing: Listing | None = None  # None until the files first change.
-    deliveries: tuple[str, ...] = ()
-    received_at: tuple[int, ...] = ()  # In the minute up to the last delivery.
+
+
+class WebhookProgress(Struct, frozen=True, omit_defaults=True, tag="webhook"):
+    deliveries: tuple[str, ...] = ()  # Digests of the latest delivery ids, to recognize repeats.
+    received_at: tuple[int, ...] = ()  # The times of the deliveries in the minute up to the last one.
+
+
+Progress = RoomProgress | FileProgress | WebhookProgress
 
 
 @on(RoomAdvanced)
 def _advanced(state: State, record: Record, event: RoomAdvanced) -> None:
-    watch = state.triggers[event.trigger].watch
-    # A page may have been read between taking this cursor and committing it.
-    watch.cursor = (
-        event.cursor.read_through(watch.cursor.restarts, watch.cursor.handled)
-        if watch.cursor
-        else event.cursor
+    trigger = state.triggers[event.trigger]
+    room, cursor = trigger.progress_as(RoomProgress), event.cursor
+    if room.cursor:  # A page may have been read between taking the new cursor and committing it.
+        cursor = cursor.read_through(room.cursor.restarts, room.cursor.handled)
+    # A fire that joins others which already wait shares their notice.
+    starts_notice = trigger.waiting is not None and trigger.waiting.first == record.cause
+    trigger.progress = RoomProgress(
+        cursor, room.unread_notices + (starts_notice and trigger.armed.mode == "wake")
     )
+
+
+@on(TriggerArmed)
+def _rearmed(state: State, record: Record, event: TriggerArmed) -> None:
+    """A new grant or mode ends a room's backoff."""
+    if (trigger := state.triggers.get(event.trigger)) and isinstance(trigger.progress, RoomProgress):
+        trigger.progress = RoomProgress(trigger.progress.cursor)
 
 
 @on(RoomRead)
 def _read(state: State, record: Record, event: RoomRead) -> None:
     trigger = state.triggers[event.trigger]
-    trigger.unread = 0
-    if cursor := trigger.watch.cursor:
-        trigger.watch.cursor = cursor.read_through(event.restarts, event.through)
+    if cursor := trigger.progress_as(RoomProgress).cursor:
+        trigger.progress = RoomProgress(cursor.read_through(event.restarts, event.through))
         if event.restarts == cursor.restarts and event.through >= cursor.head:
             trigger.waiting, trigger.refused = None, ()
 
 
 @on(RoomPaused, RoomResumed)
 def _paused(state: State, record: Record, event: RoomPaused | RoomResumed) -> None:
-    state.triggers[event.trigger].watch.paused = isinstance(event, RoomPaused)
+    state.triggers[event.trigger].paused = isinstance(event, RoomPaused)
 
 
 @on(TextErased)
@@ -67,17 +83,18 @@ def _erased(state: State, record: Record, event: TextErased) -> None:
     names = {position for position, slot in event.slots if slot == "room"}
     for trigger in state.triggers.values():
         if trigger.armed.words in names:
-            trigger.watch.erased = trigger.armed.words
+            trigger.erased = trigger.armed.words
 
 
 @on(FilesChanged)
 def _files_changed(state: State, record: Record, event: FilesChanged) -> None:
-    state.triggers[event.trigger].watch.listing = event.listing
+    state.triggers[event.trigger].progress = FileProgress(event.listing)
 
 
 @on(WebhookReceived)
 def _received(state: State, record: Record, event: WebhookReceived) -> None:
-    watch = state.triggers[event.trigger].watch
-    watch.received_at = (*(time for time in watch.received_at if time > record.time - MINUTE), record.time)
-    if event.delivery:
-        watch.deliveries = (*watch.deliveries, event.delivery)[-MAX_DELIVERY_IDS:]
+    trigger = state.triggers[event.trigger]
+    before = trigger.progress_as(WebhookProgress)
+    deliveries = (*before.deliveries, event.delivery) if event.delivery else before.deliveries
+    recent = (time for time in before.received_at if time > record.time - MINUTE)
+    trigger.progress = WebhookProgress(deliveries[-MAX_DELIVERY_IDS:], (*recent, record.time))

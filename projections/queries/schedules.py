@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 from dateutil.rrule import rrulestr
 
-from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule
+from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Spec
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WALL_FORMAT = "%Y%m%dT%H%M%S"
@@ -37,6 +37,16 @@ def to_instant(moment: datetime) -> int:
 
 def to_datetime(instant: int, zone: str = "UTC") -> datetime:
     return (EPOCH + instant * _MICROSECOND).astimezone(ZoneInfo(zone))
+
+
+def schedule_of(spec: Spec) -> Schedule | None:
+    """An alarm's schedule. None for any other trigger."""
+    return spec if isinstance(spec, Schedule) else None
+
+
+def one_time(spec: Spec) -> int | None:
+    """When a one-time alarm is due. None for any other trigger."""
+    return spec.time if isinstance(spec, At) else None
 
 
 def due_times_after(schedule: Schedule, after: int) -> Iterator[int]:

@@ -46,10 +46,6 @@ class CalledTool(NamedTuple):
         )
 
 
-def matches(tool: str, patterns: Iterable[str]) -> bool:
-    return tool in patterns or CalledTool(tool).among(patterns)
-
-
 def expand(names: Iterable[str], policy: Policy) -> list[str]:
     """Replace each name of a set by the set's patterns."""
     sets = TOOL_SETS | policy.tool_sets

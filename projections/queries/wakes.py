@@ -32,7 +32,7 @@ def is_paused(state: State, session: Session) -> bool:
 def in_flight(state: State, session: str) -> Notice | None:
     """The one waking notice whose turn has not ended yet."""
     for notice in state.notices.values():
-        if notice.session == session and notice.kind != "rider" and notice.stage != "finished":
+        if notice.session == session and notice.kind != "attached" and notice.stage != "finished":
             return notice
     return None
 
@@ -81,7 +81,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
 
 
 def wants_to_wake(trigger: Trigger) -> bool:
-    stopped = trigger.suspended or trigger.watch.paused
+    stopped = trigger.suspended or trigger.paused
     return trigger.waiting is not None and trigger.armed.mode == "wake" and not stopped
 
 

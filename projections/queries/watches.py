@@ -1,21 +1,30 @@
 """Which watches are worth a look, and how soon each may fire again."""
 
 from hashlib import sha256
+from types import UnionType
+from typing import NamedTuple
 
 from eventstore.events.base import MINUTE, SECOND
-from eventstore.events.triggers import RoomWatch
+from eventstore.events.triggers import BasicWatch, RoomWatch, Spec
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
+from projections.folds.watches import RoomProgress
 
 # A fire that wakes nobody now only keeps a count fresh, and need not fill the log to do so.
 TOP_UP_INTERVAL = MINUTE
+
+
+class Limit(NamedTuple):
+    used: int
+    most: int
+    setting: str  # The key in config.toml that raises it.
 
 
 def room_spec(room: str) -> RoomWatch:
     return RoomWatch(sha256(room.encode()).hexdigest())
 
 
-def watches_of(state: State, session: str | None, kind: type | tuple[type, ...]) -> list[Trigger]:
+def watches_of(state: State, session: str | None, kind: type | UnionType) -> list[Trigger]:
     """One session's triggers of a kind, or every session's."""
     return [
         trigger
@@ -28,9 +37,26 @@ def subscription(state: State, session: str, spec: RoomWatch) -> Trigger | None:
     return next((each for each in watches_of(state, session, RoomWatch) if each.armed.spec == spec), None)
 
 
+def basic_watch_limits(state: State, session: str, spec: Spec) -> list[Limit]:
+    most = state.policy(state.sessions[session].node).watch.max_per_session
+    return [Limit(len(watches_of(state, session, BasicWatch)), most, "watch.max_per_session")]
+
+
+def room_limits(state: State, session: str, spec: Spec) -> list[Limit]:
+    node = state.sessions[session].node
+    policy = state.policy(node).technocore
+    on_node = [t for t in watches_of(state, None, RoomWatch) if state.sessions[t.session].node == node]
+    in_session = sum(trigger.session == session for trigger in on_node)
+    other_rooms = {trigger.armed.spec for trigger in on_node} - {spec}
+    return [
+        Limit(in_session, policy.max_rooms_per_session, "technocore.max_rooms_per_session"),
+        Limit(len(other_rooms), policy.max_rooms, "technocore.max_rooms"),
+    ]
+
+
 def is_watching(state: State, trigger: Trigger, now: int) -> bool:
     """A waking trigger outlives its grant by one fire, whose refusal tells the human what was missed."""
-    if trigger.watch.paused or trigger.watch.erased == trigger.armed.words or not trigger.active:
+    if trigger.paused or trigger.erased == trigger.armed.words or not trigger.active:
         return False
     granted = state.grants[trigger.grant].live(now) and not state.sessions[trigger.session].gone
     return granted or trigger.armed.mode == "wake"
@@ -46,4 +72,5 @@ def room_interval(state: State, trigger: Trigger) -> int:
     if trigger.waiting:
         return least
     longest = max(least, round(policy.max_unread_backoff_seconds * SECOND))
-    return min(least << min(max(trigger.unread - 1, 0), 32), longest)
+    unread = trigger.progress_as(RoomProgress).unread_notices
+    return min(least << min(max(unread - 1, 0), 32), longest)

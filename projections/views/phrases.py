@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
 from eventstore.events.grants import Terms
-from eventstore.events.triggers import At, Cron, Every, FileWatch, Retry, RoomWatch, Rrule, Webhook
 from eventstore.events.wakes import WakeRefused, Withdrawal
 from projections.folds.state import State
 from projections.language import _, ngettext
@@ -111,29 +110,6 @@ def grant_sentence(id: str, terms: Terms, zone: str) -> str:
 
 def wakes_left_clause(left: int | None) -> str:
     return "" if left is None else _(", {wakes} left").format(wakes=wakes(left))
-
-
-def spec_phrase(spec: object, text: Text, zone: str) -> str:
-    """When a trigger fires. `text` holds its slots."""
-    match spec:
-        case At(time):
-            return _("at {time}").format(time=when(time, zone))
-        case Every(period):
-            return _("every {span}").format(span=span(period))
-        case Cron(expression, own_zone):
-            return f"cron {expression} ({own_zone})"
-        case Rrule(rule, own_zone):
-            return f"{rule} ({own_zone})"
-        case Retry(approval):
-            return _("once, to retry approved call {id}").format(id=approval)
-        case RoomWatch():
-            return _("on messages in room {room}").format(room=excerpt(text.get("room", "…")))
-        case FileWatch():
-            where = [excerpt(text.get("path", "…"), 300), *filter(None, [excerpt(text.get("pattern", ""))])]
-            return _("on changes to {path}").format(path=" ".join(where))
-        case Webhook():
-            return _("on each call of its webhook")
-    raise NotImplementedError(type(spec))
 
 
 def reason_phrase(reason: Withdrawal) -> str:

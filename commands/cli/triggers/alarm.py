@@ -10,8 +10,6 @@ from commands.cli.output import echo_json
 from commands.clock import wall_clock
 from projections.language import _
 
-_TIMED = ("at", "every", "cron", "rrule")
-
 
 @click.group()
 def alarm() -> None:
@@ -36,21 +34,23 @@ def preview(cron: str | None, rrule: str | None, tz: str | None, after: str | No
     zone = zone_named(tz or read_settings(Home.find().config).time_zone, "--tz").key
     start = instant_written(after, zone, "--after") if after else wall_clock()
     schedule = rule_schedule(rrule, zone, start) if rrule else cron_schedule(cron or "", zone, start)
-    for slot in islice(due_times_after(schedule, start), count):
-        click.echo(to_datetime(slot).isoformat().replace("+00:00", "Z"))
+    for due in islice(due_times_after(schedule, start), count):
+        click.echo(to_datetime(due).isoformat().replace("+00:00", "Z"))
 
 
 @alarm.command("list")
 @log_options
 def list_alarms(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """List the alarms that are set."""
+    from projections.queries.schedules import schedule_of
     from projections.views.phrases import printable
     from projections.views.service.status import status
     from projections.views.service.status_text import trigger_line
 
     log = opened_log(db)
-    for trigger in status(log, *state_asked(log, db, at), session_asked(log, session)).triggers:
-        if trigger.kind not in _TIMED:
+    state, now = state_asked(log, db, at)
+    for trigger in status(log, state, now, session_asked(log, session)).triggers:
+        if schedule_of(state.triggers[trigger.id].armed.spec) is None:
             continue
         if as_json:
             echo_json(trigger)

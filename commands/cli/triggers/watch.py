@@ -132,7 +132,7 @@ def read(**fields: Any) -> None:
 @log_options
 def status(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
     """List the watches, as far as the log has them."""
-    from eventstore.events.triggers import FileWatch, RoomWatch, Webhook
+    from eventstore.events.triggers import BasicWatch, RoomWatch
     from projections.moments import moment_at
     from projections.queries.watches import watches_of
     from projections.views.phrases import printable
@@ -143,9 +143,7 @@ def status(db: Path | None, as_json: bool, session: str | None, at: str | None) 
     log = opened_log(db)
     state, now = moment_at(log, moment(log, at))
     rooms = [room_status(log, state, each, now) for each in watches_of(state, session, RoomWatch)]
-    others = [
-        trigger_status(log, state, each, now) for each in watches_of(state, session, (FileWatch, Webhook))
-    ]
+    others = [trigger_status(log, state, each, now) for each in watches_of(state, session, BasicWatch)]
     if as_json:
         echo_json({"rooms": rooms, "others": others})
         return

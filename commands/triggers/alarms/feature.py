@@ -1,27 +1,13 @@
-"""Alarms, grants and approvals."""
+"""Plugs alarms into the service. They need no background work, since `upkeep.tick` fires them."""
 
-from commands.feature import Feature, Remark, UpcomingStep
-from commands.grants.actions import HumanActions
+from commands.feature import Feature
 from commands.runtime import Runtime
-from commands.triggers.alarms.tools import AlarmTools
-from projections.views.grants.expiry import running_out, running_out_text
-from projections.views.triggers.notices import alarms_paragraph
+from commands.triggers.alarms.tools import AlarmTools, advice
+from commands.triggers.source import Source
 
 
-def feature(runtime: Runtime) -> Feature:
-    def remarks(upcoming: UpcomingStep) -> list[Remark]:
-        state = runtime.state
-        grants = running_out(state, runtime.now(), upcoming.session.id) if upcoming.step == 1 else []
-        if not grants:
-            return []
-        # Said once to a woken turn, which may be able to reach the user, and once when the user is there.
-        topic = "grants running out" if upcoming.human else "grants running out, while away"
-        text = "\n".join(running_out_text(state, grant) for grant in grants)
-        return [Remark(text, topic, ",".join(grant.id for grant in grants))]
+def _feature(runtime: Runtime) -> Feature:
+    return Feature(tools=AlarmTools(runtime).tools())
 
-    return Feature(
-        tools=AlarmTools(runtime).tools(),
-        actions=HumanActions(runtime).actions(),
-        remarks=remarks,
-        notice_text=lambda notice: alarms_paragraph(runtime.log, notice, runtime.policy.time_zone),
-    )
+
+SOURCE = Source(feature=_feature, advice=advice)

@@ -1,4 +1,4 @@
-"""The model's tools for alarms and grants. It reads the docstrings and descriptions."""
+"""The model's tools for alarms. The model reads the docstrings and descriptions of the argument structs."""
 
 from itertools import islice, pairwise
 from typing import Annotated, Any
@@ -6,25 +6,22 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from commands.config.companion import CompanionSettings
 from commands.decide.base import Rejected
-from commands.decide.grants import Propose, propose
 from commands.decide.schedules import at_schedule, budget_for, cron_schedule, rule_schedule, zone_named
 from commands.decide.triggers import Arm, Cancel, arm, cancel, trigger_named
 from commands.feature import Invocation, Result, Tool
-from commands.grants.terms import Days, Note, Tools, Wakes, Wanted, Zone, standing_terms
+from commands.grants.terms import Days, Note, Tools, Wakes, Zone
 from commands.runtime import Runtime
-from commands.triggers.webhooks import address_line
+from commands.triggers.granted import armed_result
 from eventstore.events.base import DAY, HOUR, SECOND
-from eventstore.events.companion import COMPANION
 from eventstore.events.grants import Terms
-from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Webhook
+from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule
+from projections.folds.triggers import Trigger
 from projections.language import _
-from projections.queries.schedules import due_times_after, next_due_time
-from projections.queries.wakes import is_paused
-from projections.views.phrases import grant_sentence, when
-from projections.views.service.status import status, trigger_status
-from projections.views.service.status_text import status_text, trigger_line
+from projections.queries.schedules import due_times_after, next_due_time, schedule_of
+from projections.views.phrases import when
+from projections.views.service.status import trigger_status
+from projections.views.service.status_text import trigger_line
 
 TEN_YEARS = 3660 * 86_400
 Written = Annotated[str, Meta(max_length=500)]
@@ -75,17 +72,6 @@ class AlarmList(Struct, forbid_unknown_fields=True):
     """List this session's alarms, with when each is next due."""
 
 
-class GrantRequest(Wanted, kw_only=True):
-    """Ask the user for a standing right to set your own alarms, within these terms. They see the exact
-    terms and confirm or decline. For one alarm, alarm_set asks by itself."""
-
-    reason: Annotated[Note, Meta(description="What you want it for, in the user's language.")]
-
-
-class WakeStatus(Struct, forbid_unknown_fields=True):
-    """Show this session's grants, triggers, taint, and the calls that wait for the user's approval."""
-
-
 class AlarmTools:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -95,8 +81,6 @@ class AlarmTools:
             Tool("alarm_set", AlarmSet, self._set),
             Tool("alarm_edit", AlarmEdit, self._edit),
             Tool("alarm_list", AlarmList, self._list),
-            Tool("grant_request", GrantRequest, self._request_grant),
-            Tool("wake_status", WakeStatus, self._status),
         ]
 
     async def _set(self, call: Invocation, alarm: AlarmSet) -> Result:
@@ -139,19 +123,6 @@ class AlarmTools:
         return Result(
             "\n".join([*(lines or [_("No alarms.")]), _("It is {now}.").format(now=when(now, zone))])
         )
-
-    async def _request_grant(self, call: Invocation, request: GrantRequest) -> Result:
-        runtime = self._runtime
-        if call.session.preset == COMPANION:
-            request = _for_the_companion(request, runtime.settings.companion)
-        terms = standing_terms(request, runtime.settings, runtime.now())
-        proposal = Propose(call.session.id, terms, {"reason": request.reason})
-        return Result("", proposal=await runtime.submit(propose, proposal, call.key))
-
-    async def _status(self, call: Invocation, request: WakeStatus) -> Result:
-        runtime = self._runtime
-        shown = status(runtime.log, runtime.state, runtime.now(), call.session.root)
-        return Result(status_text(shown, runtime.settings.time_zone))
 
     def _schedule(self, alarm: Alarm) -> Schedule | None:
         settings, now = self._runtime.settings, self._runtime.now()
@@ -208,40 +179,20 @@ class AlarmTools:
         )
         text = {slot: words for slot, words in (("note", note), ("title", title)) if words}
         grace = alarm.grace_seconds * SECOND if alarm.grace_seconds else None
-        return Arm(call.session.id, schedule, text, terms, alarm.tools is not None, due, grace)
+        kinds = self._runtime.tool_profiles(call.session).kinds()
+        return Arm(
+            call.session.id, schedule, text, terms, alarm.tools is not None, due, grace, tool_kinds=kinds
+        )
 
     async def _arm(self, call: Invocation, plan: Arm) -> Result:
-        armed = await self._runtime.submit(arm, plan, call.key)
-        if armed.proposed:
-            return Result("", proposal=armed.grant)
-        return Result(granted_text(self._runtime, armed.grant, armed.trigger))
+        return armed_result(self._runtime, await self._runtime.submit(arm, plan, call.key), advice)
 
 
-def _for_the_companion(request: GrantRequest, defaults: CompanionSettings) -> GrantRequest:
-    """It asks once, and can do nothing on a wake without its helpers."""
-    turns = request.follow_on_turns
-    return replace(
-        request,
-        days=request.days or defaults.grant_days,
-        tools=("companion",) if request.tools == ("read",) else request.tools,
-        follow_on_turns=defaults.follow_on_turns if turns is None else turns,
-    )
-
-
-def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None) -> str:
-    """What the model hears once a grant stands, and its trigger is armed."""
-    state, zone = runtime.state, runtime.settings.time_zone
-    grant = state.grants[grant_id]
-    lines = [grant_sentence(grant.id, grant.terms, zone)]
-    if trigger := state.triggers.get(trigger_id or ""):
-        shown = trigger_status(runtime.log, state, trigger, runtime.now())
-        lines.insert(0, _("Set: {trigger}").format(trigger=trigger_line(shown, zone)))
-        if isinstance(trigger.armed.spec, Webhook):
-            lines.append(address_line(runtime, trigger))
-        if isinstance(trigger.armed.spec, Schedule) and (per_day := grant.terms.wakes_per_day):
-            times = islice(due_times_after(trigger.armed.spec, runtime.now()), per_day, None)
-            if next(times, grant.terms.expires) < min(runtime.now() + DAY, grant.terms.expires):
-                lines.append(_("Tell the user: it is due more often than this grant allows in a day."))
-    if is_paused(state, state.sessions[grant.session]):
-        lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))
-    return "\n".join(lines)
+def advice(runtime: Runtime, trigger: Trigger) -> str | None:
+    """Warn of an alarm that is due more often than its grant allows."""
+    schedule, terms = schedule_of(trigger.armed.spec), runtime.state.grants[trigger.grant].terms
+    if schedule and terms.wakes_per_day:
+        over_budget = islice(due_times_after(schedule, runtime.now()), terms.wakes_per_day, None)
+        if next(over_budget, terms.expires) < min(runtime.now() + DAY, terms.expires):
+            return _("Tell the user: it is due more often than this grant allows in a day.")
+    return None

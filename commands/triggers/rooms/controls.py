@@ -14,11 +14,11 @@ from commands.decide.watches import AddWatch, arm_watch
 from commands.feature import Action, Done, Invocation, Result, Tool
 from commands.grants.requests import Id, Request
 from commands.runtime import Runtime
-from commands.triggers.alarms.tools import granted_text
+from commands.triggers.granted import armed_result
+from commands.triggers.requests import WatchTerms, storable
 from commands.triggers.rooms.client import room_name
 from commands.triggers.rooms.protocol import is_signed
 from commands.triggers.rooms.source import RoomSource
-from commands.triggers.watches import WatchTerms, storable
 from eventstore.events.grants import Terms
 from eventstore.events.triggers import Mode, RoomWatch
 from eventstore.events.watches import Cursor, Gap, RoomRead
@@ -215,9 +215,7 @@ class RoomControls:
 
     async def _subscribe(self, call: Invocation, request: WatchSubscribe) -> Result:
         armed = await request_room(self._runtime, call.session.id, request.room, request.delivery, call.key)
-        if armed.proposed:
-            return Result("", proposal=armed.grant)
-        return Result(granted_text(self._runtime, armed.grant, armed.trigger))
+        return armed_result(self._runtime, armed)
 
     async def _unread(
         self, trigger: Trigger, request: RoomPage | WatchRead, seconds: float

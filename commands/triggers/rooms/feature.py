@@ -1,16 +1,16 @@
-"""Technocore rooms."""
+"""Plugs Technocore rooms into the service."""
 
 from commands.feature import Feature
 from commands.runtime import Runtime
+from commands.triggers.requests import WatchTerms
 from commands.triggers.rooms.configured import Configured
 from commands.triggers.rooms.controls import RoomControls, room_terms
 from commands.triggers.rooms.slash_command import room_command
 from commands.triggers.rooms.source import RoomSource
-from commands.triggers.watches import WatchTerms
-from projections.views.triggers.rooms import rooms_paragraph
+from commands.triggers.source import Source
 
 
-def feature(runtime: Runtime) -> Feature:
+def _feature(runtime: Runtime) -> Feature:
     configured = Configured(runtime, lambda: room_terms(WatchTerms(), runtime.settings, runtime.now()))
     source = RoomSource(runtime, configured)
     controls = RoomControls(runtime, source)
@@ -21,6 +21,8 @@ def feature(runtime: Runtime) -> Feature:
         actions=actions,
         background=source.run,
         attached=configured.apply,
-        notice_text=lambda notice: rooms_paragraph(runtime.log, runtime.state, notice),
         problems=lambda: [*source.problems(), *configured.problems()],
     )
+
+
+SOURCE = Source(feature=_feature)

@@ -20,6 +20,7 @@ from eventstore.events.base import SECOND
 from eventstore.events.triggers import RoomWatch
 from eventstore.events.watches import Cursor, RoomAdvanced, RoomRead
 from projections.folds.triggers import Trigger
+from projections.folds.watches import RoomProgress
 from projections.language import _
 from projections.queries.wakes import host_present
 from projections.queries.watches import is_watching, room_interval, watches_of
@@ -47,7 +48,7 @@ class RoomSource:
     def cursor(self, trigger: Trigger) -> Cursor | None:
         """As far as the room has been seen, which may be past what has been announced."""
         follower = self._follower(trigger.id)
-        return follower.progress.cursor if follower and follower.progress else trigger.watch.cursor
+        return follower.progress.cursor if follower and follower.progress else _recorded_cursor(trigger)
 
     def error(self, trigger: Trigger) -> str | None:
         follower = self._follower(trigger.id)
@@ -118,7 +119,7 @@ class RoomSource:
             for trigger in watches_of(state, None, RoomWatch)
             if (session := state.sessions[trigger.session]).node == runtime.node
             and is_watching(state, trigger, now)
-            and (host_present(state, session) or not trigger.watch.cursor)
+            and (host_present(state, session) or not _recorded_cursor(trigger))
         }
 
     def _sync(self, watcher: Watcher, wanted: dict[str, Trigger]) -> None:
@@ -132,7 +133,7 @@ class RoomSource:
             if id not in self._synced:
                 if (room := runtime.log.text(trigger.armed.words).get("room")) is None:
                     continue  # Its name was erased before the subscription was confirmed.
-                watcher.follow(id, room, audience, trigger.watch.cursor)
+                watcher.follow(id, room, audience, _recorded_cursor(trigger))
             elif self._synced[id] == (audience, (trigger.fired_at, interval)):
                 continue
             self._synced[id] = (audience, (trigger.fired_at, interval))
@@ -179,3 +180,7 @@ class RoomSource:
         await self._runtime.changed(timeout=1)
         await asyncio.sleep(SETTLE_SECONDS)
         await self._configured.spread()
+
+
+def _recorded_cursor(trigger: Trigger) -> Cursor | None:
+    return trigger.progress_as(RoomProgress).cursor

@@ -6,14 +6,13 @@ A topic with nothing to report gets no line.
 from collections.abc import Mapping
 
 from eventstore.events.base import DAY, HOUR, MINUTE
-from eventstore.events.triggers import At, Schedule
 from eventstore.log import Log
 from projections.folds.companion import Note
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
-from projections.queries.schedules import next_due_time, to_datetime
+from projections.queries.schedules import next_due_time, schedule_of, to_datetime
 from projections.views.companion.memory import outside_label
 from projections.views.phrases import quoted, reason_phrase, span, when, zone_of
 
@@ -75,7 +74,7 @@ def _alarm_lines(log: Log, state: State, session: Session) -> list[str]:
     alarms = [
         trigger
         for trigger in state.triggers.values()
-        if trigger.session == session.id and isinstance(trigger.armed.spec, Schedule)
+        if trigger.session == session.id and schedule_of(trigger.armed.spec)
         if trigger.waiting or not trigger.spent
     ]
     alarms.sort(key=lambda alarm: (alarm.waiting is None, alarm.due or 0))
@@ -89,9 +88,9 @@ def _alarm_line(log: Log, alarm: Trigger, zone: str) -> str:
     parts = [quoted(text[slot], 160) for slot in ("title", "note") if slot in text]
     if alarm.armed.taint != "clean":
         parts.append(outside_label())
-    if alarm.due is not None and isinstance(spec, Schedule) and not alarm.spent:
+    if alarm.due is not None and (schedule := schedule_of(spec)) and not alarm.spent:
         # A rule with COUNT=1 looks like a repeating one, so check for a further due time.
-        repeats = not isinstance(spec, At) and next_due_time(spec, alarm.due) is not None
+        repeats = next_due_time(schedule, alarm.due) is not None
         wording = _("repeats, next at {time}") if repeats else _("once, at {time}")
         parts.append(wording.format(time=when(alarm.due, zone)))
     if alarm.waiting:

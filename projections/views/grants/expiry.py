@@ -1,10 +1,10 @@
 """Grants that are about to run out while something still depends on them."""
 
 from eventstore.events.base import HOUR
-from eventstore.events.triggers import At
 from projections.folds.grants import Grant
 from projections.folds.state import State
 from projections.language import _
+from projections.queries.schedules import one_time
 from projections.views.phrases import wakes_left_clause, when, zone_of
 
 # A grant is also running out once this share of its wakes, or less, is left.
@@ -12,7 +12,7 @@ LOW_SHARE = 0.1
 
 
 def running_out(state: State, now: int, session: str | None = None) -> list[Grant]:
-    repeating = {t.grant for t in state.triggers.values() if t.active and not isinstance(t.armed.spec, At)}
+    repeating = {t.grant for t in state.triggers.values() if t.active and one_time(t.armed.spec) is None}
     return [
         grant
         for grant in state.grants.values()

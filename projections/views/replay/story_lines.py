@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 from pathlib import PureWindowsPath
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -22,10 +22,10 @@ from projections.views.phrases import (
     excerpt,
     printable,
     quoted,
-    spec_phrase,
     terms_phrase,
 )
 from projections.views.sentences import sentence
+from projections.views.triggers.kinds import spec_phrase
 
 # The node of a log that was made from DSH's own. Its rulings were made afterwards, and stopped nothing.
 IMPORTED = "imported"
@@ -49,8 +49,7 @@ _SILENT = (
     wakes.NoticeDelivered,
     wakes.NoticeAcknowledged,
     watches.RoomRead,
-    watches.FilesChanged,
-    watches.WebhookReceived,
+    *get_args(watches.BasicWatchEvent),
     companion.StateNoted,
     companion.VisitImported,
 )

@@ -11,19 +11,17 @@ from eventstore.events.grants import GrantBound, GrantProposed
 from eventstore.events.sessions import ModelReplied
 from eventstore.events.triggers import TriggerArmed, TriggerFired
 from eventstore.events.wakes import Activity, NoticeAttached, WakeAdmitted
-from eventstore.events.watches import FilesChanged, RoomAdvanced, WebhookReceived
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.language import _
 from projections.moments import BadMoment
+from projections.queries.kinds import WHY_EVENTS
 from projections.views.events import EventView, event_line, event_views
 
 MAX_CAUSES = 200
 MAX_EFFECTS = 50
 MAX_SEARCHED = 1000
 MAX_FIRES_PER_TRIGGER = 5
-
-_WATCH_EVENTS = (RoomAdvanced, FilesChanged, WebhookReceived)
 
 
 class Why(Struct):
@@ -105,7 +103,7 @@ def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:
     )
     for fire in (*islice(own, MAX_FIRES_PER_TRIGGER - 1), activity.last):
         yield fire
-        if (seen := log.get(fire + 1)) and isinstance(seen.event, _WATCH_EVENTS) and seen.batch <= fire:
+        if (seen := log.get(fire + 1)) and isinstance(seen.event, WHY_EVENTS) and seen.batch <= fire:
             yield seen.position
 
 

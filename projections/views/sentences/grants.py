@@ -5,10 +5,10 @@ from projections.language import _
 from projections.views.phrases import (
     Text,
     quoted,
-    spec_phrase,
     terms_phrase,
 )
 from projections.views.sentences import sentence
+from projections.views.triggers.kinds import spec_phrase
 
 
 @sentence.register

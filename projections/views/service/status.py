@@ -27,11 +27,11 @@ from projections.views.phrases import (
     call_summary,
     excerpt,
     refusal_phrase,
-    spec_phrase,
     terms_phrase,
     zone_of,
 )
 from projections.views.service.health import Health, health
+from projections.views.triggers.kinds import spec_phrase
 
 
 class SessionStatus(Struct):
@@ -92,7 +92,7 @@ class NoticeStatus(Struct):
     session: str
     position: int
     time: datetime
-    kind: Literal["wake", "rider", "follow_up"]
+    kind: Literal["wake", "rider", "follow_up"]  # "rider" is a notice attached to a human's turn.
     stage: Literal["queued", "delivered", "finished"]
     outcome: str | None
     triggers: list[str]
@@ -233,7 +233,7 @@ def notice_status(log: Log, state: State, notice: Notice) -> NoticeStatus:
         notice.session,
         notice.position,
         to_datetime(notice.time),
-        notice.kind,
+        "rider" if notice.kind == "attached" else notice.kind,
         notice.stage,
         notice.outcome,
         [part.activity.trigger for part in notice.parts],

@@ -30,7 +30,7 @@ def test_a_room_is_not_moved_to_a_session_that_watches_it_already(world, server,
     other = world.session("other")
     for session in (chat, other):
         say(session, "/technocore-watch add demo")
-    assert "watches that room already" in other.slash("/wake move g1").text
+    assert "has the same watch already" in other.slash("/wake move g1").text
     server.post("demo")
     world.wait(30)
     assert announced(chat) == announced(other) == [[1, 1]]
@@ -42,7 +42,7 @@ def test_a_proposed_room_is_not_confirmed_once_the_session_watches_it(world, ser
     with chat.human_says("watch demo") as turn:
         turn.call("technocore_watch_subscribe", room="demo", delivery="wake")
     say(chat, "/technocore-watch add demo")
-    assert "watches that room already" in chat.slash("/wake confirm g1").text
+    assert "has the same watch already" in chat.slash("/wake confirm g1").text
     server.post("demo")
     world.wait(30)
     assert announced(chat) == [[1, 1]]

@@ -1,0 +1,25 @@
+"""Plugs grants into the service: the model's tools, the human's actions, and the warning before expiry."""
+
+from commands.feature import Feature, Remark, UpcomingStep
+from commands.grants.actions import HumanActions
+from commands.grants.tools import GrantTools
+from commands.runtime import Runtime
+from projections.views.grants.expiry import running_out, running_out_text
+
+
+def feature(runtime: Runtime) -> Feature:
+    def remarks(upcoming: UpcomingStep) -> list[Remark]:
+        state = runtime.state
+        grants = running_out(state, runtime.now(), upcoming.session.id) if upcoming.step == 1 else []
+        if not grants:
+            return []
+        # Said once to a woken turn, which may be able to reach the user, and once when the user is there.
+        topic = "grants running out" if upcoming.human else "grants running out, while away"
+        text = "\n".join(running_out_text(state, grant) for grant in grants)
+        return [Remark(text, topic, ",".join(grant.id for grant in grants))]
+
+    return Feature(
+        tools=GrantTools(runtime).tools(),
+        actions=HumanActions(runtime).actions(),
+        remarks=remarks,
+    )

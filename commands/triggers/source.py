@@ -1,0 +1,39 @@
+"""What a kind of trigger gives the running service."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from commands.feature import Feature
+from commands.runtime import Runtime
+from commands.triggers.granted import Advice
+from commands.triggers.requests import WatchSet
+from eventstore.events.triggers import BasicWatch
+
+
+class WatchRequest(NamedTuple):
+    """A call of `watch_set`, or the same request from a human."""
+
+    watch: WatchSet
+    cwd: str  # Relative paths start here. Empty if paths must be absolute.
+    trusted_note: bool  # Whoever wrote the note had read no untrusted text.
+
+
+class Validated(NamedTuple):
+    spec: BasicWatch
+    text: dict[str, str]  # The spec's slots.
+
+
+class Validator(NamedTuple):
+    """How a kind turns a `watch_set` request into a spec."""
+
+    field: str  # The field of `WatchSet` that chooses this kind.
+    validate: Callable[[Runtime, WatchRequest], Awaitable[Validated]]  # Raises Rejected.
+    options: tuple[str, ...] = ()  # Further fields that go with this kind, but not with every kind.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    feature: Callable[[Runtime], Feature] | None = None  # The kind's own tools, routes and background work.
+    validator: Validator | None = None  # None for a kind whose own tools validate and arm it.
+    advice: Advice | None = None

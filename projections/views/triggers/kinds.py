@@ -1,0 +1,46 @@
+"""How each kind of trigger is put into words. `projections.queries.kinds` explains the table."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from eventstore.events.triggers import Spec
+from eventstore.log import Log
+from projections.folds.notices import Notice
+from projections.folds.state import State
+from projections.queries.kinds import PerKind
+from projections.views.phrases import Text
+from projections.views.triggers.alarms import alarm_phrase, alarms_paragraph, retry_phrase
+from projections.views.triggers.notices import Draft, Fired, whole_notice
+from projections.views.triggers.rooms import room_phrase, rooms_paragraph
+from projections.views.triggers.watches import files_phrase, watches_paragraph, webhook_phrase
+
+Paragraph = Callable[[Draft, list[Fired]], str]
+
+
+class Wording(NamedTuple):
+    phrase: Callable[[Any, Text, str], str]  # Takes a spec of the kind, its slots and a time zone.
+    notice: Paragraph  # Kinds that name the same function share one paragraph.
+
+
+WORDING = PerKind(
+    alarm=Wording(alarm_phrase, alarms_paragraph),
+    retry=Wording(retry_phrase, alarms_paragraph),
+    room=Wording(room_phrase, rooms_paragraph),
+    files=Wording(files_phrase, watches_paragraph),
+    webhook=Wording(webhook_phrase, watches_paragraph),
+)
+
+
+def spec_phrase(spec: Spec, text: Text, zone: str) -> str:
+    """When a trigger fires, in words. `text` holds the trigger's slots."""
+    return WORDING.of(spec).phrase(spec, text, zone)
+
+
+def notice_text(log: Log, state: State, notice: Notice, zone: str) -> str:
+    """The message that a notice puts in its session. Its paragraphs stand in the order of the kinds."""
+    paragraphs: dict[Paragraph, list[Fired]] = {wording.notice: [] for wording in WORDING}
+    for part in notice.parts:
+        spec, text = part.armed.spec, log.text(part.armed.words)
+        paragraphs[WORDING.of(spec).notice].append(Fired(part, text, spec_phrase(spec, text, zone)))
+    draft = Draft(log, state, notice, zone)
+    return whole_notice(draft, (write(draft, fires) for write, fires in paragraphs.items() if fires))
