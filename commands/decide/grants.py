@@ -36,20 +36,20 @@ class Give(NamedTuple):
 
 class OnGrant(NamedTuple):
     said: Said
-    grant: str | None  # None for the only one that could be meant,
-    session: str | None = None  # in this session.
+    grant: str | None  # None if only one grant of `session` could be meant.
+    session: str | None = None
 
 
 class Renew(NamedTuple):
     said: Said
     grant: str | None
-    session: str | None = None  # Where it goes on; by default where it is.
-    days: float | None = None  # By default as long as before,
-    wakes: int | None = None  # and as many.
+    session: str | None = None  # The session of the new grant. By default, that of the old one.
+    days: float | None = None  # By default, as long as the old grant was given for.
+    wakes: int | None = None  # By default, as many as the old grant was given.
 
 
 def speaking_root(state: State, id: str) -> Session:
-    """The session of a model that wants something granted."""
+    """The session whose model asks for a grant or a trigger. A subagent may not ask."""
     session = session_named(state, id)
     if session.parent:
         raise Rejected(
@@ -80,7 +80,7 @@ def confirm(state: State, command: OnGrant, now: int) -> Decision[str]:
     proposal = _proposal(state, command)
     if now >= proposal.terms.expires:
         raise Rejected(
-            _("grant: the terms of {id} have run out. Ask the agent again.").format(id=proposal.id)
+            _("grant: proposal {id} has expired. Ask the agent to propose it again.").format(id=proposal.id)
         )
     heard = yield command.said.fact(proposal.session)
     bound = GrantBound(proposal.id, command.said.message_id, proposal.terms, "confirmed", proposal.position)
@@ -106,7 +106,10 @@ def give(state: State, command: Give, now: int) -> Decision[str]:
 
 
 def revoke(state: State, command: OnGrant, now: int) -> Decision[list[str]]:
-    """With no grant named, all of the session's go: erring that way is safe."""
+    """Revoke a grant or turn down a proposal.
+
+    With none named, end all of the session's, which errs safely.
+    """
     every: list[Grant | Proposal] = [*state.proposals.values()]
     every += [grant for grant in state.grants.values() if not grant.ended]
     if command.grant:
@@ -129,27 +132,37 @@ def revoke(state: State, command: OnGrant, now: int) -> Decision[list[str]]:
 
 
 def renew(state: State, command: Renew, now: int) -> Decision[str]:
-    """A fresh budget and expiry on the same terms. An end is final, so this is a new grant."""
+    """Renew a grant with a fresh budget and expiry. An ended grant stays ended, so this binds a new one."""
     mine = [grant for grant in _renewable(state) if grant.session == command.session]
-    old = _choose(state, command.grant, mine)
+    old = _choose(
+        state,
+        command.grant,
+        mine,
+        _("grant: this session has no grant to renew. `wakeledger status` lists the grants."),
+    )
     expires = now + round(command.days * DAY) if command.days else _renewed_expiry(state, old, now)
     terms = replace(old.terms, expires=expires, wakes=command.wakes or old.full_wakes)
-    return (yield from _succeed(state, command, old, terms, now))
+    return (yield from _replace_grant(state, command, old, terms, now))
 
 
 def move(state: State, command: Renew, now: int) -> Decision[str]:
-    """What is left of a grant, and its triggers, go on in another session."""
+    """Move what is left of a grant, with its triggers, to another session."""
     elsewhere = [g for g in _renewable(state) if g.session != command.session and g.live(now)]
-    old = _choose(state, command.grant, elsewhere)
+    old = _choose(
+        state,
+        command.grant,
+        elsewhere,
+        _("grant: no other session has a live grant to move here. `wakeledger status` lists the grants."),
+    )
     if not old.live(now) or old.wakes_left == 0:
         raise Rejected(_("grant: nothing is left of {id} to move. Renew it instead.").format(id=old.id))
     if old.session == command.session:
         raise Rejected(_("grant: {id} is in this session already.").format(id=old.id))
-    return (yield from _succeed(state, command, old, replace(old.terms, wakes=old.wakes_left), now))
+    return (yield from _replace_grant(state, command, old, replace(old.terms, wakes=old.wakes_left), now))
 
 
 def _renewed_expiry(state: State, old: Grant, now: int) -> int:
-    """As long as before or, for a monthly alarm and its like, until it has next been due."""
+    """A renewed grant lasts as long as the old one, and at least until each of its alarms is next due."""
     expires = now + old.full_span
     late = state.policy(state.sessions[old.session].node).reminders.late_hours * HOUR
     schedules = [schedule_of(t.armed.spec) for t in state.triggers.values() if t.grant == old.id]
@@ -157,7 +170,8 @@ def _renewed_expiry(state: State, old: Grant, now: int) -> int:
     return max([expires, *(due + late for due in dues if due >= expires)])
 
 
-def _succeed(state: State, command: Renew, old: Grant, terms: Terms, now: int) -> Decision[str]:
+def _replace_grant(state: State, command: Renew, old: Grant, terms: Terms, now: int) -> Decision[str]:
+    """Bind a grant that replaces `old`, and put the triggers of `old` under it."""
     session = root_named(state, command.session or old.session)
     heard = yield command.said.fact(session.id)
     bound = GrantBound(state.next_id("g"), command.said.message_id, terms, "direct", replaces=old.id)
@@ -179,7 +193,7 @@ def _check_no_duplicate(state: State, session: str, armed: TriggerArmed) -> None
 
 
 def _from_now(armed: TriggerArmed, now: int) -> TriggerArmed:
-    """Slots that passed while nothing was granted are not owed."""
+    """Skip the due times of a repeating alarm that passed while no grant covered it."""
     if (schedule := schedule_of(armed.spec)) and armed.due is not None:
         return replace(armed, due=max(next_due_time(schedule, now) or 0, armed.due))
     return armed
@@ -194,18 +208,25 @@ def _renewable(state: State) -> list[Grant]:
     ]
 
 
-def _choose(state: State, id: str | None, candidates: list[Grant]) -> Grant:
+def _choose(state: State, id: str | None, candidates: list[Grant], none: str) -> Grant:
+    """The grant named by `id`, or else the only candidate. `none` is the message if there is no candidate."""
     if id is None:
         if len(candidates) == 1:
             return candidates[0]
         if not candidates:
-            raise Unknown(_("grant: there is none to do that with. `wakeledger status` lists them."))
+            raise Unknown(none)
         choices = ", ".join(grant.id for grant in candidates)
-        raise Rejected(_("grant: name one. The choices are: {choices}.").format(choices=choices))
+        raise Rejected(
+            _("grant: several could be meant, so name one of these: {choices}.").format(choices=choices)
+        )
     if (grant := state.grants.get(id)) is None:
         raise Unknown(_("grant: there is no grant {id}. `wakeledger status` lists them.").format(id=id))
     if grant.successor:
-        raise Rejected(_("grant: {id} has become {new}. Use that.").format(id=id, new=grant.successor))
+        raise Rejected(
+            _("grant: {id} was renewed or moved, and is now {new}. Use that id.").format(
+                id=id, new=grant.successor
+            )
+        )
     return grant
 
 
@@ -217,7 +238,9 @@ def _proposal(state: State, command: OnGrant) -> Proposal:
     ]
     if len(found) > 1:
         choices = ", ".join(proposal.id for proposal in found)
-        raise Rejected(_("grant: name one. The choices are: {choices}.").format(choices=choices))
+        raise Rejected(
+            _("grant: several could be meant, so name one of these: {choices}.").format(choices=choices)
+        )
     if not found:
         raise Unknown(_("grant: no such proposal is waiting. `wakeledger status` lists them."))
     return found[0]

@@ -1,4 +1,4 @@
-"""The end of a notice's life: withdrawn, acknowledged, or cut short and followed up."""
+"""How a notice ends: it is withdrawn, acknowledged, or followed up after a crash."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -18,14 +18,15 @@ MAX_BOUNCES = 5
 
 class Acknowledge(NamedTuple):
     said: Said
-    notice: str | None = None  # None for every finished one,
-    session: str | None = None  # or for all of this session's.
+    notice: str | None = None  # None for every notice whose turn has ended.
+    session: str | None = None  # With no notice named, acknowledge only this session's.
 
 
 def objection(state: State, notice: Notice, now: int) -> Withdrawal | None:
-    """Why a notice that was admitted may not enter its turn after all."""
+    """Why a notice that was admitted must now be withdrawn. None if it may still enter its turn."""
     for id in notice.grants:
-        # A wake is admitted anew under a renewed grant. A follow-up has only this one chance.
+        # A withdrawn wake is admitted again under the renewed grant. A withdrawn follow-up would be lost,
+        # so it is checked against the renewed grant here.
         grant = next(as_renewed(state, [id]), None) if notice.kind == "follow_up" else state.grants.get(id)
         if ended := grant_ended(grant, now):
             return ended
@@ -51,6 +52,7 @@ def withdraw_queued(state: State, session: str, reason: Withdrawal) -> Decision[
 
 
 def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[str, str]) -> Decision[None]:
+    """End a session's turn, and settle the notices that were in it or waiting for it."""
     open_notices = [n for n in state.notices.values() if n.session == session.id and n.stage != "finished"]
     cause = session.authority.origin if session.turn and session.turn.opener else None
     position = yield Fact(ended, session.id, cause, text)

@@ -1,4 +1,4 @@
-"""Subscriptions to Technocore rooms: who sets them, what they fire, and what has been read."""
+"""Subscriptions to Technocore rooms: setting them, recording new messages, and marking those read."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from projections.folds.state import State
 from projections.folds.watches import RoomProgress
 from projections.queries.watches import room_spec, subscription
 
-# With a room's digest, the topic under which a session remembers the config entry that it last took.
+# Under this prefix plus a room's digest, `Session.told` keeps the config entry last applied for the room.
 CONFIGURED = "configured room "
 
 
@@ -47,8 +47,8 @@ class Advance(NamedTuple):
 
 class Read(NamedTuple):
     event: RoomRead
-    said: Said | None = None  # A human's request,
-    call: int | None = None  # or the model's.
+    said: Said | None = None  # Set if a human reads.
+    call: int | None = None  # If the model reads, the position of its call's `gate.decided`.
     page: str = ""
 
 
@@ -73,9 +73,10 @@ def adjust(state: State, command: Adjust, now: int) -> Decision[None]:
 
 
 def configure(state: State, command: Configure, now: int) -> Decision[list[str]]:
-    """Bind each entry once for its content, and leave alone what a human has changed since.
+    """Bring a session's subscriptions in line with config.toml, and answer why any entry was left out.
 
-    The answer says why entries were left out.
+    An entry is applied again only when its content changes. A subscription that a human has since changed,
+    paused or removed is left alone.
     """
     session = root_named(state, command.session)
     entries = {room_spec(entry.room): entry for entry in command.entries}
@@ -83,7 +84,9 @@ def configure(state: State, command: Configure, now: int) -> Decision[list[str]]
         spec = RoomWatch(topic.removeprefix(CONFIGURED))
         if topic.startswith(CONFIGURED) and taken and spec not in entries:
             told = yield Fact(SessionTold(topic, ""), session.id)
-            if (trigger := subscription(state, session.id, spec)) and _is_the_configs(state, trigger.grant):
+            if (trigger := subscription(state, session.id, spec)) and _granted_by_config(
+                state, trigger.grant
+            ):
                 yield Fact(TriggerCancelled(trigger.id, "service"), session.id, told)
                 yield from release(state, trigger.grant, told)
     problems = []
@@ -93,11 +96,11 @@ def configure(state: State, command: Configure, now: int) -> Decision[list[str]]
             continue
         old = subscription(state, session.id, spec)
         unchanged = old and taken.startswith(old.armed.mode) and not old.paused
-        untouched = old and unchanged and _is_the_configs(state, old.grant)
+        untouched = old and unchanged and _granted_by_config(state, old.grant)
         if untouched or not (old or taken):
             said = Said("config", f"config-{state.position + 1}", f"[technocore] {entry.room} {content}")
             watch = AddWatch(said, session.id, spec, {"room": entry.room}, command.terms, entry.mode)
-            try:  # Its limits are checked before any fact.
+            try:  # Safe to catch: `subscribe` checks the limits before it yields a fact.
                 yield from subscribe(
                     state, Subscribe(watch, Cursor() if entry.start == "retained" else None), now
                 )
@@ -109,7 +112,10 @@ def configure(state: State, command: Configure, now: int) -> Decision[list[str]]
 
 
 def advance(state: State, commands: Sequence[Advance], now: int) -> Decision[None]:
-    """The fire and the cursor commit together, so a restart neither repeats news nor loses it."""
+    """Record new messages.
+
+    A fire and its cursor commit together, so a restart neither repeats nor loses any.
+    """
     for event, text in commands:
         if trigger := state.triggers.get(event.trigger):
             cause = trigger.position
@@ -126,5 +132,5 @@ def read(state: State, command: Read, now: int) -> Decision[int]:
     return (yield Fact(command.event, session, command.call, {"page": command.page}))
 
 
-def _is_the_configs(state: State, grant: str) -> bool:
+def _granted_by_config(state: State, grant: str) -> bool:
     return state.grants[grant].message_id.startswith("config-")

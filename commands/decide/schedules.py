@@ -1,4 +1,7 @@
-"""From what a person or a model wrote to a schedule that is known to fire, and the budget it needs."""
+"""Parsing the schedules that people and models write, and working out how many wakes one needs.
+
+A schedule that could never fire is rejected.
+"""
 
 import calendar
 import re
@@ -53,7 +56,7 @@ def zone_named(name: str, field: str = "time_zone") -> ZoneInfo:
 
 
 def instant_written(text: str, zone: str, field: str) -> int:
-    """An ISO time; one without an offset is read on the zone's clock."""
+    """Parse an ISO time. A time without an offset is read on the zone's clock."""
     local = zone_named(zone)
     try:
         moment = datetime.fromisoformat(text.strip())
@@ -103,7 +106,7 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
         first = datetime.fromisoformat(start).replace(tzinfo=local) if start else to_datetime(now, zone)
         _check_parts(parts)
         if not start:
-            # Left out, these would be copied from the moment of asking.
+            # dateutil would otherwise copy the seconds and minutes from the current time.
             parts.setdefault("BYSECOND", "0")
             if "BYHOUR" in parts and parts["FREQ"] != "MINUTELY":
                 parts.setdefault("BYMINUTE", "0")
@@ -131,13 +134,13 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
 
 
 def budget_for(schedule: Schedule, now: int, expires: int) -> Budget:
-    """Enough wakes for every slot before `expires`."""
+    """The budget that gives a wake to every due time before `expires`."""
     inside = takewhile(lambda due: due < expires, due_times_after(schedule, now))
     times = list(islice(inside, MAX_BUDGETED_TIMES))
     busiest_day = max((bisect_left(times, due + DAY) - index for index, due in enumerate(times)), default=0)
     if busiest_day == len(times):
         return Budget(len(times), None)
-    # One more, so that a wake that came late does not hold up tomorrow's.
+    # The daily cap has one wake to spare, so that a late wake does not hold up the next day's.
     return Budget(len(times) if len(times) < MAX_BUDGETED_TIMES else None, busiest_day + 1)
 
 
@@ -155,7 +158,11 @@ def _check_parts(parts: dict[str, str]) -> None:
 
 
 def _ever_matches(rule: str, start: datetime) -> bool:
-    """dateutil gives up only in the year 9999, so try the rule from a like year shortly before that."""
+    """Whether a rule matches any date.
+
+    dateutil searches until the year 9999 before it gives up. To keep that short, the search starts shortly
+    before then, in a year with the same calendar as `start`.
+    """
 
     def shape(year: int) -> tuple[int, bool]:
         return calendar.weekday(year, 1, 1), calendar.isleap(year)

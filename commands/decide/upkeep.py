@@ -1,4 +1,7 @@
-"""What the passing of time alone brings about. Each machine looks after its own sessions."""
+"""What happens only because time passes: alarms fire, grants expire and idle sessions are parked.
+
+Each node does this for its own sessions.
+"""
 
 from commands.decide.approvals import drop_approval
 from commands.decide.base import Decision, Fact
@@ -18,12 +21,15 @@ UNGRANTED_TRIGGER_LIFETIME = 30 * DAY
 SILENT_BRIDGE_LIFETIME = DAY
 IDLE_CHILD_LIFETIME = HOUR
 IDLE_ROOT_LIFETIME = DAY
-OPEN_TURN_LIFETIME = 14 * DAY  # Its machine may only have been asleep.
+OPEN_TURN_LIFETIME = 14 * DAY  # Long, because the session's machine may only be asleep.
 UNSEEN_LIFETIME = 14 * DAY
 
 
 def tick(state: State, node: str, now: int) -> Decision[None]:
-    """Expire first, so that nothing is admitted on a grant whose time has passed."""
+    """Do all that is due.
+
+    Expiry comes first, so that nothing is admitted on a grant whose time has passed.
+    """
     mine = {session.id for session in state.sessions.values() if session.node == node}
     yield from _expire(state, mine, now)
     for trigger in [each for each in state.triggers.values() if each.session in mine]:

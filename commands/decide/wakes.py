@@ -12,7 +12,7 @@ from projections.queries.wakes import admissible, in_flight, refusal, wants_to_w
 
 
 class Ready(NamedTuple):
-    """The host has the session open and idle, or has found it gone."""
+    """The host's report that a session is open and idle, or that it is gone."""
 
     session: str
     gone: Literal["removed", "archived"] | None = None
@@ -20,7 +20,7 @@ class Ready(NamedTuple):
 
 class Pause(NamedTuple):
     said: Said
-    session: str | None  # None for all.
+    session: str | None  # None for all sessions.
     paused: bool
 
 
@@ -46,7 +46,7 @@ def wake(state: State, command: Ready, now: int) -> Decision[str | None]:
 
 
 def admission(state: State, session: str, now: int) -> WakeAdmitted | None:
-    """Merge what has waited longest with all that has the same trust and the same tools."""
+    """The next wake: the longest-waiting trigger, merged with all that have the same taint and tools."""
 
     def scope(trigger: Trigger) -> object:
         terms = state.grants[trigger.grant].terms
@@ -62,11 +62,11 @@ def admission(state: State, session: str, now: int) -> WakeAdmitted | None:
 
 
 def review(state: State, trigger: Trigger, now: int) -> Decision[None]:
-    """Record why waiting activity may not wake its session, when that is news."""
+    """Record why a trigger's waiting fires may not wake its session, if the reasons have changed."""
     if trigger.waiting and wants_to_wake(trigger):
-        # The wake in flight may yet be refunded, and a refusal for lack of budget is final.
-        flying = in_flight(state, trigger.session)
-        if flying and flying.stage == "queued":
+        # A queued wake may still be refunded. Refusing for lack of budget now would suspend the trigger.
+        pending = in_flight(state, trigger.session)
+        if pending and pending.stage == "queued":
             return
         refused = refusal(state, trigger, now)
         if refused and refused.reasons != trigger.refused:

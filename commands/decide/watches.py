@@ -1,4 +1,4 @@
-"""Arming watches, and what files and webhooks fire."""
+"""Arming watches, and recording what a watch on files or a webhook saw."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -41,7 +41,7 @@ class Delivery(NamedTuple):
 
 
 def add_watch(state: State, command: AddWatch, now: int) -> Decision[Armed]:
-    """A human's watch comes with a grant of its own. Adding a room again keeps its cursor."""
+    """Arm a human's watch under a new grant of its own. Adding a room again keeps the place in it."""
     session, spec = root_named(state, command.session).id, command.spec
     old = duplicate(state, session, spec)
     if old is None:
@@ -56,6 +56,7 @@ def add_watch(state: State, command: AddWatch, now: int) -> Decision[Armed]:
 
 
 def arm_watch(state: State, command: Arm, now: int) -> Decision[Armed]:
+    """Arm or propose a watch that a model asked for."""
     session, spec = speaking_root(state, command.session).id, command.spec
     if duplicate(state, session, spec):
         raise Rejected(_("This session has the same watch already. Only the user can change its mode."))

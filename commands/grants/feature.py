@@ -13,7 +13,7 @@ def feature(runtime: Runtime) -> Feature:
         grants = running_out(state, runtime.now(), upcoming.session.id) if upcoming.step == 1 else []
         if not grants:
             return []
-        # Said once to a woken turn, which may be able to reach the user, and once when the user is there.
+        # Two topics: the warning goes once to a woken turn, which may reach the user, and once to a human's.
         topic = "grants running out" if upcoming.human else "grants running out, while away"
         text = "\n".join(running_out_text(state, grant) for grant in grants)
         return [Remark(text, topic, ",".join(grant.id for grant in grants))]

@@ -1,4 +1,4 @@
-"""Terms, from the way that people and models write them."""
+"""A grant's terms as people and models write them, and their conversion to `Terms`."""
 
 import re
 from typing import Annotated

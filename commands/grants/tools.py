@@ -51,7 +51,10 @@ class GrantTools:
 
 
 def _for_the_companion(request: GrantRequest, defaults: CompanionSettings) -> GrantRequest:
-    """It asks once, and can do nothing on a wake without its helpers."""
+    """Fill in the companion's defaults.
+
+    The companion asks only once, and needs its subagents to do any work.
+    """
     turns = request.follow_on_turns
     return replace(
         request,

@@ -88,7 +88,7 @@ def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
 
 
 def _position_meant(runtime: Runtime, session: Session, words: list[str]) -> int:
-    """The one named, or else the session's latest wake or refusal, or its latest tool call."""
+    """The position that the user named, or else the session's latest wake or refusal, or its latest call."""
     if words:
         if len(words) > 1 or not (words[0].isdecimal() and len(words[0]) < 19):
             raise Rejected(_("position: give one number, as `/wake status` shows them."))

@@ -1,6 +1,6 @@
-"""Noticing that files have changed, by listing them now and then.
+"""Watches on files, which find changes by listing the files every few seconds.
 
-Comparing listings works on any file system, and across a time when the service was down.
+Comparing listings works on any file system, and finds changes made while the service was down.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ from eventstore.events.watches import FilesChanged
 from projections.folds.triggers import Trigger
 from projections.folds.watches import FileProgress
 from projections.language import _
-from projections.queries.watches import TOP_UP_INTERVAL, is_watching, watches_of
+from projections.queries.watches import RECOUNT_INTERVAL, is_watching, watches_of
 from projections.views.phrases import excerpt
 
 SKIPPED_FOLDERS = ("node_modules", "__pycache__")
@@ -44,6 +44,7 @@ Files = dict[str, Stamp]
 
 
 def matchable(pattern: str) -> str:
+    """Return the pattern, or reject it if it could never match a file."""
     *folders, name = pattern.split("/")
     foreign = re.search(r"\\|\{.*,.*\}", pattern)
     if foreign or not (name and all(folders)) or any(map(_is_skipped, folders)):
@@ -57,7 +58,11 @@ def matchable(pattern: str) -> str:
 
 
 def scan(path: Path, pattern: str | None, most: int, home: Path) -> tuple[Files, Listing]:
-    """A path that does not exist has no files. A pattern with a slash is for the whole relative path."""
+    """List the files under `path` that match `pattern`.
+
+    A path that does not exist has no files. A pattern with a slash is matched against the whole relative
+    path, and any other against the file's name.
+    """
     files = {}
     for count, (name, file) in enumerate(_walk(path, home)):
         if count >= most:
@@ -67,7 +72,7 @@ def scan(path: Path, pattern: str | None, most: int, home: Path) -> tuple[Files,
                 ).format(most=most)
             )
         if pattern is None or _matches(name, pattern):
-            with suppress(OSError):  # It went meanwhile, or is a link that leads nowhere.
+            with suppress(OSError):  # The file was just removed, or is a broken link.
                 found = os.stat(file)  # noqa: PTH116 - a Path for each file doubles the scan's time
                 files[name] = Stamp(
                     found.st_mtime_ns, found.st_size, max(found.st_mtime_ns, found.st_ctime_ns)
@@ -81,7 +86,10 @@ def _summary(files: Files) -> Listing:
 
 
 def changes(before: Files | Listing, after: Files) -> list[str]:
-    """After a restart only a summary is left of how things were, and removals cannot be named."""
+    """A line for each change.
+
+    After a restart `before` is only a summary, so removed files cannot be named.
+    """
     if isinstance(before, Listing):
         named = [("changed", name) for name, stamp in after.items() if stamp.touched > before.newest]
     else:
@@ -98,7 +106,9 @@ def changes(before: Files | Listing, after: Files) -> list[str]:
 
 
 @dataclass
-class _Look:
+class _Scans:
+    """What the scans of one watch have found so far."""
+
     announced: Files | None = None  # The files behind the log's summary, if they have been seen.
     last: Listing | None = None
     unsettled: int = 0
@@ -108,7 +118,7 @@ class _Look:
 class FileSource:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._looks: dict[str, _Look] = {}
+        self._scans: dict[str, _Scans] = {}
 
     async def run(self) -> None:
         runtime = self._runtime
@@ -119,20 +129,22 @@ class FileSource:
                 for trigger in watches_of(state, None, FileWatch)
                 if state.sessions[trigger.session].node == runtime.node and is_watching(state, trigger, now)
             ]
-            self._looks = {trigger.id: self._looks.get(trigger.id, _Look()) for trigger in triggers}
+            self._scans = {trigger.id: self._scans.get(trigger.id, _Scans()) for trigger in triggers}
             for trigger in triggers:
-                look = self._looks[trigger.id]
+                scans = self._scans[trigger.id]
                 try:
                     files, listing = await self._scan(trigger)
                 except Rejected as error:
-                    look.problem = _("Watch {id} is blind. {why}").format(id=trigger.id, why=error)
+                    scans.problem = _("Watch {id} cannot see its files. {why}").format(
+                        id=trigger.id, why=error
+                    )
                 else:
-                    look.problem = None
-                    await self._compare(trigger, look, files, listing)
+                    scans.problem = None
+                    await self._compare(trigger, scans, files, listing)
             await asyncio.sleep(runtime.settings.watch.scan_seconds)
 
     def problems(self) -> list[str]:
-        return [look.problem for look in self._looks.values() if look.problem]
+        return [scans.problem for scans in self._scans.values() if scans.problem]
 
     async def _scan(self, trigger: Trigger) -> tuple[Files, Listing]:
         text = self._runtime.log.text(trigger.armed.words)
@@ -140,23 +152,23 @@ class FileSource:
             raise Rejected(_("Its path was erased. Cancel it."))
         return await _scan_in_thread(self._runtime, Path(path), text.get("pattern"))
 
-    async def _compare(self, trigger: Trigger, look: _Look, files: Files, listing: Listing) -> None:
+    async def _compare(self, trigger: Trigger, scans: _Scans, files: Files, listing: Listing) -> None:
         spec = trigger.armed.spec
         known = trigger.progress_as(FileProgress).listing or (
             spec.start if isinstance(spec, FileWatch) else listing
         )
-        settled, look.last = listing == look.last, listing
+        settled, scans.last = listing == scans.last, listing
         if listing.digest == known.digest:
-            look.announced, look.unsettled = files, 0
+            scans.announced, scans.unsettled = files, 0
             return
-        look.unsettled += 1
-        topped_up = trigger.waiting and 0 <= self._runtime.now() - trigger.fired_at < TOP_UP_INTERVAL
-        if (settled or look.unsettled >= MAX_UNSETTLED_SCANS) and not topped_up:
-            content = "\n".join(changes(known if look.announced is None else look.announced, files))
+        scans.unsettled += 1
+        too_soon = trigger.waiting and 0 <= self._runtime.now() - trigger.fired_at < RECOUNT_INTERVAL
+        if (settled or scans.unsettled >= MAX_UNSETTLED_SCANS) and not too_soon:
+            content = "\n".join(changes(known if scans.announced is None else scans.announced, files))
             await self._runtime.submit(
                 record_watch_event, WatchEvent(FilesChanged(trigger.id, listing), content)
             )
-            look.announced, look.unsettled = files, 0
+            scans.announced, scans.unsettled = files, 0
 
 
 async def _validate(runtime: Runtime, request: WatchRequest) -> Validated:
@@ -177,7 +189,7 @@ def _watchable_path(written: str, cwd: str, home: Path) -> Path:
     except (OSError, RuntimeError) as error:
         raise Rejected(_("path: it cannot be read ({why}).").format(why=error)) from None
     if not absolute:
-        raise Rejected(_("path: give it in full."))
+        raise Rejected(_("path: give an absolute path."))
     if "*" in path.name:
         raise Rejected(_("path: name a file or a folder, and put the wildcard in pattern."))
     if not placed:
@@ -197,7 +209,10 @@ async def _scan_in_thread(runtime: Runtime, path: Path, pattern: str | None) -> 
 
 
 def _walk(path: Path, home: Path) -> Iterator[tuple[str, str]]:
-    """Our own home is skipped, or each fire would cause the next."""
+    """Yield each file's relative and full path.
+
+    wakeledger's home is skipped, or each fire would cause the next.
+    """
 
     def unreadable(error: OSError) -> None:
         if error.filename == str(path):

@@ -29,7 +29,10 @@ class WatchTerms(Struct, kw_only=True, forbid_unknown_fields=True):
     quiet_hours: Annotated[str, Meta(description="No wakes in these hours, like 22:00-07:00.")] | None = None
 
     def terms(self, settings: Settings, now: int) -> Terms:
-        """Strangers open these turns, so the tools are granted for just that case."""
+        """The terms of a watch's grant.
+
+        Untrusted text opens a watch's turns, so `tools` become `led_tools`.
+        """
         wanted = Wanted(
             tools=(),
             led_tools=self.tools,
@@ -67,7 +70,7 @@ class WatchRead(Struct, forbid_unknown_fields=True):
 
 
 def storable(field: str, words: str) -> str:
-    """The log masks what looks like a credential, and a watch could not find its way back from that."""
+    """Reject a value that the log would mask as a credential, since the watch could not read it back."""
     if mask(words) != words:
         raise Rejected(_("{field}: it looks like a credential, so it cannot be stored.").format(field=field))
     return words

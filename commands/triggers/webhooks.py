@@ -1,4 +1,7 @@
-"""Webhooks. An address is its own secret, and is derived rather than stored."""
+"""Webhooks: watches that fire when a secret address is called.
+
+The address is the only credential. It is derived from a nonce and a key, and never stored.
+"""
 
 import hmac
 import json
@@ -44,7 +47,7 @@ def address_line(runtime: Runtime, trigger: Trigger) -> str:
 async def receive(
     runtime: Runtime, secret: str, headers: Mapping[str, str], chunks: AsyncIterator[bytes]
 ) -> tuple[int, str]:
-    """The HTTP status and its reason. A delivery is accepted only once it is committed."""
+    """Handle a delivery, and return its HTTP status and message. It is accepted only once it is committed."""
     offered = secret.encode(errors="replace")
     hooks = watches_of(runtime.state, None, Webhook)
     trigger = next((t for t in hooks if hmac.compare_digest(_secret(runtime, t).encode(), offered)), None)

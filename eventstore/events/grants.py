@@ -25,11 +25,11 @@ class Terms(Struct, frozen=True, kw_only=True):
     interval_stretches: bool = field(default=False, name="gap_stretches")
     follow_on_turns: int = 0
     quiet: QuietHours | None = None
-    tools: tuple[str, ...] = ()  # Names of sets, or globs.
-    led_tools: tuple[str, ...] = ()  # The same, for a turn that an untrusted notice opened.
-    replies: int = 0  # How many unsigned posts it allows in the room whose name hashes to `reply_room`.
+    tools: tuple[str, ...] = ()  # What a woken turn may use without asking: names of tool sets, or globs.
+    led_tools: tuple[str, ...] = ()  # Like `tools`, for a turn that untrusted text opened.
+    replies: int = 0  # How many unsigned posts are allowed in the room whose name hashes to `reply_room`.
     reply_room: str | None = None
-    standing: bool = False  # The session may arm triggers under it at any time.
+    standing: bool = False  # The session may arm triggers under the grant at any time.
 
 
 class GrantProposed(Event, frozen=True):
@@ -42,7 +42,7 @@ class GrantProposed(Event, frozen=True):
 
 
 class GrantBound(Event, frozen=True):
-    """The cause is always the `message.seen` of `message_id`, and that is always a human's."""
+    """A grant came into force. Its cause is always the `message.seen` of `message_id`, a human's message."""
 
     type = "grant.bound"
     grant: str
@@ -56,7 +56,7 @@ class GrantBound(Event, frozen=True):
 
 
 class GrantExtended(Event, frozen=True):
-    """The message behind a reminder's grant asked for a later reminder as well."""
+    """A reminder grant was extended, because the same human message also asked for a later reminder."""
 
     type = "grant.extended"
     grant: str
@@ -68,7 +68,7 @@ class GrantRevoked(Event, frozen=True):
 
     type = "grant.revoked"
     grant: str
-    successor: str | None = None  # Set when it was renewed or moved.
+    successor: str | None = None  # The grant that replaces this one, if it was renewed or moved.
 
 
 class GrantExpired(Event, frozen=True):

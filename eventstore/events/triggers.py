@@ -16,7 +16,7 @@ class At(Struct, frozen=True, tag_field="kind", tag="at"):
 
 class Every(Struct, frozen=True, tag_field="kind", tag="every"):
     period: int
-    start: int  # The first slot is one period later.
+    start: int  # The first due time is one period later.
 
 
 class Cron(Struct, frozen=True, tag_field="kind", tag="cron"):
@@ -27,38 +27,41 @@ class Cron(Struct, frozen=True, tag_field="kind", tag="cron"):
 class Rrule(Struct, frozen=True, tag_field="kind", tag="rrule"):
     rule: str
     zone: str
-    start: str  # DTSTART on the zone's wall clock. Without it, COUNT would begin again at each reading.
+    start: str  # DTSTART on the zone's wall clock. Without it, COUNT would restart at each evaluation.
 
 
 class Retry(Struct, frozen=True, tag_field="kind", tag="retry"):
-    """Fires once, as soon as a human approves a call that was denied."""
+    """A trigger that fires once, as soon as a human approves a call that was denied."""
 
     approval: str
     call: int  # The position of the `gate.decided`.
 
 
 class RoomWatch(Struct, frozen=True, tag_field="kind", tag="room"):
-    """Messages in a Technocore room. Slot: `room`, since the name of an unlisted one is a secret."""
+    """A watch on a Technocore room.
+
+    Its name is in the slot `room`, since an unlisted room's name is secret.
+    """
 
     digest: str  # SHA-256 of the name.
 
 
 class Listing(Struct, frozen=True):
-    """How some files stood, without their names."""
+    """A summary of some files' state, without their names."""
 
     digest: str
     newest: int  # The latest time that any of them was written or put there, in nanoseconds.
 
 
 class FileWatch(Struct, frozen=True, tag_field="kind", tag="files"):
-    """Changes to a file, or within a folder. Slots: `path`, `pattern`."""
+    """A watch on a file, or on the files in a folder. Slots: `path`, `pattern`."""
 
     start: Listing
-    trusted_note: bool = False  # Whoever wrote its note had read no untrusted text.
+    trusted_note: bool = False  # Whoever wrote the watch's note had read no untrusted text.
 
 
 class Webhook(Struct, frozen=True, tag_field="kind", tag="webhook"):
-    """Calls to a secret address, which is derived from `nonce` and a key in the home."""
+    """A watch on calls to a secret address, which is derived from `nonce` and a key in the home."""
 
     nonce: str
     trusted_note: bool = False
@@ -77,21 +80,21 @@ class TriggerArmed(Event, frozen=True):
     trigger: str
     grant: str
     spec: Spec
-    words: int  # The position of the event that holds its slots: this one, or an earlier one.
+    words: int  # The position of the event that holds the trigger's slots: this event or an earlier one.
     due: int | None = None
     grace: int | None = None  # A fire that waits longer than this wakes nobody.
     mode: Mode = "wake"
-    taint: Taint = "clean"  # What it wakes with.
-    asked: int | None = None  # The position of the human's prompt, if one led the turn that armed it.
+    taint: Taint = "clean"  # The taint of the turns that the trigger wakes.
+    asked: int | None = None  # The position of the human's prompt, if a human opened the arming turn.
 
 
 class TriggerFired(Event, frozen=True):
     type = "trigger.fired"
     trigger: str
-    due: int = field(name="slot")  # When it should have fired; the latest such time, if `count` were missed.
+    due: int = field(name="slot")  # When the trigger was due. If `count` is above 1, the latest such time.
     count: int = 1
     next_due: int | None = None
-    last: bool = False  # It will not fire again.
+    last: bool = False  # The trigger will not fire again.
 
 
 class TriggerCancelled(Event, frozen=True):

@@ -20,7 +20,7 @@ Reason = Literal[
     "failing",
 ]
 Withdrawal = Literal[Reason, "trigger_changed", "turn_ended", "undeliverable"]
-# These suspend the trigger: waiting does not cure them.
+# These reasons suspend the trigger, because they do not go away with time.
 FINAL_REASONS: frozenset[Reason] = frozenset(
     {"no_grant", "grant_expired", "grant_revoked", "budget_exhausted", "target_gone"}
 )
@@ -33,11 +33,11 @@ class Activity(Struct, frozen=True):
     first: int
     last: int
     count: int
-    due: int = field(name="slot")  # When the latest of them should have fired.
+    due: int = field(name="slot")  # When the latest of the fires was due.
 
 
 class WakeAdmitted(Event, frozen=True):
-    """Each of `grants` is charged one wake."""
+    """A session may be woken with `notice`. Each of `grants` is charged one wake."""
 
     type = "wake.admitted"
     notice: str
@@ -56,7 +56,7 @@ class WakeRefused(Event, frozen=True):
 
 
 class NoticeAttached(Event, frozen=True):
-    """Activity that woke nobody rides along with a human's turn, free of charge."""
+    """Fires that woke nobody were attached to a human's turn. No grant is charged."""
 
     type = "notice.attached"
     notice: str
@@ -73,7 +73,7 @@ class NoticeRepeated(Event, frozen=True):
 
 
 class NoticeDelivered(Event, frozen=True):
-    """The host's own log holds the notice. `limits` are set if it opened the turn. Slot: `text`."""
+    """A notice reached the host's own log. `authority` is set if it opened the turn. Slot: `text`."""
 
     type = "notice.delivered"
     notice: str
@@ -83,7 +83,7 @@ class NoticeDelivered(Event, frozen=True):
 
 
 class NoticeWithdrawn(Event, frozen=True):
-    """The charge is refunded and the activity waits again."""
+    """A notice was taken back before delivery. Its wake is refunded, and its fires wait again."""
 
     type = "notice.withdrawn"
     notice: str
@@ -97,7 +97,7 @@ class NoticeAcknowledged(Event, frozen=True):
 
 
 class WakesPaused(Event, frozen=True):
-    """For the record's session, or for all when it has none."""
+    """Wakes were paused for the record's session, or for all sessions if the record names none."""
 
     type = "wakes.paused"
 

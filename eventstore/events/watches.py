@@ -1,4 +1,4 @@
-"""Watching the world: Technocore rooms, files and webhooks."""
+"""The events of watches on Technocore rooms, files and webhooks."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from eventstore.events.base import Event
 from eventstore.events.triggers import Listing
 
-# lost: the server no longer has them. not_fetched: beyond our backfill bounds.
+# Why messages are in a gap. lost: the server no longer has them. not_fetched: beyond our backfill limits.
 # unreachable: the server would not export them. restarted: unread when the room began again.
 GapReason = Literal["lost", "not_fetched", "unreachable", "restarted"]
 # A recreated room goes on numbering its messages; a restarted one begins again at 1.
@@ -25,7 +25,10 @@ class Gap(Struct, frozen=True):
 
 
 class Hole(Struct, frozen=True):
-    """Messages that a read skipped, still to be sought in an export. `anchor` is the one before them."""
+    """Messages that a read skipped, still to be fetched from an export.
+
+    `anchor` digests the message before them.
+    """
 
     first: int
     last: int
@@ -39,7 +42,7 @@ class Cursor(Struct, frozen=True, omit_defaults=True):
     restarts: int = 0  # Seqs can be compared only between cursors that agree on this.
     head: int = 0
     anchor: str = ""  # A digest of message `head`, which shows whether it is still the same room.
-    handled: int = 0  # Reading goes on above this.
+    handled: int = 0  # The last seq that was read. The next page starts after it.
     holes: tuple[Hole, ...] = ()
 
     def read_through(self, restarts: int, seq: int) -> "Cursor":
@@ -47,7 +50,10 @@ class Cursor(Struct, frozen=True, omit_defaults=True):
 
 
 class RoomAdvanced(Event, frozen=True, omit_defaults=True):
-    """A subscription's cursor moved. With news, it directly follows a `trigger.fired`. Slot: `preview`."""
+    """A subscription's cursor moved.
+
+    If there is news, this directly follows a `trigger.fired`. Slot: `preview`.
+    """
 
     type = "room.advanced"
     trigger: str
@@ -80,7 +86,10 @@ class RoomResumed(Event, frozen=True):
 
 
 class FilesChanged(Event, frozen=True):
-    """The cause is a `trigger.fired`. Slot: `content`, a line for each change that can be named."""
+    """Watched files changed.
+
+    This directly follows a `trigger.fired`. Slot: `content`, a line for each change.
+    """
 
     type = "files.changed"
     trigger: str
@@ -88,11 +97,11 @@ class FilesChanged(Event, frozen=True):
 
 
 class WebhookReceived(Event, frozen=True):
-    """The cause is a `trigger.fired`. Slot: `content`, the request's body."""
+    """A webhook was called. This directly follows a `trigger.fired`. Slot: `content`, the request's body."""
 
     type = "webhook.received"
     trigger: str
-    delivery: str | None  # A digest of the sender's id for it.
+    delivery: str | None  # A digest of the id that the sender gave the delivery.
     size: int
 
 

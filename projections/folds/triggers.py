@@ -1,4 +1,4 @@
-"""Triggers, each with the activity that it has fired and nobody has heard of yet."""
+"""The armed triggers, each with the fires that its session has not been told of yet."""
 
 from __future__ import annotations
 
@@ -22,11 +22,11 @@ P = TypeVar("P", bound=Progress)
 class Trigger(Struct):
     id: str
     session: str
-    position: int  # Of its latest `trigger.armed`.
+    position: int  # The position of the trigger's latest `trigger.armed`.
     armed: TriggerArmed
     due: int | None
     fires: int = 0
-    spent: bool = False  # It will not fire again, and leaves once its activity has been heard.
+    spent: bool = False  # The trigger will not fire again, and is dropped once its last fire is delivered.
     suspended: bool = False
     waiting: Activity | None = None
     refused: tuple[Reason, ...] = ()  # Why the waiting activity was last refused.
@@ -59,7 +59,7 @@ def _armed(state: State, record: Record, event: TriggerArmed) -> None:
     state.take_id(event.trigger)
     trigger = Trigger(event.trigger, record.session or "", record.position, event, event.due)
     before = state.triggers.get(event.trigger)
-    # A new schedule replaces what the old one fired; a new grant, note or mode does not.
+    # A new spec discards the old one's waiting fires and progress. A new grant, note or mode keeps them.
     if before and before.armed.spec == event.spec:
         trigger.fires, trigger.spent, trigger.waiting = before.fires, before.spent, before.waiting
         trigger.fired_at, trigger.progress = before.fired_at, before.progress

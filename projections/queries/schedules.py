@@ -1,7 +1,7 @@
 """When a schedule fires.
 
 Rules are evaluated on the zone's wall clock. A time that daylight saving repeats fires once, and one
-that it skips fires just after the gap. Cron with `*` in its hour or minute follows real time instead.
+that it skips fires just after the clock change. Cron with `*` in its hour or minute follows real time.
 """
 
 import re
@@ -19,7 +19,7 @@ from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Spec
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WALL_FORMAT = "%Y%m%dT%H%M%S"
 MAX_COUNTED_TIMES = 10_000
-LAST_YEAR = 9000  # Dates end with 9999, and a slot needs room for its zone and its grant.
+LAST_YEAR = 9000  # Dates end with 9999, and a due time needs room for its zone and its grant's expiry.
 
 _MICROSECOND = timedelta(microseconds=1)
 _FIXED_STEPS = {
@@ -50,7 +50,7 @@ def one_time(spec: Spec) -> int | None:
 
 
 def due_times_after(schedule: Schedule, after: int) -> Iterator[int]:
-    """Every slot later than `after`, in order."""
+    """Every due time later than `after`, in order."""
     match schedule:
         case At(time):
             times = iter([time])
@@ -76,7 +76,7 @@ class Missed(NamedTuple):
 
 
 def missed(schedule: Schedule, due: int, now: int) -> Missed:
-    """The slots from `due` up to `now`."""
+    """Count the due times from `due` up to `now`, and find the latest."""
     if isinstance(schedule, Every):
         later = (now - due) // schedule.period
         return Missed(1 + later, due + later * schedule.period)

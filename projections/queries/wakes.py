@@ -30,7 +30,7 @@ def is_paused(state: State, session: Session) -> bool:
 
 
 def in_flight(state: State, session: str) -> Notice | None:
-    """The one waking notice whose turn has not ended yet."""
+    """The session's waking notice whose turn has not ended yet. There is at most one."""
     for notice in state.notices.values():
         if notice.session == session and notice.kind != "attached" and notice.stage != "finished":
             return notice
@@ -42,13 +42,13 @@ def host_present(state: State, session: Session) -> bool:
 
 
 def failing_until(session: Session) -> int:
-    """When the next wake may be tried after failures; 0 if there were too few."""
+    """When the backoff after failed turns ends. 0 if too few have failed to cause one."""
     extra = session.failures - FAILURES_BEFORE_BACKOFF
     return 0 if extra < 0 else session.failed_at + min(FIRST_BACKOFF << min(extra, 8), LONGEST_BACKOFF)
 
 
 def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
-    """Everything that stands against `trigger` waking its session at `now`."""
+    """Every reason why `trigger` may not wake its session at `now`. None if it may."""
     session = state.sessions[trigger.session]
     grant = state.grants.get(trigger.grant)
     grace, waiting = trigger.armed.grace, trigger.waiting
@@ -96,7 +96,7 @@ def admissible(state: State, now: int, session: str | None = None) -> list[Trigg
 
 
 def quiet_until(quiet: QuietHours | None, now: int) -> int:
-    """When these hours end; 0 if `now` is outside them."""
+    """When the quiet hours end. 0 if `now` is outside them."""
     if quiet is None:
         return 0
     local = to_datetime(now, quiet.zone)

@@ -1,4 +1,4 @@
-"""Which watches are worth a look, and how soon each may fire again."""
+"""Questions about watches: which are active, what limits them, and how soon each may fire again."""
 
 from hashlib import sha256
 from types import UnionType
@@ -10,8 +10,8 @@ from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.folds.watches import RoomProgress
 
-# A fire that wakes nobody now only keeps a count fresh, and need not fill the log to do so.
-TOP_UP_INTERVAL = MINUTE
+# A fire that cannot wake anyone yet only updates a count, so such fires are kept this far apart.
+RECOUNT_INTERVAL = MINUTE
 
 
 class Limit(NamedTuple):
@@ -55,7 +55,11 @@ def room_limits(state: State, session: str, spec: Spec) -> list[Limit]:
 
 
 def is_watching(state: State, trigger: Trigger, now: int) -> bool:
-    """A waking trigger outlives its grant by one fire, whose refusal tells the human what was missed."""
+    """Whether a watch's source should still look for changes.
+
+    A watch in `wake` mode fires once more after its grant ends. Refusing that wake tells the human that
+    something was missed.
+    """
     if trigger.paused or trigger.erased == trigger.armed.words or not trigger.active:
         return False
     granted = state.grants[trigger.grant].live(now) and not state.sessions[trigger.session].gone
@@ -68,7 +72,7 @@ def room_interval(state: State, trigger: Trigger) -> int:
     least = round(policy.min_wake_seconds * SECOND)
     wakes_soon = trigger.armed.mode == "wake" and not trigger.refused
     if not wakes_soon and (trigger.waiting or trigger.armed.mode == "status-only"):
-        return max(least, TOP_UP_INTERVAL)
+        return max(least, RECOUNT_INTERVAL)
     if trigger.waiting:
         return least
     longest = max(least, round(policy.max_unread_backoff_seconds * SECOND))

@@ -20,12 +20,12 @@ UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
-    """Text that does nothing but show. Newlines and tabs stay."""
+    """Escape the characters that could control a terminal or hide text. Newlines and tabs stay."""
     return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def excerpt(text: str | None, most: int = 120) -> str:
-    """Someone's words on one line. None stands for words that were erased."""
+    """Shorten a text to one line. None stands for text that was erased."""
     if text is None:
         return _("[erased]")
     line = " ".join(text.split())
@@ -37,13 +37,13 @@ def quoted(text: str | None, most: int = 120) -> str:
 
 
 def untrusted(value: object) -> str:
-    """A third party's value for a notice: JSON in printable ASCII, with no way to close a frame."""
+    """Encode a third party's value as JSON in printable ASCII, so that it cannot close an <untrusted> tag."""
     escaped = json.dumps(value, separators=(",", ":"))
     return re.sub("[<>\x7f]", lambda found: f"\\u{ord(found[0]):04x}", escaped)
 
 
 def call_summary(tool: str, arguments: str | None, most: int = 120) -> str:
-    """A tool call, by the argument that says most about it."""
+    """Describe a tool call by its name and its most informative argument."""
     try:
         parsed = json.loads(arguments or "null")
     except ValueError:  # Masking a secret, or cutting a long text, can leave it unparsable.
@@ -78,7 +78,7 @@ def wakes(count: int) -> str:
 
 
 def terms_phrase(terms: Terms, zone: str) -> str:
-    """Every term, since this is what a human confirms."""
+    """A grant's terms in words. None is left out, since this text is what a human confirms."""
     parts = [_("tools: {names}").format(names=", ".join(terms.tools) or _("none"))]
     if terms.led_tools:
         parts.append(
@@ -125,8 +125,8 @@ def reason_phrase(reason: Withdrawal) -> str:
         "rate_limited": _("it would come too soon after earlier wakes"),
         "failing": _("the last woken turns all failed"),
         "trigger_changed": _("its trigger was changed or cancelled"),
-        "turn_ended": _("the turn ended before it got in"),
-        "undeliverable": _("the host never took it"),
+        "turn_ended": _("the turn ended before the notice was delivered"),
+        "undeliverable": _("the host never accepted the notice"),
     }[reason]
 
 

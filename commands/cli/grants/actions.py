@@ -1,4 +1,4 @@
-"""`grant`, `revoke`, `pause`, `resume`, `approve` and `ack`."""
+"""The verbs by which a human gives and ends grants, pauses wakes, and approves denied calls."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from projections.language import _
 
 
 def _whole_id(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    """A part of a session's id will do, as it does for the verbs that read."""
+    """Expand part of a session's id to the whole id, as the verbs that read the log do."""
     return session_asked(opened_log(None), value) if value else value
 
 
@@ -26,8 +26,8 @@ def _names(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option(
     "--tools", callback=_names, help="Sets (read, research, coding, companion) or globs, with commas."
 )
-@click.option("--led-tools", callback=_names, help="The same, for turns that untrusted text opened.")
-@click.option("--days", metavar="NUMBER", help="How long it lasts.")
+@click.option("--led-tools", callback=_names, help="Like --tools, for turns that untrusted text opened.")
+@click.option("--days", metavar="NUMBER", help="How long the grant lasts.")
 @click.option("--wakes", type=int, help="The most wakes in all.")
 @click.option("--wakes-per-day", type=int)
 @click.option("--gap-seconds", type=int, help="The least time between wakes.")
@@ -60,7 +60,7 @@ def revoke(id: str | None, session: str | None) -> None:
 @click.command()
 @_session_option
 def pause(session: str | None) -> None:
-    """Stop new wakes and cancel running woken turns. It outlives restarts, and the gate stays on."""
+    """Stop new wakes and cancel running woken turns. A pause survives restarts, and the gate stays on."""
     act("pause", session=session)
 
 

@@ -1,4 +1,4 @@
-"""`ledger`."""
+"""The `ledger` verb, which shows what was spent by grant and by day."""
 
 import sys
 from pathlib import Path
@@ -19,7 +19,7 @@ from projections.views.grants import ledger as ledger_view
 from projections.views.grants.ledger_tables import Table, ledger_csv, ledger_legend, ledger_tables
 
 _PIPED_WIDTH = 400
-_LONGEST_WORD = 14  # A column of such words is never squeezed.
+_LONGEST_WORD = 14  # A column of single words shorter than this is never wrapped.
 
 
 @click.command()
@@ -38,7 +38,7 @@ def ledger(
 ) -> None:
     """Count wakes, refusals, tool calls and tokens, by grant and by day."""
     if as_csv and (as_json or stats):
-        raise click.UsageError(_("--csv goes with neither --json nor --stats."))
+        raise click.UsageError(_("--csv cannot be combined with --json or --stats."))
     log = opened_log(db)
     session = session_asked(log, session)
     state, now = state_asked(log, db, at)
@@ -53,7 +53,7 @@ def ledger(
         echo_json(shown)
     elif as_csv:
         sheet = ledger_csv(shown)
-        # Without the mark, Excel reads UTF-8 in the machine's own code page.
+        # Without a byte order mark, Excel reads UTF-8 in the machine's own code page.
         click.echo(sheet.encode("ascii" if sheet.isascii() else "utf-8-sig"), nl=False)
     elif tables := ledger_tables(shown):
         _echo_tables(tables)

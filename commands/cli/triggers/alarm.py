@@ -1,4 +1,4 @@
-"""`alarm preview`, `list` and `cancel`."""
+"""The `alarm` verbs, which preview a schedule, and list and cancel alarms."""
 
 from itertools import islice
 from pathlib import Path

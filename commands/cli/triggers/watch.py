@@ -1,4 +1,4 @@
-"""`watch`: rooms, files and webhooks."""
+"""The `watch` verbs, which add, change and list watches on rooms, files and webhooks."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -106,7 +106,7 @@ def mode(**fields: Any) -> None:
 @click.argument("room", required=False)
 @_session_option
 def pause(**fields: Any) -> None:
-    """Stop reading a room, or all of a session's, and keep the place."""
+    """Pause a room, or all of a session's. The place in each room is kept."""
     act("room_pause", **fields)
 
 
@@ -114,7 +114,7 @@ def pause(**fields: Any) -> None:
 @click.argument("room", required=False)
 @_session_option
 def resume(**fields: Any) -> None:
-    """Go on from where a pause began."""
+    """Resume a paused room, or all of a session's, from where it was paused."""
     require_terminal()
     act("room_resume", **fields)
 
@@ -131,7 +131,7 @@ def read(**fields: Any) -> None:
 @watch.command()
 @log_options
 def status(db: Path | None, as_json: bool, session: str | None, at: str | None) -> None:
-    """List the watches, as far as the log has them."""
+    """List the watches as the log records them."""
     from eventstore.events.triggers import BasicWatch, RoomWatch
     from projections.moments import moment_at
     from projections.queries.watches import watches_of

@@ -1,4 +1,4 @@
-"""The subscriptions in config.toml, which every root session takes."""
+"""The subscriptions in config.toml, which apply to every root session."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from projections.folds.sessions import Session
 class Configured:
     def __init__(self, runtime: Runtime, terms: Callable[[], Terms]) -> None:
         self._runtime, self._terms = runtime, terms
-        self._spread: object = None  # The entries, and the limits that they met.
+        self._applied: object = None  # The settings that were last applied to all live sessions.
         self._left_out: set[str] = set()
 
     async def apply(self, session: Session) -> None:
@@ -20,15 +20,15 @@ class Configured:
             command = Configure(session.id, entries, self._terms())
             self._left_out.update(await self._runtime.submit(configure, command))
 
-    async def spread(self) -> None:
-        """An edit reaches the live sessions now, and the others when they are next opened."""
+    async def apply_to_all(self) -> None:
+        """Apply changed settings to the live sessions. A parked session gets them when it is next opened."""
         runtime = self._runtime
-        if (settings := (runtime.subscriptions, runtime.settings.technocore)) != self._spread:
+        if (settings := (runtime.subscriptions, runtime.settings.technocore)) != self._applied:
             self._left_out.clear()
             for id in list(runtime.state.sessions):
                 if (session := runtime.state.sessions.get(id)) and session.node == runtime.node:
                     await self.apply(session)
-            self._spread = settings
+            self._applied = settings
 
     def problems(self) -> list[str]:
         return [f"technocore.subscriptions: {problem}" for problem in sorted(self._left_out)]

@@ -45,7 +45,7 @@ def room_command(runtime: Runtime, actions: Sequence[Action[Any]]) -> SlashComma
 
 
 def _fields(verb: str, words: list[str]) -> dict[str, Any]:
-    """Options are `--name value`, `--name=value` or, as for /wake, `name=value`."""
+    """Parse a verb's words. An option is `--name value`, `--name=value` or, as for /wake, `name=value`."""
     fields: dict[str, Any] = {}
     places, rest = iter(_VERBS[verb]), iter(words)
     for word in rest:

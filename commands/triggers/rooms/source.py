@@ -1,4 +1,4 @@
-"""Keeps the scheduler following what the log says is subscribed, and records what it finds."""
+"""Keeps the room watcher following the subscriptions in the log, and records what it finds."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -36,7 +36,9 @@ class RoomSource:
         self._runtime, self._configured = runtime, configured
         self._watcher: Watcher | None = None
         self._pager = Pager()
-        self._synced: dict[str, tuple[object, object]] = {}  # Each follower's audience and its gap.
+        self._synced: dict[
+            str, tuple[object, object]
+        ] = {}  # Each follower's audience, last fire and interval.
 
     async def run(self) -> None:
         while True:
@@ -46,7 +48,7 @@ class RoomSource:
                 await self._changed()
 
     def cursor(self, trigger: Trigger) -> Cursor | None:
-        """As far as the room has been seen, which may be past what has been announced."""
+        """How far the watcher has seen the room, which may be past what has been announced."""
         follower = self._follower(trigger.id)
         return follower.progress.cursor if follower and follower.progress else _recorded_cursor(trigger)
 
@@ -60,10 +62,13 @@ class RoomSource:
             if self._watcher
             else []
         )
-        return [self._complaint(room.error) for room in failing if room.error]
+        return [self._problem_text(room.error) for room in failing if room.error]
 
     async def start_now(self, room: str) -> Cursor | None:
-        """None if the server does not say in time. The scheduler then asks again."""
+        """A cursor at the room's end.
+
+        None if the server does not answer in time; the watcher then asks again.
+        """
         try:
             async with self._client() as client, asyncio.timeout(START_SECONDS):
                 return start_now(await client.read(room, None, limit=1))
@@ -78,7 +83,7 @@ class RoomSource:
                 bound = self._runtime.settings.technocore.backfill_records
                 return cursor, await self._pager.unread(client, trigger.id, room, cursor, bound)
         except (TechnocoreError, TimeoutError) as error:
-            problem = self._complaint(str(error) or _("the server is too slow, or has asked us to wait"))
+            problem = self._problem_text(str(error) or _("the server is too slow, or has asked us to wait"))
             raise Rejected(_("{problem} Try again shortly.").format(problem=problem)) from None
         except RoomChanged:
             if self._watcher and (follower := self._follower(trigger.id)) and follower.progress:
@@ -92,7 +97,10 @@ class RoomSource:
             follower.advance(replace(follower.progress, cursor=cursor), follower.last_news_at)
 
     async def _watch(self) -> None:
-        """Until no room is left or the settings change. News not announced by then is found again."""
+        """Run the watcher until no room is left or the settings change.
+
+        Unannounced messages are found again.
+        """
         settings = self._runtime.settings.technocore
         async with aclosing(Client(settings)) as client:
             watcher = self._watcher = Watcher(client, settings, self._report)
@@ -111,7 +119,7 @@ class RoomSource:
                 await asyncio.wait([running])
 
     def _wanted(self) -> dict[str, Trigger]:
-        """While its host is away a room is left alone, once the place to go on from is known."""
+        """The subscriptions to poll. While its host is away, a room is polled only until it has a cursor."""
         runtime = self._runtime
         state, now = runtime.state, runtime.now()
         return {
@@ -132,7 +140,7 @@ class RoomSource:
             audience, interval = (trigger.session, trigger.armed.mode), room_interval(runtime.state, trigger)
             if id not in self._synced:
                 if (room := runtime.log.text(trigger.armed.words).get("room")) is None:
-                    continue  # Its name was erased before the subscription was confirmed.
+                    continue  # The room's name was erased before the subscription was confirmed.
                 watcher.follow(id, room, audience, _recorded_cursor(trigger))
             elif self._synced[id] == (audience, (trigger.fired_at, interval)):
                 continue
@@ -166,20 +174,20 @@ class RoomSource:
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[Client]:
-        """The scheduler's while it runs, so that all reads come out of one budget."""
+        """The watcher's client while the watcher runs, so that all reads share one rate budget."""
         if self._watcher:
             yield self._watcher.client
         else:
             async with aclosing(Client(self._runtime.settings.technocore)) as client:
                 yield client
 
-    def _complaint(self, error: object) -> str:
+    def _problem_text(self, error: object) -> str:
         return f"Technocore ({self._runtime.settings.technocore.origin}): {error}."
 
     async def _changed(self) -> None:
         await self._runtime.changed(timeout=1)
         await asyncio.sleep(SETTLE_SECONDS)
-        await self._configured.spread()
+        await self._configured.apply_to_all()
 
 
 def _recorded_cursor(trigger: Trigger) -> Cursor | None:

@@ -19,7 +19,7 @@ from projections.views.phrases import Text
 
 
 class DayRow(Tally, kw_only=True):
-    day: str  # An ISO date in the configured zone. Its calls include those of turns that a human led.
+    day: str  # An ISO date in the configured zone. The row also counts calls in turns that a human opened.
 
 
 class GrantRow(Tally, kw_only=True):
@@ -47,7 +47,7 @@ def ledger(log: Log, state: State, now: int) -> Ledger:
 
 
 def whole_ledger(log: Log, records: Iterable[Record], now: int, session: str | None = None) -> Ledger:
-    """From every record since the first. With a `session`, only it and its children count."""
+    """The whole ledger, folded from every record. With a `session`, only it and its subagents count."""
     state, tallies = State(), Tallies()
     for record in records:
         evolve(state, record)
@@ -68,14 +68,14 @@ def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: b
 
 
 def _sources(account: Account) -> list[int]:
-    """The events whose words may say what a grant is for, the most telling last."""
+    """The positions of the events whose text may say what a grant is for, with the best source last."""
     return [at for at in (account.asked, account.proposal, account.words) if at]
 
 
 def _grant_row(state: State, id: str, account: Account, texts: Mapping[int, Text], now: int) -> GrantRow:
     text = {slot: words for at in _sources(account) for slot, words in texts[at].items()}
     left = None if account.wakes is None else account.wakes - account.tally.wakes
-    # Its time may have passed while no service was running to record that.
+    # The grant may have expired while no service was running to record that.
     lapsed = id in state.grants and not state.grants[id].live(now)
     return GrantRow(
         grant=id,

@@ -28,7 +28,7 @@ class Table(NamedTuple):
         return [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in self.rows]
 
     def numeric(self) -> list[bool]:
-        """Which columns are set to the right."""
+        """Which columns hold only numbers, and so are aligned to the right."""
         return [all(_NUMBER.fullmatch(cell) for cell in column) for column in zip(*self.cells(), strict=True)]
 
 
@@ -56,7 +56,7 @@ def ledger_tables(ledger: Ledger) -> list[Table]:
 
 
 def ledger_legend() -> str:
-    return _("Allowed, asked and denied count tool calls. Tokens are those of turns that no human led.")
+    return _("Allowed, asked and denied count tool calls. Tokens are those of turns that no human opened.")
 
 
 def ledger_csv(ledger: Ledger) -> str:
@@ -88,4 +88,5 @@ def _cells(tally: Tally) -> list[int]:
 
 
 def _inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
     return _FORMULA.sub("'", excerpt(text, 300))

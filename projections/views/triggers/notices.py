@@ -1,4 +1,4 @@
-"""The text of a notice: what fired, then, apart from it, the terms that the turn runs under."""
+"""The parts that every notice has: an opening line, the terms that its turn runs under, and a summary."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -55,7 +55,7 @@ def _terms(state: State, notice: Notice, zone: str) -> str:
     grants = list(as_renewed(state, notice.grants))
     if not grants:
         return ""
-    # Merged grants allow the same tools, so the first speaks for all.
+    # Merged grants allow the same tools, so showing the first is enough.
     first = grants[0]
     sentences = [grant_sentence(first.id, first.terms, zone)]
     if first.wakes_left is not None:

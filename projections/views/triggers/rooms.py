@@ -1,7 +1,7 @@
 """Technocore rooms as the model and the human read them.
 
-Anyone can write to a room, and choose its name. So for the model each such value is JSON in printable
-ASCII, on a line that we begin. The frames and field names are those of dsh-technocore-watch.
+Anyone can write to a room, and choose its name. So the model gets each such value as JSON in printable ASCII,
+on a line whose start wakeledger wrote. The headers and field names are those of dsh-technocore-watch.
 """
 
 from collections.abc import Iterator, Sequence
@@ -48,7 +48,7 @@ class RoomStatus(Struct):
     trigger: str
     session: str
     grant: str
-    room: str | None  # None if it was erased, which ends the watching.
+    room: str | None  # None if the name was erased, which stops the watch.
     mode: Mode
     state: Literal["watching", "starting", "paused", "host_away", "no_grant", "erased"]
     generation: int | None
@@ -56,7 +56,7 @@ class RoomStatus(Struct):
     notified_seq: int
     handled_seq: int
     unread: int
-    backoff_seconds: float  # The least gap to its next notice, if unread ones have widened it.
+    backoff_seconds: float  # The least interval before the next notice, if unread notices have lengthened it.
     error: str | None
 
 
@@ -65,7 +65,10 @@ def room_phrase(spec: RoomWatch, text: Text, zone: str) -> str:
 
 
 def rooms_paragraph(draft: Draft, fires: list[Fired]) -> str:
-    """Cut to keep the whole notice within its bound: first the previews, then rooms from the end."""
+    """The rooms' part of a notice.
+
+    To fit `notice_chars`, previews are dropped first, then rooms from the end.
+    """
     log, state, notice, _zone = draft
     parts = [fired.part for fired in fires]
     advances = _advances(log, [part.activity for part in parts])
@@ -100,7 +103,7 @@ def model_page(
     room: str, cursor: Cursor, lines: Sequence[Line], gaps: Sequence[Gap], more: bool, max_chars: int
 ) -> Shown:
     def frame(shown: Sequence[Line], rows: list[str]) -> Shown:
-        through, named = _reach(cursor, shown, gaps)
+        through, named = _page_end(cursor, shown, gaps)
         seqs = [shown[0].seq, shown[-1].seq] if shown else None
         heading = (
             f"room_json: {untrusted(room)}   generation: {untrusted(cursor.generation or None)}   "
@@ -120,7 +123,7 @@ def model_page(
 
 
 def human_page(room: str, cursor: Cursor, lines: Sequence[Line], gaps: Sequence[Gap], more: bool) -> Shown:
-    through, named = _reach(cursor, lines, gaps)
+    through, named = _page_end(cursor, lines, gaps)
     rows = [
         f"[{line.seq}] {excerpt(line.ts[:19])} {'' if line.signed else '~'}{excerpt(line.sender, 64)}: "
         f"{excerpt(line.text, 4096)}"
@@ -131,7 +134,10 @@ def human_page(room: str, cursor: Cursor, lines: Sequence[Line], gaps: Sequence[
         if rows
         else _("Nothing new in {room}.")
     )
-    notes = [*map(gap_phrase, named), *([_("There are more. Read again to go on.")] if more else [])]
+    notes = [
+        *map(gap_phrase, named),
+        *([_("There are more messages. Read again for the next page.")] if more else []),
+    ]
     return Shown("\n".join([heading.format(room=room), *rows, *notes]), through)
 
 
@@ -147,7 +153,10 @@ def gap_phrase(gap: Gap) -> str:
 def room_status(
     log: Log, state: State, trigger: Trigger, now: int, seen: Cursor | None = None, error: str | None = None
 ) -> RoomStatus:
-    """The running service has `seen` further than the log, which holds only what was announced."""
+    """A subscription's status.
+
+    The log holds only what was announced; `seen` is the service's later cursor.
+    """
     room, session = log.text(trigger.armed.words).get("room"), state.sessions[trigger.session]
     progress = trigger.progress_as(RoomProgress)
     announced = progress.cursor or Cursor()
@@ -186,7 +195,7 @@ def room_line(status: RoomStatus) -> str:
         "starting": _("not reached yet"),
         "paused": _("paused"),
         "host_away": _("waiting for DSH"),
-        "no_grant": _("stopped; `/wake renew {grant}` goes on").format(grant=status.grant),
+        "no_grant": _("stopped; `/wake renew {grant}` restarts it").format(grant=status.grant),
         "erased": _("stopped, since its name was erased"),
     }[status.state]
     parts = [
@@ -198,13 +207,13 @@ def room_line(status: RoomStatus) -> str:
         _("grant {id}").format(id=status.grant),
     ]
     if status.backoff_seconds:
-        gap = span(round(status.backoff_seconds) * SECOND)
-        parts.append(_("notices go unread, so they come {span} apart").format(span=gap))
+        interval = span(round(status.backoff_seconds) * SECOND)
+        parts.append(_("notices go unread, so they come {span} apart").format(span=interval))
     return printable("  ".join([*parts, *filter(None, [status.error])]))
 
 
 def _advances(log: Log, activities: list[Activity]) -> dict[str, list[RoomAdvanced]]:
-    """In one pass, since rooms can have waited for days. Each `room.advanced` follows its fire directly."""
+    """The `room.advanced` after each fire, by trigger. The log is read once, as fires may span days."""
     ranges = {fired.trigger: range(fired.first, fired.last + 2) for fired in activities}
     found: dict[str, list[RoomAdvanced]] = {trigger: [] for trigger in ranges}
     first, last = min(fired.first for fired in activities), max(fired.last for fired in activities)
@@ -248,14 +257,17 @@ def _gap(gap: Gap) -> dict[str, Any]:
     return {"from": gap.first, "to": gap.last, "reason": gap.reason, "generation": gap.generation or None}
 
 
-def _reach(cursor: Cursor, shown: Sequence[Line], gaps: Sequence[Gap]) -> tuple[int, list[Gap]]:
-    """How far a page takes the reader, and the gaps on the way."""
+def _page_end(cursor: Cursor, shown: Sequence[Line], gaps: Sequence[Gap]) -> tuple[int, list[Gap]]:
+    """The last seq that a page marks as read, and the gaps up to that seq."""
     through = shown[-1].seq if shown else max([cursor.handled, *(gap.last for gap in gaps)])
     return through, [gap for gap in gaps if gap.last <= through]
 
 
 def _rows(line: Line) -> Iterator[str]:
-    """The message whole, then ever shorter. Escaping can make one too long for any page."""
+    """Yield a message's row whole, then shorter and shorter.
+
+    Escaping can make a row too long for any page.
+    """
     row = {
         "seq": line.seq,
         "ts": line.ts[:40],

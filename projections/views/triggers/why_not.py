@@ -22,12 +22,12 @@ from projections.views.replay.why import MAX_SEARCHED
 from projections.views.service.status import trigger_status
 
 MAX_RECENT = 5
-_TELLING = (WakeAdmitted, WakeRefused, NoticeWithdrawn, TriggerCancelled, GrantRevoked, GrantExpired)
+_RELEVANT = (WakeAdmitted, WakeRefused, NoticeWithdrawn, TriggerCancelled, GrantRevoked, GrantExpired)
 
 
 class Obstacle(Struct):
-    id: str  # Of a trigger or a proposed grant.
-    position: int  # For `why`.
+    id: str  # The id of a trigger or of a proposed grant.
+    position: int  # The event to pass to `why`.
     reasons: tuple[Reason, ...]  # Empty unless a wake would be refused.
     summary: str
 
@@ -38,15 +38,20 @@ class WhyNot(Struct):
     session: str
     answer: str
     obstacles: list[Obstacle]
-    recent: list[EventView]  # Its last wakes, refusals and endings, oldest first.
+    recent: list[
+        EventView
+    ]  # The session's last wakes, refusals, and ended triggers and grants, oldest first.
 
 
 def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot:
-    """A subagent is never woken, so the answer is about its root."""
+    """Explain why a session did not wake.
+
+    A subagent is never woken, so the answer is about its root session.
+    """
     session = session_meant(log, session)
     root = state.sessions[session].root if session in state.sessions else session
     obstacles = [
-        *(_held(log, state, each, now, zone) for each in state.triggers.values() if each.session == root),
+        *(_obstacle(log, state, each, now, zone) for each in state.triggers.values() if each.session == root),
         *(
             Obstacle(each.id, each.position, (), _unconfirmed(each.id))
             for each in state.proposals.values()
@@ -54,7 +59,7 @@ def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot
         ),
     ]
     latest = log.read(until=state.position, session=root, newest_first=True, limit=MAX_SEARCHED)
-    recent = islice((record for record in latest if isinstance(record.event, _TELLING)), MAX_RECENT)
+    recent = islice((record for record in latest if isinstance(record.event, _RELEVANT)), MAX_RECENT)
     return WhyNot(
         state.position,
         to_datetime(now),
@@ -88,7 +93,7 @@ def _answer(log: Log, state: State, session: str, zone: str, armed: bool) -> str
     return _("The session had not opened yet.")
 
 
-def _held(log: Log, state: State, trigger: Trigger, now: int, zone: str) -> Obstacle:
+def _obstacle(log: Log, state: State, trigger: Trigger, now: int, zone: str) -> Obstacle:
     shown = trigger_status(log, state, trigger, now)
     reasons = shown.reasons
     if shown.held:
