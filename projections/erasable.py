@@ -9,7 +9,7 @@ from eventstore.events.gate import GateDecided
 from eventstore.events.grants import GrantProposed
 from eventstore.events.memories import MemoryWritten
 from eventstore.events.sessions import SessionOpened
-from eventstore.events.triggers import Retry, TriggerArmed
+from eventstore.events.triggers import TriggerArmed
 from eventstore.events.wakes import NoticeDelivered
 from eventstore.log import PAGE, Log
 from eventstore.records import Record
@@ -89,8 +89,7 @@ def awaited_words(state: State) -> set[int]:
     ]
     return {
         *(node.loaded for node in state.nodes.values()),
-        *(each.words for each in armed),
-        *(each.spec.call for each in armed if isinstance(each.spec, Retry)),
+        *(each.words for each in armed),  # For a retry, these are the approved call's.
         *(proposal.position for proposal in state.proposals.values()),
         *(approval.position for approval in state.approvals.values()),
         *(note.position for note in (state.companion.note, *state.companion.wishes.values()) if note),

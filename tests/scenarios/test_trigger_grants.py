@@ -1,4 +1,4 @@
-"""A standing grant covers a trigger that names a tool only if the grant has that tool's kind."""
+"""Which grant a trigger runs under, and what the human is told when there is none."""
 
 import pytest
 
@@ -14,3 +14,10 @@ def test_an_alarm_that_names_a_shell_needs_a_grant_with_shells(world, held, prop
     status = world.at()
     assert sum(grant.state == "proposed" for grant in status.grants) == proposals
     assert [trigger.grant for trigger in status.triggers] == ([] if proposals else ["g1"])
+
+
+def test_renewing_or_moving_with_no_grant_says_what_is_missing(world):
+    chat = world.session()
+
+    assert "this session has no grant to renew" in chat.slash("/wake renew").text
+    assert "no other session has a live grant to move here" in chat.slash("/wake move").text
