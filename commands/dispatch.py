@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -11,8 +12,10 @@ from typing import Any, get_args, get_type_hints
 import msgspec
 
 from commands.decide.base import C, Decider, R, Rejected
+from commands.idempotency import ANSWERS_KEPT, Key
 from eventstore.codec import as_stored
 from eventstore.errors import Conflict, LogError
+from eventstore.events.base import HOUR
 from eventstore.records import Answer, Entry, Record
 from eventstore.writer import Writer
 from projections.folding import FOLD_VERSION, decode_state, encode_state, nearest_snapshot
@@ -30,18 +33,22 @@ class Overloaded(Rejected):
     pass
 
 
+class KeyReused(Rejected):
+    pass
+
+
 @dataclass(slots=True)
 class _Submission:
     decider: Decider[Any, Any]
     command: Any
-    key: str | None
+    key: Key | None
     future: asyncio.Future[Any]
     answer: Any = None
     error: Exception | None = None
 
 
 class Dispatcher:
-    """Commands that arrive together share one commit.
+    """Carries out commands against the log. Commands that arrive together share one commit.
 
     Deciding and committing happen in one callback of the event loop, so nothing else ever sees a state
     that is ahead of the log. `state` is replaced when a change is undone: read it anew after any await.
@@ -59,26 +66,41 @@ class Dispatcher:
         self._tail: list[Record] = []
         self._queue: list[_Submission] = []
         self._changed = asyncio.Event()
+        self._forgot_at = 0
         self.catch_up()
 
-    async def submit(self, decider: Decider[C, R], command: C, key: str | None = None) -> R:
-        """A command with a `key` takes effect once: its retries get the first answer."""
+    async def submit(self, decider: Decider[C, R], command: C, key: Key | None = None) -> R:
+        """Carry out a command. With a `key` it takes effect once, and its retries get the first answer."""
         if len(self._queue) >= MAX_QUEUED_COMMANDS:
             raise Overloaded(
                 _("{most} commands are queued already. Try again shortly.").format(most=MAX_QUEUED_COMMANDS)
             )
+        if key:
+            if key.submitted:
+                raise RuntimeError(f"{key.name} was used for a command already, so this one would be skipped")
+            key.submitted = True
         loop = asyncio.get_running_loop()
         if not self._queue:
             loop.call_soon(self._flush)
         future: asyncio.Future[R] = loop.create_future()
-        self._queue.append(_Submission(decider, command, key and f"{decider.__name__}:{key}", future))
+        self._queue.append(_Submission(decider, command, key, future))
         return await future
 
-    def answer(self, decider: Decider[Any, R], key: str) -> R | None:
-        """What a command was told, if it has been committed."""
-        key = f"{decider.__name__}:{key}"
-        stored = self.writer.answers([key]).get(key)
-        return None if stored is None else _answer_decoder(decider)(stored.value)
+    def answer(self, decider: Decider[Any, R], key: Key | None) -> R | None:
+        """What the command with this key returned, if it has been committed."""
+        earlier = _earlier_answer(decider, key, self.writer.answers(_stored_names(decider, key)))
+        return None if earlier is None else _answer_decoder(decider)(earlier.value)
+
+    def refuse_reuse(self, key: Key | None) -> None:
+        """Raise `KeyReused` if a different request has been answered under this key. `submit` does too."""
+        if key:
+            _refuse_reuse(key, self.writer.answers([key.name]).get(key.name))
+
+    def forget_old_answers(self) -> None:
+        """Delete expired answers: once an hour, or a page at each call while there are many."""
+        now = self.clock()
+        if abs(now - self._forgot_at) >= HOUR and not self.writer.forget_answers(now):
+            self._forgot_at = now
 
     async def changed(self, timeout: float) -> None:
         """Wait until the state moves on, but no longer than `timeout` seconds."""
@@ -87,7 +109,7 @@ class Dispatcher:
                 await self._changed.wait()
 
     def catch_up(self) -> None:
-        """Fold what was appended by others: earlier runs, or other machines."""
+        """Fold the events that earlier runs or other machines appended."""
         for record in self.writer.read(self.state.position):
             if record.position != self.state.position + 1:
                 raise LogError(
@@ -102,7 +124,7 @@ class Dispatcher:
         batch, self._queue = self._queue, []
         try:
             self._commit(batch)
-        except Exception as error:  # noqa: BLE001 - every caller is handed it
+        except Exception as error:  # noqa: BLE001 - it is raised again in every caller
             for submission in batch:
                 submission.error = error
         for submission in batch:
@@ -118,7 +140,7 @@ class Dispatcher:
             try:
                 self._decide_and_append(batch)
             except Conflict:
-                # The turn was lost with the connection, or our own commit went in and its reply did not come.
+                # The write lock was lost with the connection, or our commit went in and its reply was lost.
                 self._decide_and_append(batch)
 
     def _decide_and_append(self, batch: list[_Submission]) -> None:
@@ -126,15 +148,12 @@ class Dispatcher:
             self.catch_up()
         entries: list[Entry] = []
         answers: dict[str, Answer] = {}
-        earlier = self.writer.answers(submission.key for submission in batch if submission.key)
+        names = (name for each in batch for name in _stored_names(each.decider, each.key))
+        known = ChainMap(answers, self.writer.answers(names))
         try:
             for submission in batch:
-                key, submission.error = submission.key, None
-                if key and (stored := earlier.get(key) or answers.get(key)):
-                    submission.answer = _answer_decoder(submission.decider)(stored.value)
-                else:
-                    self._decide(submission, entries, answers)
-            if not entries:
+                self._decide(submission, entries, known)
+            if not (entries or answers):
                 return
             self.writer.append(entries, answers)
         except BaseException as error:
@@ -146,15 +165,22 @@ class Dispatcher:
         self.failure = None
         self._committed([entry.record for entry in entries])
 
-    def _decide(self, submission: _Submission, entries: list[Entry], answers: dict[str, Answer]) -> None:
-        key, kept = submission.key, len(entries)
+    def _decide(
+        self, submission: _Submission, entries: list[Entry], known: MutableMapping[str, Answer]
+    ) -> None:
+        decider, key, kept = submission.decider, submission.key, len(entries)
+        submission.error = None
         try:
-            submission.answer = carry_out(
-                submission.decider, self.state, submission.command, self.clock(), self.node, entries
-            )
-            if key and len(entries) > kept:
-                answers[key] = Answer(msgspec.json.encode(submission.answer))
-        except Exception as error:  # noqa: BLE001 - its caller is handed it, and the rest go on
+            if earlier := _earlier_answer(decider, key, known):
+                submission.answer = _answer_decoder(decider)(earlier.value)
+                return
+            now = self.clock()
+            submission.answer = carry_out(decider, self.state, submission.command, now, self.node, entries)
+            if key:
+                known[key.name] = Answer(
+                    msgspec.json.encode(submission.answer), key.request, now + ANSWERS_KEPT
+                )
+        except Exception as error:  # noqa: BLE001 - it is raised again in this command's caller
             submission.error = error
             if len(entries) > kept:
                 del entries[kept:]
@@ -167,7 +193,7 @@ class Dispatcher:
 
     def _committed(self, records: list[Record]) -> None:
         self._tail += records
-        # At round positions, so that machines that share a log mostly save the same snapshots.
+        # Snapshots are taken at round positions, so that machines on one log mostly save the same ones.
         if self.state.position % self._snapshot_every < len(records):
             self._checkpoint, self._tail = encode_state(self.state), []
             try:
@@ -196,6 +222,34 @@ def carry_out(
     except StopIteration as finished:
         answer: R = finished.value
         return answer
+
+
+def _stored_names(decider: Decider[Any, Any], key: Key | None) -> tuple[str, ...]:
+    """Format 1 named a key after its decider's function. Such keys expire a month after an upgrade."""
+    return () if key is None else (key.name, f"{decider.__name__}:{key.id}")
+
+
+def _earlier_answer(
+    decider: Decider[Any, Any], key: Key | None, known: Mapping[str, Answer]
+) -> Answer | None:
+    if key is None:
+        return None
+    name, format_1_name = _stored_names(decider, key)
+    if (earlier := known.get(name)) is None:
+        earlier = known.get(format_1_name)
+        return earlier if earlier and earlier.request is None else None
+    _refuse_reuse(key, earlier)
+    return earlier
+
+
+def _refuse_reuse(key: Key, earlier: Answer | None) -> None:
+    if earlier and earlier.request not in (None, key.request):
+        raise KeyReused(
+            _(
+                "This idempotency key was already used for a different request, or on another machine. "
+                "Nothing was done. Send each new request with a new key."
+            )
+        )
 
 
 @cache

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from commands.decide.base import Said
+from commands.idempotency import Key
 from eventstore.events.sessions import Channel
 from projections.folds.sessions import Session
 from projections.views.companion.vitals import Vitals
@@ -23,7 +24,7 @@ class Invocation(NamedTuple):
     """One call of one of our tools."""
 
     session: Session
-    key: str  # Pass this key to `submit`, so that a retried call takes effect once.
+    key: Key  # Pass this key to `submit`, so that a retried call takes effect once.
     position: int  # The position of the `gate.decided` that allowed the call.
     cwd: str
 
@@ -68,11 +69,12 @@ class Action(Generic[A]):
     run: Callable[[Said, A], Awaitable[Done]]
     private: Sequence[str] = ()  # Fields that stay out of the record of what the human said.
 
-    async def perform(self, request: A, channel: Channel, key: str | None = None) -> Done:
+    async def perform(self, request: A, channel: Channel, key: Key | None = None) -> Done:
         fields = msgspec.to_builtins(request)
         words = [f"{name}={value}" for name, value in fields.items() if value and name not in self.private]
         return await self.run(
-            Said(channel, f"{channel}-{key or uuid4()}", " ".join([self.name, *words])), request
+            Said(channel, key.id if key else f"{channel}-{uuid4()}", " ".join([self.name, *words]), key),
+            request,
         )
 
 

@@ -2,11 +2,14 @@
 
 import locale
 import os
+import re
 import tomllib
 from contextlib import suppress
 
 from commands.home import Home
 from projections.language import speak
+
+_SETTING = re.compile(r"""\s*["']?language["']?\s*=""")
 
 
 def choose_language(setting: object) -> None:
@@ -24,5 +27,7 @@ def choose_language_for(home: Home) -> None:
     """Choose by the `language` setting alone. The verbs that need more of the config report its mistakes."""
     setting = None
     with suppress(OSError, ValueError):
-        setting = tomllib.loads(home.config.read_text(encoding="utf-8-sig")).get("language")
+        lines = home.config.read_text(encoding="utf-8-sig").split("\n")
+        # Only that line is parsed, so that a mistake in another is reported in the chosen language.
+        setting = tomllib.loads(next((line for line in lines if _SETTING.match(line)), "")).get("language")
     choose_language(setting)

@@ -1,6 +1,10 @@
-"""What sources, tools and routes are handed: the state, the log, a clock and `submit`."""
+"""The runtime, which gives every feature the state, the log, the settings, a clock and `submit`."""
 
+import hmac
+import json
 from collections.abc import Mapping
+
+import msgspec
 
 from commands.config.settings import Settings
 from commands.config.watching import Subscription
@@ -8,6 +12,7 @@ from commands.decide.base import session_named
 from commands.decide.sessions import Resume, resume_session
 from commands.dispatch import Dispatcher
 from commands.home import Home
+from commands.idempotency import Key, Scope
 from commands.tool_profiles import ToolProfiles, ToolTable
 from eventstore.events.policy import Policy
 from eventstore.events.sessions import SessionParked
@@ -26,13 +31,14 @@ class Runtime:
         self.now = dispatcher.clock
         self.submit = dispatcher.submit
         self.changed = dispatcher.changed
+        self._secret = home.secret("fingerprint").encode()
         self.settings = Settings()  # This machine's. The service replaces them when config.toml changes.
         # None until config.toml has been read: the log does not keep them, as a room's name can be a secret.
         self.subscriptions: tuple[Subscription, ...] | None = None
 
     @property
     def state(self) -> State:
-        """For reading only, and only until the next await."""
+        """The live state. Do not change it, and read it anew after any await."""
         return self.dispatcher.state
 
     @property
@@ -41,6 +47,11 @@ class Runtime:
 
     def tool_profiles(self, session: Session) -> ToolProfiles:
         return ToolProfiles(self._tools_by_host[session.host_kind], self.settings.tools)
+
+    def key(self, scope: Scope, id: str, *request: object) -> Key:
+        """The idempotency key of a request. The digest is keyed, since a request may hold a password."""
+        asked = json.dumps(request, sort_keys=True, default=msgspec.to_builtins).encode()
+        return Key(scope, id, hmac.digest(self._secret, asked, "sha256")[:16].hex())
 
     async def recall(self, session: str | None) -> None:
         """Bring a session that was parked for being idle back into live state, if there is one."""

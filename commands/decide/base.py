@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Mapping
 from types import MappingProxyType
 from typing import NamedTuple, TypeVar
 
+from commands.idempotency import Key
 from eventstore.events.base import Event
 from eventstore.events.sessions import Channel, MessageSeen
 from projections.folds.sessions import Session
@@ -44,6 +45,7 @@ class Said(NamedTuple):
     channel: Channel
     message_id: str
     text: str
+    key: Key | None = None  # Pass this to `submit`, so that a retried request takes effect once.
 
     def fact(self, session: str | None) -> Fact:
         return Fact(MessageSeen(self.message_id, "human", self.channel), session, text={"text": self.text})

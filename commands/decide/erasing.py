@@ -21,3 +21,9 @@ def erase(state: State, command: Erase, now: int) -> Decision[int]:
     heard = command.heard or (yield command.said.fact(None))
     yield Fact(TextErased(command.slots), cause=heard)
     return heard
+
+
+def finish_erasure(state: State, erased: int, now: int) -> Decision[int]:
+    """Appends nothing. An erasure takes many commits, so its idempotency key is stored after the last."""
+    yield from ()
+    return erased

@@ -23,7 +23,7 @@ from projections.views.phrases import grant_sentence
 
 
 class HumanActions:
-    """The id of the human's message is also the idempotency key."""
+    """The actions by which a human gives, limits and ends grants, and settles approvals."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -48,7 +48,7 @@ class HumanActions:
         await self._runtime.recall(request.session)
         terms = standing_terms(request, self._runtime.settings, self._runtime.now())
         give = grants.Give(said, request.session, terms)
-        done = self._granted(await self._submit(grants.give, give, said.message_id))
+        done = self._granted(await self._submit(grants.give, give, said.key))
         kinds = self._runtime.tool_profiles(await self._runtime.session(request.session)).kinds()
         if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.settings, kinds):
             done.text += "\n" + _("Taken as one tool's name, since there is no such set: {names}.").format(
@@ -58,36 +58,36 @@ class HumanActions:
 
     async def _confirm(self, said: Said, request: GrantChoice) -> Done:
         command = grants.OnGrant(said, request.grant, request.session)
-        return self._granted(await self._submit(grants.confirm, command, said.message_id))
+        return self._granted(await self._submit(grants.confirm, command, said.key))
 
     async def _renew(self, said: Said, request: Renewal) -> Done:
         await self._runtime.recall(request.session)
         command = grants.Renew(said, request.grant, request.session, request.days, request.wakes)
-        return self._granted(await self._submit(grants.renew, command, said.message_id))
+        return self._granted(await self._submit(grants.renew, command, said.key))
 
     async def _move(self, said: Said, request: GrantChoice) -> Done:
         if request.session is None:
             raise Rejected(_("session: name the session to move the grant to."))
         await self._runtime.recall(request.session)
         command = grants.Renew(said, request.grant, request.session)
-        return self._granted(await self._submit(grants.move, command, said.message_id))
+        return self._granted(await self._submit(grants.move, command, said.key))
 
     async def _revoke(self, said: Said, request: GrantChoice) -> Done:
         if request.grant and request.grant.startswith("a"):
             return await self._reject(said, ApprovalChoice(approval=request.grant))
         command = grants.OnGrant(said, request.grant, request.session)
-        ids = await self._submit(grants.revoke, command, said.message_id)
+        ids = await self._submit(grants.revoke, command, said.key)
         return Done(_("Revoked {ids}.").format(ids=", ".join(ids)), ids)
 
     async def _pause(self, said: Said, request: SessionChoice) -> Done:
         await self._runtime.recall(request.session)
-        await self._submit(wakes.pause, wakes.Pause(said, request.session, paused=True), said.message_id)
+        await self._submit(wakes.pause, wakes.Pause(said, request.session, paused=True), said.key)
         wording = _("Paused this session.") if request.session else _("Paused all sessions.")
         return Done(f"{wording} {_('Woken turns are cancelled, and the gate stays on.')}")
 
     async def _resume(self, said: Said, request: SessionChoice) -> Done:
         await self._runtime.recall(request.session)
-        await self._submit(wakes.pause, wakes.Pause(said, request.session, paused=False), said.message_id)
+        await self._submit(wakes.pause, wakes.Pause(said, request.session, paused=False), said.key)
         state = self._runtime.state
         if state.paused:
             return Done(_("All sessions are still paused. Use `/wake resume all` or `wakeledger resume`."))
@@ -98,7 +98,7 @@ class HumanActions:
 
     async def _approve(self, said: Said, request: ApprovalChoice) -> Done:
         command = approvals.OnApproval(said, request.approval, request.session)
-        id = await self._submit(approvals.approve, command, said.message_id)
+        id = await self._submit(approvals.approve, command, said.key)
         state = self._runtime.state
         if id in state.approvals and is_paused(state, state.sessions[state.approvals[id].session]):
             return Done(_("Approved {id}. Wakes are paused, so it waits for a resume.").format(id=id), [id])
@@ -106,20 +106,18 @@ class HumanActions:
 
     async def _reject(self, said: Said, request: ApprovalChoice) -> Done:
         command = approvals.OnApproval(said, request.approval, request.session)
-        id = await self._submit(approvals.reject, command, said.message_id)
+        id = await self._submit(approvals.reject, command, said.key)
         return Done(_("Rejected {id}.").format(id=id), [id])
 
     async def _acknowledge(self, said: Said, request: NoticeChoice) -> Done:
         if request.session:
             await self._runtime.session(request.session)
         command = notices.Acknowledge(said, request.notice, request.session)
-        ids = await self._submit(notices.acknowledge, command, said.message_id)
+        ids = await self._submit(notices.acknowledge, command, said.key)
         return Done(_("Seen: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
 
     async def _cancel(self, said: Said, request: TriggerChoice) -> Done:
-        await self._submit(
-            triggers.cancel, triggers.Cancel(request.trigger, request.session, said), said.message_id
-        )
+        await self._submit(triggers.cancel, triggers.Cancel(request.trigger, request.session, said), said.key)
         return Done(_("Cancelled {id}.").format(id=request.trigger), [request.trigger])
 
     def _granted(self, id: str) -> Done:

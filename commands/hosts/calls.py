@@ -12,6 +12,7 @@ from commands.gate.screening import Screener
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
 from commands.hosts.protocol import Reply
+from commands.idempotency import Key, Scope
 from commands.triggers.granted import granted_text
 from commands.triggers.kinds import advice
 from eventstore.events.gate import ApprovalAnswered, GateDecided
@@ -43,7 +44,7 @@ class Calls:
         runtime = self._runtime
         session = await runtime.session(call.session)
         screened = await self._screener.screen(call, session)
-        position, outcome = await runtime.submit(gate.gate, screened, call.key)
+        position, outcome = await runtime.submit(gate.gate, screened, self._key("gate", call))
         if outcome == "allow":
             return Reply(ok=True)
         decided, reasons = self._ruling(position)
@@ -67,7 +68,7 @@ class Calls:
             command = gate.LateCall(
                 self._screener.unscreened(each.call, session), each.time * 1000, each.allowed
             )
-            await self._runtime.submit(gate.record_late, command, each.call.key)
+            await self._runtime.submit(gate.record_late, command, self._key("late", each.call))
 
     async def tool(self, call: protocol.ToolCall) -> Reply:
         runtime = self._runtime
@@ -75,7 +76,9 @@ class Calls:
             if (tool := self._service.tools.get(call.tool)) is None:
                 raise Unknown(_("There is no tool {name}.").format(name=excerpt(call.tool)))
             position = await self._allowed_at(call)
-            invocation = Invocation(await runtime.session(call.session), call.key, position, call.cwd)
+            invocation = Invocation(
+                await runtime.session(call.session), self._key("tool", call), position, call.cwd
+            )
             result = await tool.run(invocation, checked(call.arguments, tool.arguments))
         except Rejected as error:
             return Reply(False, str(error))
@@ -86,7 +89,8 @@ class Calls:
 
     async def command(self, slash: protocol.Slash) -> Reply:
         session = await self._runtime.session(slash.session)
-        said = Said("command", slash.command_id, f"/{slash.name} {slash.input.strip()}".strip())
+        key = self._runtime.key("slash", slash.command_id, slash.session, slash.name, slash.input)
+        said = Said("command", slash.command_id, f"/{slash.name} {slash.input.strip()}".strip(), key)
         try:
             if (command := self._service.slash_commands.get(slash.name)) is None:
                 raise Unknown(_("There is no command /{name}.").format(name=excerpt(slash.name)))
@@ -96,13 +100,14 @@ class Calls:
         return Reply(True, text, setup=self._setup(await self._runtime.session(slash.session)))
 
     async def answer(self, answer: protocol.Answer) -> Reply:
-        said = Said("question", answer.key, answer.answer)
+        key = self._runtime.key("answer", answer.key, answer.session, answer.question, answer.answer)
+        said = Said("question", answer.key, answer.answer, key)
         if answer.question.startswith("g"):
             return await self._settle_proposal(answer, said)
         runtime = self._runtime
         asked = runtime.state.approvals.get(answer.question)
         ended = asks.AskEnded(said, answer.session, answer.question, answer.answer)
-        settled = await runtime.submit(asks.settle, ended, answer.key)
+        settled = await runtime.submit(asks.settle, ended, key)
         if settled == "unanswered" and asked:
             return Reply(False, denial(*self._ruling(asked.position)))
         if settled == "allowed":
@@ -118,13 +123,16 @@ class Calls:
         runtime = self._runtime
         session = await runtime.session(call.session)
         screened = await self._screener.screen(replace(call, can_ask=False), session)
-        position, outcome = await runtime.submit(gate.gate, screened, call.key)
+        position, outcome = await runtime.submit(gate.gate, screened, self._key("gate", call))
         decided, reasons = self._ruling(position)
         if decided.screening.fingerprint != screened.screening.fingerprint:
             raise Rejected(not_ruled_on())
         if outcome == "allow" or (outcome == "ask" and self._human_allowed(session, decided, position)):
             return position
         raise Rejected(denial(decided, reasons))
+
+    def _key(self, scope: Scope, call: protocol.ToolCall) -> Key:
+        return self._runtime.key(scope, call.key, call.session, call.tool, call.arguments)
 
     def _human_allowed(self, session: Session, decided: GateDecided, position: int) -> bool:
         for record in self._runtime.log.read(position, session=session.root, types=[ApprovalAnswered.type]):

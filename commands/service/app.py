@@ -16,6 +16,7 @@ from commands.dispatch import Overloaded
 from commands.feature import Action, Done
 from commands.hosts.protocol import Pinged
 from commands.hosts.routes import Host
+from commands.runtime import Runtime
 from commands.service.assembly import Service
 from eventstore.errors import LogError
 from projections.api.answers import Asked
@@ -75,7 +76,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
             *(healthz, get_health, ping, stop_service),
             read_routes(Source(workers, present, runtime.changed, lambda: host.bridges.closing)),
             *(_host_route(name, route) for name, route in host.routes.items()),
-            *map(_action_route, service.actions.values()),
+            *(_action_route(runtime, action) for action in service.actions.values()),
             *(route for feature in service.features for route in feature.routes),
         ],
         exception_handlers={Exception: _error_response},
@@ -102,7 +103,7 @@ def _host_route(name: str, route: Callable[[Any], Awaitable[Any]]) -> HTTPRouteH
     return handle
 
 
-def _action_route(action: Action[Any]) -> HTTPRouteHandler:
+def _action_route(runtime: Runtime, action: Action[Any]) -> HTTPRouteHandler:
     """Serve one action as `POST /v1/actions/<name>`."""
 
     async def handle(
@@ -112,7 +113,9 @@ def _action_route(action: Action[Any]) -> HTTPRouteHandler:
             Literal["api", "cli", "panel"], HeaderParameter(name="Wakeledger-Channel")
         ] = "api",
     ) -> Done:
-        return await action.perform(data, channel, key)
+        keyed = runtime.key("action", f"{channel}-{key}", action.name, data) if key else None
+        runtime.dispatcher.refuse_reuse(keyed)  # Even for an action that would append nothing.
+        return await action.perform(data, channel, keyed)
 
     handle.__annotations__["data"] = Annotated[action.request, BodyKwarg()]
     path = f"/v1/actions/{action.name}"

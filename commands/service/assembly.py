@@ -1,4 +1,4 @@
-"""The one place where the parts are put together."""
+"""The one place where the features are put together into a service."""
 
 import asyncio
 import logging
@@ -44,7 +44,7 @@ logger = logging.getLogger(__name__)
 
 
 class Service:
-    """Everything but HTTP and timers. The CLI uses it too, when no service is running."""
+    """The whole service except HTTP and timers. The CLI uses it too, when no service is running."""
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
@@ -77,12 +77,13 @@ class Service:
         return loss is None
 
     async def tick(self) -> None:
-        """Whatever is due is worked out from the log, so a missed or repeated tick does no harm."""
+        """Do what is due. That is worked out from the log, so a missed or repeated tick does no harm."""
         dispatcher = self.runtime.dispatcher
         try:
             if not dispatcher.writer.exclusive:
                 dispatcher.catch_up()
             dispatcher.writer.scrub()
+            dispatcher.forget_old_answers()
             await self._reload_config()
             await dispatcher.submit(tick, dispatcher.node)
         except Exception as error:
@@ -93,7 +94,7 @@ class Service:
             self._troubles.pop(tick, None)
 
     def problems(self) -> list[str]:
-        """What is wrong that the log cannot say."""
+        """The problems of this process, which the log does not record."""
         dispatcher = self.runtime.dispatcher
         own = [dispatcher.failure, *self._troubles.values()]
         if not dispatcher.writer.scrub():
@@ -121,7 +122,7 @@ class Service:
         file = self.runtime.home.config
         try:
             seen: object = file.read_bytes()
-        except OSError as error:  # It is missing, which is fine, or `read_settings` will say what is wrong.
+        except OSError as error:  # A missing file is fine. `read_settings` reports any other error.
             seen = error.errno
         if seen == self._config_seen:
             return
@@ -152,7 +153,7 @@ async def open_service(home: Home, snapshot_every: int = SNAPSHOT_EVERY) -> Asyn
 
 
 def _node_name(home: Home, writer: Writer) -> str:
-    """It outlives a change of host name, and follows a log file that is restored into a new home."""
+    """This machine's name in the log. It outlives a new host name, and follows a restored log file."""
     file = home.path / "node"
     kept = file.read_text(encoding="utf-8").strip() if file.exists() else ""
     last = next(writer.read(types=[PolicyLoaded.type], newest_first=True, limit=1), None)

@@ -8,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from commands.decide.base import Rejected, Said, Unknown
-from commands.decide.erasing import Erase, erase
+from commands.decide.erasing import Erase, erase, finish_erasure
 from commands.feature import Action, Done, Feature, Id
 from commands.runtime import Runtime
 from eventstore.log import Log
@@ -39,6 +39,8 @@ def feature(runtime: Runtime) -> Feature:
     async def run(said: Said, request: Erasure) -> Done:
         if bool(request.positions) == (request.session is not None or request.older_than is not None):
             raise Rejected(_("Give either positions, or a session or an age."))
+        if (before := runtime.dispatcher.answer(finish_erasure, said.key)) is not None:
+            return Done(_("Texts erased: {n}.").format(n=before))
         spared: set[int] = set()
         if request.positions:
             slots = _at_positions(log, request.positions)
@@ -48,6 +50,7 @@ def feature(runtime: Runtime) -> Feature:
         while batch := await asyncio.to_thread(lambda: tuple(islice(slots, SLOTS_PER_COMMIT))):
             request_position = await runtime.submit(erase, Erase(said, batch, request_position))
             erased += len(batch)
+        erased = await runtime.submit(finish_erasure, erased, said.key)
         lines = [_("Texts erased: {n}.").format(n=erased)]
         if spared:
             lines.append(

@@ -1,4 +1,4 @@
-"""Running the service: one to a home, on loopback, with a timer that asks what is due."""
+"""Running the service: one process for each home, on loopback, with a timer for what is due."""
 
 import asyncio
 import gc
@@ -31,7 +31,7 @@ class CannotServe(Exception):
 
 
 def serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
-    """Run until stopped. `announce` gets the URL once it is listening."""
+    """Run until stopped. `announce` is called with the URL once the service is listening."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
     with _lock(home), asyncio.Runner(loop_factory=loop_factory) as runner:
@@ -81,7 +81,7 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
         async def tick() -> None:
             host.bridges.closing = server.should_exit
             await service.tick()
-            with suppress(LogError):  # The dispatcher keeps it for status, and the next tick tries again.
+            with suppress(LogError):  # `status` shows the failure, and the next tick tries again.
                 await host.bridges.notice_silence()
 
         await tick()
@@ -104,7 +104,7 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
 
 def _listen(home: Home, port: int | None) -> socket.socket:
     if port is None:
-        with suppress(OSError, ValueError, KeyError):  # No earlier run, or its port is taken now.
+        with suppress(OSError, ValueError, KeyError):  # There was no earlier run, or its port is taken.
             last_url = json.loads(home.service_file.read_bytes())["url"]
             return socket.create_server((LOOPBACK, int(last_url.rpartition(":")[2])))
     try:

@@ -70,7 +70,7 @@ class WatchTools:
         await runtime.recall(watch.session)
         spec, text = await self._validate(WatchRequest(watch, cwd="", trusted_note=True))
         add = AddWatch(said, watch.session, spec, text, watch.terms(runtime.settings, runtime.now()))
-        armed = await runtime.submit(add_watch, add, said.message_id)
+        armed = await runtime.submit(add_watch, add, said.key)
         return Done(granted_text(runtime, armed.grant, armed.trigger, advice), [armed.trigger, armed.grant])
 
     async def _validate(self, request: WatchRequest) -> Validated:

@@ -21,13 +21,11 @@ from eventstore.events.grants import (
 from eventstore.events.sessions import SessionParked
 from eventstore.events.triggers import TriggerArmed
 from eventstore.records import Record
+from projections.folds.bounds import MAX_ENDED_PER_SESSION
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
     from projections.folds.state import State
-
-# Ended grants stay for a while, to be shown and renewed.
-MAX_ENDED_PER_SESSION = 10
 
 
 class Proposal(Struct):

@@ -27,13 +27,12 @@ from eventstore.events.wakes import (
     WakeAdmitted,
 )
 from eventstore.records import Record
+from projections.folds.bounds import MAX_UNSEEN_PER_SESSION
 from projections.folds.grants import charge, refund
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
     from projections.folds.state import State
-
-MAX_UNSEEN_PER_SESSION = 20
 
 
 class Part(Struct, frozen=True):

@@ -29,14 +29,12 @@ from eventstore.events.sessions import (
 )
 from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, WakesPaused, WakesResumed
 from eventstore.records import Record
+from projections.folds.bounds import MAX_JOBS, MAX_WAKES_WITH_FOLLOW_ONS
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
     from projections.folds.state import State
 
-# A job or a wake that falls off the end is treated as the strictest kind.
-MAX_JOBS = 64
-MAX_WAKES_WITH_FOLLOW_ONS = 32
 
 K = TypeVar("K")
 V = TypeVar("V")

@@ -17,14 +17,13 @@ from eventstore.events.sessions import ModelReplied, TurnStarted
 from eventstore.events.triggers import TriggerArmed
 from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, Reason, WakeAdmitted, WakeRefused
 from eventstore.records import Record
+from projections.folds.bounds import MAX_DAYS, MAX_PAST_GRANTS
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
     from projections.folds.state import State
 
 _QUARTER = 15 * MINUTE  # Every zone's midnight falls on a quarter of an hour.
-MAX_DAYS = 31
-MAX_PAST_GRANTS = 50  # Besides those in live state.
 
 
 class Tally(Struct):

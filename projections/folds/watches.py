@@ -19,12 +19,11 @@ from eventstore.events.watches import (
     WebhookReceived,
 )
 from eventstore.records import Record
+from projections.folds.bounds import MAX_DELIVERY_IDS
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
     from projections.folds.state import State
-
-MAX_DELIVERY_IDS = 1000
 
 
 class RoomProgress(Struct, frozen=True, omit_defaults=True, tag="room"):

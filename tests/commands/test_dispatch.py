@@ -5,6 +5,7 @@ import pytest
 
 from commands.decide.base import Decision, Fact, Rejected
 from commands.dispatch import MAX_QUEUED_COMMANDS, Dispatcher, Overloaded
+from commands.idempotency import Key
 from eventstore.errors import LogError
 from eventstore.events.nodes import BridgeConnected
 from eventstore.urls import file_url
@@ -24,9 +25,11 @@ def connect(state: State, name: str, now: int) -> Decision[int]:
     return len(state.bridges)
 
 
-def together(dispatcher, *names, key=None):
+def together(dispatcher, *names, key=None, request="same"):
     async def submit_all():
-        submissions = [dispatcher.submit(connect, name, key) for name in names]
+        submissions = [
+            dispatcher.submit(connect, name, key and Key("action", key, request)) for name in names
+        ]
         return await asyncio.gather(*submissions, return_exceptions=True)
 
     return asyncio.run(submit_all())

@@ -1,18 +1,38 @@
 """What a release stored opens, whole, in every later one.
 
 `released/` has a small log for each format, with every event type, and what `log --json` and `status --json`
-printed for it then, less the wording. These files never change. Later releases may add fields.
+printed for it then, less the wording. It also has an export, and the `config.toml` that the exported log was
+written under. The release itself made or read all of them, and they never change.
+ Later releases may add fields.
 """
 
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
+import msgspec
 import pytest
+import sqlalchemy
 
-from tests.support.cli import run
+from commands.config.reading import read_settings
+from commands.config.recording import recorded_settings, to_record
+from eventstore import schema
+from eventstore.events.base import DAY, EVENT_TYPES
+from eventstore.log import open_log
+from eventstore.migrations import upgrade
+from eventstore.records import Entry, Record
+from eventstore.urls import file_url
+from eventstore.writer import open_writer
+from tests.support.cli import json_lines, run
+from tests.support.logs import connection, sql
 
 LOGS = sorted((Path(__file__).parent / "released").glob("*.db"))
+EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
+
+# Event types that no release has stored yet. Add a new type here. A release empties the list, by adding
+# a log of its own to `released/`.
+NOT_YET_RELEASED = set()
 
 
 def cut_to(value, shape):
@@ -44,3 +64,69 @@ def test_a_released_log_verifies_and_gives_the_same_events_and_status(home, rele
 
 def test_the_first_format_is_among_them():
     assert LOGS[0].name == "format-1.db"
+
+
+def test_every_event_type_is_in_a_released_log():
+    lines = (line for log in LOGS for line in log.with_suffix(".events.jsonl").read_bytes().splitlines())
+    released = {json.loads(line)["type"] for line in lines}
+    known = {tag for tag, kind in EVENT_TYPES.items() if kind.__module__.startswith("eventstore.")}
+    assert known - released == NOT_YET_RELEASED
+    assert released <= known
+
+
+def test_format_1_is_read_as_it_is_and_upgraded_by_the_first_writer(home, url, tmp_path, monkeypatch):
+    source = file_url(shutil.copyfile(LOGS[0], tmp_path / "released.db"))
+    sql(source, "INSERT INTO answers VALUES ('import:s:1:0', :null), ('pause:api-k', :null)", null=b"null")
+    with connection(url) as target:
+        upgrade(target, "1")
+        for table in ("events", "texts", "answers"):
+            rows = sql(source, f"SELECT * FROM {table} ORDER BY 1")
+            # PostgreSQL keeps no row for erased words.
+            rows = [row._asdict() for row in rows if row._asdict().get("salt") != schema.NO_SALT]
+            target.execute(sqlalchemy.table(table, *map(sqlalchemy.column, rows[0])).insert(), rows)
+    monkeypatch.setenv("WAKELEDGER_DB", url)
+
+    events, checked = json_lines("log"), json_lines("replay", "--check")
+    run("verify")
+    assert checked[-1]["calls"] and not checked[-1]["differing"]
+    assert sql(url, "SELECT * FROM alembic_version") == [("1",)]
+
+    with open_writer(url) as writer:
+        last = writer.get(len(events)).time
+        for days, kept in [(29, {"import:s:1:0", "pause:api-k"}), (31, {"import:s:1:0"})]:
+            writer.forget_answers(last + days * DAY)
+            assert set(writer.answers(["import:s:1:0", "pause:api-k"])) == kept
+    assert sql(url, "SELECT * FROM alembic_version") == [(schema.FORMAT,)]
+    assert (json_lines("log"), json_lines("replay", "--check")) == (events, checked)
+    run("pause")
+    run("verify")
+
+
+@pytest.mark.parametrize("export", EXPORTS, ids=lambda file: file.name)
+def test_a_released_export_imports_whole_and_is_decided_again_under_its_own_rules(home, export, tmp_path):
+    run("import", "log", export)
+    run("export", "-o", tmp_path / "again.jsonl")
+    assert (tmp_path / "again.jsonl").read_bytes().splitlines() == export.read_bytes().splitlines()
+    assert "deploy" in run("log", "--json")
+    (counts,) = json_lines("replay", "--check")
+    assert counts["calls"] and (counts["differing"], counts["apart"]) == (0, {})
+
+
+@pytest.mark.parametrize("export", EXPORTS, ids=lambda file: file.name)
+def test_a_released_config_means_what_it_meant(home, export):
+    file = export.with_name(export.name.replace("export.jsonl", "config.toml"))
+    settings = read_settings(file)
+    run("import", "log", export)
+    with open_log(home.log_url) as log:
+        then, loss = recorded_settings(log, 1)
+    unsubscribed = msgspec.structs.replace(settings.technocore, subscriptions=())
+    assert (then, loss) == (msgspec.structs.replace(settings, technocore=unsubscribed), None)
+    subscriptions = tomllib.loads(file.read_text(encoding="utf-8"))["technocore"]["subscriptions"]
+    assert list(msgspec.to_builtins(settings.technocore.subscriptions)) == subscriptions
+
+    # Today's way of recording them loses nothing either.
+    loaded, text = to_record(settings, "rules", "key")
+    with open_writer(home.log_url) as writer:
+        position = writer.head().position + 1
+        writer.append([Entry(Record(position, 0, "laptop", None, None, position, loaded), text)])
+        assert recorded_settings(writer, position) == (then, None)

@@ -63,7 +63,7 @@ def import_action(runtime: Runtime, store: MemoryStore, lock: asyncio.Lock) -> A
         key = runtime.home.secret("fingerprint").encode()
         async with lock:
             new = await store.ask(lambda store: _whats_new(store, said, contents, key))
-            noted = await runtime.submit(bring_in, new, said.message_id)
+            noted = await runtime.submit(bring_in, new, said.key)
         offered = len(contents.notes) + len(contents.wishes) + bool(contents.index)
         lines = [
             _("Imported memories: {memories}. Wishes: {wishes}. Imported before: {old}.").format(

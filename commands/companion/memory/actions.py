@@ -44,7 +44,7 @@ class MemoryAcceptance(Struct, forbid_unknown_fields=True):
 
 def memory_actions(editor: MemoryEditor) -> list[Action[Any]]:
     async def edit(said: Said, request: MemoryEdit) -> Done:
-        changed = await editor.change(said, said.message_id, lambda store: _edits(store, request))
+        changed = await editor.change(said, said.key, lambda store: _edits(store, request))
         ids = list(dict.fromkeys(str(each.entry) for each in changed))
         forgotten = len(set(request.forget))
         text = _("Entries added or changed: {n}. Forgotten: {forgotten}.")
@@ -55,7 +55,7 @@ def memory_actions(editor: MemoryEditor) -> list[Action[Any]]:
             entries = [entry_numbered(store, id) for id in dict.fromkeys(request.entries)]
             return [Accept(memory.id) for memory in entries if memory.taint != "clean"]
 
-        ids = [str(each.entry) for each in await editor.change(said, said.message_id, plan)]
+        ids = [str(each.entry) for each in await editor.change(said, said.key, plan)]
         return Done(_("Accepted: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
 
     return [

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from commands.decide.base import Said, Unknown
 from commands.decide.memories import Change, Changed, Edit, Forget, ModelCall, change_memory
+from commands.idempotency import Key
 from commands.runtime import Runtime
 from projections.folds.sessions import Session
 from projections.language import _
@@ -22,7 +23,7 @@ class MemoryEditor:
         self.prompts: dict[str, str] = {}  # The core memory section of each session's prompt, by session id.
 
     async def change(
-        self, by: ModelCall | Said, key: str, plan: Callable[[MemoryStore], Sequence[Edit]]
+        self, by: ModelCall | Said, key: Key | None, plan: Callable[[MemoryStore], Sequence[Edit]]
     ) -> list[Changed]:
         """Commit the edits that `plan` derives from the current entries. `key` is the idempotency key."""
         async with self.lock:

@@ -32,7 +32,7 @@ def feature(runtime: Runtime) -> Feature:
         ]
 
     async def resume(said: Said, request: ResumeJudge) -> Done:
-        ended = await runtime.submit(resume_judge, Resume(said, runtime.node), said.message_id)
+        ended = await runtime.submit(resume_judge, Resume(said, runtime.node), said.key)
         return Done(
             _("The judge will be asked again, starting with the next command.")
             if ended

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from commands.config.checking import suggestion
 from commands.config.shell import ShellRule, ShellSettings
 from commands.gate.shell.calls import Call
 from commands.gate.shell.patterns import CallFacts, Pattern, pattern
@@ -103,7 +104,8 @@ def check_rules(settings: ShellSettings) -> None:
             pattern(text)
     for rule_id, texts in settings.relax.items():
         if rule_id not in rules:
-            raise ValueError(_("There is no shell rule called {id} to relax.").format(id=rule_id))
+            problem = _("There is no shell rule called {id} to relax.").format(id=rule_id)
+            raise ValueError(f"{problem} {suggestion(rule_id, rules)}".strip())
         if rules[rule_id].hard:
             raise ValueError(_("{id} is a hard rule, which cannot be relaxed.").format(id=rule_id))
         for text in texts:

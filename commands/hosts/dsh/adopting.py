@@ -26,9 +26,9 @@ def feature(runtime: Runtime) -> Feature:
         if alarm := request.alarm:
             text = {"note": alarm.prompt, "title": alarm.title}
             command = AdoptAlarm(request.session, _schedule(alarm, runtime.now()), text)
-            id = await runtime.submit(adopt_alarm, command, said.message_id)
+            id = await runtime.submit(adopt_alarm, command, said.key)
         elif watch := request.watch:
-            armed = await request_room(runtime, request.session, watch.room, watch.mode, said.message_id)
+            armed = await request_room(runtime, request.session, watch.room, watch.mode, said.key)
             if not armed.proposed:
                 return Done(_("Armed {trigger} under the standing grant {grant}.").format(**armed._asdict()))
             id = armed.grant

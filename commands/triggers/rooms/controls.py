@@ -13,6 +13,7 @@ from commands.decide.triggers import Arm, Armed, Cancel, cancel
 from commands.decide.watches import AddWatch, arm_watch
 from commands.feature import Action, Done, Invocation, Result, Tool
 from commands.grants.requests import Id, Request
+from commands.idempotency import Key
 from commands.runtime import Runtime
 from commands.triggers.granted import armed_result
 from commands.triggers.requests import WatchTerms, storable
@@ -99,7 +100,7 @@ def room_terms(wanted: WatchTerms, settings: Settings, now: int) -> Terms:
     return replace(wanted, days=days, wakes_per_day=per_day).terms(settings, now)
 
 
-async def request_room(runtime: Runtime, session: str, room: str, mode: Mode, key: str | None) -> Armed:
+async def request_room(runtime: Runtime, session: str, room: str, mode: Mode, key: Key | None) -> Armed:
     """Propose a subscription for a human to confirm, unless a standing grant covers it."""
     text = {"room": storable("room", room_name(room))}
     terms = room_terms(WatchTerms(), runtime.settings, runtime.now())
@@ -156,19 +157,19 @@ class RoomControls:
             )
         start = Cursor() if add.start == "retained" else await self._source.start_now(room)
         watch = AddWatch(said, add.session, spec, {"room": room}, terms, add.mode)
-        armed = await runtime.submit(rooms.subscribe, rooms.Subscribe(watch, start), said.message_id)
+        armed = await runtime.submit(rooms.subscribe, rooms.Subscribe(watch, start), said.key)
         terms_line = grant_sentence(armed.grant, terms, runtime.settings.time_zone)
         return Done(f"{self._lines(add.session, room)}\n{terms_line}", [armed.trigger, armed.grant])
 
     async def _remove(self, said: Said, choice: RoomChoice) -> Done:
         trigger = self._watched(choice.session, choice.room)
-        await self._runtime.submit(cancel, Cancel(trigger.id, choice.session, said), said.message_id)
+        await self._runtime.submit(cancel, Cancel(trigger.id, choice.session, said), said.key)
         return Done(_("No longer watching {room}.").format(room=choice.room), [trigger.id])
 
     async def _set_mode(self, said: Said, change: RoomMode) -> Done:
         ids = [self._watched(change.session, change.room).id]
         await self._runtime.submit(
-            rooms.adjust, rooms.Adjust(said, change.session, ids, change.mode), said.message_id
+            rooms.adjust, rooms.Adjust(said, change.session, ids, change.mode), said.key
         )
         return Done(self._lines(change.session, change.room), ids)
 
@@ -176,7 +177,7 @@ class RoomControls:
         await self._runtime.session(choice.session)
         if ids := [trigger.id for trigger in self._chosen(choice.session, choice.room)]:
             adjust = rooms.Adjust(said, choice.session, ids, paused=paused)
-            await self._runtime.submit(rooms.adjust, adjust, said.message_id)
+            await self._runtime.submit(rooms.adjust, adjust, said.key)
         return Done(self._lines(choice.session, choice.room), ids)
 
     async def _show(self, said: Said, choice: RoomsChoice) -> Done:

@@ -10,9 +10,10 @@ from msgspec.structs import asdict
 
 from eventstore.log import Log
 from eventstore.records import Record
+from projections.folds.bounds import MAX_DAYS, MAX_PAST_GRANTS
 from projections.folds.registry import evolve
 from projections.folds.state import State
-from projections.folds.tallies import MAX_DAYS, MAX_PAST_GRANTS, Account, Tallies, Tally
+from projections.folds.tallies import Account, Tallies, Tally
 from projections.moments import in_family
 from projections.queries.schedules import to_datetime
 from projections.views.phrases import Text

@@ -1,0 +1,17 @@
+"""How much the folds keep in live state. These numbers are part of the log's format: never change one.
+
+Recorded events refer to what was live when they were decided. With a smaller bound, a replay would have
+dropped what a later event names. With a larger one, `replay --check` would decide differently.
+`tests/projections/test_folding.py` pins every bound.
+"""
+
+# The report of a job or a wake that has been dropped gets the strictest authority.
+MAX_JOBS = 64
+MAX_WAKES_WITH_FOLLOW_ONS = 32
+
+MAX_UNSEEN_PER_SESSION = 20  # Finished notices that no human has seen.
+MAX_ENDED_PER_SESSION = 10  # Ended grants, which stay to be shown and renewed.
+MAX_DELIVERY_IDS = 1000  # Of one webhook, to recognise a repeated delivery.
+
+MAX_DAYS = 31  # Daily tallies.
+MAX_PAST_GRANTS = 50  # Tallies of grants that have left live state.
