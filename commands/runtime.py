@@ -7,7 +7,6 @@ from collections.abc import Mapping
 import msgspec
 
 from commands.config.settings import Settings
-from commands.config.watching import Subscription
 from commands.decide.base import session_named
 from commands.decide.sessions import Resume, resume_session
 from commands.dispatch import Dispatcher
@@ -33,8 +32,8 @@ class Runtime:
         self.changed = dispatcher.changed
         self._secret = home.secret("fingerprint").encode()
         self.settings = Settings()  # This machine's. The service replaces them when config.toml changes.
-        # None until config.toml has been read: the log does not keep them, as a room's name can be a secret.
-        self.subscriptions: tuple[Subscription, ...] | None = None
+        # False until config.toml has been read. Settings restored from the log lack what may be secret.
+        self.settings_complete = False
 
     @property
     def state(self) -> State:

@@ -1,4 +1,4 @@
-"""Arming triggers on the model's behalf: under which grant, and when a human must confirm first."""
+"""Arming and cancelling triggers: which grant a trigger runs under, and when a human must confirm it."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -28,21 +28,25 @@ MAX_TRIGGERS_PER_SESSION = 100
 
 
 class Arm(NamedTuple):
+    """A model's request for a trigger."""
+
     session: str
     spec: Spec
     text: Mapping[str, str]
-    terms: Terms  # What to propose if no grant covers it.
-    insists: bool = False  # The model spelled those terms out, so no lesser grant will do.
+    terms: Terms  # The terms to propose if no grant covers the trigger.
+    tools_named: bool = False  # The model named the tools in `terms`, so a grant with fewer will not do.
     due: int | None = None
     grace: int | None = None
     mode: Mode = "wake"
-    untrusted: bool = False  # Strangers write what it fires with.
+    untrusted: bool = False  # The trigger's notices will carry text that strangers wrote.
     replaces: str | None = None
-    new_terms: bool = False  # The grant that it has is what should change, which a human must confirm.
+    new_terms: bool = False  # The model wants other terms than the trigger has now, so a human must confirm.
     tool_kinds: Mapping[str, ToolKind] = MappingProxyType({})  # The kind of each of the host's tools.
 
 
 class Armed(NamedTuple):
+    """The answer to `Arm`. If `proposed`, the grant waits for a human and the trigger is not armed yet."""
+
     trigger: str
     grant: str
     proposed: bool = False
@@ -50,11 +54,15 @@ class Armed(NamedTuple):
 
 class Cancel(NamedTuple):
     trigger: str
-    session: str | None = None  # The one whose model asks,
-    said: Said | None = None  # unless a human does.
+    session: str | None = None  # The session that the trigger must belong to.
+    said: Said | None = None  # Set if a human cancels. Otherwise the session's model does.
 
 
 def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
+    """Arm a trigger under a grant that covers it, or under a reminder grant.
+
+    Failing both, propose a grant.
+    """
     session = speaking_root(state, command.session)
     authority = session.authority
     old = _own_trigger(state, session, command.replaces, now) if command.replaces else None
@@ -65,7 +73,7 @@ def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
         grant="",
         spec=command.spec,
         words=0,
-        # A rewording keeps the slot that was due: after the clock steps back, the next one may have fired.
+        # Rewording keeps the due time. If the clock has stepped back, `command.due` may have fired already.
         due=old.due if old and old.armed.spec == command.spec and not old.suspended else command.due,
         grace=command.grace,
         mode=command.mode,
@@ -99,7 +107,7 @@ def cancel(state: State, command: Cancel, now: int) -> Decision[None]:
 
 
 def release(state: State, grant_id: str, cause: int) -> Decision[None]:
-    """End a grant that has nothing left to cover."""
+    """Revoke a grant that no trigger uses any more, unless it is a standing grant."""
     grant = state.grants[grant_id]
     in_use = any(trigger.grant == grant.id for trigger in state.triggers.values())
     if not (grant.ended or grant.terms.standing or in_use):
@@ -123,6 +131,7 @@ def check_room_for_trigger(state: State, session: str) -> None:
 
 
 def _own_trigger(state: State, session: Session, id: str, now: int) -> Trigger:
+    """The trigger, if this turn may change it. A turn that no human opened is held to its own grants."""
     trigger = trigger_named(state, id, session.id)
     own = {grant.id for grant in live_grants(state, session.authority, now)}
     if session.authority.kind != "human" and trigger.grant not in own:
@@ -137,6 +146,7 @@ def _own_trigger(state: State, session: Session, id: str, now: int) -> Trigger:
 def _covering_grant(
     state: State, session: Session, command: Arm, old: Trigger | None, now: int
 ) -> Grant | None:
+    """An existing grant that this turn may arm the trigger under."""
     if session.authority.kind == "human":
         live = [grant for grant in state.grants.values() if grant.session == session.id and grant.live(now)]
         # A reminder's grant was never confirmed, so it does not stretch to a repeating schedule.
@@ -147,7 +157,7 @@ def _covering_grant(
         candidates = live_grants(state, session.authority, now)
     fitting = [grant for grant in candidates if _has_the_tools(state, session, command, grant.terms)]
     if command.untrusted:
-        # Letting strangers wake the session is a new matter, unless the human made it a standing right.
+        # Letting strangers wake the session needs a new confirmation, unless the grant is a standing one.
         fitting = [grant for grant in fitting if grant.terms.standing]
     problems = [_shortfall(state, grant, command) for grant in fitting]
     if None in problems:
@@ -158,14 +168,17 @@ def _covering_grant(
 
 
 def _has_the_tools(state: State, session: Session, command: Arm, terms: Terms) -> bool:
+    """Whether `terms` allow every tool that the model asked for by name."""
     policy = state.policy(session.node)
     wanted, held = command.terms, terms
     pairs = ((wanted.tools, held.tools), (wanted.led_tools, held.led_tools))
-    return not command.insists or all(covers(has, wants, policy, command.tool_kinds) for wants, has in pairs)
+    return not command.tools_named or all(
+        covers(has, wants, policy, command.tool_kinds) for wants, has in pairs
+    )
 
 
 def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
-    """Why a trigger under this grant could never wake anyone."""
+    """Why the trigger could never wake its session under this grant. None if it could."""
     if command.due is not None and command.due >= grant.terms.expires:
         return _(
             "Not set: grant {id} ends before that time. Choose an earlier one, or ask with grant_request."
@@ -176,36 +189,36 @@ def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
             return _(
                 "Not set: that is in the quiet hours of grant {id}, and after them it would be too late."
             ).format(id=grant.id)
-    if grant.wakes_left is not None and grant.wakes_left <= _promised(state, grant, command):
+    if grant.wakes_left is not None and grant.wakes_left <= _reserved_wakes(state, grant, command):
         return _(
             "Not set: grant {id} has no wake left for it (budget_exhausted). Ask with grant_request."
         ).format(id=grant.id)
     return None
 
 
-def _promised(state: State, grant: Grant, command: Arm) -> int:
-    """The wakes that other one-time alarms are counting on."""
+def _reserved_wakes(state: State, grant: Grant, command: Arm) -> int:
+    """How many of the grant's wakes other one-time alarms will need. Alarms due together share a wake."""
     others = (t for t in state.triggers.values() if t.grant == grant.id and t.id != command.replaces)
     return len({one_time(t.armed.spec) for t in others if t.active or t.waiting} - {None})
 
 
 def _reminder_grant(state: State, session: Session, command: Arm, now: int) -> Decision[Grant | None]:
-    """The small grant that a human's message binds with no confirmation: one for each message."""
+    """The small grant for one-time alarms that needs no confirmation. Each human message allows one."""
     policy, authority = state.policy(session.node), session.authority
-    small, due = policy.reminders, one_time(command.spec)
+    reminders, due = policy.reminders, one_time(command.spec)
     if not authority.message_id or due is None:
         return None
     terms = Terms(
-        expires=due + small.late_hours * HOUR,
-        wakes=small.wakes,
+        expires=due + reminders.late_hours * HOUR,
+        wakes=reminders.wakes,
         follow_on_turns=policy.grants.follow_on_turns,
-        tools=small.tools,
+        tools=reminders.tools,
     )
-    if due > now + small.max_days * DAY or not _has_the_tools(state, session, command, terms):
+    if due > now + reminders.max_days * DAY or not _has_the_tools(state, session, command, terms):
         return None
     for grant in state.grants.values():
         if (grant.session, grant.message_id, grant.basis) == (session.id, authority.message_id, "reminder"):
-            if not grant.live(now) or (grant.wakes_left or 0) <= _promised(state, grant, command):
+            if not grant.live(now) or (grant.wakes_left or 0) <= _reserved_wakes(state, grant, command):
                 return None
             if terms.expires > grant.terms.expires:
                 yield Fact(GrantExtended(grant.id, terms.expires), session.id, authority.origin)

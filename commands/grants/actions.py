@@ -1,4 +1,4 @@
-"""What a human does, whether by slash command, CLI or panel."""
+"""A human's actions on grants, approvals and wakes, whether by slash command, CLI or panel."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ from projections.views.phrases import grant_sentence
 
 
 class HumanActions:
-    """The actions by which a human gives, limits and ends grants, and settles approvals."""
+    """Each action submits a decider, with the id of the human's message as its idempotency key."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -51,9 +51,9 @@ class HumanActions:
         done = self._granted(await self._submit(grants.give, give, said.key))
         kinds = self._runtime.tool_profiles(await self._runtime.session(request.session)).kinds()
         if strange := unfamiliar((*terms.tools, *terms.led_tools), self._runtime.settings, kinds):
-            done.text += "\n" + _("Taken as one tool's name, since there is no such set: {names}.").format(
-                names=", ".join(strange)
-            )
+            done.text += "\n" + _(
+                "These are not tool sets, so each is taken as the name of one tool: {names}."
+            ).format(names=", ".join(strange))
         return done
 
     async def _confirm(self, said: Said, request: GrantChoice) -> Done:
@@ -93,7 +93,11 @@ class HumanActions:
             return Done(_("All sessions are still paused. Use `/wake resume all` or `wakeledger resume`."))
         still = [session.id for session in state.sessions.values() if session.paused]
         if still and not request.session:
-            return Done(_("Resumed, but for those paused one by one: {ids}.").format(ids=", ".join(still)))
+            return Done(
+                _("Resumed, except for these sessions, which were paused separately: {ids}.").format(
+                    ids=", ".join(still)
+                )
+            )
         return Done(_("Resumed."))
 
     async def _approve(self, said: Said, request: ApprovalChoice) -> Done:
@@ -114,7 +118,7 @@ class HumanActions:
             await self._runtime.session(request.session)
         command = notices.Acknowledge(said, request.notice, request.session)
         ids = await self._submit(notices.acknowledge, command, said.key)
-        return Done(_("Seen: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
+        return Done(_("Marked as seen: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
 
     async def _cancel(self, said: Said, request: TriggerChoice) -> Done:
         await self._submit(triggers.cancel, triggers.Cancel(request.trigger, request.session, said), said.key)

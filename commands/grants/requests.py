@@ -1,12 +1,9 @@
 """What a human can ask for: the bodies of `POST /v1/actions/<name>`."""
 
-from typing import Annotated
+from msgspec import Struct
 
-from msgspec import Meta, Struct
-
+from commands.feature import Id
 from commands.grants.terms import Days, Wakes, Wanted
-
-Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$")]
 
 
 class Request(Struct, kw_only=True, forbid_unknown_fields=True):

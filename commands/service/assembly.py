@@ -64,7 +64,7 @@ class Service:
         runtime = self.runtime
         loaded, text = to_record(settings, rules_digest(), runtime.home.secret("fingerprint"))
         await runtime.submit(load_policy, LoadPolicy(runtime.node, loaded, text))
-        runtime.settings, runtime.subscriptions = settings, settings.technocore.subscriptions
+        runtime.settings, runtime.settings_complete = settings, True
         choose_language(settings.language)
 
     def restore_settings(self) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from commands.config.settings import Settings
 from commands.decide.base import Rejected
-from commands.grants.requests import Id
+from commands.feature import Id
 from commands.grants.terms import Days, Note, ToolName, Wakes, Wanted, standing_terms
 from eventstore.events.grants import Terms
 from eventstore.masking import mask

@@ -29,13 +29,13 @@ class WatchTools:
     def tools(self) -> list[Tool[Any]]:
         return [
             Tool("watch_set", WatchSet, self._set),
-            Tool("watch_read", WatchRead, self._read, self._watches),
+            Tool("watch_read", WatchRead, self._read, self._has_watches),
         ]
 
     def actions(self) -> list[Action[Any]]:
         return [Action("watch", NewWatch, self._add, private=("note",))]
 
-    def _watches(self, session: Session) -> bool:
+    def _has_watches(self, session: Session) -> bool:
         return bool(watches_of(self._runtime.state, session.id, BasicWatch))
 
     async def _set(self, call: Invocation, watch: WatchSet) -> Result:
@@ -44,7 +44,7 @@ class WatchTools:
         spec, text = await self._validate(WatchRequest(watch, call.cwd, trusted))
         terms = watch.terms(runtime.settings, runtime.now())
         kinds = runtime.tool_profiles(call.session).kinds()
-        plan = Arm(call.session.id, spec, text, terms, insists=True, untrusted=True, tool_kinds=kinds)
+        plan = Arm(call.session.id, spec, text, terms, tools_named=True, untrusted=True, tool_kinds=kinds)
         return armed_result(runtime, await runtime.submit(arm_watch, plan, call.key), advice)
 
     async def _read(self, call: Invocation, request: WatchRead) -> Result:
@@ -59,7 +59,7 @@ class WatchTools:
         return Result(content_page(record.position, log.text(record.position).get("content"), request.offset))
 
     def _may_read(self, session: str, record: Record) -> bool:
-        """What fired in this session, or under a watch that has since been moved to it."""
+        """A session may read its watches' events, including those from before a watch was moved to it."""
         if not isinstance(record.event, BasicWatchEvent):
             return False
         trigger = self._runtime.state.triggers.get(record.event.trigger)

@@ -45,11 +45,12 @@ class Grant(Struct):
     message_id: str
     basis: Basis
     terms: Terms
-    full_span: int  # With `full_wakes`, what a renewal gives: a move or a late confirmation leaves less.
+    # A renewal gives `full_span` and `full_wakes`. After a move or late confirmation, `terms` has less.
+    full_span: int
     full_wakes: int | None
     tools_from: tuple[str, ...] = ()
     spent: int = 0
-    wake_times: list[int] = []  # Of the last day, and always the latest.
+    wake_times: list[int] = []  # The times of the latest wake and of those in the 24 hours before it.
     replies: int = 0
     ended: Literal["revoked", "expired"] | None = None
     ended_at: int = 0
@@ -114,7 +115,7 @@ def _bound(state: State, record: Record, event: GrantBound) -> None:
     )
     if replaced := state.grants.get(event.replaces or ""):
         replaced.successor = event.grant
-        if replaced.terms.expires == event.terms.expires:  # It was moved.
+        if replaced.terms.expires == event.terms.expires:  # A move keeps the expiry, and a renewal does not.
             grant.full_span, grant.full_wakes = replaced.full_span, replaced.full_wakes
 
 

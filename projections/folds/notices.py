@@ -1,4 +1,4 @@
-"""Notices, from the wake that pays for one until a human has seen what came of it."""
+"""Notices, from when one is issued until a human has seen its outcome."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 class Part(Struct, frozen=True):
-    """One trigger's share of a notice, with the trigger as it stood then."""
+    """One trigger's share of a notice, with the trigger as it was when the notice was issued."""
 
     activity: Activity
     armed: TriggerArmed
@@ -55,8 +55,8 @@ class Notice(Struct):
     stage: Literal["queued", "delivered", "finished"] = "queued"
     delivered: int | None = None  # The position of its `notice.delivered`.
     outcome: str | None = None  # How its turn ended.
-    acknowledged: bool = False  # By the agent.
-    bounces: int = 0  # Turns that something else blocked while it was queued.
+    acknowledged: bool = False  # The agent completed the notice's turn.
+    bounces: int = 0  # How many turns something other than wakeledger blocked while the notice was queued.
 
 
 def _take(state: State, activities: tuple[Activity, ...]) -> tuple[Part, ...]:
@@ -132,7 +132,7 @@ def _withdrawn(state: State, record: Record, event: NoticeWithdrawn) -> None:
 
 @on(TurnRejected)
 def _rejected(state: State, record: Record, event: TurnRejected) -> None:
-    # Our own rejection also ends a turn as blocked, and says nothing about a queued notice.
+    # A turn that wakeledger rejects also ends as blocked. Starting at -1 keeps that turn from counting.
     for notice in _of_session(state, record):
         notice.bounces = -1
 
@@ -161,7 +161,7 @@ def _acknowledged(state: State, record: Record, event: NoticeAcknowledged) -> No
 
 @on(MessageSeen)
 def _seen(state: State, record: Record, event: MessageSeen) -> None:
-    """Someone who writes in a session has seen what went on in it."""
+    """A human who writes in a session has seen its finished turns, so drop their notices."""
     if (event.sender, event.channel) == ("human", "prompt"):
         for notice in _of_session(state, record):
             if notice.stage == "finished":
@@ -170,6 +170,6 @@ def _seen(state: State, record: Record, event: MessageSeen) -> None:
 
 @on(SessionParked)
 def _parked(state: State, record: Record, event: SessionParked) -> None:
-    """Even one whose turn never ended, because its host died and has not been back."""
+    """Drop all of a parked session's notices, even one whose turn never ended because its host died."""
     for notice in _of_session(state, record):
         del state.notices[notice.id]

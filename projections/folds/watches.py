@@ -1,4 +1,4 @@
-"""Where each watch on a room, on files or on a webhook has got to."""
+"""The progress of each watch on a room, on files or on a webhook."""
 
 from __future__ import annotations
 

@@ -15,15 +15,16 @@ class Configured:
         self._left_out: set[str] = set()
 
     async def apply(self, session: Session) -> None:
-        entries = self._runtime.subscriptions
-        if entries is not None and not (session.parent or session.gone):
+        # Settings restored from the log name no rooms, and applying them would end every subscription.
+        entries = self._runtime.settings.technocore.subscriptions
+        if self._runtime.settings_complete and not (session.parent or session.gone):
             command = Configure(session.id, entries, self._terms())
             self._left_out.update(await self._runtime.submit(configure, command))
 
     async def apply_to_all(self) -> None:
         """Apply changed settings to the live sessions. A parked session gets them when it is next opened."""
         runtime = self._runtime
-        if (settings := (runtime.subscriptions, runtime.settings.technocore)) != self._applied:
+        if (settings := (runtime.settings_complete, runtime.settings.technocore)) != self._applied:
             self._left_out.clear()
             for id in list(runtime.state.sessions):
                 if (session := runtime.state.sessions.get(id)) and session.node == runtime.node:

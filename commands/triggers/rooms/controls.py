@@ -11,8 +11,8 @@ from commands.decide import rooms
 from commands.decide.base import Rejected, Said, Unknown
 from commands.decide.triggers import Arm, Armed, Cancel, cancel
 from commands.decide.watches import AddWatch, arm_watch
-from commands.feature import Action, Done, Invocation, Result, Tool
-from commands.grants.requests import Id, Request
+from commands.feature import Action, Done, Id, Invocation, Result, Tool
+from commands.grants.requests import Request
 from commands.idempotency import Key
 from commands.runtime import Runtime
 from commands.triggers.granted import armed_result
@@ -230,7 +230,9 @@ class RoomControls:
         if trigger := subscription(self._runtime.state, session, room_spec(room_name(room))):
             return trigger
         raise Unknown(
-            _("room: this session does not watch {room}. Its status lists those it does.").format(room=room)
+            _("room: this session does not watch {room}. `/technocore-watch status` lists its rooms.").format(
+                room=room
+            )
         )
 
     def _chosen(self, session: str, room: str | None) -> list[Trigger]:
@@ -244,4 +246,6 @@ class RoomControls:
 
     def _lines(self, session: str, room: str | None) -> str:
         lines = [room_line(self._status_of(trigger)) for trigger in self._chosen(session, room)]
-        return "\n".join(lines) or _("This session watches no rooms. `/technocore-watch add ROOM` starts.")
+        return "\n".join(lines) or _(
+            "This session watches no rooms. Add one with `/technocore-watch add ROOM`."
+        )

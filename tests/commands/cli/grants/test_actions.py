@@ -51,7 +51,7 @@ def test_widening_needs_a_terminal_and_narrowing_does_not(world, chat, cli):
         assert "needs a terminal" in cli(*widening, exits=2)
     assert world.runtime.state.position == position
 
-    assert cli("ack") == "Seen: n1.\n"
+    assert cli("ack") == "Marked as seen: n1.\n"
     assert cli("revoke", "a1") == "Rejected a1.\n"
     assert cli("revoke", "--session", "4f2a") == "Revoked g1.\n"
     assert [event.channel for event in world.events("message.seen")][-3:] == ["cli"] * 3
@@ -93,7 +93,7 @@ def test_a_pause_holds_even_an_approved_call_until_its_own_resume(world, chat, c
     cli("pause", "--session", "4f2a")
 
     assert "waits for a resume" in cli("approve", "a1")
-    assert "paused one by one: session-4f2a" in cli("resume")
+    assert "were paused separately: session-4f2a" in cli("resume")
     assert chat.admit() is None
     cli("resume", "--session", "4f2a")
     assert "make deploy" in chat.admit().text
