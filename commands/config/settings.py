@@ -6,7 +6,7 @@ from msgspec import Meta, field
 
 from commands.config.companion import CompanionSettings, ReachSettings, UpdatesSettings
 from commands.config.judge import JudgeSettings
-from commands.config.ranges import Count, Days, Hours, Positive, Turns, one_of
+from commands.config.ranges import Count, Days, Hours, Minutes, Positive, Turns, one_of
 from commands.config.shell import ShellSettings
 from commands.config.tools import ToolProfile
 from commands.config.watching import TechnocoreSettings, WatchSettings
@@ -38,6 +38,10 @@ class WakesSettings(policy.WakesPolicy, frozen=True):
     min_period_seconds: Count = 60
 
 
+class UnattendedSettings(policy.UnattendedPolicy, frozen=True):
+    away_minutes: Minutes = DEFAULT.unattended.away_minutes
+
+
 class GateSettings(policy.GatePolicy, frozen=True):
     approval_hours: Hours = DEFAULT.gate.approval_hours
     pass_hours: Hours = DEFAULT.gate.pass_hours
@@ -56,6 +60,7 @@ class Settings(policy.Policy, frozen=True):
     reminders: RemindersSettings = RemindersSettings()
     grants: GrantsSettings = GrantsSettings()
     wakes: WakesSettings = WakesSettings()
+    unattended: UnattendedSettings = UnattendedSettings()
     gate: GateSettings = GateSettings()
     taint: TaintSettings = TaintSettings()
     # Tools that no host describes, by a glob over their names.

@@ -32,6 +32,10 @@ class WakesPolicy(Struct, frozen=True):
     per_day: int = 1000
 
 
+class UnattendedPolicy(Struct, frozen=True):
+    away_minutes: int = 30
+
+
 class GatePolicy(Struct, frozen=True):
     approval_hours: int = 72
     pass_hours: int = 12
@@ -90,6 +94,7 @@ class Policy(Struct, frozen=True):
     reminders: RemindersPolicy = RemindersPolicy()
     grants: GrantsPolicy = GrantsPolicy()
     wakes: WakesPolicy = WakesPolicy()
+    unattended: UnattendedPolicy = UnattendedPolicy()
     gate: GatePolicy = GatePolicy()
     taint: TaintPolicy = TaintPolicy()
     tool_sets: dict[str, tuple[str, ...]] = {}  # Added to the shipped sets, or replacing one by name.

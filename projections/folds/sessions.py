@@ -66,6 +66,9 @@ class Session(Struct, kw_only=True):
     prompt_authority: Authority | None = None  # That of the human's last prompt, or a subagent's brief.
     call_authority: Authority | None = None  # That of the latest tool call. A new subagent inherits it.
     turn: Turn | None = None
+    # A person's prompt opened the running or last turn. For a subagent, it opened the turn that briefed it.
+    prompted: bool = False
+    heard_at: int = 0  # When a person last typed a prompt or answered a question here.
     born_led: bool = False  # A `led` turn started this subagent, so it stays `led` for life.
     paused: bool = False
     gone: str | None = None
@@ -157,8 +160,14 @@ def _message_seen(state: State, record: Record, event: MessageSeen) -> None:
     session = _touch(state, record, event.seq)
     if event.sender == "human" and event.channel in ("prompt", "steer", "command"):
         session.gone = None
+    if event.sender in ("human", "guest") and event.channel in ("prompt", "steer", "question"):
+        session.heard_at = record.time
     if event.authority is None:
         return
+    if event.sender in ("human", "guest"):
+        session.prompted = True
+    elif event.sender == "parent":
+        session.prompted = state.sessions[session.parent or ""].prompted
     session.authority = event.authority
     if session.turn and (event.becomes_default or session.turn.opener is None):
         session.turn.opener = event.sender
@@ -179,6 +188,7 @@ def _notice_delivered(state: State, record: Record, event: NoticeDelivered) -> N
     session = _touch(state, record, event.seq)
     if event.authority:
         session.default_authority = session.authority = event.authority
+        session.prompted = False
         _put_bounded(session.follow_ons, record.position, event.follow_on_turns, MAX_WAKES_WITH_FOLLOW_ONS)
         if session.turn:
             session.turn.opener = "notice"
@@ -194,6 +204,7 @@ def _notice_withdrawn(state: State, record: Record, event: NoticeWithdrawn) -> N
 def _turn_started(state: State, record: Record, event: TurnStarted) -> None:
     session = _touch(state, record, event.seq)
     session.turn = Turn(event.turn, record.position)
+    session.prompted = False
     session.authority = session.default_authority
 
 
