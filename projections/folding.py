@@ -44,6 +44,7 @@ def _fold_version() -> str:
             return digest
     digest = code_digest(sources)
     with suppress(OSError):  # In a read-only installation, each start parses again.
+        cache.parent.mkdir(parents=True, exist_ok=True)
         cache.write_text(f"{digest} {stamp}", encoding="ascii")
     return digest
 

@@ -20,11 +20,11 @@ __all__ = ["LogError", "state_at"]
 
 
 def state_at(log: str | PathLike[str], at: int | datetime | None = None) -> Status:
-    """What `wakeledger status --json --at` shows, as objects with the same field names.
+    """Return what `wakeledger status --json --at` shows, as objects with the same field names.
 
     `log` is a file or a database URL, and is only read. `at` is a position, or a time with a zone,
     which selects the latest event not after it. Raises LogError if the log cannot be read, and
-    ValueError for a position that it does not have or a time without a zone.
+    ValueError for a position that the log lacks or a time without a zone.
     """
     with open_log(log if isinstance(log, str) and "://" in log else file_url(Path(log))) as opened:
         state, now = moment_at(opened, at)

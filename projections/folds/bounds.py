@@ -5,7 +5,7 @@ dropped what a later event names. With a larger one, `replay --check` would deci
 `tests/projections/test_folding.py` pins every bound.
 """
 
-# The report of a job or a wake that has been dropped gets the strictest authority.
+# Jobs and wakes that a session remembers, so that a late report gets their authority.
 MAX_JOBS = 64
 MAX_WAKES_WITH_FOLLOW_ONS = 32
 

@@ -1,4 +1,4 @@
-"""Everything that is live at one position of the log."""
+"""The state: everything that is live at one position of the log."""
 
 from msgspec import Struct, field
 
@@ -20,7 +20,7 @@ class State(Struct):
     position: int = 0
     time: int = 0
     paused: bool = False
-    issued: dict[str, int] = {}  # The highest id given out so far, by its letter.
+    issued: dict[str, int] = {}  # The highest number given out so far, by the id's letter.
     nodes: dict[str, Node] = {}
     bridges: dict[str, Bridge] = {}
     capabilities: dict[str, Capabilities] = {}  # By host. They are kept while its bridge is away.
@@ -41,7 +41,7 @@ class State(Struct):
         return self.sessions[record.session or ""]
 
     def next_id(self, letter: str) -> str:
-        """Ids are a letter and a count, like `g7`, because models miscopy long ones."""
+        """The next unused id. An id is a letter and a count, like `g7`, because models miscopy long ones."""
         return f"{letter}{self.issued.get(letter, 0) + 1}"
 
     def take_id(self, taken: str) -> None:

@@ -54,7 +54,7 @@ def test_only_a_change_to_the_code_sets_snapshots_aside(edited, same):
 
 
 def test_the_cached_version_follows_the_code(tmp_path, monkeypatch):
-    monkeypatch.setattr(folding, "cache_from_source", lambda _file: tmp_path / "folding.pyc")
+    monkeypatch.setattr(folding, "cache_from_source", lambda _file: tmp_path / "cache" / "folding.pyc")
     monkeypatch.setattr(folding.folds, "__path__", [str(tmp_path)])
     monkeypatch.setattr(folding.events, "__path__", [str(tmp_path / "none")])
     versions = []
@@ -62,3 +62,5 @@ def test_the_cached_version_follows_the_code(tmp_path, monkeypatch):
         (tmp_path / "fold.py").write_bytes(source)
         versions.append(folding._fold_version())
     assert versions[0] == versions[1] == versions[2] != versions[3]
+    monkeypatch.setattr(folding, "code_digest", None)  # Unchanged files are not parsed again.
+    assert folding._fold_version() == versions[3]
