@@ -6,6 +6,7 @@ from msgspec import Meta, field
 
 from commands.config.companion import CompanionSettings, ReachSettings, UpdatesSettings
 from commands.config.judge import JudgeSettings
+from commands.config.outcomes import Price, RecordSettings
 from commands.config.ranges import Count, Days, Hours, Minutes, Positive, Turns, one_of
 from commands.config.shell import ShellSettings
 from commands.config.tools import ToolProfile
@@ -65,6 +66,8 @@ class Settings(policy.Policy, frozen=True):
     taint: TaintSettings = TaintSettings()
     # Tools that no host describes, by a glob over their names.
     tools: dict[str, ToolProfile] = field(default_factory=dict)
+    record: RecordSettings = RecordSettings()
+    prices: dict[str, Price] = field(default_factory=dict)  # By a glob over `model` or `provider/model`.
     shell: ShellSettings = ShellSettings()
     judge: JudgeSettings = JudgeSettings()
     technocore: TechnocoreSettings = TechnocoreSettings()

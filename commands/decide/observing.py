@@ -3,14 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from commands.decide.authority import Message, effect_of, worst
 from commands.decide.base import Decision, Fact, session_named
 from commands.decide.notices import close_turn
+from commands.decide.outcomes import end_call
 from eventstore.events.base import Event
-from eventstore.events.sessions import Authority, MessageSeen, TurnEnded, TurnExposed
+from eventstore.events.outcomes import CallEnded
+from eventstore.events.sessions import Authority, MessageSeen, ModelReplied, TurnEnded, TurnExposed
 from eventstore.events.wakes import NoticeDelivered
 from projections.folds.sessions import Session
 from projections.folds.state import State
+from projections.queries.attendance import is_unattended
 from projections.queries.authority import authority_of
 
 
@@ -20,14 +25,19 @@ class Observed(NamedTuple):
     seq: int | None
     what: Message | Event  # An event carries the same `seq`, so that its fold moves `next_seq` on.
     text: Mapping[str, str]
+    time: int = 0  # When it happened, if that was before it was reported.
 
 
 def observe(state: State, observations: Sequence[Observed], now: int) -> Decision[None]:
-    for id, seq, what, text in observations:
+    for id, seq, what, text, time in observations:
         session = session_named(state, id)
         if seq is not None and seq < session.next_seq:
             continue
-        if isinstance(what, TurnEnded):
+        if isinstance(what, ModelReplied | TurnEnded):
+            what = replace(what, unattended=is_unattended(state, session, time or now))
+        if isinstance(what, CallEnded):
+            yield from end_call(state, session, what, text, time or now)
+        elif isinstance(what, TurnEnded):
             yield from close_turn(state, session, what, text)
             yield from _pass_taint_to_parent(state, session)
         elif isinstance(what, Event):

@@ -10,6 +10,7 @@ from commands.feature import UpcomingStep
 from commands.hosts import protocol
 from commands.hosts.adapter import HostAdapter, Parts
 from commands.hosts.bridges import bridge_named
+from commands.outcomes.recording import Recorder
 from eventstore.events.sessions import SessionOpened, SessionTold
 from projections.folds.sessions import Session
 from projections.queries.tools import names_of
@@ -22,6 +23,7 @@ class Sessions:
     def __init__(self, service: Parts) -> None:
         self._service = service
         self._runtime = service.runtime
+        self._recorder = Recorder(service.runtime)
 
     async def attach(self, attach: protocol.Attach) -> protocol.Attached:
         runtime = self._runtime
@@ -43,7 +45,7 @@ class Sessions:
         for event in observe.events:
             await self._runtime.recall(event.session)
             if observed := self._adapter(event.session).read_event(event):
-                observations.append(observed)
+                observations.append(await self._recorder.prepare(observed, event.time))
                 if isinstance(observed.what, Message) and observed.what.kind == "agent":
                     await self._runtime.recall(observed.what.source)
         await self._runtime.submit(observing.observe, observations)

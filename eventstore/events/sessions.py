@@ -138,20 +138,35 @@ class TurnExposed(Event, frozen=True):
 
 
 class TurnEnded(Event, frozen=True):
-    """A turn ended. Slot: `error`, with the host's description of a failure."""
+    """A turn ended.
+
+    Slots: `error`, with the host's description of a failure; `reply`, if the host gives the last one here.
+    """
 
     type = "turn.ended"
     turn: int
     seq: int | None
     outcome: StoredOutcome
+    unattended: bool | None = None  # None throughout format 1, and when the host did not report the end.
 
 
 class ModelReplied(Event, frozen=True):
+    """The model answered one request. Slot: `reply`, with what it wrote apart from its tool calls."""
+
     type = "model.replied"
     seq: int | None
-    input_tokens: int  # Without those read from the cache.
+    input_tokens: int  # Without those read from the cache or written to it.
     cached_tokens: int
     output_tokens: int
+    cache_write_tokens: int = 0
+    provider: str | None = None
+    model: str | None = None
+    usd: float | None = None  # At the prices of the time. None if the price or the usage is unknown.
+    unattended: bool | None = None  # None throughout format 1.
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.cached_tokens + self.cache_write_tokens + self.output_tokens
 
 
 class JobStarted(Event, frozen=True):

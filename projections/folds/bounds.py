@@ -13,5 +13,7 @@ MAX_UNSEEN_PER_SESSION = 20  # Finished notices that no human has seen.
 MAX_ENDED_PER_SESSION = 10  # Ended grants, which stay to be shown and renewed.
 MAX_DELIVERY_IDS = 1000  # Of one webhook, to recognise a repeated delivery.
 
+MAX_RUNNING_CALLS = 64  # Of one session. The end of a call that was dropped names no tool.
+
 MAX_DAYS = 31  # Daily tallies.
 MAX_PAST_GRANTS = 50  # Tallies of grants that have left live state.

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from eventstore.events.gate import GateDecided
+from eventstore.events.outcomes import CallEnded
 from eventstore.events.sessions import (
     Authority,
     Dormant,
@@ -246,8 +247,8 @@ def _count_failure(session: Session, record: Record) -> None:
     session.failed_at = record.time
 
 
-@on(ModelReplied)
-def _model_replied(state: State, record: Record, event: ModelReplied) -> None:
+@on(ModelReplied, CallEnded)
+def _work_reported(state: State, record: Record, event: ModelReplied | CallEnded) -> None:
     _touch(state, record, event.seq)
 
 

@@ -11,6 +11,7 @@ from projections.folds.grants import Grant, Proposal
 from projections.folds.judge import JudgeHealth
 from projections.folds.nodes import Bridge, Node
 from projections.folds.notices import Notice
+from projections.folds.outcomes import Outcomes
 from projections.folds.sessions import Session
 from projections.folds.tallies import Tallies
 from projections.folds.triggers import Trigger
@@ -33,6 +34,7 @@ class State(Struct):
     judges: dict[str, JudgeHealth] = {}  # By node.
     companion: Companion = field(default_factory=Companion)
     tallies: Tallies = field(default_factory=Tallies)
+    outcomes: Outcomes = field(default_factory=Outcomes)
 
     def policy(self, node: str) -> Policy:
         return self.nodes[node].policy if node in self.nodes else DEFAULT

@@ -31,13 +31,16 @@ class Tally(Struct):
     refused: int = 0
     refusals: dict[Reason, int] = {}  # One refusal can have several reasons.
     calls: dict[Outcome, int] = {}
-    input_tokens: int = 0  # Tokens count only in turns that no human opened.
+    input_tokens: int = 0  # Tokens and money count only for unattended work.
     cached_tokens: int = 0
     output_tokens: int = 0
+    cache_write_tokens: int = 0
+    usd: float = 0.0  # Of the replies whose price is known.
+    unpriced: int = 0  # Replies whose price is unknown.
 
     @property
     def tokens(self) -> int:
-        return self.input_tokens + self.cached_tokens + self.output_tokens
+        return self.input_tokens + self.cached_tokens + self.cache_write_tokens + self.output_tokens
 
 
 class Account(Struct):
@@ -98,11 +101,14 @@ class Tallies(Struct):
 
     def count_tokens(self, state: State, record: Record, used: ModelReplied) -> None:
         authority = state.sessions[record.session or ""].authority
-        if authority.kind != "human":
+        if authority.kind != "human" if used.unattended is None else used.unattended:
             for tally in self._of(_day(state, record), authority.grants):
                 tally.input_tokens += used.input_tokens
                 tally.cached_tokens += used.cached_tokens
                 tally.output_tokens += used.output_tokens
+                tally.cache_write_tokens += used.cache_write_tokens
+                tally.usd += used.usd or 0
+                tally.unpriced += used.usd is None
 
     def afresh(self, session: str | None) -> Tallies:
         """New tallies for counting from here on. They hold the open grants, with the wakes that are left."""

@@ -32,7 +32,9 @@ EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 
 # Event types that no release has stored yet. Add a new type here. A release empties the list, by adding
 # a log of its own to `released/`.
-NOT_YET_RELEASED = set()
+NOT_YET_RELEASED = {
+    "call.ended",
+}
 
 
 def cut_to(value, shape):

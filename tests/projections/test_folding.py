@@ -19,6 +19,7 @@ def test_the_bounds_of_the_folds_are_format_and_never_change():
         "MAX_UNSEEN_PER_SESSION": 20,
         "MAX_ENDED_PER_SESSION": 10,
         "MAX_DELIVERY_IDS": 1000,
+        "MAX_RUNNING_CALLS": 64,
         "MAX_DAYS": 31,
         "MAX_PAST_GRANTS": 50,
     }

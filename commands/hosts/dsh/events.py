@@ -9,7 +9,8 @@ from msgspec import Struct
 from commands.decide.authority import Message
 from commands.decide.observing import Observed
 from commands.hosts.protocol import HostEvent
-from eventstore.events.sessions import JobStarted, ModelReplied, TurnEnded, TurnOutcome, TurnStarted
+from eventstore.events.outcomes import CallEnded, CallStatus
+from eventstore.events.sessions import ModelReplied, TurnEnded, TurnOutcome, TurnStarted
 from projections.folds.notices import Notice
 
 # The event types that the bridge forwards, and which fields of their data.
@@ -17,8 +18,8 @@ FORWARDED = {
     "turn/start": ["turn"],
     "turn/end": ["turn", "reason"],
     "user/message": ["id", "source", "content"],
-    "assistant/message": ["usage"],
-    "tool/result": [],
+    "assistant/message": ["usage", "message"],
+    "tool/result": ["message"],
 }
 
 # A turn that ends in any other way counts as aborted: it neither finished nor failed.
@@ -30,6 +31,9 @@ _OUTCOMES: dict[str, TurnOutcome] = {
     "max-tokens": "max-tokens",
 }
 _OUR_SOURCE = "plugin:wakeledger"
+# The last line of what a shell tool gives back, unless its command exited with 0.
+_FAILED = re.compile(r"(?:^|\n)\[(?:exit code: (-?\d{1,10})|killed by signal: \w+|timed out after \w+)\]\Z")
+_MAX_NAME = 256
 _NOTICE_ID = re.compile(r"wakeledger-(n\d+)-\d+")
 
 
@@ -70,7 +74,37 @@ class _Turn(Struct):
 class _Usage(Struct, rename="camel"):
     input_tokens: int = 0
     cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
     output_tokens: int = 0
+
+
+class _Author(Struct, rename="camel"):
+    provider: str = ""
+    model: str = ""
+    call_id: str = ""
+
+
+class _Result(_Block, rename="camel"):
+    is_error: bool = False
+    content: list[_Block] = []  # Log format 3 wraps a result's blocks in one more.
+
+
+class _Output(Struct, rename="camel"):
+    """A message from the model, or a tool's result."""
+
+    source: _Author = msgspec.field(default_factory=_Author)
+    content: list[_Result] = []
+    is_error: bool = False
+
+    @property
+    def text(self) -> str:
+        blocks = (block for outer in self.content for block in outer.content or [outer])
+        return "\n".join(block.text for block in blocks if block.type == "text")
+
+
+class _Step(Struct):
+    message: _Output = msgspec.field(default_factory=_Output)
+    usage: _Usage | None = None
 
 
 def message_id_of(notice: Notice) -> str:
@@ -91,13 +125,29 @@ def read_event(event: HostEvent) -> Observed | None:
             return Observed(session, seq, TurnEnded(ended.turn, seq, outcome), text)
         case "user/message" if message := read_message(data, event.step, event.job):
             return Observed(session, seq, message, {})
-        case "assistant/message" if data.get("usage"):
-            usage = msgspec.convert(data["usage"], _Usage)
-            replied = ModelReplied(seq, usage.input_tokens, usage.cache_read_tokens, usage.output_tokens)
-            return Observed(session, seq, replied, {})
-        case "tool/result" if event.job:
-            return Observed(session, seq, JobStarted(event.job, seq), {})
+        case "assistant/message":
+            step = msgspec.convert(data, _Step)
+            return Observed(session, seq, _replied(step, seq), {"reply": step.message.text})
+        case "tool/result":
+            return _call_ended(event, msgspec.convert(data, _Step).message)
     return None
+
+
+def _replied(step: _Step, seq: int | None) -> ModelReplied:
+    usage, author = step.usage or _Usage(), step.message.source
+    tokens = (usage.input_tokens, usage.cache_read_tokens, usage.output_tokens, usage.cache_write_tokens)
+    return ModelReplied(seq, *tokens, author.provider[:_MAX_NAME] or None, author.model[:_MAX_NAME] or None)
+
+
+def _call_ended(event: HostEvent, result: _Output) -> Observed:
+    output, exit_code = result.text, None
+    status: CallStatus = "ok"
+    if result.is_error or any(block.is_error for block in result.content):
+        status = "error"
+    elif failed := _FAILED.search(output[-100:]):
+        status, exit_code = "failed", int(failed[1]) if failed[1] else None
+    ended = CallEnded(event.seq, result.source.call_id[:_MAX_NAME], status, exit_code, event.job)
+    return Observed(event.session, event.seq, ended, {"output": output})
 
 
 def read_message(data: dict[str, Any], step: int, job: str | None = None) -> Message | None:

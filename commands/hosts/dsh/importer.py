@@ -10,7 +10,7 @@ from commands.config.settings import Settings
 from commands.decide import gate, upkeep
 from commands.decide.authority import Message
 from commands.decide.nodes import LoadPolicy, load_policy
-from commands.decide.observing import observe
+from commands.decide.observing import Observed, observe
 from commands.decide.sessions import Open, Resume, open_session, resume_session
 from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import examine, findings_of, read_arguments, subject_of
@@ -18,6 +18,8 @@ from commands.gate.shell import Surroundings, rules_digest
 from commands.hosts.backfill import Backfill
 from commands.hosts.dsh.past import Happening, PastCall
 from commands.hosts.dsh.tools import TOOLS
+from commands.outcomes.price_list import listed_rates
+from commands.outcomes.recording import prepared, rates_needed
 from commands.tool_profiles import ToolProfiles
 from eventstore.events.base import HOUR
 from eventstore.events.sessions import SessionOpened, SessionParked
@@ -34,7 +36,7 @@ class Importer:
         self.sessions: set[str] = set()  # The sessions to which something was added.
         self.orphans: set[str] = set()  # Subagents that were left out, since their parents are unknown.
         self._backfill = Backfill(writer, IMPORTED)
-        self._settings, self._surroundings = settings, surroundings
+        self._settings, self._surroundings, self._key = settings, surroundings, key.encode()
         self._load = LoadPolicy(IMPORTED, *to_record(settings, rules_digest(), key))
         self._tidied = 0
 
@@ -57,8 +59,12 @@ class Importer:
             else:
                 if isinstance(what.what, Message) and what.what.kind == "agent":
                     self._recall(what.what.source, time)
-                backfill.decide(observe, [what], time, key)
+                backfill.decide(observe, [self._prepared(what._replace(time=time))], time, key)
         backfill.commit()
+
+    def _prepared(self, observed: Observed) -> Observed:
+        wanted = rates_needed(observed, self._settings)
+        return prepared(observed, self._settings, listed_rates(wanted) if wanted else [], self._key)
 
     def _open(self, happening: Happening) -> bool:
         header, seq, time, _what = happening

@@ -1,0 +1,1 @@
+"""What came of the agent's work, and what it cost."""

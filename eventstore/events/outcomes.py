@@ -1,0 +1,33 @@
+"""How calls ended."""
+
+from typing import Literal
+
+from eventstore.events.base import Event
+from eventstore.events.gate import ToolKind
+
+CallStatus = Literal[
+    "ok",
+    "failed",  # A command ran, and exited with a code other than 0 or was killed.
+    "error",  # The tool could not do what was asked.
+    "denied",  # The gate or a human stopped the call.
+]
+
+
+class CallEnded(Event, frozen=True, omit_defaults=True):
+    """A tool call ended. Its cause is the call's `gate.decided`.
+
+    Slot: `output`, with the end of what a call that failed or met an error gave back.
+    """
+
+    type = "call.ended"
+    seq: int | None
+    call_id: str
+    status: CallStatus
+    exit_code: int | None = None
+    job: str | None = None  # The background job in which the work goes on.
+    result: str = ""  # A keyed digest of what the model was given back.
+    # The rest is copied from the ruling, and missing if the gate never saw the call.
+    tool: str = ""
+    kind: ToolKind | None = None
+    fingerprint: str = ""  # The same for calls with the same tool, arguments and directory.
+    micros: int | None = None  # From when the call was let through.
