@@ -111,7 +111,9 @@ def test_a_rule_at_the_end_of_time_is_refused(world):
 def test_a_misspelt_tool_set_is_pointed_out(world):
     chat = world.session()
 
-    assert chat.slash("/wake grant codng,bash,mcp__ci__*,outward").text.endswith("no such set: codng.")
+    assert chat.slash("/wake grant codng,bash,mcp__ci__*,outward").text.endswith(
+        "the name of one tool: codng."
+    )
 
 
 def test_the_help_shows_every_verb(world):
