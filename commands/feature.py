@@ -8,6 +8,7 @@ from uuid import uuid4
 import msgspec
 from msgspec import Meta, Struct
 
+from commands.decide.agenda import Agenda
 from commands.decide.base import Said
 from commands.idempotency import Key
 from eventstore.events.sessions import Channel
@@ -110,6 +111,8 @@ class Feature:
     routes: Sequence[Any] = ()  # Litestar handlers.
     # Runs for as long as the service does. If it fails, status says so and it is started again.
     background: Callable[[], Awaitable[None]] | None = None
+    # Runs after each tick, and must be quick. A moment that it notes on the agenda brings another tick.
+    due: Callable[[Agenda], Awaitable[None]] | None = None
     attached: Callable[[Session], Awaitable[None]] | None = None  # Called again before each turn.
     extras: Callable[[Session], SessionExtras] = lambda session: SessionExtras()
     remarks: Callable[[UpcomingStep], Sequence[Remark]] = lambda upcoming: ()

@@ -16,7 +16,6 @@ from commands.config.reading import BadConfig, read_settings
 from commands.config.recording import recorded_settings, to_record
 from commands.config.settings import Settings
 from commands.decide.nodes import LoadPolicy, load_policy
-from commands.decide.upkeep import tick
 from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
 from commands.feature import Action, Tool
 from commands.gate.judge.feature import feature as judge
@@ -31,8 +30,8 @@ from commands.runtime import Runtime
 from commands.service.erasing import feature as erasing
 from commands.service.hosts import ADAPTERS, TOOLS_BY_HOST
 from commands.service.panel import feature as panel
+from commands.service.upkeep import Upkeep
 from commands.triggers.feature import FEATURES as TRIGGERS
-from eventstore.errors import LogError
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.writer import Writer, open_writer
 from projections.language import _
@@ -58,6 +57,7 @@ class Service:
         self.slash_commands = {c.name: c for c in (wake_command(runtime, self.actions), *slash_commands)}
         self._troubles: dict[object, str] = {}
         self._config_seen: object = None
+        self.upkeep = Upkeep(runtime, self.features, self._reload_config)
 
     async def load(self, settings: Settings) -> None:
         """Put settings in force, once they are in the log."""
@@ -77,26 +77,14 @@ class Service:
         return loss is None
 
     async def tick(self) -> None:
-        """Do what is due. That is worked out from the log, so a missed or repeated tick does no harm."""
-        dispatcher = self.runtime.dispatcher
-        try:
-            if not dispatcher.writer.exclusive:
-                dispatcher.catch_up()
-            dispatcher.writer.scrub()
-            dispatcher.forget_old_answers()
-            await self._reload_config()
-            await dispatcher.submit(tick, dispatcher.node)
-        except Exception as error:
-            if self._troubles.get(tick) != str(error):
-                logger.error("Could not do what is due: %s", error, exc_info=not isinstance(error, LogError))
-            self._troubles[tick] = str(error)
-        else:
-            self._troubles.pop(tick, None)
+        """Do every chore once. A running service leaves that to its timer."""
+        await self.upkeep.look_outside()
+        await self.upkeep.do_what_is_due()
 
     def problems(self) -> list[str]:
         """The problems of this process, which the log does not record."""
         dispatcher = self.runtime.dispatcher
-        own = [dispatcher.failure, *self._troubles.values()]
+        own = [dispatcher.failure, *self._troubles.values(), *self.upkeep.problems()]
         if not dispatcher.writer.scrub():
             own.append(_("Erased words are still on disk, because another program is reading the log."))
         others = [problem for feature in self.features for problem in feature.problems()]

@@ -8,21 +8,18 @@ import os
 import socket
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from datetime import UTC
 
 import filelock
 import uvicorn
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from commands.home import Home
 from commands.hosts.routes import Host
 from commands.service.app import build_app
 from commands.service.assembly import Service, open_service
 from commands.service.auth import Auth
-from eventstore.errors import LogError
+from commands.service.timer import Timer
 from projections.language import _
 
-TICK_SECONDS = 1
 LOOPBACK = "127.0.0.1"
 
 
@@ -78,28 +75,24 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
         )
         server = uvicorn.Server(config)
 
-        async def tick() -> None:
+        async def watch_bridges() -> None:
             host.bridges.closing = server.should_exit
-            await service.tick()
-            with suppress(LogError):  # `status` shows the failure, and the next tick tries again.
-                await host.bridges.notice_silence()
+            await host.bridges.notice_silence()
 
-        await tick()
+        await service.tick()
         gc.freeze()  # What is loaded by now stays, so collections need not pause the gate to look at it.
         url = f"http://{LOOPBACK}:{port}"
         home.write(home.service_file, json.dumps({"url": url, "pid": os.getpid()}))
         home.stopped_marker.unlink(missing_ok=True)
         announce(url, service)
-        timers = AsyncIOScheduler(timezone=UTC)
-        timers.add_job(tick, "interval", seconds=TICK_SECONDS, misfire_grace_time=None, coalesce=True)
-        timers.start()
-        background = asyncio.create_task(service.run_background())
+        timer = Timer(service.upkeep, service.runtime.now, watch_bridges)
+        tasks = [asyncio.create_task(work) for work in (timer.run(), service.run_background())]
         try:
             await server.serve([listener])
         finally:
-            timers.shutdown(wait=False)
-            background.cancel()
-            await asyncio.wait([background])
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
 
 def _listen(home: Home, port: int | None) -> socket.socket:
