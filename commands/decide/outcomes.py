@@ -1,14 +1,27 @@
-"""Recording how calls ended."""
+"""Recording how calls and background jobs ended, and what the agent says of its turn."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from commands.decide.base import Decision, Fact
-from eventstore.events.outcomes import CallEnded
+from eventstore.events.outcomes import CallEnded, Claim, TurnReported
 from eventstore.events.sessions import JobStarted
 from projections.folds.sessions import Session
 from projections.folds.state import State
+
+
+class Reported(NamedTuple):
+    session: str
+    claim: Claim
+    note: str
+    call: int  # The position of the ruling on the call of `report`.
+
+
+def report(state: State, command: Reported, now: int) -> Decision[None]:
+    text = {"note": command.note} if command.note else {}
+    yield Fact(TurnReported(command.claim), command.session, command.call, text)
 
 
 def end_call(

@@ -58,6 +58,7 @@ def prepared(observed: Observed, settings: Settings, rates: DayRates, key: bytes
             text["output"] = tail
     if reply := shortened(text.pop("reply", "").strip(), settings.record.reply_chars):
         text["reply"] = reply
+        what = replace(what, spoke=True) if isinstance(what, ModelReplied) else what
     return observed._replace(what=what, text=text)
 
 

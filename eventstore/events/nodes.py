@@ -42,6 +42,7 @@ class BridgeConnected(Event, frozen=True):
     host_version: str
     host_kind: str = FORMAT_1_HOST
     capabilities: Capabilities | None = None  # Format 1 did not record them.
+    host_started: int | None = None  # When the host's process began, if the bridge says.
 
 
 class BridgeLeft(Event, frozen=True):

@@ -1,4 +1,4 @@
-"""How calls ended."""
+"""How calls and background jobs ended, and what the agent says of its turn."""
 
 from typing import Literal
 
@@ -11,6 +11,13 @@ CallStatus = Literal[
     "error",  # The tool could not do what was asked.
     "denied",  # The gate or a human stopped the call.
 ]
+JobStatus = Literal[
+    "ok",
+    "failed",
+    "killed",  # An agent stopped the job, or the subagent that owned it finished.
+    "lost",  # The host stopped while the job ran.
+]
+Claim = Literal["done", "failed", "needs_you", "nothing_to_do"]
 
 
 class CallEnded(Event, frozen=True, omit_defaults=True):
@@ -31,3 +38,26 @@ class CallEnded(Event, frozen=True, omit_defaults=True):
     kind: ToolKind | None = None
     fingerprint: str = ""  # The same for calls with the same tool, arguments and directory.
     micros: int | None = None  # From when the call was let through.
+
+
+class JobEnded(Event, frozen=True):
+    """A background job ended. Its cause is the `gate.decided` of the call that started it."""
+
+    type = "job.ended"
+    seq: int | None
+    job: str
+    status: JobStatus
+    exit_code: int | None = None
+
+
+class TurnReported(Event, frozen=True):
+    """The agent gave its own verdict on its turn. Nothing checks it. Slot: `note`."""
+
+    type = "turn.reported"
+    claim: Claim
+
+
+class TurnsSeen(Event, frozen=True):
+    """A human has seen how the session's turns ended, and which of its jobs were lost."""
+
+    type = "turns.seen"

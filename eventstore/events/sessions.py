@@ -163,6 +163,7 @@ class ModelReplied(Event, frozen=True):
     model: str | None = None
     usd: float | None = None  # At the prices of the time. None if the price or the usage is unknown.
     unattended: bool | None = None  # None throughout format 1.
+    spoke: bool = False  # Whether it has the slot. Folds cannot see slots.
 
     @property
     def tokens(self) -> int:

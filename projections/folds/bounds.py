@@ -9,11 +9,13 @@ dropped what a later event names. With a larger one, `replay --check` would deci
 MAX_JOBS = 64
 MAX_WAKES_WITH_FOLLOW_ONS = 32
 
-MAX_UNSEEN_PER_SESSION = 20  # Finished notices that no human has seen.
+MAX_UNSEEN_PER_SESSION = 20  # Finished notices that no human has seen, and likewise turns.
 MAX_ENDED_PER_SESSION = 10  # Ended grants, which stay to be shown and renewed.
 MAX_DELIVERY_IDS = 1000  # Of one webhook, to recognise a repeated delivery.
 
 MAX_RUNNING_CALLS = 64  # Of one session. The end of a call that was dropped names no tool.
+MAX_RECENT_TURNS = 5  # Of one session, kept for estimates even if a human has seen them.
+MAX_WAITS_PER_TURN = 10  # Approvals and proposals that one turn left to a human.
 
 MAX_DAYS = 31  # Daily tallies.
 MAX_PAST_GRANTS = 50  # Tallies of grants that have left live state.

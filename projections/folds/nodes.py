@@ -33,6 +33,7 @@ class Bridge(Struct):
     host_version: str
     since: int
     silent: bool = False
+    host_started: int | None = None
 
 
 @on(PolicyLoaded)
@@ -58,6 +59,7 @@ def _connected(state: State, record: Record, event: BridgeConnected) -> None:
     state.bridges[event.bridge] = Bridge(
         event.bridge, record.node, event.host, event.host_kind, event.profile, event.host_version, record.time
     )
+    state.bridges[event.bridge].host_started = event.host_started
     if event.capabilities:
         state.capabilities[event.host] = event.capabilities
 

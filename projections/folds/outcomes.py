@@ -1,4 +1,4 @@
-"""The calls that are running."""
+"""The calls and background jobs that are running, and the jobs that were lost."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from eventstore.events.base import Event
 from eventstore.events.gate import ApprovalAnswered, GateDecided, ToolKind
-from eventstore.events.outcomes import CallEnded
-from eventstore.events.sessions import SessionParked, TurnEnded
+from eventstore.events.outcomes import CallEnded, JobEnded, TurnsSeen
+from eventstore.events.sessions import MessageSeen, SessionParked, TurnEnded
 from eventstore.records import Record
-from projections.folds.bounds import MAX_RUNNING_CALLS
+from projections.folds.bounds import MAX_JOBS, MAX_RUNNING_CALLS
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
@@ -27,8 +27,24 @@ class RunningCall(Struct):
     approval: str | None
 
 
+class Job(Struct):
+    call: int | None  # The position of the ruling on the call that started it.
+    started_at: int
+    tainted: bool
+    lost: int | None = None  # The position of its `job.ended`. A job that ends otherwise is dropped.
+    seen: bool = False
+
+
 class Outcomes(Struct):
     calls: dict[str, dict[str, RunningCall]] = {}  # By session, then by the call's id.
+    jobs: dict[str, dict[str, Job]] = {}  # By session, then by the job's id.
+
+
+def shows_all_seen(event: Event) -> bool:
+    """A human who writes in a session has seen what happened there."""
+    if isinstance(event, MessageSeen):
+        return event.sender == "human" and event.channel in ("prompt", "steer")
+    return isinstance(event, TurnsSeen)
 
 
 @on(GateDecided)
@@ -53,9 +69,38 @@ def _call_allowed(state: State, record: Record, event: ApprovalAnswered) -> None
 
 @on(CallEnded)
 def _call_ended(state: State, record: Record, event: CallEnded) -> None:
-    state.outcomes.calls.get(record.session or "", {}).pop(event.call_id, None)
+    session = state.session_of(record)
+    call = state.outcomes.calls.get(session.id, {}).pop(event.call_id, None)
+    if event.job:
+        jobs = state.outcomes.jobs.setdefault(session.id, {})
+        jobs[event.job] = Job(
+            call.position if call else None, record.time, session.authority.taint != "clean"
+        )
+        if len(jobs) > MAX_JOBS:
+            del jobs[next(iter(jobs))]
 
 
-@on(TurnEnded, SessionParked)
-def _turn_closed(state: State, record: Record, event: Event) -> None:
+@on(JobEnded)
+def _job_ended(state: State, record: Record, event: JobEnded) -> None:
+    jobs = state.outcomes.jobs[record.session or ""]
+    if event.status == "lost":
+        jobs[event.job].lost = record.position
+    else:
+        del jobs[event.job]
+
+
+@on(MessageSeen, TurnsSeen)
+def _losses_seen(state: State, record: Record, event: Event) -> None:
+    for job in state.outcomes.jobs.get(record.session or "", {}).values() if shows_all_seen(event) else ():
+        job.seen = job.lost is not None
+
+
+@on(TurnEnded)
+def _turn_ended(state: State, record: Record, event: TurnEnded) -> None:
     state.outcomes.calls.pop(record.session or "", None)
+
+
+@on(SessionParked)
+def _parked(state: State, record: Record, event: SessionParked) -> None:
+    state.outcomes.calls.pop(record.session or "", None)
+    state.outcomes.jobs.pop(record.session or "", None)

@@ -15,6 +15,7 @@ from projections.folds.outcomes import Outcomes
 from projections.folds.sessions import Session
 from projections.folds.tallies import Tallies
 from projections.folds.triggers import Trigger
+from projections.folds.turns import Turns
 
 
 class State(Struct):
@@ -35,6 +36,7 @@ class State(Struct):
     companion: Companion = field(default_factory=Companion)
     tallies: Tallies = field(default_factory=Tallies)
     outcomes: Outcomes = field(default_factory=Outcomes)
+    turns: dict[str, Turns] = {}  # By session.
 
     def policy(self, node: str) -> Policy:
         return self.nodes[node].policy if node in self.nodes else DEFAULT

@@ -34,6 +34,9 @@ EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 # a log of its own to `released/`.
 NOT_YET_RELEASED = {
     "call.ended",
+    "job.ended",
+    "turn.reported",
+    "turns.seen",
 }
 
 

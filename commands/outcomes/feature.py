@@ -1,0 +1,68 @@
+"""Plugs outcomes into the service: the `report` tool, and telling a session what it missed."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from commands.decide.outcomes import Reported, report
+from commands.feature import Feature, Invocation, Remark, Result, Tool, UpcomingStep
+from commands.outcomes.recording import shortened
+from commands.runtime import Runtime
+from eventstore.events.outcomes import Claim
+from projections.folds.turns import REPORT_TOOL
+from projections.language import _, ngettext
+from projections.views.outcomes.summary import call_at
+
+MAX_NOTE_CHARS = 300
+_LOST_JOBS = "lost jobs"
+
+
+class Report(Struct, forbid_unknown_fields=True):
+    """Optional, while the user is away: say how this turn went, before your last reply."""
+
+    status: Claim
+    note: Annotated[str, Meta(description="One line.")] = ""
+
+
+def feature(runtime: Runtime) -> Feature:
+    async def run(call: Invocation, request: Report) -> Result:
+        note = shortened(request.note.strip(), min(MAX_NOTE_CHARS, runtime.settings.record.reply_chars))
+        await runtime.submit(report, Reported(call.session.id, request.status, note, call.position), call.key)
+        return Result(_("Noted."))
+
+    return Feature(
+        tools=[Tool(REPORT_TOOL, Report, run, offered=lambda session: True)],
+        remarks=lambda upcoming: [*_lost_jobs(runtime, upcoming), *_refused_turns(runtime, upcoming)],
+    )
+
+
+def _lost_jobs(runtime: Runtime, upcoming: UpcomingStep) -> list[Remark]:
+    told = int(upcoming.session.told.get(_LOST_JOBS, 0))
+    jobs = runtime.state.outcomes.jobs.get(upcoming.session.id, {})
+    if not (lost := {id: job for id, job in jobs.items() if job.lost and job.lost > told}):
+        return []
+    # A tainted turn's command could carry untrusted text into this turn.
+    names = (id if job.tainted else f"{id} ({call_at(runtime.log, job.call)})" for id, job in lost.items())
+    text = _(
+        "These background jobs were lost when the host stopped, and will never report: {jobs}. "
+        "Check how far they got before you start them again."
+    ).format(jobs=", ".join(names))
+    return [Remark(text, _LOST_JOBS, str(max(job.lost or 0 for job in lost.values())))]
+
+
+def _refused_turns(runtime: Runtime, upcoming: UpcomingStep) -> list[Remark]:
+    turns = runtime.state.turns.get(upcoming.session.id)
+    kept = turns.kept if turns and upcoming.human else []
+    refused = [
+        turn for turn in kept if turn.news and turn.rejection in ("follow_on_exhausted", "grant_ended")
+    ]
+    if not (refused := [turn for turn in refused if not turn.requests]):
+        return []
+    text = ngettext(
+        "While the user was away, {n} turn that a job or a subagent opened was refused, as no grant "
+        "covered it. Its report was not delivered. Check on that work, and tell the user.",
+        "While the user was away, {n} turns that jobs or subagents opened were refused, as no grant "
+        "covered them. Their reports were not delivered. Check on that work, and tell the user.",
+        len(refused),
+    ).format(n=len(refused))
+    return [Remark(text, "refused turns", str(refused[-1].position))]

@@ -1,0 +1,46 @@
+"""A turn's plain state, taken from facts alone, and which background jobs cannot be running any more."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from projections.folds.state import State
+from projections.folds.turns import TurnFacts
+
+TurnState = Literal["running", "done", "failed", "limit", "cut_short", "needs_you", "nothing_to_do"]
+
+
+def state_of(turn: TurnFacts) -> TurnState:
+    """The first of these that holds. The agent's own claim plays no part."""
+    if turn.outcome is None:
+        return "running"
+    if turn.limit:
+        return "limit"
+    if turn.outcome == "error":
+        return "failed"
+    if turn.outcome != "completed":
+        return "cut_short"
+    if turn.waits_for or turn.unanswered_question:
+        return "needs_you"
+    if turn.failed_command or turn.failed_call or 0 < turn.subagents <= turn.failed_subagents:
+        return "failed"
+    if turn.calls or turn.opener != "notice":
+        return "done"
+    return "nothing_to_do"
+
+
+def has_news(state: State, session: str) -> bool:
+    """Whether the session has an ended turn or a lost job that no human has seen."""
+    turns = state.turns[session].kept if session in state.turns else []
+    jobs = state.outcomes.jobs.get(session, {}).values()
+    return any(turn.news for turn in turns) or any(job.lost and not job.seen for job in jobs)
+
+
+def orphaned_jobs(state: State, node: str) -> Iterator[tuple[str, str]]:
+    """The session and id of each running job that is older than every process of its host."""
+    for id, jobs in state.outcomes.jobs.items():
+        session = state.sessions[id]
+        if not jobs or session.node != node:
+            continue
+        bridges = (each for each in state.bridges.values() if (each.node, each.host) == (node, session.host))
+        restarted = min((bridge.host_started or 0 for bridge in bridges), default=0)
+        yield from ((id, name) for name, job in jobs.items() if not job.lost and job.started_at < restarted)

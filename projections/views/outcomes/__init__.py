@@ -1,0 +1,1 @@
+"""What came of each turn, and what it cost."""

@@ -1,0 +1,90 @@
+"""Turn summaries as lines of text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from projections.language import _
+from projections.queries.schedules import to_instant
+from projections.views.outcomes.headline import state_name
+from projections.views.outcomes.money import cost_phrase
+from projections.views.outcomes.summary import LostJob, TurnSummary
+from projections.views.phrases import excerpt, quoted, when
+
+REPLY_CHARS = 400
+OUTPUT_CHARS = 240
+
+
+def verdict_line(turn: TurnSummary) -> str:
+    """The headline, and the cost if the model was asked."""
+    return (
+        f"{turn.headline} · {_cost(turn.cost, turn.usd_known, turn.usd)}" if _spent(turn) else turn.headline
+    )
+
+
+def word_lines(turn: TurnSummary, reply_chars: int = REPLY_CHARS) -> Iterator[str]:
+    """What the agent, its failed call and its host said. Keep these from a model: they may be tainted."""
+    if turn.reply:
+        wording = _("Reply: {words}") if turn.taint == "clean" else _("Reply, after untrusted text: {words}")
+        yield wording.format(words=f"“{_both_ends(turn.reply, reply_chars)}”")
+    if turn.note:
+        wording = (
+            _("Its note: {words}") if turn.taint == "clean" else _("Its note, after untrusted text: {words}")
+        )
+        yield wording.format(words=quoted(turn.note, reply_chars))
+    if failure := turn.failure:
+        tail = excerpt(failure.output or "", len(failure.output or ""))
+        tail = tail if len(tail) <= OUTPUT_CHARS else f"…{tail[-OUTPUT_CHARS:]}"
+        yield f"{failure.call} → {tail}" if tail else failure.call
+    if turn.error:
+        yield excerpt(turn.error, OUTPUT_CHARS)
+
+
+def digest_lines(turns: Iterable[TurnSummary], zone: str, *, words: bool) -> Iterator[str]:
+    """A line for each turn, with its words below. Quiet turns that are alike share one line, at the end."""
+    quiet: dict[object, list[TurnSummary]] = {}
+    for turn in turns:
+        if turn.quiet:
+            quiet.setdefault((turn.session, turn.about, turn.state, turn.claim), []).append(turn)
+        else:
+            yield from _turn_lines(turn, zone, words)
+    for alike in quiet.values():
+        yield from _turn_lines(alike[0], zone, words) if len(alike) == 1 else [_folded(alike, zone, words)]
+
+
+def lost_job_line(job: LostJob, zone: str, *, words: bool) -> str:
+    return _("Background job {job} in {session}, begun at {time}, was lost when its host stopped.").format(
+        job=f"{job.job} ({job.call})" if words else job.job,
+        session=job.session,
+        time=when(to_instant(job.started), zone),
+    )
+
+
+def _turn_lines(turn: TurnSummary, zone: str, words: bool) -> Iterator[str]:
+    about = f"  {turn.about}" if words else ""
+    yield f"{verdict_line(turn)}  {when(to_instant(turn.start), zone)}  {turn.session}{about}  #{turn.opened}"
+    if words:
+        yield from (f"  {line}" for line in word_lines(turn))
+
+
+def _folded(turns: Sequence[TurnSummary], zone: str, words: bool) -> str:
+    last = turns[-1]
+    known, unknown = sum(turn.usd_known for turn in turns), sum(turn.usd is None for turn in turns)
+    line = _("{state}, {n} quiet turns").format(state=state_name(last.state), n=len(turns))
+    if any(map(_spent, turns)):
+        line += f" · {_cost(cost_phrase(known, unknown), known, None if unknown else known)}"
+    until = _("until {time}").format(time=when(to_instant(last.start), zone))
+    said = [last.about, next(word_lines(last, 80), "")] if words else []
+    return "  ".join(filter(None, [line, until, last.session, *said, f"#{last.opened}"]))
+
+
+def _spent(turn: TurnSummary) -> bool:
+    return turn.tokens > 0 or turn.usd is None
+
+
+def _cost(phrase: str, known: float, whole: float | None) -> str:
+    return phrase if known or whole is not None else _("cost unknown")
+
+
+def _both_ends(text: str, most: int) -> str:
+    """A long reply's verdict stands at its start or its end."""
+    line = excerpt(text, len(text))
+    return line if len(line) <= most else f"{line[: most // 2]}…{line[-most // 2 :]}"

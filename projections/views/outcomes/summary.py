@@ -1,0 +1,159 @@
+"""One turn summed up: its state, its reply, the agent's claim and its cost.
+
+`replay`, `status`, `why`, the report and `/v1` all show this shape. Fields are added, never removed.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from eventstore.events.gate import GateDecided
+from eventstore.events.outcomes import Claim
+from eventstore.events.sessions import Taint, TurnEnded, TurnStarted
+from eventstore.log import Log
+from eventstore.records import Record
+from projections.folding import fold
+from projections.folds.state import State
+from projections.folds.turns import Failure, TurnFacts, latest_turn
+from projections.language import _
+from projections.queries.outcomes import TurnState, state_of
+from projections.queries.schedules import to_datetime
+from projections.views.outcomes.headline import headline
+from projections.views.outcomes.money import cost_phrase, exact
+from projections.views.phrases import call_summary, excerpt, quoted
+
+
+class FailedCall(Struct):
+    position: int
+    call: str  # A one-line summary of the call.
+    exit_code: int | None
+    output: str | None  # The end of its output, if that was recorded.
+
+
+class TurnSummary(Struct, kw_only=True):
+    position: int  # Of its `turn.started`.
+    opened: int  # The position to ask `why` about: the message or notice that opened it, if any did.
+    session: str
+    turn: int
+    start: datetime
+    end: datetime | None
+    unattended: bool
+    about: str  # What opened the turn.
+    notice: str | None
+    state: TurnState
+    headline: str  # The state in words, with the facts behind it and the claim.
+    reply: str | None  # None if there was none, or replies are not recorded.
+    taint: Taint  # Unless `clean`, the reply, the note and the output may repeat untrusted text.
+    claim: Claim | None
+    note: str | None  # What the agent wrote with its claim.
+    failure: FailedCall | None  # The call or job that makes it `failed`.
+    error: str | None  # The host's description of a failure of the model's provider.
+    calls: int
+    tokens: int  # Tokens and money include those of its subagents.
+    usd: float | None  # None if the price of any request is unknown.
+    usd_known: float
+    cost: str
+    quiet: bool  # It ran to its end, and nothing failed, waits or is known to have changed.
+
+
+class LostJob(Struct):
+    position: int
+    session: str
+    job: str
+    call: str
+    started: datetime
+
+
+def summarise(log: Log, session: str, turn: TurnFacts) -> TurnSummary:
+    failure = turn.failed_command or turn.failed_call
+    wanted = [turn.opened, turn.reply, turn.claimed, turn.ended, failure and failure.position, *turn.purposes]
+    texts = log.texts({position for position in wanted if position})
+
+    def words(position: int | None, slot: str) -> str | None:
+        text = texts[position] if position else {}
+        return (text[slot] or excerpt(None)) if slot in text else None
+
+    purposes = [words(each, "title") or words(each, "note") for each in turn.purposes]
+    return TurnSummary(
+        position=turn.position,
+        opened=turn.opened or turn.position,
+        session=session,
+        turn=turn.number,
+        start=to_datetime(turn.started_at),
+        end=None if turn.ended_at is None else to_datetime(turn.ended_at),
+        unattended=turn.unattended,
+        about=", ".join(quoted(each, 60) for each in purposes if each)
+        or _opener(turn, words(turn.opened, "text")),
+        notice=turn.notice,
+        state=state_of(turn),
+        headline=headline(turn),
+        reply=words(turn.ended, "reply") or words(turn.reply, "reply"),
+        taint=turn.taint,
+        claim=turn.claim,
+        note=words(turn.claimed, "note"),
+        failure=_failed_call(log, failure, words(failure.position, "output")) if failure else None,
+        error=words(turn.ended, "error"),
+        calls=turn.calls,
+        tokens=turn.tokens,
+        usd=exact(turn),
+        usd_known=round(turn.usd, 10),
+        cost=cost_phrase(turn.usd, turn.unpriced),
+        quiet=turn.smooth,
+    )
+
+
+def unseen_turns(log: Log, state: State, session: str) -> list[TurnSummary]:
+    """The session's unattended turns that have ended since a human last looked, oldest first."""
+    kept = state.turns[session].kept if session in state.turns else []
+    return [summarise(log, session, turn) for turn in kept if turn.news]
+
+
+def lost_jobs(log: Log, state: State, session: str) -> Iterator[LostJob]:
+    """The session's lost jobs that no human has seen."""
+    for id, job in state.outcomes.jobs.get(session, {}).items():
+        if job.lost and not job.seen:
+            yield LostJob(job.lost, session, id, call_at(log, job.call), to_datetime(job.started_at))
+
+
+def turn_around(log: Log, record: Record, until: int) -> TurnSummary | None:
+    """The turn in which `record` happened, as it ended or as it stands at position `until`."""
+    if record.session is None:
+        return None
+    edges = log.read(
+        record.position - 1, until, session=record.session, types=[TurnStarted.type, TurnEnded.type]
+    )
+    edge = next((each for each in edges if each.position > record.position or _is_end(each)), None)
+    state = fold(log, until if edge is None else edge.position if _is_end(edge) else edge.position - 1)
+    turn = latest_turn(state, record.session)
+    if turn is None or not turn.position <= record.position <= (turn.ended or until):
+        return None
+    return summarise(log, record.session, turn)
+
+
+def call_at(log: Log, position: int | None) -> str:
+    """A one-line summary of the call that was ruled on at this position."""
+    record = log.get(position) if position else None
+    if record is None or not isinstance(record.event, GateDecided):
+        return _("a call that the gate did not see")
+    return call_summary(record.event.tool, log.text(record.position).get("arguments"))
+
+
+def _is_end(record: Record) -> bool:
+    return isinstance(record.event, TurnEnded)
+
+
+def _failed_call(log: Log, failure: Failure, output: str | None) -> FailedCall:
+    return FailedCall(failure.position, call_at(log, failure.call), failure.exit_code, output)
+
+
+def _opener(turn: TurnFacts, text: str | None) -> str:
+    if turn.opener in ("human", "guest", "parent", "unverified", "scheduler"):
+        return quoted(text, 60)
+    wording: dict[str | None, str] = {
+        "notice": _("a wake"),
+        "job": _("a job's report"),
+        "agent": _("a subagent's report"),
+        "goal": _("a round of a goal"),
+    }
+    return wording.get(turn.opener, _("a turn that the host opened"))
