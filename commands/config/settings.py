@@ -36,6 +36,7 @@ class GrantsSettings(policy.GrantsPolicy, frozen=True):
 
 class WakesSettings(policy.WakesPolicy, frozen=True):
     per_day: Count = DEFAULT.wakes.per_day
+    at_once: Count = DEFAULT.wakes.at_once
     min_period_seconds: Count = 60
 
 

@@ -1,11 +1,17 @@
-"""How a notice ends: it is withdrawn, acknowledged, or followed up after a crash."""
+"""How a notice ends: it is withdrawn, acknowledged, refunded, or followed up after a crash."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown
 from eventstore.events.sessions import TurnEnded
-from eventstore.events.wakes import NoticeAcknowledged, NoticeRepeated, NoticeWithdrawn, Withdrawal
+from eventstore.events.wakes import (
+    NoticeAcknowledged,
+    NoticeRepeated,
+    NoticeWithdrawn,
+    WakeRefunded,
+    Withdrawal,
+)
 from projections.folds.notices import Notice
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -38,6 +44,8 @@ def objection(state: State, notice: Notice, now: int) -> Withdrawal | None:
         trigger = state.triggers.get(part.activity.trigger)
         if trigger is None or (trigger.session, trigger.armed.spec) != (notice.session, part.armed.spec):
             return "trigger_changed"
+        if part.armed.grace is not None and now > part.activity.due + part.armed.grace:
+            return "too_late"
     return None
 
 
@@ -55,6 +63,8 @@ def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[s
     """End a session's turn, and settle the notices that were in it or waiting for it."""
     open_notices = [n for n in state.notices.values() if n.session == session.id and n.stage != "finished"]
     cause = session.authority.origin if session.turn and session.turn.opener else None
+    woken = session.turn is not None and session.turn.opener == "notice"
+    failed_untouched = ended.outcome == "error" and woken and not (session.turn and session.turn.called)
     position = yield Fact(ended, session.id, cause, text)
     for notice in open_notices:
         if notice.stage == "queued":
@@ -62,6 +72,8 @@ def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[s
                 yield withdraw(notice, "turn_ended")
         elif ended.outcome == "completed" and not notice.acknowledged:
             yield Fact(NoticeAcknowledged(notice.id, "agent"), session.id, notice.delivered)
+        elif failed_untouched and notice.kind == "wake":
+            yield Fact(WakeRefunded(notice.id, notice.grants, notice.time), session.id, position)
         elif ended.outcome == "interrupted" and notice.kind == "wake":
             yield Fact(NoticeRepeated(state.next_id("n"), notice.id), session.id, position)
 

@@ -13,6 +13,7 @@ from eventstore.events.base import DAY, HOUR
 from eventstore.events.gate import ToolKind
 from eventstore.events.grants import GrantBound, GrantExtended, GrantRevoked, Terms
 from eventstore.events.triggers import Mode, Spec, TriggerArmed, TriggerCancelled
+from projections.folds.cancellations import cancelled_meanwhile
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -80,8 +81,10 @@ def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
         taint="led" if command.untrusted else worst(authority.taint, old.armed.taint if old else "clean"),
         asked=authority.origin if authority.message_id else None,
     )
-    grant = None if command.new_terms else _covering_grant(state, session, command, old, now)
-    if grant is None:
+    # A human has just cancelled a trigger. Any new one could be the same in other words, so they are asked.
+    overruled = old is None and bool(cancelled_meanwhile(state, session.id))
+    grant = None if command.new_terms or overruled else _covering_grant(state, session, command, old, now)
+    if grant is None and not overruled:
         grant = yield from _reminder_grant(state, session, command, now)
     if grant is None:
         proposal = yield from propose(state, Propose(session.id, command.terms, command.text, armed), now)

@@ -101,7 +101,9 @@ def _expire(state: State, mine: set[str], agenda: Agenda) -> Decision[None]:
             yield withdraw(notice, "undeliverable")
     for trigger in [each for each in state.triggers.values() if each.session in mine]:
         grant = state.grants[trigger.grant]
-        if grant.ended and agenda.reached(grant.ended_at + UNGRANTED_TRIGGER_LIFETIME):
+        # A wake that failed at every attempt stays a problem in `status` until a human has seen it.
+        never_came = trigger.waiting and trigger.session in state.backoffs.refunded
+        if grant.ended and not never_came and agenda.reached(grant.ended_at + UNGRANTED_TRIGGER_LIFETIME):
             yield Fact(TriggerCancelled(trigger.id, "service"), trigger.session, trigger.position)
 
 

@@ -8,6 +8,7 @@ from eventstore.events.sessions import SessionGone
 from eventstore.events.wakes import WakeAdmitted, WakesPaused, WakesResumed
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
+from projections.queries.crowding import is_crowded
 from projections.queries.wakes import admissible, in_flight, refusal, wants_to_wake
 
 
@@ -40,6 +41,8 @@ def wake(state: State, command: Ready, now: int) -> Decision[str | None]:
         if trigger.session == session.id:
             yield from review(state, trigger, now)
     if session.turn or (admitted := admission(state, session.id, now)) is None:
+        return None
+    if is_crowded(state, session.id, now):
         return None
     yield Fact(admitted, session.id, admitted.activity[0].first)
     return admitted.notice

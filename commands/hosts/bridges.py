@@ -14,6 +14,7 @@ from eventstore.events.nodes import BridgeConnected, BridgeLeft
 from projections.folds.nodes import Bridge
 from projections.folds.state import State
 from projections.language import _
+from projections.queries.crowding import is_crowded, working_on_wakes
 from projections.queries.wakes import admissible, is_paused
 
 POLL_SECONDS = 10
@@ -106,7 +107,8 @@ class Bridges:
         ]
 
     def _orders(self, bridge: Bridge) -> protocol.Orders:
-        state = self._runtime.state
+        state, now = self._runtime.state, self._runtime.now()
+        working = working_on_wakes(state, bridge.node, now)
         # A delivered notice counts too: if the host died in its turn, only opening the session tells.
         reasons = [
             *(
@@ -116,7 +118,8 @@ class Bridges:
             ),
             *(
                 (t.session, t.id, str(t.waiting and t.waiting.first))
-                for t in admissible(state, self._runtime.now())
+                for t in admissible(state, now)
+                if not is_crowded(state, t.session, now, working)
             ),
         ]
 

@@ -3,6 +3,7 @@
 from commands.feature import Feature
 from commands.runtime import Runtime
 from commands.triggers.kinds import SOURCES
+from commands.triggers.remarks import trigger_remarks
 from commands.triggers.watches import WatchTools
 
 
@@ -11,4 +12,10 @@ def _watches(runtime: Runtime) -> Feature:
     return Feature(tools=tools.tools(), actions=tools.actions())
 
 
-FEATURES = (*(source.feature for source in SOURCES if source.feature), _watches)
+def _remarks(runtime: Runtime) -> Feature:
+    return Feature(
+        remarks=lambda step: trigger_remarks(runtime.state, step, runtime.now(), runtime.settings.time_zone)
+    )
+
+
+FEATURES = (*(source.feature for source in SOURCES if source.feature), _watches, _remarks)

@@ -11,6 +11,7 @@ from projections.queries.wakes import is_paused
 from projections.views.phrases import grant_sentence
 from projections.views.service.status import trigger_status
 from projections.views.service.status_text import trigger_line
+from projections.views.triggers.caveats import caveats
 
 # A line that a kind adds about its newly armed trigger, such as a webhook's address.
 Advice = Callable[[Runtime, Trigger], str | None]
@@ -29,7 +30,10 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None, advice
     lines = [grant_sentence(grant.id, grant.terms, zone)]
     if trigger := state.triggers.get(trigger_id or ""):
         shown = trigger_status(runtime.log, state, trigger, runtime.now())
-        lines.insert(0, _("Set: {trigger}").format(trigger=trigger_line(shown, zone)))
+        doubts = caveats(state, trigger, zone)
+        held = any(each.certain for each in doubts)
+        heading = _("Saved, but it will not come on time: {trigger}") if held else _("Set: {trigger}")
+        lines = [heading.format(trigger=trigger_line(shown, zone)), *lines, *(each.text for each in doubts)]
         if advice and (line := advice(runtime, trigger)):
             lines.append(line)
     if is_paused(state, state.sessions[grant.session]):

@@ -30,6 +30,7 @@ class GrantsPolicy(Struct, frozen=True):
 
 class WakesPolicy(Struct, frozen=True):
     per_day: int = 1000
+    at_once: int = 3
 
 
 class UnattendedPolicy(Struct, frozen=True):

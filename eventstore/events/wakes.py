@@ -90,6 +90,15 @@ class NoticeWithdrawn(Event, frozen=True):
     reason: Withdrawal
 
 
+class WakeRefunded(Event, frozen=True):
+    """A woken turn failed before it had called a tool. The wake is refunded, and its fires wait again."""
+
+    type = "wake.refunded"
+    notice: str
+    grants: tuple[str, ...]
+    charged_at: int
+
+
 class NoticeAcknowledged(Event, frozen=True):
     type = "notice.acknowledged"
     notice: str

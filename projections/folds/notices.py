@@ -25,11 +25,13 @@ from eventstore.events.wakes import (
     NoticeWithdrawn,
     Reason,
     WakeAdmitted,
+    WakeRefunded,
 )
 from eventstore.records import Record
 from projections.folds.bounds import MAX_UNSEEN_PER_SESSION
 from projections.folds.grants import charge, refund
 from projections.folds.registry import on
+from projections.folds.triggers import Trigger
 
 if TYPE_CHECKING:
     from projections.folds.state import State
@@ -57,6 +59,7 @@ class Notice(Struct):
     outcome: str | None = None  # How its turn ended.
     acknowledged: bool = False  # The agent completed the notice's turn.
     bounces: int = 0  # How many turns something other than wakeledger blocked while the notice was queued.
+    spent: tuple[Trigger, ...] = ()  # Triggers that ended with this notice, in case its wake is refunded.
 
 
 def _take(state: State, activities: tuple[Activity, ...]) -> tuple[Part, ...]:
@@ -102,6 +105,7 @@ def _repeated(state: State, record: Record, event: NoticeRepeated) -> None:
         stage="queued",
         delivered=None,
         outcome=None,
+        spent=(),
     )
 
 
@@ -113,14 +117,25 @@ def _delivered(state: State, record: Record, event: NoticeDelivered) -> None:
     for part in notice.parts:
         trigger = state.triggers.get(part.activity.trigger)
         if trigger and trigger.spent and not trigger.waiting:
-            del state.triggers[trigger.id]
+            notice.spent += (state.triggers.pop(trigger.id),)
 
 
 @on(NoticeWithdrawn)
 def _withdrawn(state: State, record: Record, event: NoticeWithdrawn) -> None:
     notice = state.notices.pop(event.notice)
-    if notice.kind == "follow_up":
-        return
+    if notice.kind != "follow_up":
+        _give_back(state, record, notice)
+
+
+@on(WakeRefunded)
+def _refunded(state: State, record: Record, event: WakeRefunded) -> None:
+    notice = state.notices.pop(event.notice)
+    state.triggers.update((each.id, each) for each in notice.spent if each.grant in state.grants)
+    _give_back(state, record, notice)
+
+
+def _give_back(state: State, record: Record, notice: Notice) -> None:
+    """Refund a notice's wake, and let its fires wait again."""
     if notice.grants:
         refund(state, record, notice.grants, notice.time)
     for part in notice.parts:

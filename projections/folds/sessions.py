@@ -28,7 +28,7 @@ from eventstore.events.sessions import (
     TurnRejected,
     TurnStarted,
 )
-from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, WakesPaused, WakesResumed
+from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, WakeRefunded, WakesPaused, WakesResumed
 from eventstore.records import Record
 from projections.folds.bounds import MAX_JOBS, MAX_WAKES_WITH_FOLLOW_ONS
 from projections.folds.registry import on
@@ -46,6 +46,7 @@ class Turn(Struct):
     position: int
     opener: Sender | Literal["notice"] | None = None  # Whose message gave the turn its authority.
     exposed: bool = False  # Untrusted text entered this very turn.
+    called: bool = False  # The turn has called a tool.
     followed_on: bool = False
     rejected: bool = False
 
@@ -242,6 +243,13 @@ def _turn_ended(state: State, record: Record, event: TurnEnded) -> None:
     session.turn = None
 
 
+@on(WakeRefunded)
+def _refunded(state: State, record: Record, event: WakeRefunded) -> None:
+    # The end of the turn has just counted as a failure, but a refunded wake has a shorter backoff of its own.
+    session = state.session_of(record)
+    session.failures = max(0, session.failures - 1)
+
+
 def _count_failure(session: Session, record: Record) -> None:
     session.failures += 1
     session.failed_at = record.time
@@ -261,6 +269,8 @@ def _job_started(state: State, record: Record, event: JobStarted) -> None:
 @on(GateDecided)
 def _gate_decided(state: State, record: Record, event: GateDecided) -> None:
     session = _touch(state, record)
+    if session.turn:
+        session.turn.called = True
     if event.called_at is None:
         session.call_authority = session.authority
 

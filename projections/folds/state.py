@@ -6,6 +6,8 @@ from eventstore.events.nodes import Capabilities
 from eventstore.events.policy import DEFAULT, Policy
 from eventstore.records import Record
 from projections.folds.approvals import Approval
+from projections.folds.backoffs import Backoffs
+from projections.folds.cancellations import Cancelled
 from projections.folds.companion import Companion
 from projections.folds.grants import Grant, Proposal
 from projections.folds.judge import JudgeHealth
@@ -31,6 +33,8 @@ class State(Struct):
     grants: dict[str, Grant] = {}
     triggers: dict[str, Trigger] = {}
     notices: dict[str, Notice] = {}
+    backoffs: Backoffs = field(default_factory=Backoffs)
+    cancelled: dict[str, Cancelled] = {}  # By session.
     approvals: dict[str, Approval] = {}
     judges: dict[str, JudgeHealth] = {}  # By node.
     companion: Companion = field(default_factory=Companion)

@@ -15,7 +15,14 @@ from eventstore.events.gate import GateDecided, Outcome
 from eventstore.events.grants import GrantBound, GrantExpired, GrantRevoked
 from eventstore.events.sessions import ModelReplied, TurnStarted
 from eventstore.events.triggers import TriggerArmed
-from eventstore.events.wakes import NoticeDelivered, NoticeWithdrawn, Reason, WakeAdmitted, WakeRefused
+from eventstore.events.wakes import (
+    NoticeDelivered,
+    NoticeWithdrawn,
+    Reason,
+    WakeAdmitted,
+    WakeRefunded,
+    WakeRefused,
+)
 from eventstore.records import Record
 from projections.folds.bounds import MAX_DAYS, MAX_PAST_GRANTS
 from projections.folds.registry import on
@@ -76,6 +83,10 @@ class Tallies(Struct):
                 self.refundable.pop(notice, None)
             case NoticeWithdrawn(notice) if notice in self.refundable:
                 for tally in self._of(*self.refundable.pop(notice)):
+                    tally.wakes = max(0, tally.wakes - 1)
+            case WakeRefunded(grants=grants, charged_at=charged_at):
+                day = _local_date(charged_at // _QUARTER, state.policy(record.node).time_zone)
+                for tally in self._of(day, grants):
                     tally.wakes = max(0, tally.wakes - 1)
             case WakeRefused(grant=grant, reasons=reasons):
                 for tally in self._of(_day(state, record), (grant,)):
@@ -149,7 +160,7 @@ def _tokens_counted(state: State, record: Record, event: ModelReplied) -> None:
     state.tallies.count_tokens(state, record, event)
 
 
-@on(WakeAdmitted, WakeRefused, NoticeDelivered, NoticeWithdrawn)
+@on(WakeAdmitted, WakeRefused, WakeRefunded, NoticeDelivered, NoticeWithdrawn)
 @on(GrantBound, GrantRevoked, GrantExpired, TriggerArmed)
 def _counted(state: State, record: Record, event: Event) -> None:
     tallies = state.tallies

@@ -5,6 +5,7 @@ from datetime import timedelta
 from eventstore.events.base import DAY, HOUR, MINUTE
 from eventstore.events.grants import QuietHours
 from eventstore.events.wakes import FINAL_REASONS, Reason, WakeRefused
+from projections.folds.backoffs import Streak
 from projections.folds.grants import Grant
 from projections.folds.notices import Notice
 from projections.folds.sessions import Session
@@ -15,6 +16,9 @@ from projections.queries.schedules import to_datetime, to_instant
 FAILURES_BEFORE_BACKOFF = 3
 FIRST_BACKOFF = HOUR
 LONGEST_BACKOFF = 12 * HOUR
+FIRST_RETRY = MINUTE
+LONGEST_RETRY = HOUR
+LATE = 5 * MINUTE  # A notice that comes later than this says so.
 
 
 def grant_ended(grant: Grant | None, now: int) -> Reason | None:
@@ -41,10 +45,24 @@ def host_present(state: State, session: Session) -> bool:
     return any(bridge.host == session.host and not bridge.silent for bridge in state.bridges.values())
 
 
-def failing_until(session: Session) -> int:
-    """When the backoff after failed turns ends. 0 if too few have failed to cause one."""
-    extra = session.failures - FAILURES_BEFORE_BACKOFF
-    return 0 if extra < 0 else session.failed_at + min(FIRST_BACKOFF << min(extra, 8), LONGEST_BACKOFF)
+def backoff_until(failures: int, failed_at: int) -> int:
+    """When the backoff after failed wakes ends. 0 if too few have failed to cause one."""
+    extra = failures - FAILURES_BEFORE_BACKOFF
+    return 0 if extra < 0 else failed_at + min(FIRST_BACKOFF << min(extra, 8), LONGEST_BACKOFF)
+
+
+def retry_time(refunded: Streak) -> int:
+    """When a wake that failed before it did anything is tried again."""
+    return refunded.time + min(FIRST_RETRY << min(refunded.count - 1, 8), LONGEST_RETRY)
+
+
+def failing_until(state: State, session: Session) -> int:
+    refunded, subagents = state.backoffs.refunded.get(session.id), state.backoffs.subagents.get(session.id)
+    return max(
+        backoff_until(session.failures, session.failed_at),
+        retry_time(refunded) if refunded else 0,
+        backoff_until(subagents.count, subagents.time) if subagents else 0,
+    )
 
 
 def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
@@ -61,7 +79,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
     delays: dict[Reason, int] = {
         "quiet_hours": quiet_until(grant.terms.quiet, now) if grant else 0,
         "rate_limited": _rate_limited_until(state, session, grant),
-        "failing": failing_until(session),
+        "failing": failing_until(state, session),
     }
     ended = grant_ended(grant, now)
     reasons = (

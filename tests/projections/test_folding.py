@@ -22,6 +22,7 @@ def test_the_bounds_of_the_folds_are_format_and_never_change():
         "MAX_RUNNING_CALLS": 64,
         "MAX_RECENT_TURNS": 5,
         "MAX_WAITS_PER_TURN": 10,
+        "MAX_CANCELLED": 10,
         "MAX_DAYS": 31,
         "MAX_PAST_GRANTS": 50,
     }

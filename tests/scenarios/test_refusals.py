@@ -27,10 +27,12 @@ def test_a_forgotten_alarm_stops_after_day_seven_with_a_handful_of_refusals(worl
 
 def test_three_failed_turns_stop_wakes_visibly_until_the_backoff_is_over(world):
     chat = standing_alarm(world, every_seconds=300)
-    chat.on_wake = lambda turn: turn.end(
-        "error", error={"message": "no credit", "code": "QUOTA", "status": 402}
-    )
 
+    def run_out_of_credit(turn):
+        turn.call("read", file_path="notes.md")
+        turn.end("error", error={"message": "no credit", "code": "QUOTA", "status": 402})
+
+    chat.on_wake = run_out_of_credit
     world.pass_time(minutes=60, step=5)
 
     assert len(chat.notices) == 3

@@ -288,7 +288,7 @@ def standing_alarm(world, terms="", id="chat", **alarm):
     assert session.slash(f"/wake grant {terms}").ok
     with session.human_says("keep an eye on it") as turn:
         reply = turn.call("alarm_set", **{"note": "check", **alarm})
-        assert reply.ok and reply.text.startswith("Set"), reply.text
+        assert reply.ok and reply.text.startswith(("Set", "Saved")), reply.text
     return session
 
 

@@ -1,5 +1,6 @@
 """The model's tools for alarms. The model reads the docstrings and descriptions of the argument structs."""
 
+import asyncio
 from itertools import islice, pairwise
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from commands.decide.triggers import Arm, Cancel, arm, cancel, trigger_named
 from commands.feature import Invocation, Result, Tool
 from commands.grants.terms import Days, Note, Tools, Wakes, Zone
 from commands.runtime import Runtime
+from commands.triggers.alarms.repeats import repeated, same_rhythm
 from commands.triggers.granted import armed_result
 from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.grants import Terms
@@ -75,6 +77,7 @@ class AlarmList(Struct, forbid_unknown_fields=True):
 class AlarmTools:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._setting = asyncio.Lock()  # A model may send the same call several times in one step.
 
     def tools(self) -> list[Tool[Any]]:
         return [
@@ -86,7 +89,17 @@ class AlarmTools:
     async def _set(self, call: Invocation, alarm: AlarmSet) -> Result:
         if (schedule := self._schedule(alarm)) is None:
             raise Rejected(_("Say when: give one of after_seconds, at, every_seconds, cron and rrule."))
-        return await self._arm(call, self._plan(call, alarm, schedule, note=alarm.note, title=alarm.title))
+        runtime, plan = self._runtime, self._plan(call, alarm, schedule, note=alarm.note, title=alarm.title)
+        async with self._setting:
+            same = repeated(runtime.log, runtime.state, plan, relative=_counts_from_now(alarm))
+            if same is None:
+                return await self._arm(call, plan)
+        result = armed_result(runtime, same, advice)
+        # A retried call finds the alarm that it made itself, and gets the same answer as before.
+        if same.proposed or runtime.state.triggers[same.trigger].position > call.position:
+            return result
+        already = _("This alarm was set already, so no second one was made.")
+        return Result(f"{result.text}\n{already}")
 
     async def _edit(self, call: Invocation, edit: AlarmEdit) -> Result:
         runtime = self._runtime
@@ -104,6 +117,8 @@ class AlarmTools:
             kept = replace(kept, zone=zone_named(edit.time_zone or kept.zone).key)
             edit = replace(edit, time_zone=kept.zone)
         schedule = self._schedule(edit) or kept
+        if _counts_from_now(edit) and same_rhythm(schedule, kept):
+            schedule = kept  # Counting afresh from now would skip the run that is due next.
         plan = self._plan(
             call, edit, schedule, edit.note or words.get("note"), edit.title or words.get("title")
         )
@@ -186,6 +201,11 @@ class AlarmTools:
 
     async def _arm(self, call: Invocation, plan: Arm) -> Result:
         return armed_result(self._runtime, await self._runtime.submit(arm, plan, call.key), advice)
+
+
+def _counts_from_now(alarm: Alarm) -> bool:
+    without_start = alarm.rrule is not None and "DTSTART" not in alarm.rrule.upper()
+    return bool(alarm.after_seconds or alarm.every_seconds or without_start)
 
 
 def advice(runtime: Runtime, trigger: Trigger) -> str | None:

@@ -25,6 +25,13 @@ def _refused(event: wakes.WakeRefused, text: Text, zone: str) -> str:
 
 
 @sentence.register
+def _refunded(event: wakes.WakeRefunded, text: Text, zone: str) -> str:
+    return _("The turn failed before it did anything, so wake {id} was refunded and will be retried.").format(
+        id=event.notice
+    )
+
+
+@sentence.register
 def _notice(
     event: wakes.NoticeAttached
     | wakes.NoticeRepeated

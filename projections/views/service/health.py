@@ -8,10 +8,10 @@ from msgspec import Struct
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.schedules import to_datetime
-from projections.queries.wakes import failing_until
 from projections.views.gate.judge import judge_problems
 from projections.views.grants.expiry import running_out, running_out_text
 from projections.views.phrases import when, zone_of
+from projections.views.triggers.failing import failing_wakes
 
 
 class BridgeStatus(Struct):
@@ -38,14 +38,7 @@ def health(state: State, now: int) -> Health:
         for bridge in state.bridges.values()
         if bridge.silent
     ]
-    problems += [
-        _(
-            "{n} woken turns in a row failed in session {id}. It is not woken before {time}, "
-            "or until `wakeledger resume`."
-        ).format(n=session.failures, id=session.id, time=when(until, zone_of(state, session.node)))
-        for session in state.sessions.values()
-        if (until := failing_until(session)) > now
-    ]
+    problems += failing_wakes(state, now)
     problems += judge_problems(state)
     bridges = [
         BridgeStatus(

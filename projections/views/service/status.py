@@ -20,6 +20,7 @@ from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.authority import authority_of
+from projections.queries.crowding import is_crowded
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
 from projections.views.gate.denials import reasons_for
@@ -218,7 +219,7 @@ def trigger_status(log: Log, state: State, trigger: Trigger, now: int) -> Trigge
         to_datetime(trigger.due) if trigger.active and trigger.due is not None else None,
         trigger.waiting.count if trigger.waiting else 0,
         refused.reasons if refused else (),
-        refusal_phrase(refused, zone) if refused else _waiting_for(state, trigger),
+        refusal_phrase(refused, zone) if refused else _waiting_for(state, trigger, now),
     )
 
 
@@ -290,7 +291,7 @@ def _terms_status(state: State, of: Grant | Proposal, terms: Terms) -> GrantStat
     )
 
 
-def _waiting_for(state: State, trigger: Trigger) -> str | None:
+def _waiting_for(state: State, trigger: Trigger, now: int) -> str | None:
     session = state.sessions[trigger.session]
     if trigger.waiting is None:
         return None
@@ -300,6 +301,8 @@ def _waiting_for(state: State, trigger: Trigger) -> str | None:
         return _("it waits for DSH, which is not running or has not loaded the bridge.")
     if session.turn or in_flight(state, session.id):
         return _("it waits for the session, which is busy.")
+    if is_crowded(state, session.id, now):
+        return _("it waits for other woken sessions to finish (wakes.at_once).")
     return _("it waits for the host to open the session.")
 
 

@@ -8,6 +8,7 @@ from eventstore.events.sessions import Taint
 from eventstore.events.triggers import At, Cron, Every, Retry, Rrule, Schedule
 from eventstore.log import Log
 from projections.language import _
+from projections.queries.wakes import LATE
 from projections.views.phrases import Text, reason_phrase, span, untrusted, when
 from projections.views.triggers.notices import Draft, Fired
 
@@ -37,12 +38,12 @@ def alarms_paragraph(draft: Draft, fires: list[Fired]) -> str:
         armed = fired.part.armed
         if isinstance(armed.spec, Retry):
             return _retry(draft.log, armed.spec, armed.taint)
-        return _alarm(fired, draft.zone)
+        return _alarm(fired, draft.notice.time, draft.zone)
 
     return "\n".join(map(line, fires))
 
 
-def _alarm(fired: Fired, zone: str) -> str:
+def _alarm(fired: Fired, now: int, zone: str) -> str:
     part, text, phrase = fired
     armed, activity = part.armed, part.activity
     sentences = [
@@ -50,6 +51,8 @@ def _alarm(fired: Fired, zone: str) -> str:
             id=armed.trigger, schedule=phrase, time=when(activity.due, zone)
         )
     ]
+    if now > activity.due + LATE:
+        sentences.append(_("It comes late: it is now {time}.").format(time=when(now, zone)))
     if activity.count > 1:
         sentences.append(_("It came due {n} times since you last heard of it.").format(n=activity.count))
     if part.refused:

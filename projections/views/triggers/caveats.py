@@ -1,0 +1,37 @@
+"""Why a trigger that has just been armed may not wake its session when it fires."""
+
+from typing import NamedTuple
+
+from projections.folds.state import State
+from projections.folds.triggers import Trigger
+from projections.language import _
+from projections.queries.wakes import refusal
+from projections.views.phrases import reason_phrase, when
+
+
+class Caveat(NamedTuple):
+    text: str
+    certain: bool  # The wake will not come on time unless a human does something.
+
+
+def caveats(state: State, trigger: Trigger, zone: str) -> list[Caveat]:
+    found = []
+    refused = refusal(state, trigger, trigger.due) if trigger.due is not None else None
+    if refused and refused.retry_at and trigger.due is not None:
+        text = _("Tell the user that it will come at {time}, not at {due}: {reasons}.").format(
+            time=when(refused.retry_at, zone),
+            due=when(trigger.due, zone),
+            reasons=", ".join(map(reason_phrase, refused.reasons)),
+        )
+        found.append(Caveat(text, certain=True))
+    can = state.capabilities.get(state.sessions[trigger.session].host)
+    if can and not can.wakes_open:
+        text = _(
+            "Tell the user that this host exits when its task is done, so the wake will come only if they "
+            "open this session in a host that stays running."
+        )
+        found.append(Caveat(text, certain=True))
+    elif can and not can.wakes_closed:
+        text = _("Tell the user that this session can be woken only while it is open.")
+        found.append(Caveat(text, certain=False))
+    return found
