@@ -13,7 +13,7 @@ from eventstore.events.wakes import (
     Withdrawal,
 )
 from projections.folds.notices import Notice
-from projections.folds.sessions import Session
+from projections.folds.sessions import Session, Turn
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
@@ -63,8 +63,7 @@ def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[s
     """End a session's turn, and settle the notices that were in it or waiting for it."""
     open_notices = [n for n in state.notices.values() if n.session == session.id and n.stage != "finished"]
     cause = session.authority.origin if session.turn and session.turn.opener else None
-    woken = session.turn is not None and session.turn.opener == "notice"
-    failed_untouched = ended.outcome == "error" and woken and not (session.turn and session.turn.called)
+    failed_untouched = _failed_untouched(session.turn, ended)
     position = yield Fact(ended, session.id, cause, text)
     for notice in open_notices:
         if notice.stage == "queued":
@@ -76,6 +75,11 @@ def close_turn(state: State, session: Session, ended: TurnEnded, text: Mapping[s
             yield Fact(WakeRefunded(notice.id, notice.grants, notice.time), session.id, position)
         elif ended.outcome == "interrupted" and notice.kind == "wake":
             yield Fact(NoticeRepeated(state.next_id("n"), notice.id), session.id, position)
+
+
+def _failed_untouched(turn: Turn | None, ended: TurnEnded) -> bool:
+    """Whether a woken turn failed before it called any tool, so that trying again repeats nothing."""
+    return ended.outcome == "error" and turn is not None and turn.opener == "notice" and not turn.called
 
 
 def acknowledge(state: State, command: Acknowledge, now: int) -> Decision[list[str]]:

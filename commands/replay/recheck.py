@@ -118,9 +118,8 @@ class Recheck:
         now, missing = ruling(self._under_policy(state), self._policy or then)
         differs = self._differs(was, now)
         if differs and now.screening == was.screening and missing != "unjudged":
-            return _Rechecked(
-                now, True
-            )  # The screening matches, so missing inputs or new rules are no excuse.
+            # The screening matches, so missing inputs and new shell rules are no excuse.
+            return _Rechecked(now, True, self._other_release(state, record, ruling(state, then)[0] != was))
         if loss and self._policy is None and (now.screening != was.screening or missing == "unjudged"):
             return _Rechecked(now, differs, "settings_erased" if loss == "erased" else "settings_masked")
         # The digest covers the rules' tables. The code that reads commands changes with the version.
@@ -135,14 +134,20 @@ class Recheck:
         return _Rechecked(now, differs, missing)
 
     def _wake_again(self, state: State, record: Record, was: WakeAdmitted | WakeRefused) -> _Rechecked:
-        state = self._under_policy(state)
-        now: Decided
-        if isinstance(was, WakeRefused):
-            now = refusal(state, state.triggers[was.trigger], record.time)
-        else:
+        def decided(state: State) -> Decided:
+            if isinstance(was, WakeRefused):
+                return refusal(state, state.triggers[was.trigger], record.time)
             first = state.triggers[was.activity[0].trigger]
-            now = admission(state, record.session or "", record.time) or refusal(state, first, record.time)
-        return _Rechecked(now, self._differs(was, now))
+            return admission(state, record.session or "", record.time) or refusal(state, first, record.time)
+
+        now = decided(self._under_policy(state))
+        differs = self._differs(was, now)
+        return _Rechecked(now, differs, self._other_release(state, record, differs and decided(state) != was))
+
+    def _other_release(self, state: State, record: Record, differs_as_recorded: bool) -> Doubt | None:
+        """A decision that differs under its own settings is no fault if another release made it."""
+        other = state.nodes[record.node].product_version != self._release[0]
+        return "rules_changed" if other and differs_as_recorded else None
 
     def _under_policy(self, state: State) -> State:
         if self._policy is None:

@@ -31,6 +31,8 @@ class Checker:
         self.fired = set()
         self.unheard = defaultdict(set)  # By trigger: the positions of the fires not yet delivered.
         self.notices = {}
+        self.untouched = {}  # By session: the notice that opened its turn, until that turn calls a tool.
+        self.wasted = set()  # Notices whose turn failed untouched, and that have not been refunded.
         self.follow_ons = {}
         self.asked = {}
         self.passes = {}
@@ -40,6 +42,7 @@ class Checker:
             self.record = record
             if handler := getattr(self, self.record.event.type.replace(".", "_"), None):
                 handler(**msgspec.to_builtins(self.record.event))
+        self.expect(not self.wasted, "no reminder lost in silence", f"{self.wasted} were never tried again")
         lost = {trigger: fires for trigger, fires in self.unheard.items() if fires}
         self.expect(not lost, "delivered once", f"nobody heard of the fires {lost}")
 
@@ -85,6 +88,8 @@ class Checker:
 
     def trigger_cancelled(self, trigger, **_):
         self.unheard[trigger].clear()
+        for notice in self.notices.values():
+            notice["fires"] = {fire for fire in notice["fires"] if fire[0] != trigger}
         self.fired = {fire for fire in self.fired if fire[0] != trigger}
 
     def trigger_fired(self, trigger, slot, **_):
@@ -131,8 +136,18 @@ class Checker:
         for grant in self.notices[notice]["grants"]:
             self.grants[grant]["charges"].pop(notice, None)
 
+    def wake_refunded(self, notice, grants, **_):
+        self.expect(notice in self.wasted, "delivered once", "its turn had not failed untouched")
+        self.wasted.remove(notice)
+        for grant in grants:
+            self.grants[grant]["charges"].pop(notice)
+        for trigger, fire in self.notices[notice]["fires"]:
+            self.unheard[trigger].add(fire)
+
     def notice_delivered(self, notice, **_):
         self.close(notice)
+        if any(notice in self.grants[id]["charges"] for id in self.notices[notice]["grants"]):
+            self.untouched[self.record.session] = notice
         for trigger, fire in self.notices[notice]["fires"]:
             self.unheard[trigger].discard(fire)
         allowed = [self.grants[id]["follow_on_turns"] for id in self.notices[notice]["grants"]]
@@ -141,6 +156,11 @@ class Checker:
     def close(self, notice):
         self.expect(self.notices[notice]["open"], "delivered once", "it was delivered or withdrawn before")
         self.notices[notice]["open"] = False
+
+    def turn_ended(self, outcome, **_):
+        notice = self.untouched.pop(self.record.session, None)
+        if notice and outcome == "error":
+            self.wasted.add(notice)
 
     def turn_followed_on(self, origin):
         if origin in self.follow_ons:
@@ -157,6 +177,7 @@ class Checker:
         self.passes.pop(approval, None)
 
     def gate_decided(self, call_id, tool, outcome, approval, screening, **_):
+        self.untouched.pop(self.record.session, None)
         woken_by = call_id.partition("/")[0] if "/" in call_id else "human"
         if outcome != "allow":
             self.asked[approval] = screening["fingerprint"]

@@ -68,6 +68,7 @@ SABOTAGE = {
     "within budget": ("projections.folds.grants.Grant.wakes_left", property(lambda grant: 9)),
     "one fire per due time": ("commands.decide.upkeep.next_due_time", lambda schedule, now: now),
     "delivered once": ("projections.folds.triggers.Trigger.wait", lambda trigger, activity: None),
+    "no reminder lost in silence": ("commands.decide.notices._failed_untouched", lambda *_: False),
     "inside the grant": ("commands.decide.authority._report", lambda sender, *_: Effect(sender)),
     "one use per pass": ("commands.decide.gate.pending_for", any_pass),
     "replay equals live state": ("commands.dispatch.evolve", evolve_with_a_slip),

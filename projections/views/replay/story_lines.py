@@ -219,6 +219,7 @@ def _tone(event: Event) -> Tone:
             | sessions.TurnRejected()
             | wakes.WakeRefused()
             | wakes.NoticeWithdrawn()
+            | wakes.WakeRefunded()
             | wakes.WakesPaused()
         ):
             return "held"

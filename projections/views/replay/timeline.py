@@ -31,6 +31,7 @@ _KINDS: dict[type[Event], Kind] = {
     wakes.WakesResumed: "paused",
     wakes.WakeRefused: "refused",
     wakes.NoticeWithdrawn: "refused",
+    wakes.WakeRefunded: "refused",
     sessions.TurnRejected: "refused",
 }
 

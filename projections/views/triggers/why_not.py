@@ -8,7 +8,7 @@ from msgspec import Struct
 from eventstore.events.base import MINUTE
 from eventstore.events.grants import GrantExpired, GrantRevoked
 from eventstore.events.triggers import TriggerCancelled
-from eventstore.events.wakes import NoticeWithdrawn, Reason, WakeAdmitted, WakeRefused
+from eventstore.events.wakes import NoticeWithdrawn, Reason, WakeAdmitted, WakeRefunded, WakeRefused
 from eventstore.log import Log
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
@@ -22,7 +22,15 @@ from projections.views.replay.why import MAX_SEARCHED
 from projections.views.service.status import trigger_status
 
 MAX_RECENT = 5
-_RELEVANT = (WakeAdmitted, WakeRefused, NoticeWithdrawn, TriggerCancelled, GrantRevoked, GrantExpired)
+_RELEVANT = (
+    WakeAdmitted,
+    WakeRefused,
+    WakeRefunded,
+    NoticeWithdrawn,
+    TriggerCancelled,
+    GrantRevoked,
+    GrantExpired,
+)
 
 
 class Obstacle(Struct):
