@@ -3,7 +3,6 @@
 A schedule that could never fire is rejected.
 """
 
-import calendar
 import re
 from bisect import bisect_left
 from datetime import UTC, datetime
@@ -12,15 +11,22 @@ from typing import NamedTuple, NoReturn
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSimError
-from dateutil.rrule import rrulestr
 
 from commands.decide.base import Rejected
+from commands.decide.rule_parts import check_parts
 from eventstore.events.base import DAY
 from eventstore.events.triggers import At, Cron, Rrule, Schedule
 from projections.language import _
-from projections.queries.schedules import WALL_FORMAT, due_times_after, next_due_time, to_datetime, to_instant
+from projections.queries.recurrence import SEARCHED_YEARS, parts_of
+from projections.queries.schedules import (
+    WALL_FORMAT,
+    due_times_after,
+    next_due_time,
+    rule_moments,
+    to_datetime,
+    to_instant,
+)
 
-MAX_RULE_COUNT = 10_000
 MAX_BUDGETED_TIMES = 2_000  # More than a day's worth at one a minute.
 
 _CRON_NAMES = {
@@ -32,6 +38,14 @@ _CRON_NAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+# For each field of cron: its lowest and highest value, and the names of its values from the lowest on.
+_CRON_FIELDS = (
+    (0, 59, ""),
+    (0, 23, ""),
+    (1, 31, ""),
+    (1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
+    (0, 7, "sun mon tue wed thu fri sat"),
+)
 _RULE = re.compile(
     r"(?:DTSTART(?:;VALUE=DATE(?:-TIME)?)?(?:;TZID=(?P<zone>[^:;]+))?[:=](?P<start>[0-9TZ]+)[\s;]+)?"
     r"(?:RRULE:)?(?P<rule>[A-Z]+=[-+,A-Z0-9]+(?:;[A-Z]+=[-+,A-Z0-9]+)*);?",
@@ -85,18 +99,34 @@ def cron_schedule(text: str, zone: str, now: int) -> Cron:
     fields = _CRON_NAMES.get(text.strip().lower(), text).split()
     if len(fields) != 5:
         raise Rejected(_("cron: write five fields: minute, hour, day of month, month, day of week."))
-    schedule = Cron(" ".join(fields), zone)
+    unwrapped = (
+        ",".join(_unwrapped(item, *bounds) for item in field.split(","))
+        for field, bounds in zip(fields, _CRON_FIELDS, strict=True)
+    )
+    schedule = Cron(" ".join(unwrapped), zone)
     try:
         return schedule if next_due_time(schedule, now) else _never("cron")
     except CronSimError as error:
         raise Rejected(
-            _("cron: {text!r} can never fire ({error}). Correct that field.").format(text=text, error=error)
+            _("cron: {text!r} can never fire, or is not valid ({error}). Correct that field.").format(
+                text=text, error=error
+            )
         ) from None
+
+
+def _unwrapped(item: str, least: int, most: int, names: str) -> str:
+    """Split a range that wraps round, like `sat-sun` or `22-2`, in two. Anything else stays as it is."""
+    values = {str(value): value for value in range(least, most + 1)}
+    values |= {name: value for value, name in enumerate(names.split(), least)}
+    first, _dash, last = (values.get(re.sub("^0(?=.)", "", end)) for end in item.lower().partition("-"))
+    if first is None or last is None or first <= last:
+        return item
+    return f"{first}-{most},{least}-{last}"
 
 
 def rule_schedule(text: str, zone: str, now: int) -> Rrule:
     written = _RULE.fullmatch(text.strip())
-    parts = dict(part.split("=") for part in written["rule"].upper().split(";")) if written else {}
+    parts = parts_of(written["rule"].upper()) if written else {}
     if not written or "FREQ" not in parts:
         raise Rejected(_("rrule: write one rule, like FREQ=DAILY;BYHOUR=9, after an optional DTSTART line."))
     start = (written["start"] or "").upper()
@@ -104,9 +134,13 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
     local = zone_named(zone)
     try:
         first = datetime.fromisoformat(start).replace(tzinfo=local) if start else to_datetime(now, zone)
-        _check_parts(parts)
+        if len(parts) <= written["rule"].count(";"):
+            raise ValueError(_("a part is given twice; list its values with commas"))
+        check_parts(parts)
+        if "COUNT" in parts and first.year < to_datetime(now).year - SEARCHED_YEARS:
+            raise ValueError(_("with COUNT, DTSTART must be in the last {n} years").format(n=SEARCHED_YEARS))
         if not start:
-            # dateutil would otherwise copy the seconds and minutes from the current time.
+            # The seconds and minutes would otherwise be those of the current time.
             parts.setdefault("BYSECOND", "0")
             if "BYHOUR" in parts and parts["FREQ"] != "MINUTELY":
                 parts.setdefault("BYMINUTE", "0")
@@ -115,15 +149,12 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
             parts["UNTIL"] = (
                 end.replace(tzinfo=end.tzinfo or local).astimezone(UTC).strftime(WALL_FORMAT) + "Z"
             )
-        endless = ";".join(
-            f"{name}={value}" for name, value in parts.items() if name not in ("COUNT", "UNTIL")
-        )
-        if not _ever_matches(endless, first):
-            _never("rrule")
         if not start:
-            first = rrulestr(endless, dtstart=first).after(first) or first
+            endless = ";".join(f"{name}={value}" for name, value in parts.items() if name != "COUNT")
+            moments = rule_moments(Rrule(endless, zone, _wall(first)), now)
+            first = next(moments, None) or _never("rrule")
         rule = ";".join(f"{name}={value}" for name, value in parts.items())
-        schedule = Rrule(rule, zone, first.strftime(WALL_FORMAT))
+        schedule = Rrule(rule, zone, _wall(first))
         return schedule if next_due_time(schedule, now) else _never("rrule")
     except (ValueError, OverflowError, IndexError, TypeError) as error:
         raise Rejected(
@@ -144,28 +175,10 @@ def budget_for(schedule: Schedule, now: int, expires: int) -> Budget:
     return Budget(len(times) if len(times) < MAX_BUDGETED_TIMES else None, busiest_day + 1)
 
 
+def _wall(moment: datetime) -> str:
+    return moment.strftime(WALL_FORMAT).zfill(len("YYYYMMDDTHHMMSS"))  # strftime does not pad an early year.
+
+
 def _never(field: str) -> NoReturn:
-    raise Rejected(_("{field}: this would never fire. Check its dates.").format(field=field))
-
-
-def _check_parts(parts: dict[str, str]) -> None:
-    if parts["FREQ"] == "SECONDLY":
-        raise ValueError(_("the finest FREQ is MINUTELY"))
-    if "BYSETPOS" in parts and parts["FREQ"] in ("MINUTELY", "HOURLY"):
-        raise ValueError(_("BYSETPOS needs a FREQ of DAILY or longer"))
-    if not all(1 <= int(parts.get(name, 1)) <= MAX_RULE_COUNT for name in ("COUNT", "INTERVAL")):
-        raise ValueError(_("COUNT and INTERVAL run from 1 to {most}").format(most=MAX_RULE_COUNT))
-
-
-def _ever_matches(rule: str, start: datetime) -> bool:
-    """Whether a rule matches any date.
-
-    dateutil searches until the year 9999 before it gives up. To keep that short, the search starts shortly
-    before then, in a year with the same calendar as `start`.
-    """
-
-    def shape(year: int) -> tuple[int, bool]:
-        return calendar.weekday(year, 1, 1), calendar.isleap(year)
-
-    year = next(year for year in range(9970, 9940, -1) if shape(year) == shape(start.year))
-    return any(rrulestr(rule, dtstart=start.replace(year=year, tzinfo=None)))
+    problem = _("{field}: this would never fire, or not for {n} years. Check its dates.")
+    raise Rejected(problem.format(field=field, n=SEARCHED_YEARS))

@@ -4,7 +4,6 @@ Rules are evaluated on the zone's wall clock. A time that daylight saving repeat
 that it skips fires just after the clock change. Cron with `*` in its hour or minute follows real time.
 """
 
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice, takewhile
@@ -12,23 +11,15 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
-from dateutil.rrule import rrulestr
 
 from eventstore.events.triggers import At, Cron, Every, Rrule, Schedule, Spec
+from projections.queries.recurrence import parts_of, wall_times
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WALL_FORMAT = "%Y%m%dT%H%M%S"
 MAX_COUNTED_TIMES = 10_000
-LAST_YEAR = 9000  # Dates end with 9999, and a due time needs room for its zone and its grant's expiry.
 
 _MICROSECOND = timedelta(microseconds=1)
-_FIXED_STEPS = {
-    "SECONDLY": timedelta(seconds=1),
-    "MINUTELY": timedelta(minutes=1),
-    "HOURLY": timedelta(hours=1),
-    "DAILY": timedelta(days=1),
-    "WEEKLY": timedelta(weeks=1),
-}
 
 
 def to_instant(moment: datetime) -> int:
@@ -85,13 +76,19 @@ def missed(schedule: Schedule, due: int, now: int) -> Missed:
     return Missed(len(times), times[-1] if len(times) < MAX_COUNTED_TIMES else now)
 
 
+def rule_moments(schedule: Rrule, after: int) -> Iterator[datetime]:
+    """A rule's times later than `after`, as the zone's clock shows them. UNTIL is ignored."""
+    # A wall time that a clock change skips comes late, so the search begins a little early.
+    since = to_datetime(after, schedule.zone).replace(tzinfo=None) - timedelta(hours=2)
+    zone = ZoneInfo(schedule.zone)
+    for wall in wall_times(parts_of(schedule.rule), datetime.fromisoformat(schedule.start), since):
+        if to_instant(moment := wall.replace(tzinfo=zone)) > after:
+            yield moment
+
+
 def _rule_times(schedule: Rrule, after: int) -> Iterator[int]:
-    start = datetime.strptime(schedule.start, WALL_FORMAT).replace(tzinfo=ZoneInfo(schedule.zone))
-    # dateutil walks from DTSTART, which for an old rule takes seconds. Whole intervals can be skipped.
-    parts = dict(re.findall(r"(\w+)=([^;]*)", schedule.rule))
-    if "COUNT" not in parts and (step := _FIXED_STEPS.get(parts["FREQ"])):
-        interval = step * int(parts.get("INTERVAL", 1))
-        behind = to_datetime(after, schedule.zone) - start - timedelta(hours=2)
-        start += max(0, behind // interval - 1) * interval
-    moments = rrulestr(schedule.rule, dtstart=start)
-    return map(to_instant, takewhile(lambda moment: moment.year <= LAST_YEAR, moments))
+    times = map(to_instant, rule_moments(schedule, after))
+    if until := parts_of(schedule.rule).get("UNTIL"):
+        last = to_instant(datetime.fromisoformat(until))
+        return takewhile(lambda due: due <= last, times)
+    return times

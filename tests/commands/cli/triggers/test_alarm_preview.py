@@ -80,6 +80,28 @@ def test_a_rule_ends_where_it_says(rule, times):
 
 
 @pytest.mark.parametrize(
+    ("kind", "rule", "days"),
+    [
+        ("--rrule", "FREQ=MONTHLY;BYDAY=MO,1FR;BYHOUR=9", ["2026-06-05", "2026-06-08", "2026-06-15"]),
+        ("--rrule", "FREQ=WEEKLY;BYDAY=MO,TU,WE;BYSETPOS=2", ["2026-06-02", "2026-06-09", "2026-06-16"]),
+        (
+            "--rrule",
+            "FREQ=MINUTELY;BYMONTH=2;BYMONTHDAY=29;BYHOUR=23;BYMINUTE=59",
+            ["2028-02-29", "2032-02-29", "2036-02-29"],
+        ),
+        ("--rrule", "DTSTART:00010101T090000\nFREQ=MONTHLY", ["2026-07-01", "2026-08-01", "2026-09-01"]),
+        ("--cron", "0 9 * * sat-sun", ["2026-06-06", "2026-06-07", "2026-06-13"]),
+        ("--cron", "0 9 * * SAT-1", ["2026-06-06", "2026-06-07", "2026-06-08"]),
+        ("--cron", "0 9 1 dec-jan *", ["2026-12-01", "2027-01-01", "2027-12-01"]),
+        ("--cron", "0 23-00 * * *", ["2026-06-01", "2026-06-02", "2026-06-02"]),
+    ],
+)
+def test_an_unusual_schedule_fires_on_the_days_that_it_names(kind, rule, days):
+    a_monday = "2026-06-01T12:00"
+    assert [time[:10] for time in preview(kind, rule, "UTC", a_monday, 3)] == days
+
+
+@pytest.mark.parametrize(
     ("kind", "rule", "message"),
     [
         ("--cron", "0 0 30 2 *", "can never fire"),
@@ -89,6 +111,17 @@ def test_a_rule_ends_where_it_says(rule, times):
         ("--rrule", "FREQ=DAILY;INTERVAL=0", "INTERVAL run from 1"),
         ("--rrule", "FREQ=DAILY;BYHOUR=25", "not a valid rule"),
         ("--rrule", "FREQ=FORTNIGHTLY", "not a valid rule"),
+        ("--rrule", "FREQ=MONTHLY;BYMONTHDAY=0", "BYMONTHDAY counts from 1 to 31"),
+        ("--rrule", "FREQ=YEARLY;BYYEARDAY=0", "BYYEARDAY counts from 1"),
+        ("--rrule", "FREQ=YEARLY;BYMONTH=0", "BYMONTH runs from 1 to 12"),
+        ("--rrule", "FREQ=MONTHLY;BYDAY=6FR", "BYDAY counts from 1 to 5"),
+        ("--rrule", "FREQ=WEEKLY;BYDAY=1FR", "BYDAY=1FR needs a FREQ of MONTHLY"),
+        ("--rrule", "FREQ=WEEKLY;BYDAY=MO;BYDAY=TU", "given twice"),
+        ("--rrule", "FREQ=WEEKLY;BYDAYS=MO", "no part BYDAYS"),
+        ("--rrule", "FREQ=DAILY;BYSETPOS=2", "would never fire"),
+        ("--rrule", "FREQ=MINUTELY;INTERVAL=1440;BYHOUR=5", "would never fire"),
+        ("--rrule", "DTSTART:00010101T000000\nFREQ=DAILY;COUNT=5", "DTSTART must be in the last 50 years"),
+        ("--cron", "0 0 * * fri-mon/2", "Bad day-of-week"),
         ("--rrule", "every day", "write one rule"),
         ("--rrule", "DTSTART;TZID=Nowhere:20270101T000000\nFREQ=DAILY", "'Nowhere' is not a time zone"),
     ],
