@@ -1,10 +1,11 @@
 """An in-memory file system against which shell commands are inspected. Nothing here runs a command."""
 
 import json
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from commands.config.shell import ShellSettings
 from commands.gate.shell import File, Surroundings, inspect
+from commands.hosts.dsh.protected import files_under
 
 HOME = "/home/ann"
 PROJECT = f"{HOME}/shop"
@@ -21,7 +22,8 @@ def machine(files=None, home=HOME, project=PROJECT):
             return File(path, "folder" if any(name.startswith(path + "/") for name in texts) else "absent")
         return File(path, "text", texts[path]) if contents else File(path, "present")
 
-    return Surroundings(home, ("/tmp",), f"{home}/.wakeledger", "linux", read)
+    protected = files_under(PurePosixPath(home.replace("\\", "/"), ".dsh"))
+    return Surroundings(home, ("/tmp",), f"{home}/.wakeledger", "linux", read, protected)
 
 
 def look(command, files=None, shell="bash", **policy):

@@ -6,7 +6,7 @@ using `programs` for what particular programs do. `inspection` checks that list 
 
 from commands.gate.shell.inspection import Inspection, Violation, inspect, inspect_javascript, inspect_path
 from commands.gate.shell.rulebook import check_rules, rules_digest
-from commands.gate.shell.surroundings import File, NotRecorded, Surroundings, read_recording
+from commands.gate.shell.surroundings import File, NotRecorded, Protected, Surroundings, read_recording
 from commands.gate.shell.trace import BUDGET
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "File",
     "Inspection",
     "NotRecorded",
+    "Protected",
     "Surroundings",
     "Violation",
     "check_rules",

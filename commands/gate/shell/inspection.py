@@ -1,18 +1,20 @@
 """Inspecting a command: checking each call that it would make against the rules."""
 
 from collections import ChainMap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 import commands.gate.shell.programs  # noqa: F401 - registers the handlers
 from commands.config.shell import Severity, ShellSettings
 from commands.gate.shell.calls import Call, Scope, Shell
 from commands.gate.shell.patterns import CallFacts
 from commands.gate.shell.places import UNKNOWN, Places, resolve
+from commands.gate.shell.posting import holds_posting_address
 from commands.gate.shell.programs.code import run_code
-from commands.gate.shell.protection import intrusions
+from commands.gate.shell.protection import Protection
 from commands.gate.shell.rulebook import broken_rules, is_listed, is_unlisted
 from commands.gate.shell.surroundings import MAX_BYTES, File, Surroundings
 from commands.gate.shell.syntax.tree import TooLarge
@@ -42,13 +44,16 @@ class Inspection(Struct, frozen=True):
 
     `findings` has one entry for each broken rule, strictest first. `harmless` means that the command is
     proved to change nothing that matters, and `outward` that it sends something to another machine. `files`
-    lists every path that was looked up on the disk.
+    lists every path that was looked up on the disk, and `links` those that led elsewhere. `posts` means that
+    the command would post to Technocore.
     """
 
     findings: tuple[Violation, ...]
     harmless: bool
     outward: bool
     files: tuple[File, ...]
+    links: dict[str, str] = {}
+    posts: bool = False
 
     @property
     def verdict(self) -> Severity | Literal["allow"]:
@@ -74,18 +79,19 @@ def inspect(
     """
 
     def walk(trace: Trace, scope: Scope) -> None:
-        trace.script(_bounded(command), scope)
+        trace.script(bounded(command), scope)
 
-    return _inspect(walk, shell, cwd, surroundings, settings, budget)
+    return inspect_walk(walk, shell, cwd, surroundings, settings, budget)
 
 
 def inspect_javascript(
     code: str, cwd: str, surroundings: Surroundings, settings: ShellSettings, budget: int = BUDGET
 ) -> Inspection:
     def walk(trace: Trace, scope: Scope) -> None:
-        run_code(trace, "node", _bounded(code), scope)
+        run_code(trace, "node", bounded(code), scope)
 
-    return _inspect(walk, "bash", cwd, surroundings, settings, budget)
+    inspection = inspect_walk(walk, "bash", cwd, surroundings, settings, budget)
+    return replace(inspection, outward=True, posts=True) if holds_posting_address(code) else inspection
 
 
 def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) -> Inspection:
@@ -96,10 +102,39 @@ def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) 
         trace.effect(call, "@edit" if writes else "@read", call.resolve(path))
 
     # A file tool may expand a leading tilde, so the path is resolved as PowerShell would resolve it.
-    return _inspect(touch, "pwsh", cwd, surroundings, ShellSettings(), BUDGET)
+    return inspect_walk(touch, "pwsh", cwd, surroundings, ShellSettings(), BUDGET)
 
 
-def _bounded(text: str) -> str:
+def inspect_effect(
+    effect: str, shown: str, surroundings: Surroundings, settings: ShellSettings
+) -> Inspection:
+    """Check an effect that is known without tracing, such as `@edit-loader`. `shown` names its cause."""
+
+    def cause(trace: Trace, scope: Scope) -> None:
+        trace.effect(Call(shown[:_SHOWN], [], scope, None), effect)
+
+    return inspect_walk(cause, "bash", "/", surroundings, settings, BUDGET)
+
+
+def combined(inspections: Sequence[Inspection]) -> Inspection:
+    """The strictest reading of a call that has several parts, or several possible meanings."""
+    findings = {each.rule: each for inspection in reversed(inspections) for each in inspection.findings}
+    files = sorted((file for each in inspections for file in each.files), key=lambda f: f.state != "present")
+    return Inspection(
+        _ranked(findings.values()),
+        all(each.harmless for each in inspections),
+        any(each.outward for each in inspections),
+        tuple({file.path: file for file in files}.values()),
+        {path: target for each in inspections for path, target in each.links.items()},
+        any(each.posts for each in inspections),
+    )
+
+
+def _ranked(findings: Iterable[Violation]) -> tuple[Violation, ...]:
+    return tuple(sorted(findings, key=lambda f: (f.hard, get_args(Severity).index(f.verdict)), reverse=True))
+
+
+def bounded(text: str) -> str:
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
         raise TooLarge
     return text
@@ -112,6 +147,7 @@ def _environment(surroundings: Surroundings) -> dict[str, str]:
         **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), temp),
         **dict.fromkeys(("WINDIR", "SYSTEMROOT"), "C:/Windows"),
         "WAKELEDGER_HOME": surroundings.wakeledger_home,
+        **surroundings.protected.variables,
         "XDG_CACHE_HOME": f"{home}/.cache",
         "APPDATA": f"{home}/AppData/Roaming",
         "LOCALAPPDATA": f"{home}/AppData/Local",
@@ -125,7 +161,7 @@ def _environment(surroundings: Surroundings) -> dict[str, str]:
     }
 
 
-def _inspect(
+def inspect_walk(
     walk: Callable[[Trace, Scope], None],
     shell: Shell,
     cwd: str,
@@ -133,6 +169,7 @@ def _inspect(
     settings: ShellSettings,
     budget: int,
 ) -> Inspection:
+    """Check whatever calls `walk` adds to a new trace."""
     cwd = resolve(cwd, "/")
     places = Places(cwd, surroundings, settings.rebuildable)
     trace = Trace(Workspace(surroundings.read, places), budget)
@@ -143,8 +180,10 @@ def _inspect(
         trace.calls.append(Call("@too-large", [], scope, None, Call(shell, [], scope, None)))
 
     findings: dict[str, Violation] = {}
+    files, protection = tuple(trace.workspace.asked.values()), Protection(places, surroundings)
     harmless, outward = trace.certain, False
-    for call in [*trace.calls, *intrusions(trace.calls, places), *_unlisted(trace)]:
+    posts = any(holds_posting_address(file.text) for file in files)
+    for call in [*trace.calls, *protection.intrusions(trace.calls), *_unlisted(trace)]:
         facts = CallFacts(call, places)
         for rule in broken_rules(facts, settings):
             if rule.id not in findings and (rule.id.startswith("self-") or not _is_preview(call, places)):
@@ -155,12 +194,15 @@ def _inspect(
                 )
         harmless = harmless and _is_harmless(facts, cwd)
         outward = outward or (is_listed("outward", facts) and not _is_preview(call, places))
-    ranked = sorted(
-        findings.values(), key=lambda f: (f.hard, get_args(Severity).index(f.verdict)), reverse=True
-    )
-    return Inspection(
-        tuple(ranked), harmless and not (ranked or outward), outward, tuple(trace.workspace.asked.values())
-    )
+        posts = posts or _posts(facts)
+    outward = outward or posts
+    harmless = harmless and not (findings or outward)
+    return Inspection(_ranked(findings.values()), harmless, outward, files, protection.links, posts)
+
+
+def _posts(facts: CallFacts) -> bool:
+    given = " ".join([*facts.call.args, facts.call.stdin or ""])
+    return holds_posting_address(given) and not is_listed("read-only", facts)
 
 
 def _unlisted(trace: Trace) -> Iterator[Call]:

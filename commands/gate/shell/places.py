@@ -100,7 +100,7 @@ def resolve(path: str, cwd: str) -> str:
     return resolved if resolved.startswith(("/", UNKNOWN)) else f"{UNKNOWN}/{resolved}"
 
 
-def _key(path: str) -> str:
+def comparable(path: str) -> str:
     """A path in the one spelling used for comparisons. Git Bash and WSL each spell drives their own way."""
     return _MOUNTED_DRIVE.sub(r"\1:", path.lower().replace("//", "/", 1)).rstrip("/")
 
@@ -114,10 +114,10 @@ class Places:
 
     def __init__(self, project: str, surroundings: Surroundings, rebuildable: tuple[str, ...]) -> None:
         self.home, self.wakeledger_home, *self.temp = (
-            _key(resolve(path, "/"))
+            comparable(resolve(path, "/"))
             for path in (surroundings.home, surroundings.wakeledger_home, *surroundings.temp)
         )
-        self.project = _key(project)
+        self.project = comparable(project)
         self.rebuildable = rebuildable
         self.kinds = cache(self._kinds)
 
@@ -127,7 +127,7 @@ class Places:
             return {"sink"}
         if _DEVICE.match(path.lower()):
             return {"device"}
-        key = _key(path)
+        key = comparable(path)
         place = self._major_folder_kind(key) or self._kind_by_location(key)
         if place in DISPOSABLE:
             return {place}
@@ -142,7 +142,7 @@ class Places:
 
         A path with wildcards counts as inside if they could match the home.
         """
-        names, home = _key(path).split("/"), self.wakeledger_home.split("/")
+        names, home = comparable(path).split("/"), self.wakeledger_home.split("/")
         inside = len(names) >= len(home) and all(
             # A wildcard does not match a leading dot.
             name == real or (name[:1] == real[:1] and len(name) < 100 and fnmatchcase(real, name))
@@ -151,7 +151,7 @@ class Places:
         return "/".join(names[len(home) :]) if inside else None
 
     def contains_wakeledger_home(self, path: str) -> bool:
-        return _below(self.wakeledger_home, _key(path))
+        return _below(self.wakeledger_home, comparable(path))
 
     def _major_folder_kind(self, key: str) -> str | None:
         """The kind of a major folder such as the root, a drive or a home. `folder/*` counts as `folder`."""

@@ -1,5 +1,6 @@
 """What an inspection may know about the machine. Files are read from the disk, or from a recording."""
 
+import os
 import re
 import stat
 import sys
@@ -36,21 +37,36 @@ class File(Struct, frozen=True, omit_defaults=True):
 FileReader = Callable[[str, bool], File]
 
 
+class Protected(Struct, frozen=True, omit_defaults=True):
+    """Files and folders outside wakeledger's home that the gate depends on. `*` stands for any one name."""
+
+    code: tuple[str, ...] = ()  # Ours, such as a bridge. No approval lets an agent change it.
+    loaders: tuple[str, ...] = ()  # What loads that code. It has other uses too, so a human may approve.
+    variables: dict[str, str] = {}  # The environment variables by which a command can name these paths.
+
+
+NOTHING_PROTECTED = Protected()
+
+
 class Surroundings(Struct, frozen=True):
     home: str
     temp: tuple[str, ...]
     wakeledger_home: str
     platform: str
     read: FileReader
+    protected: Protected = NOTHING_PROTECTED
+    follow: Callable[[str], str] = str  # Where a path leads, once its symbolic links are followed.
 
     @classmethod
-    def here(cls, wakeledger_home: Path) -> "Surroundings":
+    def here(cls, wakeledger_home: Path, protected: Protected = NOTHING_PROTECTED) -> "Surroundings":
         return cls(
             str(Path.home()),
             (tempfile.gettempdir(),),
             str(wakeledger_home.absolute()),
             sys.platform,
             read_disk,
+            protected,
+            os.path.realpath,
         )
 
 

@@ -57,7 +57,6 @@ _PYTHON_IMPORT = re.compile(r"\bfrom (?P<module>os|shutil|subprocess) import (?P
 _NODE_IMPORT = re.compile(
     r"\{(?P<names>[\w\s,:]++)\} ?(?:from |= ?require\().(?:node:)?(?P<module>fs|child_process)\b"
 )
-_ENVIRONMENT = ("HOME", "USERPROFILE", "WAKELEDGER_HOME")
 _SQL = re.compile(
     r"\s*(--|/\*|(drop|truncate|delete|update|alter|begin|with|select|insert|create|set)\b)", re.I
 )
@@ -68,7 +67,7 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
     trace.spend(8 * len(text))
     trace.certain = False
     scope.shell = "bash"
-    known = {f"process.env.{name}": [scope.variables.get(name, UNKNOWN)] for name in _ENVIRONMENT}
+    known = {f"process.env.{name}": [value] for name, value in scope.variables.items()}
     if scope.script:
         known |= {"__file__": [scope.script], "__dirname": [scope.script + "/.."]}
     invocations = scan(language, text, known, partial(_evaluate, scope), trace.spend)
