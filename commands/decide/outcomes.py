@@ -6,10 +6,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from commands.decide.base import Decision, Fact
-from eventstore.events.outcomes import CallEnded, Claim, TurnReported
+from eventstore.events.outcomes import CallEnded, Claim, JobEnded, TurnReported
 from eventstore.events.sessions import JobStarted
 from projections.folds.sessions import Session
 from projections.folds.state import State
+from projections.queries.outcomes import orphaned_jobs
+
+# In a host's report, this id stands for all of a session's jobs.
+EVERY_JOB = "*"
 
 
 class Reported(NamedTuple):
@@ -43,3 +47,18 @@ def end_call(
     if call.kind == "shell" and ended.status == "ok" and not ended.job:
         ended = replace(ended, exit_code=0)
     yield Fact(ended, session.id, call.position, text)
+
+
+def end_job(state: State, session: Session, ended: JobEnded) -> Decision[None]:
+    """Record the end of a job. One that no call left running was a foreground command, and is left out."""
+    if ended.status == "lost" and session.parent and ended.job != EVERY_JOB:
+        ended = replace(ended, status="killed")  # A subagent's jobs end with it.
+    for job in list(state.outcomes.jobs.get(session.id, {}).values()):
+        if ended.job in (job.id, EVERY_JOB):
+            yield Fact(replace(ended, job=job.id), session.id, job.call)
+
+
+def lose_orphaned_jobs(state: State, node: str) -> Decision[None]:
+    """Record the jobs that a restart of their host took, without waiting for their sessions to open."""
+    for session, job in list(orphaned_jobs(state, node)):
+        yield from end_job(state, state.sessions[session], JobEnded(None, job, "lost"))

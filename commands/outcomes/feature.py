@@ -21,7 +21,7 @@ class Report(Struct, forbid_unknown_fields=True):
     """Optional, while the user is away: say how this turn went, before your last reply."""
 
     status: Claim
-    note: Annotated[str, Meta(description="One line.")] = ""
+    note: Annotated[str, Meta(description="One line for the user.")] = ""
 
 
 def feature(runtime: Runtime) -> Feature:
@@ -38,16 +38,16 @@ def feature(runtime: Runtime) -> Feature:
 
 def _lost_jobs(runtime: Runtime, upcoming: UpcomingStep) -> list[Remark]:
     told = int(upcoming.session.told.get(_LOST_JOBS, 0))
-    jobs = runtime.state.outcomes.jobs.get(upcoming.session.id, {})
-    if not (lost := {id: job for id, job in jobs.items() if job.lost and job.lost > told}):
+    jobs = runtime.state.outcomes.lost.get(upcoming.session.id, ())
+    if not (lost := [job for job in jobs if job.lost > told]):
         return []
     # A tainted turn's command could carry untrusted text into this turn.
-    names = (id if job.tainted else f"{id} ({call_at(runtime.log, job.call)})" for id, job in lost.items())
+    names = (job.id if job.tainted else f"{job.id} ({call_at(runtime.log, job.call)})" for job in lost)
     text = _(
         "These background jobs were lost when the host stopped, and will never report: {jobs}. "
         "Check how far they got before you start them again."
     ).format(jobs=", ".join(names))
-    return [Remark(text, _LOST_JOBS, str(max(job.lost or 0 for job in lost.values())))]
+    return [Remark(text, _LOST_JOBS, str(lost[-1].lost))]
 
 
 def _refused_turns(runtime: Runtime, upcoming: UpcomingStep) -> list[Remark]:

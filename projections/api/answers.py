@@ -23,6 +23,7 @@ from projections.moments import BadMoment, Moment, moment_at, parse_moment, posi
 from projections.queries.authority import authority_of
 from projections.views.events import EventView, event_views
 from projections.views.grants.ledger import Ledger, ledger
+from projections.views.outcomes.pages import TurnPage, turn_page
 from projections.views.replay.timeline import Timeline, timeline
 from projections.views.replay.why import Why, why
 from projections.views.service.status import Status, status
@@ -144,6 +145,10 @@ def stream_of(log: Log, asked: Asked, after: int, limit: int) -> list[tuple[int,
 
 def ledger_of(log: Log, asked: Asked) -> Ledger:
     return ledger(log, *asked.moment(log))
+
+
+def turns_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: int) -> TurnPage:
+    return turn_page(log, asked.until(log), cursor, _resolve_session(log, session), limit)
 
 
 def timeline_of(log: Log, asked: Asked, hours: int) -> Timeline:

@@ -21,6 +21,7 @@ from projections.language import _
 from projections.memory.listing import Listing
 from projections.moments import BadMoment
 from projections.views.grants.ledger import Ledger
+from projections.views.outcomes.pages import TurnPage
 from projections.views.replay.timeline import Timeline
 from projections.views.service import status as shapes
 from projections.views.triggers.why_not import WhyNot
@@ -82,8 +83,15 @@ def read_routes(source: Source) -> Router:
 
     @get("/ledger", operation_id="ledger")
     async def ledger(asked: When) -> Response[Ledger]:
-        """Wakes, refusals, tool calls and tokens, by recent grant and day."""
+        """Wakes, refusals, tool calls, tokens and money, by recent grant, session and day."""
         return await source.answer(answers.ledger_of, asked)
+
+    @get("/turns", operation_id="turns")
+    async def turns(
+        asked: When, session: Session = None, cursor: Cursor = 0, limit: Limit = 100
+    ) -> Response[TurnPage]:
+        """The turns that have ended, newest first, each with its state, reply and cost."""
+        return await source.answer(answers.turns_of, asked, session, cursor, limit)
 
     @get("/events", operation_id="events")
     async def events(
@@ -131,7 +139,7 @@ def read_routes(source: Source) -> Router:
         return await source.answer(answers.memory_of, asked, words, path, held, before, limit)
 
     lists = [_list_route(source, name, item) for name, item in _LISTS.items()]
-    reads = [status, *lists, taint, ledger, events, timeline, why, why_not, memory]
+    reads = [status, *lists, taint, ledger, turns, events, timeline, why, why_not, memory]
     return Router(
         "/v1",
         route_handlers=[*reads, _stream_route(source)],

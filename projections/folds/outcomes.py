@@ -28,16 +28,18 @@ class RunningCall(Struct):
 
 
 class Job(Struct):
+    id: str
     call: int | None  # The position of the ruling on the call that started it.
     started_at: int
     tainted: bool
-    lost: int | None = None  # The position of its `job.ended`. A job that ends otherwise is dropped.
+    lost: int = 0  # The position of the `job.ended` that says so.
     seen: bool = False
 
 
 class Outcomes(Struct):
     calls: dict[str, dict[str, RunningCall]] = {}  # By session, then by the call's id.
     jobs: dict[str, dict[str, Job]] = {}  # By session, then by the job's id.
+    lost: dict[str, list[Job]] = {}  # By session. They are kept apart, since a restarted host uses ids again.
 
 
 def shows_all_seen(event: Event) -> bool:
@@ -74,7 +76,7 @@ def _call_ended(state: State, record: Record, event: CallEnded) -> None:
     if event.job:
         jobs = state.outcomes.jobs.setdefault(session.id, {})
         jobs[event.job] = Job(
-            call.position if call else None, record.time, session.authority.taint != "clean"
+            event.job, call.position if call else None, record.time, session.authority.taint != "clean"
         )
         if len(jobs) > MAX_JOBS:
             del jobs[next(iter(jobs))]
@@ -82,17 +84,17 @@ def _call_ended(state: State, record: Record, event: CallEnded) -> None:
 
 @on(JobEnded)
 def _job_ended(state: State, record: Record, event: JobEnded) -> None:
-    jobs = state.outcomes.jobs[record.session or ""]
+    session = record.session or ""
+    job = state.outcomes.jobs[session].pop(event.job)
     if event.status == "lost":
-        jobs[event.job].lost = record.position
-    else:
-        del jobs[event.job]
+        job.lost = record.position
+        state.outcomes.lost[session] = [*state.outcomes.lost.get(session, ()), job][-MAX_JOBS:]
 
 
 @on(MessageSeen, TurnsSeen)
 def _losses_seen(state: State, record: Record, event: Event) -> None:
-    for job in state.outcomes.jobs.get(record.session or "", {}).values() if shows_all_seen(event) else ():
-        job.seen = job.lost is not None
+    for job in state.outcomes.lost.get(record.session or "", ()) if shows_all_seen(event) else ():
+        job.seen = True
 
 
 @on(TurnEnded)
@@ -104,3 +106,4 @@ def _turn_ended(state: State, record: Record, event: TurnEnded) -> None:
 def _parked(state: State, record: Record, event: SessionParked) -> None:
     state.outcomes.calls.pop(record.session or "", None)
     state.outcomes.jobs.pop(record.session or "", None)
+    state.outcomes.lost.pop(record.session or "", None)

@@ -48,6 +48,7 @@ class TurnFacts(Struct, omit_defaults=True):
     position: int  # Of its `turn.started`.
     number: int
     started_at: int
+    subagent: bool = False
     ended: int | None = None  # The position at which it was over.
     ended_at: int | None = None
     outcome: str | None = None
@@ -64,7 +65,7 @@ class TurnFacts(Struct, omit_defaults=True):
     taint: Taint = "clean"
     # What it did.
     calls: int = 0
-    open_calls: int = 0  # Calls whose end was not reported.
+    open_calls: int = 0  # Allowed calls whose end was not reported.
     failures: int = 0
     changed: bool = False  # It wrote a file with a tool for that, or sent something out.
     failed_command: Failure | None = None  # Set while the latest command or job to end is one that failed.
@@ -87,7 +88,7 @@ class TurnFacts(Struct, omit_defaults=True):
     @property
     def news(self) -> bool:
         """Whether the turn is over, and a human has yet to see how it went."""
-        return self.ended is not None and self.unattended and not self.seen
+        return self.ended is not None and self.unattended and not (self.seen or self.subagent)
 
     @property
     def smooth(self) -> bool:
@@ -136,7 +137,7 @@ def _started(state: State, record: Record, event: TurnStarted) -> None:
     if unfinished := _running(state, record):
         _close(unfinished, record, "interrupted")
     turns = state.turns.setdefault(record.session or "", Turns())
-    if state.session_of(record).parent:
+    if subagent := bool(state.session_of(record).parent):
         turns.kept = []
     recent = len(turns.kept) - MAX_RECENT_TURNS
     turns.kept = [turn for index, turn in enumerate(turns.kept) if turn.news or index >= recent]
@@ -144,7 +145,7 @@ def _started(state: State, record: Record, event: TurnStarted) -> None:
         oldest = min(turns.kept[:-1], key=lambda turn: (turn.news, not turn.smooth))
         turns.kept.remove(oldest)
         turns.dropped += oldest.news
-    turns.kept.append(TurnFacts(record.position, event.turn, record.time))
+    turns.kept.append(TurnFacts(record.position, event.turn, record.time, subagent))
 
 
 @on(MessageSeen, NoticeDelivered)
@@ -194,7 +195,7 @@ def _called(state: State, record: Record, event: GateDecided) -> None:
     if event.tool == REPORT_TOOL or not (turns := _with_root(state, record)):
         return
     turns[0].calls += 1
-    turns[0].open_calls += event.called_at is None
+    turns[0].open_calls += event.outcome == "allow" and event.called_at is None
     for turn in turns:
         if event.outcome == "allow":
             turn.changed |= event.screening.outward or event.screening.kind == "write"
@@ -230,7 +231,7 @@ def _settled(state: State, record: Record, event: ApprovalAnswered | GrantBound 
 def _call_ended(state: State, record: Record, event: CallEnded) -> None:
     if event.tool == REPORT_TOOL or (turn := _running(state, record)) is None:
         return
-    turn.open_calls = max(0, turn.open_calls - 1)
+    turn.open_calls = max(0, turn.open_calls - (event.status != "denied"))
     failed, call = event.status != "ok", record.cause if event.tool else None
     turn.failures += failed
     if event.kind == "ask":
@@ -238,7 +239,12 @@ def _call_ended(state: State, record: Record, event: CallEnded) -> None:
     elif event.status == "denied":
         turn.failed_call = Failure("denied", record.position, call)
     elif event.kind in ("shell", "code") or event.status == "failed":
-        turn.failed_command = Failure("command", record.position, call, event.exit_code) if failed else None
+        earlier = turn.failed_command
+        # A success makes up only for a command that began before it, not for one that it ran itself.
+        if failed:
+            turn.failed_command = Failure("command", record.position, call, event.exit_code)
+        elif not (earlier and earlier.call and call and earlier.call > call):
+            turn.failed_command = None
         turn.failed_call = None
     elif event.kind not in ("read", "harmless"):  # Looking for a file that is not there is no failure.
         turn.failed_call = Failure("call", record.position, call) if failed else None

@@ -31,8 +31,9 @@ def state_of(turn: TurnFacts) -> TurnState:
 def has_news(state: State, session: str) -> bool:
     """Whether the session has an ended turn or a lost job that no human has seen."""
     turns = state.turns[session].kept if session in state.turns else []
-    jobs = state.outcomes.jobs.get(session, {}).values()
-    return any(turn.news for turn in turns) or any(job.lost and not job.seen for job in jobs)
+    return any(turn.news for turn in turns) or any(
+        not job.seen for job in state.outcomes.lost.get(session, ())
+    )
 
 
 def orphaned_jobs(state: State, node: str) -> Iterator[tuple[str, str]]:
@@ -43,4 +44,4 @@ def orphaned_jobs(state: State, node: str) -> Iterator[tuple[str, str]]:
             continue
         bridges = (each for each in state.bridges.values() if (each.node, each.host) == (node, session.host))
         restarted = min((bridge.host_started or 0 for bridge in bridges), default=0)
-        yield from ((id, name) for name, job in jobs.items() if not job.lost and job.started_at < restarted)
+        yield from ((id, job.id) for job in jobs.values() if job.started_at < restarted)

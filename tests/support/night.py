@@ -6,6 +6,7 @@ import commands.cli.replay.command
 import commands.cli.replay.diff
 import commands.cli.replay.history
 import commands.cli.replay.recheck  # noqa: F401
+from tests.support.outcomes import use
 
 HOSTILE = '=HYPERLINK("x");@SUM(1) \x1b]0;owned\x07 <script>alert(1)</script> [bold]\u202e 检查'
 
@@ -24,7 +25,7 @@ def watch_ci(world, words="watch my build", title="Check CI", session="ci", **te
 
     def look(turn):
         think(turn)
-        turn.call("read", file_path="ci.log")
+        use(turn, "read", file_path="ci.log")
 
     chat.on_wake = look
     return chat
@@ -36,7 +37,7 @@ def eventful_night(world):
     world.pass_time(hours=2, step=60)
     with chat.woken(hours=1) as turn:
         think(turn, 5000)
-        assert turn.call("bash", command="git status").ok
+        assert use(turn, "bash", command="git status").ok
         assert not turn.call("bash", command="git reset --hard").ok
     world.pass_time(hours=2, step=60)
     return chat

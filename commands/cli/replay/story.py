@@ -22,8 +22,16 @@ from projections.moments import in_family
 from projections.views.events import event_line, event_views
 from projections.views.replay.diff import changes
 from projections.views.replay.story import Scene, Story
-from projections.views.replay.story_lines import IMPORTED
-from projections.views.replay.story_phrases import closing, day_phrase, figures, imported_remark, loose_ends
+from projections.views.replay.story_lines import IMPORTED, STATE_TONES
+from projections.views.replay.story_phrases import (
+    closing,
+    day_phrase,
+    figures,
+    imported_remark,
+    loose_ends,
+    outcome_lines,
+    states_phrase,
+)
 from projections.views.service.status import status
 
 _MARKS = {"plain": "·", "granted": "+", "held": "!", "stopped": "×"}
@@ -48,7 +56,9 @@ def echo_story(story: Story, records: Iterable[Record], as_json: bool) -> None:
         click.echo(_("Nothing happened in this stretch of the log."))
         return
     click.secho(_("In all"), bold=True)
-    click.echo(page.paragraph("  ", " · ".join(f"{n:,} {label}" for n, label in figures(story.tallies))))
+    if story.states:
+        click.echo(page.paragraph("  ", " · ".join([_("Unattended turns"), states_phrase(story)])))
+    click.echo(page.paragraph("  ", " · ".join(map(" ".join, figures(story.tallies)))))
     if IMPORTED in story.state.nodes:
         click.echo(page.paragraph("  ", imported_remark()))
     if waiting := loose_ends(story):
@@ -101,6 +111,12 @@ class _Page:
         lines = [f"{scene.start:%H:%M}  {label}"]
         if scene.opening:
             lines.append(self.paragraph(_MARGIN, f"{scene.opening}  #{scene.position}"))
+        if scene.summary:
+            verdict, *words = outcome_lines(scene)
+            lines.append(
+                self.paragraph(f"{_MARGIN}= ", verdict, fg=_COLOURS.get(STATE_TONES[scene.summary.state]))
+            )
+            lines += (self.paragraph(f"{_MARGIN}  ", each) for each in words)
         for line in scene.lines:
             mark, colour = f"{_MARGIN}{_MARKS[line.tone]} ", _COLOURS.get(line.tone)
             lines.append(self.paragraph(mark, f"{line.text}  #{line.position}", fg=colour))

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from projections.language import _
 from projections.queries.schedules import to_instant
-from projections.views.outcomes.headline import state_name
-from projections.views.outcomes.money import cost_phrase
-from projections.views.outcomes.summary import LostJob, TurnSummary
+from projections.views.outcomes.summary import LostJob, TurnSummary, merged
 from projections.views.phrases import excerpt, quoted, when
 
 REPLY_CHARS = 400
@@ -15,9 +13,9 @@ OUTPUT_CHARS = 240
 
 def verdict_line(turn: TurnSummary) -> str:
     """The headline, and the cost if the model was asked."""
-    return (
-        f"{turn.headline} · {_cost(turn.cost, turn.usd_known, turn.usd)}" if _spent(turn) else turn.headline
-    )
+    if turn.usd is None and not turn.usd_known:
+        return " · ".join([turn.headline, _("cost unknown")])
+    return f"{turn.headline} · {turn.cost}" if turn.tokens else turn.headline
 
 
 def word_lines(turn: TurnSummary, reply_chars: int = REPLY_CHARS) -> Iterator[str]:
@@ -66,22 +64,11 @@ def _turn_lines(turn: TurnSummary, zone: str, words: bool) -> Iterator[str]:
 
 
 def _folded(turns: Sequence[TurnSummary], zone: str, words: bool) -> str:
-    last = turns[-1]
-    known, unknown = sum(turn.usd_known for turn in turns), sum(turn.usd is None for turn in turns)
-    line = _("{state}, {n} quiet turns").format(state=state_name(last.state), n=len(turns))
-    if any(map(_spent, turns)):
-        line += f" · {_cost(cost_phrase(known, unknown), known, None if unknown else known)}"
+    last = merged(turns)
+    line = " · ".join([verdict_line(last), _("{n} quiet turns").format(n=len(turns))])
     until = _("until {time}").format(time=when(to_instant(last.start), zone))
     said = [last.about, next(word_lines(last, 80), "")] if words else []
     return "  ".join(filter(None, [line, until, last.session, *said, f"#{last.opened}"]))
-
-
-def _spent(turn: TurnSummary) -> bool:
-    return turn.tokens > 0 or turn.usd is None
-
-
-def _cost(phrase: str, known: float, whole: float | None) -> str:
-    return phrase if known or whole is not None else _("cost unknown")
 
 
 def _both_ends(text: str, most: int) -> str:

@@ -3,10 +3,11 @@
 `replay`, `status`, `why`, the report and `/v1` all show this shape. Fields are added, never removed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from eventstore.events.gate import GateDecided
 from eventstore.events.outcomes import Claim
@@ -39,6 +40,7 @@ class TurnSummary(Struct, kw_only=True):
     start: datetime
     end: datetime | None
     unattended: bool
+    subagent: bool
     about: str  # What opened the turn.
     notice: str | None
     state: TurnState
@@ -83,6 +85,7 @@ def summarise(log: Log, session: str, turn: TurnFacts) -> TurnSummary:
         start=to_datetime(turn.started_at),
         end=None if turn.ended_at is None else to_datetime(turn.ended_at),
         unattended=turn.unattended,
+        subagent=turn.subagent,
         about=", ".join(quoted(each, 60) for each in purposes if each)
         or _opener(turn, words(turn.opened, "text")),
         notice=turn.notice,
@@ -103,6 +106,20 @@ def summarise(log: Log, session: str, turn: TurnFacts) -> TurnSummary:
     )
 
 
+def merged(turns: Sequence[TurnSummary]) -> TurnSummary:
+    """The last of several turns, with the calls and the cost of them all."""
+    known = round(sum(turn.usd_known for turn in turns), 10)
+    unpriced = sum(turn.usd is None for turn in turns)
+    return replace(
+        turns[-1],
+        calls=sum(turn.calls for turn in turns),
+        tokens=sum(turn.tokens for turn in turns),
+        usd=None if unpriced else known,
+        usd_known=known,
+        cost=cost_phrase(known, unpriced),
+    )
+
+
 def unseen_turns(log: Log, state: State, session: str) -> list[TurnSummary]:
     """The session's unattended turns that have ended since a human last looked, oldest first."""
     kept = state.turns[session].kept if session in state.turns else []
@@ -111,9 +128,9 @@ def unseen_turns(log: Log, state: State, session: str) -> list[TurnSummary]:
 
 def lost_jobs(log: Log, state: State, session: str) -> Iterator[LostJob]:
     """The session's lost jobs that no human has seen."""
-    for id, job in state.outcomes.jobs.get(session, {}).items():
-        if job.lost and not job.seen:
-            yield LostJob(job.lost, session, id, call_at(log, job.call), to_datetime(job.started_at))
+    for job in state.outcomes.lost.get(session, ()):
+        if not job.seen:
+            yield LostJob(job.lost, session, job.id, call_at(log, job.call), to_datetime(job.started_at))
 
 
 def turn_around(log: Log, record: Record, until: int) -> TurnSummary | None:

@@ -16,9 +16,17 @@ from projections.views.grants.ledger import ledger_of
 from projections.views.grants.ledger_tables import Table, ledger_legend, ledger_tables
 from projections.views.phrases import when
 from projections.views.replay.story import Scene, Story
-from projections.views.replay.story_lines import IMPORTED, StoryLine
-from projections.views.replay.story_phrases import closing, day_phrase, figures, imported_remark, loose_ends
-from projections.views.replay.why import why
+from projections.views.replay.story_lines import IMPORTED, STATE_TONES, StoryLine
+from projections.views.replay.story_phrases import (
+    closing,
+    day_phrase,
+    figures,
+    imported_remark,
+    loose_ends,
+    outcome_lines,
+    states_phrase,
+)
+from projections.views.replay.why import causes_of
 
 MAX_HIGHLIGHTS = 20
 
@@ -30,12 +38,14 @@ _HEAD = Markup("""<!doctype html>
 <header><p class="brand">wakeledger</p><h1>{title}</h1><p class="quiet">{span}</p>{remarks}</header>
 <ul class="figures">{figures}</ul>
 """)
-_SCENE = Markup("""<article class="{lead}"><time>{scene.start:%H:%M}</time>
-<div><h4>{scene.label}</h4>{opening}<ul>{lines}</ul><p class="quiet">{closing}</p></div></article>
+_SCENE = Markup("""<article id="s{scene.position}" class="{lead}"><time>{scene.start:%H:%M}</time>
+<div><h4>{scene.label}</h4>{opening}<ul>{outcome}{lines}</ul><p class="quiet">{closing}</p></div></article>
 """)
 _OPENING = Markup('<p><span class="position">#{0.position}</span>{0.opening}</p>')
 _LINE = Markup("""<li id="e{0.position}" class="{0.tone}"><span class="position">#{0.position}</span>
 {1}<p class="quiet">{0.detail}</p></li>""")
+_OUTCOME = Markup('<li class="{tone}">{link}<b>{verdict}</b>{words}</li>')
+_SCENE_LINK = Markup('<a class="position" href="#s{0.position}">{0.start:%m-%d %H:%M}</a>{0.label} · ')
 _HIGHLIGHT = Markup("""<li class="{line.tone}">
 <a class="position" href="#e{line.position}">{line.time:%m-%d %H:%M}</a>
 <b>{label}</b> {line.text}<p class="quiet">{line.detail}</p>
@@ -56,23 +66,26 @@ def report(story: Story, records: Iterable[Record]) -> Iterator[str]:
     """
     first = story.log.get(story.state.position + 1)
     highlights: list[Markup] = []
+    notable: list[Scene] = []
     with TemporaryFile("w+", encoding="utf-8") as told:
         for day, scenes in groupby(story.scenes(records), lambda scene: day_phrase(scene.start)):
             told.write(Markup("<h3>{}</h3>\n").format(day))
             for scene in scenes:
                 told.write(_scene(scene))
+                if scene.summary and scene.summary.unattended and not scene.summary.subagent:
+                    notable = sorted([*notable, scene], key=_urgency)[:MAX_HIGHLIGHTS]
                 stops = filter(_stopped, scene.lines)
                 highlights += (
                     _highlight(story, scene, line) for line in islice(stops, MAX_HIGHLIGHTS - len(highlights))
                 )
-        yield from _summary(story, first.time if first else story.state.time, highlights)
+        yield from _summary(story, first.time if first else story.state.time, notable, highlights)
         yield Markup("<h2>{}</h2>\n").format(_("The story"))
         told.seek(0)
         yield from told
     yield from _appendix(story)
 
 
-def _summary(story: Story, start: int, highlights: list[Markup]) -> Iterator[str]:
+def _summary(story: Story, start: int, notable: list[Scene], highlights: list[Markup]) -> Iterator[str]:
     log, state, zone = story.log, story.state, story.zone
     remarks = {
         imported_remark(): IMPORTED in state.nodes,
@@ -85,8 +98,14 @@ def _summary(story: Story, start: int, highlights: list[Markup]) -> Iterator[str
         style=Markup(files(__package__).joinpath("report.css").read_text(encoding="utf-8")),
         span=_("From {a} to {b}").format(a=when(start, zone), b=when(state.time, zone)),
         remarks=_each('<p class="quiet">{}</p>', (remark for remark, holds in remarks.items() if holds)),
-        figures=_each("<li><b>{0.number:,}</b>{0.label}</li>", figures(story.tallies)),
+        figures=_each("<li><b>{0.value}</b>{0.label}</li>", figures(story.tallies)),
     )
+    if notable:
+        yield Markup('<h2>{}</h2><p class="quiet">{}</p><ul class="cards">{}</ul>\n').format(
+            _("What came of it"),
+            states_phrase(story),
+            Markup().join(_outcome(scene, _SCENE_LINK.format(scene)) for scene in notable),
+        )
     if waiting := loose_ends(story):
         yield _section(
             _("Waiting for a human at the end"), _each('<li class="held">{}</li>', map(_with_code, waiting))
@@ -114,9 +133,24 @@ def _scene(scene: Scene) -> Markup:
         scene=scene,
         lead=scene.lead or "between",
         opening=_OPENING.format(scene) if scene.opening else "",
+        outcome=_outcome(scene, Markup()),
         lines=lines,
         closing=closing(scene),
     )
+
+
+def _outcome(scene: Scene, link: Markup) -> Markup:
+    if scene.summary is None:
+        return Markup()
+    verdict, *words = outcome_lines(scene)
+    tone = STATE_TONES[scene.summary.state]
+    return _OUTCOME.format(tone=tone, link=link, verdict=verdict, words=_each("<p>{}</p>", words))
+
+
+def _urgency(scene: Scene) -> tuple[bool, bool]:
+    """Turns that went wrong come first, and quiet ones last."""
+    turn = scene.summary
+    return (STATE_TONES[turn.state] == "plain", turn.quiet) if turn else (True, True)
 
 
 def _stopped(line: StoryLine) -> bool:
@@ -124,7 +158,7 @@ def _stopped(line: StoryLine) -> bool:
 
 
 def _highlight(story: Story, scene: Scene, line: StoryLine) -> Markup:
-    causes = why(story.log, line.position, story.zone, until=line.position).causes
+    causes = causes_of(story.log, line.position, story.zone)
     return _HIGHLIGHT.format(
         line=line,
         label=scene.label,

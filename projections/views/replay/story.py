@@ -15,9 +15,12 @@ from eventstore.log import Log
 from eventstore.records import Record
 from projections.folds.registry import evolve
 from projections.folds.state import State
+from projections.folds.turns import latest_turn
 from projections.language import _
 from projections.moments import in_family
+from projections.queries.outcomes import TurnState
 from projections.queries.schedules import to_datetime
+from projections.views.outcomes.summary import TurnSummary, merged, summarise
 from projections.views.replay.story_lines import StoryLine, line_for, opening_of, session_label
 
 # Scenes come out in the order that they began, so a long turn holds back the scenes that began after it.
@@ -42,6 +45,8 @@ class Scene(Struct):
     tokens: int = 0
     outcome: str | None = None  # How the turn ended, if it did within the scene.
     turns: int = 1  # More than 1 if uneventful wakes were merged into this scene.
+    # What came of the turn, if it ended within the scene. Of merged wakes: the last, with the cost of all.
+    summary: TurnSummary | None = None
 
 
 class Story:
@@ -52,6 +57,7 @@ class Story:
     ) -> None:
         self.log, self.state, self.zone, self.session = log, state, zone, session
         self.tallies = state.tallies.afresh(session)
+        self.states: Counter[TurnState] = Counter()  # Of root sessions' unattended turns.
         self._unfolded = unfolded
         self._label = lru_cache(maxsize=1024)(partial(session_label, log))
         self._waiting: deque[Scene] = deque()
@@ -99,10 +105,21 @@ class Story:
         elif isinstance(event, GateDecided):
             scene.routine_calls[event.tool] += 1
         elif isinstance(event, ModelReplied):
-            scene.tokens += event.input_tokens + event.cached_tokens + event.output_tokens
+            scene.tokens += event.tokens
         if isinstance(event, TurnEnded):
             scene.outcome = event.outcome
             del self._running[session.id]
+            self._sum_up(scene, record)
+
+    def _sum_up(self, scene: Scene, ended: Record) -> None:
+        session = self.state.session_of(ended)
+        if (turn := latest_turn(self.state, session.id)) is None or turn.ended != ended.position:
+            return
+        scene.summary = summary = summarise(self.log, session.id, turn)
+        if summary.failure:  # The summary shows it.
+            scene.lines = [line for line in scene.lines if line.position != summary.failure.position]
+        if summary.unattended and not session.parent:
+            self.states[summary.state] += 1
 
     def _tell_between_turns(self, record: Record) -> None:
         # A routine call outside any turn gets its own line, since there is no turn to count it in.
@@ -136,7 +153,7 @@ def _without_repeats(scenes: Iterable[Scene]) -> Iterator[Scene]:
 
     def calm_day(scene: Scene) -> object:
         calm = scene.lead == "wake" and scene.outcome == "completed" and not scene.lines
-        return calm and scene.start.date()
+        return calm and scene.summary and scene.summary.quiet and scene.start.date()
 
     for calm, run in groupby(scenes, calm_day):
         if not calm:
@@ -144,10 +161,12 @@ def _without_repeats(scenes: Iterable[Scene]) -> Iterator[Scene]:
             continue
         firsts: dict[object, Scene] = {}
         for scene in run:
+            claim = scene.summary and scene.summary.claim
             first = firsts.setdefault(
-                (scene.session, scene.opening, scene.taint, *sorted(scene.routine_calls)), scene
+                (scene.session, scene.opening, scene.taint, claim, *sorted(scene.routine_calls)), scene
             )
-            if first is not scene:
+            if first is not scene and first.summary and scene.summary:
+                first.summary = merged([first.summary, scene.summary])
                 first.end, first.turns = scene.end, first.turns + 1
                 first.tokens += scene.tokens
                 first.routine_calls += scene.routine_calls

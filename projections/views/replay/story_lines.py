@@ -7,12 +7,14 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from eventstore.events import companion, gate, grants, nodes, sessions, triggers, wakes, watches
+from eventstore.events import companion, gate, grants, nodes, outcomes, sessions, triggers, wakes, watches
 from eventstore.events.base import Event
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.folds.state import State
+from projections.folds.turns import latest_turn
 from projections.language import _
+from projections.queries.outcomes import TurnState
 from projections.queries.schedules import to_datetime
 from projections.views.events import words_at
 from projections.views.gate.denials import reasons_for
@@ -31,6 +33,15 @@ from projections.views.triggers.kinds import spec_phrase
 IMPORTED = "imported"
 
 Tone = Literal["plain", "granted", "held", "stopped"]
+STATE_TONES: dict[TurnState, Tone] = {
+    "running": "plain",
+    "done": "plain",
+    "nothing_to_do": "plain",
+    "needs_you": "held",
+    "limit": "held",
+    "cut_short": "held",
+    "failed": "stopped",
+}
 
 # Events that get no line: they are bookkeeping, or a scene's first and last lines already cover them.
 _SILENT = (
@@ -43,6 +54,8 @@ _SILENT = (
     sessions.TurnExposed,
     sessions.ModelReplied,
     sessions.JobStarted,
+    outcomes.TurnReported,
+    outcomes.TurnsSeen,
     triggers.TriggerFired,
     grants.GrantExtended,
     wakes.WakeAdmitted,
@@ -118,6 +131,11 @@ def _worth_telling(state: State, record: Record) -> bool:
             unattended = state.session_of(record).authority.kind != "human"
             sent_out = call.reply_under or (call.screening.outward and unattended)
             return call.outcome != "allow" or call.layer in ("pass", "outage") or bool(sent_out)
+        case outcomes.CallEnded(status=status):
+            turn = latest_turn(state, record.session)
+            return status in ("failed", "error") and bool(turn and turn.unattended)
+        case outcomes.JobEnded(status=ending):
+            return ending in ("failed", "lost")
         case sessions.TurnEnded(outcome=outcome):
             return outcome not in ("completed", "blocked")
         case sessions.MessageSeen(sender=sender, channel=channel):
@@ -214,6 +232,8 @@ def _tone(event: Event) -> Tone:
         case (
             gate.GateDecided(outcome="ask")
             | gate.JudgeDegraded()
+            | outcomes.CallEnded()
+            | outcomes.JobEnded()
             | grants.GrantProposed()
             | sessions.TurnEnded()
             | sessions.TurnRejected()

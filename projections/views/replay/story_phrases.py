@@ -3,8 +3,13 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from projections.folds.tallies import Tallies
 from projections.language import _, ngettext
+from projections.views.outcomes.headline import state_name
+from projections.views.outcomes.lines import verdict_line, word_lines
+from projections.views.outcomes.money import total_phrase
 from projections.views.phrases import excerpt, printable, quoted
 from projections.views.replay.story import Scene, Story
 from projections.views.replay.story_lines import IMPORTED
@@ -14,7 +19,7 @@ MAX_TOOLS_NAMED = 4
 
 
 class Figure(NamedTuple):
-    number: int
+    value: str
     label: str
 
 
@@ -29,6 +34,22 @@ def day_phrase(time: datetime) -> str:
         _("Sunday"),
     )
     return f"{names[time.weekday()]} {time:%Y-%m-%d}"
+
+
+def outcome_lines(scene: Scene) -> list[str]:
+    """What came of a scene's turn and what it cost, then its reply. A host's error has its own line."""
+    if scene.summary is None:
+        return []
+    return [
+        printable(line)
+        for line in (verdict_line(scene.summary), *word_lines(replace(scene.summary, error=None)))
+    ]
+
+
+def states_phrase(story: Story) -> str:
+    """How many unattended turns ended in each state."""
+    counts = (_("{state}: {n}").format(state=state_name(each), n=n) for each, n in story.states.most_common())
+    return " · ".join(counts)
 
 
 def closing(scene: Scene) -> str:
@@ -61,12 +82,14 @@ def figures(tallies: Tallies) -> list[Figure]:
     refusals = sum(day.refused for day in days)
     calls = sum(sum(day.calls.values()) for day in days)
     stopped = calls - sum(day.calls.get("allow", 0) for day in days)
+    unpriced = any(day.unpriced for day in days)
     return [
-        Figure(wakes, ngettext("wake", "wakes", wakes)),
-        Figure(refusals, ngettext("wake refused", "wakes refused", refusals)),
-        Figure(calls, ngettext("tool call", "tool calls", calls)),
-        Figure(stopped, _("denied or put to the user")),
-        Figure(sum(day.tokens for day in days), _("tokens while unattended")),
+        Figure(f"{wakes:,}", ngettext("wake", "wakes", wakes)),
+        Figure(f"{refusals:,}", ngettext("wake refused", "wakes refused", refusals)),
+        Figure(f"{calls:,}", ngettext("tool call", "tool calls", calls)),
+        Figure(f"{stopped:,}", _("denied or put to the user")),
+        Figure(f"{sum(day.tokens for day in days):,}", _("tokens while unattended")),
+        Figure(total_phrase(days), _("cost while unattended") if unpriced else _("spent while unattended")),
     ]
 
 

@@ -10,13 +10,16 @@ from eventstore.events.gate import ApprovalAnswered, GateDecided
 from eventstore.events.grants import GrantBound, GrantProposed
 from eventstore.events.sessions import ModelReplied
 from eventstore.events.triggers import TriggerArmed, TriggerFired
-from eventstore.events.wakes import Activity, NoticeAttached, WakeAdmitted
+from eventstore.events.wakes import Activity, NoticeAttached, NoticeDelivered, WakeAdmitted
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.language import _
 from projections.moments import BadMoment
 from projections.queries.kinds import WHY_EVENTS
 from projections.views.events import EventView, event_line, event_views
+from projections.views.outcomes.lines import verdict_line, word_lines
+from projections.views.outcomes.summary import TurnSummary, turn_around
+from projections.views.phrases import printable
 
 MAX_CAUSES = 200
 MAX_EFFECTS = 50
@@ -30,6 +33,7 @@ class Why(Struct):
     complete: bool  # False if there were more causes than are shown.
     followed: list[EventView]  # Oldest first, without the model's token counts.
     more_followed: bool
+    turn: TurnSummary | None  # The turn that the event is part of, or that this fire or wake opened.
 
 
 def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
@@ -42,17 +46,34 @@ def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
         )
     if position > head:
         raise BadMoment(_("Event {at} had not happened yet at that moment.").format(at=position))
-    found = {position: asked}
+    chain, complete = _chain(log, asked)
+    *causes, event = event_views(log, chain, zone)
+    effects = list(islice(_descendants(log, asked, head), MAX_EFFECTS + 1))
+    followed = list(event_views(log, effects[:MAX_EFFECTS], zone))
+    inside: Record | None = asked
+    if isinstance(asked.event, TriggerFired | WakeAdmitted):
+        inside = next((each for each in effects if isinstance(each.event, NoticeDelivered)), None)
+    turn = turn_around(log, inside, head) if inside else None
+    return Why(event, causes, complete, followed, len(effects) > MAX_EFFECTS, turn)
+
+
+def causes_of(log: Log, position: int, zone: str) -> list[EventView]:
+    """Only the causes of the event at `position`, which cost far less than all of `why`."""
+    record = log.get(position)
+    return list(event_views(log, _chain(log, record)[0][:-1], zone)) if record else []
+
+
+def _chain(log: Log, record: Record) -> tuple[list[Record], bool]:
+    """The record's causes, oldest first, and then the record. Also whether those are all of its causes."""
+    found = {record.position: record}
     # Depth first, so that the human's words are reached even when a wake merged hundreds of fires.
-    unexplained = [asked]
+    unexplained = [record]
     while unexplained and len(found) < MAX_CAUSES:
-        for cause in _causes(log, unexplained.pop()):
-            if cause not in found and (record := log.get(cause)):
-                found[cause] = record
-                unexplained.append(record)
-    *causes, event = event_views(log, (found[each] for each in sorted(found)), zone)
-    followed = list(event_views(log, islice(_descendants(log, asked, head), MAX_EFFECTS + 1), zone))
-    return Why(event, causes, not unexplained, followed[:MAX_EFFECTS], len(followed) > MAX_EFFECTS)
+        for position in _causes(log, unexplained.pop()):
+            if position not in found and (cause := log.get(position)):
+                found[position] = cause
+                unexplained.append(cause)
+    return [found[each] for each in sorted(found)], not unexplained
 
 
 def why_text(explained: Why, zone: str) -> str:
@@ -62,7 +83,10 @@ def why_text(explained: Why, zone: str) -> str:
         causes.append(_("There are more causes than the {n} shown.").format(n=len(causes)))
     if explained.more_followed:
         followed.append(_("More events followed than the {n} shown.").format(n=len(followed)))
+    turn = explained.turn
+    outcome = [verdict_line(turn), *word_lines(turn)] if turn else []
     sections = {
+        _("How the turn went"): [printable(f"  {line}") for line in outcome],
         _("What led to it"): causes,
         _("What happened"): [event_line(explained.event, zone)],
         _("What followed"): followed,

@@ -19,21 +19,24 @@ def test_a_night_is_told_by_turn_with_the_routine_folded_away(world):
     told = re.sub(r" +#\d+", "", run("replay", "--from", "08:30"))
 
     reason = world.runtime.log.text(world.at().approvals[0].position)["reason"]
-    assert told.splitlines()[:19] == [
+    assert told.splitlines()[:22] == [
         "Monday 2026-10-05 (UTC)",
         "",
         "09:00  ci",
         "       Woke for “Check CI” (t1), on grant g1.",
+        "       = Done · cost unknown",
         "       2 such turns until 10:00 · 2 routine calls (read) · 2,000 tokens",
         "",
         "11:00  ci",
         "       Woke for “Check CI” (t1), on grant g1.",
+        "       = Needs you: it asked you for a1 · cost unknown",
         "       × Denied bash “git reset --hard”. It waits for approval as a1.",
         f"         {reason}",
         "       1 routine call (bash) · 5,000 tokens",
         "",
         "12:00  ci",
         "       Woke for “Check CI” (t1), on grant g1.",
+        "       = Done · cost unknown",
         "       1 routine call (read) · 1,000 tokens",
         "",
         "13:00  ci",
@@ -189,7 +192,7 @@ def test_the_report_stands_alone_and_shows_words_as_text(home, monkeypatch, tmp_
 
         assert loaded == [report.as_uri()]
         assert page.locator("script, img, h1").count() == 1
-        assert page.locator(".figures b").all_inner_texts() == ["1", "0", "2", "1", "0"]
+        assert page.locator(".figures b").all_inner_texts() == ["1", "0", "2", "1", "0", "$0.00"]
         assert "<script>alert(1)</script>" in page.locator("details").inner_text()
         assert "</li><h1>{title}" in page.locator(page.locator(".cards a").get_attribute("href")).inner_text()
         assert page.locator(".cards code").all_inner_texts() == ["wakeledger approve a1"]
