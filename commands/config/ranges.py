@@ -15,6 +15,7 @@ Hours = Annotated[int, Meta(ge=1, le=24 * 366)]
 Minutes = Annotated[int, Meta(ge=1, le=7 * 24 * 60)]
 Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 Turns = Annotated[int, Meta(ge=0, le=1000)]
+Budget = Annotated[float, Meta(gt=0, le=1_000_000)]  # US dollars.
 
 # Between double quotes, TOML reads the `\t` of "C:\tools" as a tab.
 FilePath = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]*\Z")]

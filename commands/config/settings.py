@@ -7,7 +7,7 @@ from msgspec import Meta, field
 from commands.config.companion import CompanionSettings, ReachSettings, UpdatesSettings
 from commands.config.judge import JudgeSettings
 from commands.config.outcomes import Price, RecordSettings
-from commands.config.ranges import Count, Days, Hours, Minutes, Positive, Turns, one_of
+from commands.config.ranges import Budget, Count, Days, Hours, Minutes, Positive, Turns, one_of
 from commands.config.shell import ShellSettings
 from commands.config.tools import ToolProfile
 from commands.config.watching import TechnocoreSettings, WatchSettings
@@ -42,6 +42,13 @@ class WakesSettings(policy.WakesPolicy, frozen=True):
 
 class UnattendedSettings(policy.UnattendedPolicy, frozen=True):
     away_minutes: Minutes = DEFAULT.unattended.away_minutes
+    steps: Positive = DEFAULT.unattended.steps
+    minutes: Minutes = DEFAULT.unattended.minutes
+    subagents: Turns = DEFAULT.unattended.subagents
+    usd: Budget | None = DEFAULT.unattended.usd
+    usd_per_day: Budget = DEFAULT.unattended.usd_per_day
+    repeats: Annotated[int, Meta(ge=4, le=10_000)] = DEFAULT.unattended.repeats
+    denials: Annotated[int, Meta(ge=2, le=10_000)] = DEFAULT.unattended.denials
 
 
 class GateSettings(policy.GatePolicy, frozen=True):

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from commands.decide.approvals import attempts_like, drop_approval, drop_retry, make_room, pending_for
 from commands.decide.base import Decision, Fact, session_named
 from commands.decide.judging import follow_judge
+from commands.decide.limits import stop_work
 from commands.decide.observing import expose
 from eventstore.events.gate import Finding, GateDecided, Outcome, Screening, Verdict
 from eventstore.events.sessions import JobStarted
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.queries.authority import permission_for
+from projections.queries.limits import bar_on_call, limit_on_call
 from projections.queries.tools import CalledTool
 
 STRICTNESS: tuple[Verdict, ...] = ("allow", "revise", "escalate", "block")
@@ -44,6 +46,8 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
     """Work out the ruling on a call, and record nothing. `replay --check` uses this too."""
     session = session_named(state, call.session)
     on_authority, reply_under = permission_for(state, session, call.tool, call.screening, now)
+    if not on_authority.hard:
+        on_authority = bar_on_call(state, session, call.screening, now) or on_authority
     findings = (*call.screening.findings, on_authority)
     strictest = max(findings, key=lambda finding: (finding.hard, STRICTNESS.index(finding.verdict)))
     decided = _decided(call, strictest, "allow")
@@ -69,11 +73,14 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
 def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
     decided = rule_on(state, call, now)
     session = state.sessions[call.session]
+    reached = limit_on_call(state, session, call.screening, now)
     if call.screening.judgement:
         yield from follow_judge(state, session, call.screening.judgement, now)
     if decided.approval and decided.approval not in state.approvals:
         yield from make_room(state, session.root)
     position = yield Fact(decided, session.id, session.authority.origin, call.text)
+    if reached:
+        yield from stop_work(state, session, reached)
     if decided.outcome == "allow":
         if decided.approval:
             yield from drop_retry(state, decided.approval)

@@ -16,6 +16,7 @@ from projections.folds.notices import Notice
 from projections.folds.sessions import Session, Turn
 from projections.folds.state import State
 from projections.language import _
+from projections.queries.allowances import day_spent_until, spent_grants
 from projections.queries.authority import as_renewed
 from projections.queries.wakes import grant_ended, is_paused
 
@@ -38,6 +39,10 @@ def objection(state: State, notice: Notice, now: int) -> Withdrawal | None:
             return ended
     if is_paused(state, state.sessions[notice.session]):
         return "paused"
+    if notice.kind == "wake" and spent_grants(state, notice.grants):
+        return "usd_spent"
+    if notice.kind == "wake" and now < day_spent_until(state, state.sessions[notice.session]):
+        return "day_spent"
     if notice.bounces >= MAX_BOUNCES:
         return "undeliverable"
     for part in notice.parts if notice.kind == "wake" else ():

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from commands.decide.authority import Message, effect_of, worst
 from commands.decide.base import Decision, Fact, session_named
+from commands.decide.limits import resumption
 from commands.decide.notices import close_turn
 from commands.decide.outcomes import end_call
 from eventstore.events.base import Event
@@ -17,6 +18,7 @@ from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.queries.attendance import is_unattended
 from projections.queries.authority import authority_of
+from projections.queries.limits import resumed_by
 
 
 class Observed(NamedTuple):
@@ -44,7 +46,7 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
             in_turn = session.turn and session.turn.opener
             yield Fact(what, id, session.authority.origin if in_turn else None, text)
         elif what.kind == "notice":
-            yield from _notice_entered(state, session, what, seq)
+            yield from _notice_entered(state, session, what, seq, now)
         else:
             yield from _message_entered(state, session, what, seq)
 
@@ -74,7 +76,9 @@ def _message_entered(state: State, session: Session, message: Message, seq: int 
         yield from expose(session, position)
 
 
-def _notice_entered(state: State, session: Session, message: Message, seq: int | None) -> Decision[None]:
+def _notice_entered(
+    state: State, session: Session, message: Message, seq: int | None, now: int
+) -> Decision[None]:
     notice = state.notices.get(message.source or "")
     text = {"text": message.text}
     if notice is None or notice.stage != "queued" or notice.session != session.id:
@@ -86,6 +90,8 @@ def _notice_entered(state: State, session: Session, message: Message, seq: int |
             None,
             text,
         )
+    elif work := resumed_by(state, session.id, notice.id):
+        yield Fact(resumption(state, work, notice.id, seq, now), session.id, notice.position, text)
     elif notice.kind == "attached":
         position = yield Fact(NoticeDelivered(notice.id, seq), session.id, notice.position, text)
         if notice.taint != "clean":

@@ -1,17 +1,20 @@
 """The check before each model step: whether the step may begin, and which messages enter with it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from commands.decide.authority import Effect, Message, effect_of, worst
 from commands.decide.base import Decision, Fact, session_named
+from commands.decide.limits import check_step, hold_reports
 from commands.decide.notices import objection, withdraw
-from eventstore.events.sessions import Rejection, SessionTold, TurnFollowedOn, TurnRejected
+from eventstore.events.sessions import Authority, Rejection, SessionTold, TurnFollowedOn, TurnRejected
 from eventstore.events.wakes import NoticeAttached
 from projections.folds.sessions import Session
 from projections.folds.state import State
-from projections.queries.authority import live_grants
-from projections.queries.wakes import is_paused
+from projections.queries.attendance import is_unattended
+from projections.queries.limits import halted, is_bounded, stop_of
+
+Verdict = Literal["go", "last", Rejection]
 
 
 class Step(NamedTuple):
@@ -23,6 +26,7 @@ class Step(NamedTuple):
 class Entered(NamedTuple):
     dropped: tuple[str, ...] = ()  # Ids of messages that must stay out.
     attached: str | None = None  # The id of a notice to add to a human's turn.
+    last_after: int | None = None  # For a last step without tools: the position of the `limit.reached`.
 
 
 class Tell(NamedTuple):
@@ -43,20 +47,23 @@ def enter_step(state: State, step: Step, now: int) -> Decision[Entered | None]:
         if not (yield from _may_enter(state, session, message, now)):
             dropped.append(message.id)
 
-    rejection: Rejection | None = None
-    if step.number > 1:
-        rejection = "paused" if session.authority.kind != "human" and is_paused(state, session) else None
-    elif len(dropped) < len(notices):
+    if step.number == 1 and len(dropped) < len(notices):
         return Entered(tuple(dropped))
-    elif human:
+    if step.number == 1 and human:
         return Entered(tuple(dropped), (yield from _attach_notice(state, session)))
-    elif dropped:
-        rejection = "notice_withdrawn"
-    else:
-        rejection = yield from _follow_on(state, session, effects, now)
-    if rejection is None:
-        return Entered(tuple(dropped))
-    yield Fact(TurnRejected(rejection), session.id, session.authority.origin)
+
+    authority = _unattended_authority(state, session, step, effects, now)
+    verdict: Verdict = "go"
+    if step.number == 1 and dropped:
+        verdict = "notice_withdrawn"
+    elif authority:
+        verdict = yield from _unattended_step(state, session, step, effects, authority, now)
+    if verdict == "go" or verdict == "last":
+        stop = stop_of(state, session, authority) if authority else None
+        return Entered(tuple(dropped), last_after=stop.position if stop else None)
+    yield Fact(TurnRejected(verdict), session.id, session.authority.origin)
+    if verdict in ("paused", "limit_reached"):
+        yield from hold_reports(state, session, step.messages)
     return None
 
 
@@ -97,25 +104,47 @@ def _attach_notice(state: State, session: Session) -> Decision[str | None]:
     return attached.notice
 
 
-def _follow_on(state: State, session: Session, effects: list[Effect], now: int) -> Decision[Rejection | None]:
-    """Why a turn that the host opened by itself may not run. If it may, it uses up a follow-on turn."""
+def _unattended_authority(
+    state: State, session: Session, step: Step, effects: list[Effect], now: int
+) -> Authority | None:
+    """The authority that a step would run on, if the step is unattended. Its messages have yet to enter."""
+    senders = {effect.sender for effect in effects}
+    if step.number > 1:
+        steered = session.prompted and session.authority.kind == "human" and senders & {"human", "guest"}
+        return session.authority if is_bounded(state, session, now) and not steered else None
     offered = [effect.authority for effect in effects if effect.authority] or [session.default_authority]
-    authority = next((each for each in offered if each.kind != "human"), None)
-    if authority is None:
-        return None
-    if is_paused(state, session):
-        return "paused"
-    if authority.grants and not live_grants(state, authority, now):
-        return "grant_ended"
-    root = state.sessions[session.root]
-    never_prompted = authority.origin == root.opened
-    if (
-        never_prompted
+    authority = next((each for each in offered if each.kind != "human"), offered[0])
+    briefed = authority.kind == "human" and "parent" in senders
+    return (
+        None if briefed and not is_unattended(state, state.sessions[session.parent or ""], now) else authority
+    )
+
+
+def _unattended_step(
+    state: State, session: Session, step: Step, effects: list[Effect], authority: Authority, now: int
+) -> Decision[Verdict]:
+    follows_on = step.number == 1 and _follows_on(state, session, effects, authority)
+    reason = halted(state, session, authority, now)
+    if reason != "grant_ended" and follows_on and not _follow_ons_left(state, session, authority):
+        return "follow_on_exhausted"
+    if reason:
+        return reason
+    verdict = yield from check_step(state, session, authority, now)
+    if follows_on and verdict != "limit_reached":
+        yield Fact(TurnFollowedOn(authority.origin), session.id, authority.origin)
+    return verdict
+
+
+def _follows_on(state: State, session: Session, effects: list[Effect], authority: Authority) -> bool:
+    """Whether the host opened this turn by itself after a wake, so that it uses up a follow-on turn."""
+    never_prompted = authority.origin == state.sessions[session.root].opened
+    return not (
+        authority.kind == "human"
+        or never_prompted
         or any(effect.becomes_default for effect in effects)
         or (session.turn and session.turn.followed_on)
-    ):
-        return None
-    if root.follow_ons.get(authority.origin, 0) <= 0:
-        return "follow_on_exhausted"
-    yield Fact(TurnFollowedOn(authority.origin), session.id, authority.origin)
-    return None
+    )
+
+
+def _follow_ons_left(state: State, session: Session, authority: Authority) -> bool:
+    return state.sessions[session.root].follow_ons.get(authority.origin, 0) > 0

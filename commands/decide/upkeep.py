@@ -7,6 +7,7 @@ is how the timer learns when to come back.
 from commands.decide.agenda import Agenda
 from commands.decide.approvals import drop_approval
 from commands.decide.base import Decision, Fact
+from commands.decide.limits import watch_the_clock
 from commands.decide.notices import withdraw
 from commands.decide.wakes import review
 from eventstore.events.base import DAY, HOUR, MINUTE
@@ -40,6 +41,7 @@ def tick(state: State, node: str, now: int) -> Decision[Agenda]:
     mine = {session.id for session in state.sessions.values() if session.node == node}
     yield from _expire(state, mine, agenda)
     yield from _tend_triggers(state, mine, agenda)
+    yield from watch_the_clock(state, mine, agenda)
     yield from _park(state, mine, agenda)
     for bridge in list(state.bridges.values()):
         if bridge.node == node and bridge.silent and agenda.reached(bridge.since + SILENT_BRIDGE_LIFETIME):
@@ -113,6 +115,13 @@ def _park(state: State, mine: set[str], agenda: Agenda) -> Decision[None]:
         *(grant.session for grant in state.grants.values() if not grant.ended),
         *(proposal.session for proposal in state.proposals.values()),
         *(trigger.session for trigger in state.triggers.values()),
+        *(
+            work.session
+            for pieces in state.limits.work.values()
+            for work in pieces.values()
+            if (work.stop or work.held or work.continued)
+            and not agenda.reached(state.sessions[work.session].active_at + UNSEEN_LIFETIME)
+        ),
         *(approval.session for approval in state.approvals.values()),
         *(
             n.session

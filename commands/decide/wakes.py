@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from commands.decide.base import Decision, Fact, Said, root_named, session_named
+from commands.decide.limits import resume_work
 from commands.decide.notices import objection, withdraw, withdraw_queued
 from eventstore.events.sessions import SessionGone
 from eventstore.events.wakes import WakeAdmitted, WakesPaused, WakesResumed
@@ -40,6 +41,8 @@ def wake(state: State, command: Ready, now: int) -> Decision[str | None]:
     for trigger in list(state.triggers.values()):
         if trigger.session == session.id:
             yield from review(state, trigger, now)
+    if not session.turn and (resumed := (yield from resume_work(state, session, now))):
+        return resumed
     if session.turn or (admitted := admission(state, session.id, now)) is None:
         return None
     if is_crowded(state, session.id, now):
@@ -49,11 +52,12 @@ def wake(state: State, command: Ready, now: int) -> Decision[str | None]:
 
 
 def admission(state: State, session: str, now: int) -> WakeAdmitted | None:
-    """The next wake: the longest-waiting trigger, merged with all that have the same taint and tools."""
+    """The next wake: the longest-waiting trigger, merged with all of the same taint, tools and limits."""
 
     def scope(trigger: Trigger) -> object:
         terms = state.grants[trigger.grant].terms
-        return trigger.armed.taint, set(terms.tools), set(terms.led_tools)
+        limits = (terms.steps, terms.minutes, terms.subagents, set(terms.branches))
+        return trigger.armed.taint, set(terms.tools), set(terms.led_tools), limits
 
     ready = admissible(state, now, session)
     if not ready:

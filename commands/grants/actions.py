@@ -83,7 +83,9 @@ class HumanActions:
         await self._runtime.recall(request.session)
         await self._submit(wakes.pause, wakes.Pause(said, request.session, paused=True), said.key)
         wording = _("Paused this session.") if request.session else _("Paused all sessions.")
-        return Done(f"{wording} {_('Woken turns are cancelled, and the gate stays on.')}")
+        return Done(
+            f"{wording} {_('Unattended turns are cancelled, reports are held, and the gate stays on.')}"
+        )
 
     async def _resume(self, said: Said, request: SessionChoice) -> Done:
         await self._runtime.recall(request.session)

@@ -36,6 +36,13 @@ class SessionChoice(Request):
     session: Id | None = None
 
 
+class StopChoice(Request):
+    """Name a session to mean its latest stop, or a stop's position. With only one stop, neither is needed."""
+
+    session: Id | None = None
+    position: int | None = None
+
+
 class ApprovalChoice(Request):
     approval: Id | None = None
     session: Id | None = None

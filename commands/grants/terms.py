@@ -4,7 +4,9 @@ import re
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from commands.config.ranges import Budget, Minutes
 from commands.config.settings import Settings
 from commands.decide.base import Rejected
 from commands.decide.schedules import zone_named
@@ -21,6 +23,7 @@ Tools = Annotated[
         "and companion, or tool names and globs. Add outward for pushes and uploads after reading the web.",
     ),
 ]
+Branch = Annotated[str, Meta(pattern=r"^[\w*?][\w./+@#*?-]{0,99}\Z")]
 Days = Annotated[float, Meta(gt=0, le=3660, description="How long the grant lasts.")]
 Wakes = Annotated[int, Meta(ge=1, le=1_000_000, description="The most wakes in all.")]
 Zone = Annotated[str, Meta(max_length=64, description="An IANA zone. The user's, if left out.")]
@@ -29,7 +32,21 @@ Note = Annotated[str, Meta(min_length=1, max_length=4000)]
 _QUIET = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*-\s*([01]?\d|2[0-3]):([0-5]\d)\s*")
 
 
-class Wanted(Struct, kw_only=True, forbid_unknown_fields=True):
+class WantedLimits(Struct, kw_only=True, forbid_unknown_fields=True):
+    usd: Annotated[Budget, Meta(description="The most US dollars in all.")] | None = None
+    steps: Annotated[int, Meta(ge=1, le=1_000_000, description="Model requests per wake.")] | None = None
+    minutes: Annotated[Minutes, Meta(description="Minutes of work per wake.")] | None = None
+    subagents: Annotated[int, Meta(ge=0, le=1000, description="Subagents per wake.")] | None = None
+    branches: Annotated[
+        tuple[Branch, ...],
+        Meta(max_length=32, description="Where it may push, like fix/*. Other pushes and merges then ask."),
+    ] = ()
+
+    def added_to(self, terms: Terms) -> Terms:
+        return replace(terms, **{name: getattr(self, name) for name in WantedLimits.__struct_fields__})
+
+
+class Wanted(WantedLimits, kw_only=True):
     tools: Tools = ("read",)
     days: Days | None = None
     wakes: Wakes | None = None
@@ -52,7 +69,7 @@ class Wanted(Struct, kw_only=True, forbid_unknown_fields=True):
 def standing_terms(wanted: Wanted, settings: Settings, now: int) -> Terms:
     defaults = settings.grants
     zone = zone_named(wanted.time_zone or settings.time_zone).key
-    return Terms(
+    terms = Terms(
         expires=now + round((wanted.days or defaults.days) * DAY),
         wakes=wanted.wakes,
         wakes_per_day=wanted.wakes_per_day or defaults.wakes_per_day,
@@ -65,6 +82,7 @@ def standing_terms(wanted: Wanted, settings: Settings, now: int) -> Terms:
         led_tools=wanted.led_tools,
         standing=True,
     )
+    return wanted.added_to(terms)
 
 
 def _quiet_hours(text: str, zone: str) -> QuietHours:

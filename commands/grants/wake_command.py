@@ -24,6 +24,7 @@ _VERBS = {
     "revoke": ("grant",),
     "pause": (),
     "resume": (),
+    "continue": ("position",),
     "approve": ("approval",),
     "reject": ("approval",),
     "ack": ("notice",),
@@ -57,13 +58,15 @@ def _usage() -> str:
     lines = {
         "status": _("what may wake this session, and what waits for you"),
         "grant coding days=3 wakes=20": _("let it set its own alarms, with these tools and limits"),
+        "grant coding usd=5 steps=200 branches=fix/*": _("also bound its money, each wake, and its pushes"),
+        "continue": _("let work that a limit stopped go on"),
         "confirm g1": _("accept the terms that the agent proposed"),
         "renew g1 days=30": _("give a grant a fresh budget and expiry"),
         "move g1": _("bring a grant and its triggers here from another session"),
         "revoke [g1]": _("end one grant, or all of this session's"),
         "cancel t1": _("remove an alarm or a watch"),
         "approve|reject a1": _("let a denied call through once, or turn it down"),
-        "pause|resume [all]": _("stop wakes, or let them happen again"),
+        "pause|resume [all]": _("hold all unattended work, or let it go on"),
         "ack": _("mark woken turns as seen"),
         "why [POSITION]": _("trace the latest wake back to your words"),
         "panel": _("get a link to the panel"),
@@ -84,7 +87,10 @@ def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
     fields: dict[str, Any] = {"session": session.root, **dict(zip(_VERBS[verb], bare, strict=False))}
     for name, _equals, value in (word.partition("=") for word in words if "=" in word):
         fields[name.replace("-", "_")] = value
-    return {name: value.split(",") if name.endswith("tools") else value for name, value in fields.items()}
+    return {
+        name: value.split(",") if name.endswith(("tools", "branches")) else value
+        for name, value in fields.items()
+    }
 
 
 def _position_meant(runtime: Runtime, session: Session, words: list[str]) -> int:

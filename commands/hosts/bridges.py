@@ -15,7 +15,8 @@ from projections.folds.nodes import Bridge
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.crowding import is_crowded, working_on_wakes
-from projections.queries.wakes import admissible, is_paused
+from projections.queries.limits import must_end, resumable
+from projections.queries.wakes import admissible
 
 POLL_SECONDS = 10
 SILENT_SECONDS = 45
@@ -117,6 +118,11 @@ class Bridges:
                 if n.stage != "finished" and n.kind != "attached"
             ),
             *(
+                (work.session, str(work.authority.origin), str(work.notice))
+                for work in resumable(state, now)
+                if not is_crowded(state, work.session, now, working)
+            ),
+            *(
                 (t.session, t.id, str(t.waiting and t.waiting.first))
                 for t in admissible(state, now)
                 if not is_crowded(state, t.session, now, working)
@@ -131,11 +137,7 @@ class Bridges:
         cancel = [
             protocol.Cancel(session.id, session.turn.number)
             for session in state.sessions.values()
-            if session.turn
-            and (session.turn.opener or session.turn.followed_on)
-            and session.authority.kind != "human"
-            and is_paused(state, session)
-            and serves(session.id)
+            if session.turn and serves(session.id) and must_end(state, session, now)
         ]
         busy = [state.sessions[session].turn is not None for session in wake]
         digest = sha256(repr((reasons, busy, cancel, self._pings)).encode()).hexdigest()[:16]

@@ -146,6 +146,7 @@ class Entry(Struct):
     add: list[Message]
     setup: Setup = field(name="outfit")
     drop: list[str] = []  # Ids of messages to leave out, where rejecting would lose a human's too.
+    without_tools: bool = False  # Offer the model no tools in this step. The gate denies any that it calls.
 
 
 class Slash(Struct):

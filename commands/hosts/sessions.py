@@ -11,9 +11,11 @@ from commands.hosts import protocol
 from commands.hosts.adapter import HostAdapter, Parts
 from commands.hosts.bridges import bridge_named
 from commands.outcomes.recording import Recorder
+from eventstore.events.limits import LimitReached
 from eventstore.events.sessions import SessionOpened, SessionTold
 from projections.folds.sessions import Session
 from projections.queries.tools import names_of
+from projections.views.grants.limits import last_step_text, limit_phrase
 from projections.views.phrases import excerpt
 from projections.views.triggers.kinds import notice_text
 from projections.views.triggers.notices import notice_summary
@@ -62,6 +64,8 @@ class Sessions:
         session = await runtime.session(step.session)
         if entered is None:
             return protocol.Entry(False, [], self.setup(session))
+        if entered.last_after:
+            return self._last_step(session, entered.last_after, list(entered.dropped))
         additions = [self._notice(entered.attached)] if entered.attached else []
         human = session.parent is None and any(message.kind == "user" for message in messages)
         additions += await self._remarks(UpcomingStep(session, step.step, human, step.vitals))
@@ -84,6 +88,14 @@ class Sessions:
             prompt="\n\n".join(each.prompt for each in all_extras if each.prompt),
             credential=judge.key_name if judge.enabled else "",
         )
+
+    def _last_step(self, session: Session, limit: int, dropped: list[str]) -> protocol.Entry:
+        record = self._runtime.log.get(limit)
+        if record is None or not isinstance(record.event, LimitReached):
+            raise LookupError(f"event {limit} is not a limit")
+        summary = f"wakeledger: {excerpt(limit_phrase(record.event), 108)}"
+        told = protocol.Message(f"wakeledger-{uuid4()}", last_step_text(record.event), summary)
+        return protocol.Entry(True, [told], self.setup(session), dropped, without_tools=True)
 
     def _adapter(self, session: str) -> HostAdapter:
         return self._service.adapters[session_named(self._runtime.state, session).host_kind]

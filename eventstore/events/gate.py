@@ -66,6 +66,11 @@ class Screening(Struct, frozen=True):
     degraded: bool = False  # The judge was paused or had no key.
     micros: int = 0  # The time spent on screening, including the judge's.
     kind: ToolKind | None = None  # None for a tool that no profile describes, and throughout format 1.
+    starts_agent: bool = False  # The call starts a subagent.
+    # If the turn's grants name `branches`: for each branch that the call pushes to or merges into, the glob
+    # that covers it, or "" if none does. The names themselves are only in the `arguments` slot.
+    pushes: tuple[str, ...] = ()
+    only_pushes: bool = False  # Those pushes are all that the call sends out.
 
 
 class GateDecided(Event, frozen=True):

@@ -30,6 +30,12 @@ class Terms(Struct, frozen=True, kw_only=True):
     replies: int = 0  # How many unsigned posts are allowed in the room whose name hashes to `reply_room`.
     reply_room: str | None = None
     standing: bool = False  # The session may arm triggers under the grant at any time.
+    # Limits. Where one is None, the setting of that name under `[unattended]` applies.
+    usd: float | None = None  # In all.
+    steps: int | None = None  # For each wake, like the next two.
+    minutes: int | None = None
+    subagents: int | None = None
+    branches: tuple[str, ...] = ()  # Globs. If there are any, a push to another branch needs approval.
 
 
 class GrantProposed(Event, frozen=True):

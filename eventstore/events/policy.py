@@ -35,6 +35,14 @@ class WakesPolicy(Struct, frozen=True):
 
 class UnattendedPolicy(Struct, frozen=True):
     away_minutes: int = 30
+    # For each wake or prompt, unless its grant says otherwise. docs/unattended.md gives the reasons.
+    steps: int = 500
+    minutes: int = 480
+    subagents: int = 20
+    usd: float | None = None  # For a grant in all, or for a prompt's work.
+    usd_per_day: float = 50.0  # Over all unattended work.
+    repeats: int = 20
+    denials: int = 10
 
 
 class GatePolicy(Struct, frozen=True):

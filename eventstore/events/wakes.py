@@ -18,6 +18,8 @@ Reason = Literal[
     "quiet_hours",
     "rate_limited",
     "failing",
+    "usd_spent",
+    "day_spent",
 ]
 Withdrawal = Literal[Reason, "trigger_changed", "turn_ended", "undeliverable"]
 # These reasons suspend the trigger, because they do not go away with time.

@@ -18,5 +18,9 @@ MAX_RUNNING_CALLS = 64  # Of one session. The end of a call that was dropped nam
 MAX_RECENT_TURNS = 5  # Of one session, kept for estimates even if a human has seen them.
 MAX_WAITS_PER_TURN = 10  # Approvals and proposals that one turn left to a human.
 
+MAX_WORK_PER_SESSION = 40  # Wakes and prompts whose use of their allowance is remembered.
+MAX_HELD_REPORTS = 64  # On one piece of work.
+MAX_RECENT_CALLS = 10  # The longest cycle of calls that counts as going in circles.
+
 MAX_DAYS = 31  # Daily tallies.
 MAX_PAST_GRANTS = 50  # Tallies of grants that have left live state.

@@ -52,6 +52,7 @@ class Grant(Struct):
     spent: int = 0
     wake_times: list[int] = []  # The times of the latest wake and of those in the 24 hours before it.
     replies: int = 0
+    usd: float = 0.0  # Spent since it was bound, or since a human last renewed its money.
     ended: Literal["revoked", "expired"] | None = None
     ended_at: int = 0
     successor: str | None = None
@@ -117,6 +118,7 @@ def _bound(state: State, record: Record, event: GrantBound) -> None:
         replaced.successor = event.grant
         if replaced.terms.expires == event.terms.expires:  # A move keeps the expiry, and a renewal does not.
             grant.full_span, grant.full_wakes = replaced.full_span, replaced.full_wakes
+            grant.usd = replaced.usd if replaced.session != grant.session else 0.0
 
 
 @on(GrantExtended)

@@ -191,7 +191,8 @@ def _notice_delivered(state: State, record: Record, event: NoticeDelivered) -> N
     if event.authority:
         session.default_authority = session.authority = event.authority
         session.prompted = False
-        _put_bounded(session.follow_ons, record.position, event.follow_on_turns, MAX_WAKES_WITH_FOLLOW_ONS)
+        origin = event.authority.origin
+        _put_bounded(session.follow_ons, origin, event.follow_on_turns, MAX_WAKES_WITH_FOLLOW_ONS)
         if session.turn:
             session.turn.opener = "notice"
 

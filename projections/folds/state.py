@@ -11,6 +11,7 @@ from projections.folds.cancellations import Cancelled
 from projections.folds.companion import Companion
 from projections.folds.grants import Grant, Proposal
 from projections.folds.judge import JudgeHealth
+from projections.folds.limits import Limits
 from projections.folds.nodes import Bridge, Node
 from projections.folds.notices import Notice
 from projections.folds.outcomes import Outcomes
@@ -39,6 +40,7 @@ class State(Struct):
     judges: dict[str, JudgeHealth] = {}  # By node.
     companion: Companion = field(default_factory=Companion)
     tallies: Tallies = field(default_factory=Tallies)
+    limits: Limits = field(default_factory=Limits)
     outcomes: Outcomes = field(default_factory=Outcomes)
     turns: dict[str, Turns] = {}  # By session.
 

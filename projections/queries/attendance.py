@@ -1,6 +1,6 @@
 """Whether a human is watching a session's work."""
 
-from eventstore.events.base import MINUTE
+from projections.folds.attendance import away_from
 from projections.folds.sessions import Session
 from projections.folds.state import State
 
@@ -12,9 +12,3 @@ def is_unattended(state: State, session: Session, now: int) -> bool:
     goes by the turn that briefed it. Which tools a turn may use is a separate question: see `authority`.
     """
     return not session.prompted or now >= away_from(state, session)
-
-
-def away_from(state: State, session: Session) -> int:
-    """The time from which the session's human counts as away, unless they speak again."""
-    root = state.sessions[session.root]
-    return root.heard_at + state.policy(root.node).unattended.away_minutes * MINUTE

@@ -11,6 +11,7 @@ from projections.folds.notices import Notice
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
+from projections.queries.allowances import day_spent_until, spent_grants
 from projections.queries.schedules import to_datetime, to_instant
 
 FAILURES_BEFORE_BACKOFF = 3
@@ -72,6 +73,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
     grace, waiting = trigger.armed.grace, trigger.waiting
     stops: dict[Reason, bool] = {
         "budget_exhausted": grant is not None and grant.wakes_left == 0,
+        "usd_spent": bool(spent_grants(state, (trigger.grant,))),
         "target_gone": session.gone is not None,
         "too_late": grace is not None and waiting is not None and now > waiting.due + grace,
         "paused": is_paused(state, session),
@@ -80,6 +82,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
         "quiet_hours": quiet_until(grant.terms.quiet, now) if grant else 0,
         "rate_limited": _rate_limited_until(state, session, grant),
         "failing": failing_until(state, session),
+        "day_spent": day_spent_until(state, session),
     }
     ended = grant_ended(grant, now)
     reasons = (
@@ -91,7 +94,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
         return None
     if stops["target_gone"]:
         return WakeRefused(trigger.id, trigger.grant, reasons, "move")
-    if FINAL_REASONS.intersection(reasons):
+    if FINAL_REASONS.intersection(reasons) or stops["usd_spent"]:
         return WakeRefused(trigger.id, trigger.grant, reasons, "renew")
     if stops["too_late"] or stops["paused"]:
         return WakeRefused(trigger.id, trigger.grant, reasons, "resume" if stops["paused"] else "reschedule")

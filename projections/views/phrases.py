@@ -97,6 +97,17 @@ def terms_phrase(terms: Terms, zone: str) -> str:
         parts.append(_("quiet from {start} to {end} {zone}").format(start=start, end=end, zone=quiet.zone))
     if terms.replies:
         parts.append(_("up to {n} unsigned replies in its room").format(n=terms.replies))
+    if terms.usd:
+        parts.append(_("at most ${usd:g} in all").format(usd=terms.usd))
+    per_wake = {
+        _("model requests per wake: {n}"): terms.steps,
+        _("minutes per wake: {n}"): terms.minutes,
+        _("subagents per wake: {n}"): terms.subagents,
+    }
+    parts += [wording.format(n=most) for wording, most in per_wake.items() if most is not None]
+    if terms.branches:
+        wording = _("may push to {names}, even after reading untrusted text; other pushes and merges ask")
+        parts.append(wording.format(names=", ".join(terms.branches)))
     parts.append(_("follow-on turns per wake: {n}").format(n=terms.follow_on_turns))
     if terms.standing:
         parts.append(_("may set its own alarms"))
@@ -124,6 +135,8 @@ def reason_phrase(reason: Withdrawal) -> str:
         "quiet_hours": _("these are quiet hours"),
         "rate_limited": _("it would come too soon after earlier wakes"),
         "failing": _("the last woken turns all failed"),
+        "usd_spent": _("its grant has no money left"),
+        "day_spent": _("unattended work has used up unattended.usd_per_day"),
         "trigger_changed": _("its trigger was changed or cancelled"),
         "turn_ended": _("the turn ended before the notice was delivered"),
         "undeliverable": _("the host never accepted the notice"),

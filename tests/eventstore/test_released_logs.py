@@ -34,6 +34,11 @@ EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 # a log of its own to `released/`.
 NOT_YET_RELEASED = {
     "call.ended",
+    "limit.reached",
+    "limit.last_step",
+    "work.continued",
+    "work.resumed",
+    "report.held",
     "wake.refunded",
     "job.ended",
     "turn.reported",

@@ -23,6 +23,9 @@ def test_the_bounds_of_the_folds_are_format_and_never_change():
         "MAX_RECENT_TURNS": 5,
         "MAX_WAITS_PER_TURN": 10,
         "MAX_CANCELLED": 10,
+        "MAX_WORK_PER_SESSION": 40,
+        "MAX_HELD_REPORTS": 64,
+        "MAX_RECENT_CALLS": 10,
         "MAX_DAYS": 31,
         "MAX_PAST_GRANTS": 50,
     }

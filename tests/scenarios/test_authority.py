@@ -126,6 +126,7 @@ def test_a_human_who_is_there_can_allow_or_decline_on_the_spot(world):
 
 
 def test_pending_approvals_are_capped_and_a_repeat_waits_as_one(world):
+    world.configure("[unattended]\ndenials = 100")
     with standing_alarm(world, after_seconds=60).woken(minutes=1) as turn:
         for name in [*range(55), 54, 54]:
             turn.call("write", file_path=str(name))
@@ -275,7 +276,7 @@ def test_a_grant_that_expires_in_mid_turn_stops_the_next_call_and_a_renewed_one_
 
 
 def test_pause_still_cancels_a_child_whose_turn_lasted_through_a_weekends_sleep(world):
-    with standing_alarm(world, "coding", after_seconds=60).woken(minutes=1) as turn:
+    with standing_alarm(world, "coding minutes=10000", after_seconds=60).woken(minutes=1) as turn:
         child = turn.spawn("child")
     world.jump(days=3)
     assert child.call("bash", command="make").ok

@@ -32,6 +32,11 @@ def _names(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option("--wakes-per-day", type=int)
 @click.option("--gap-seconds", type=int, help="The least time between wakes.")
 @click.option("--follow-on-turns", type=int, help="Turns that finished jobs may open after each wake.")
+@click.option("--usd", metavar="NUMBER", help="The most US dollars in all.")
+@click.option("--steps", type=int, help="Model requests for each wake, with those of its subagents.")
+@click.option("--minutes", type=int, help="Minutes of work for each wake.")
+@click.option("--subagents", type=int, help="Subagents for each wake.")
+@click.option("--branches", callback=_names, help="Where it may push, like fix/*. Other pushes then ask.")
 @click.option("--quiet-hours", metavar="22:00-07:00")
 @click.option("--tz", "time_zone", help="The zone of the quiet hours.")
 @click.option("--confirm", metavar="ID", help="Confirm a proposed grant instead.")
@@ -60,7 +65,7 @@ def revoke(id: str | None, session: str | None) -> None:
 @click.command()
 @_session_option
 def pause(session: str | None) -> None:
-    """Stop new wakes and cancel running woken turns. A pause survives restarts, and the gate stays on."""
+    """Hold all unattended work, and cancel its turns. A pause survives restarts, and the gate stays on."""
     act("pause", session=session)
 
 
@@ -70,6 +75,15 @@ def resume(session: str | None) -> None:
     """End a pause, or the backoff after failed turns."""
     require_terminal()
     act("resume", session=session)
+
+
+@click.command("continue")
+@click.argument("position", type=int, required=False)
+@_session_option
+def continue_(position: int | None, session: str | None) -> None:
+    """Renew the allowance of work that a limit stopped, and wake its session. `status` gives POSITION."""
+    require_terminal()
+    act("continue", position=position, session=session)
 
 
 @click.command()

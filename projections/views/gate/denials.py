@@ -8,9 +8,14 @@ from projections.views.phrases import excerpt, quoted
 def _objection(rule: str) -> str:
     """Why the authority or taint layer objects."""
     return {
-        "paused": _("The user has paused wakes, and this turn was not opened by the user."),
+        "paused": _("The user has paused unattended work, and this turn is unattended. Stop here."),
         "grant_revoked": _("The user has revoked the grant that this turn runs under. Stop here."),
         "grant_expired": _("The grant that this turn runs under has expired."),
+        "limit_reached": _("This work has reached a limit, and is stopped until the user continues it."),
+        "outside_branches": _(
+            "This pushes or merges outside the branches of the grant, or does not say where. To push to one "
+            "of them, name it in full: `git push origin BRANCH`."
+        ),
         "no_grant": _("No human opened this turn, and no grant covers it."),
         "outside_grant": _("This tool is outside the grant that this turn runs under."),
         "always_ask": _("This tool needs the user's approval each time."),

@@ -6,6 +6,7 @@ from eventstore.events.outcomes import Claim
 from projections.folds.turns import Failure, TurnFacts
 from projections.language import _, ngettext
 from projections.queries.outcomes import TurnState, state_of
+from projections.views.grants.limits import limit_name
 
 
 def state_name(state: TurnState) -> str:
@@ -43,12 +44,15 @@ def _ending(turn: TurnFacts) -> Iterator[str]:
         "follow_on_exhausted": _("its wake had no follow-on turns left"),
         "grant_ended": _("its grant had ended"),
         "paused": _("unattended work was paused"),
+        "limit_reached": _("its work had reached a limit"),
     }
-    if turn.rejection in refusals:
+    if turn.limit:
+        yield limit_name(turn.limit)
+    elif turn.rejection in refusals:
         yield refusals[turn.rejection]
         if not turn.requests:
             yield _("the agent never saw what opened it")
-    elif turn.outcome not in (None, "completed") and state_of(turn) != "limit":
+    elif turn.outcome not in (None, "completed"):
         endings: dict[str | None, str] = {
             "error": _("the model's provider or the host failed"),
             "interrupted": _("the host stopped during the turn"),

@@ -75,6 +75,7 @@ def _turn_rejected(event: sessions.TurnRejected, text: Text, zone: str) -> str:
         "follow_on_exhausted": _("The turn was stopped: its wake had no follow-on turns left."),
         "grant_ended": _("The turn was stopped: its grant had ended."),
         "paused": _("The turn was stopped: wakes were paused."),
+        "limit_reached": _("The turn was stopped: its work had reached a limit."),
     }[event.reason]
 
 

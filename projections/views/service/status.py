@@ -21,9 +21,11 @@ from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.authority import authority_of
 from projections.queries.crowding import is_crowded
+from projections.queries.limits import waiting_stops
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
 from projections.views.gate.denials import reasons_for
+from projections.views.grants.limits import StopStatus, stop_status
 from projections.views.phrases import (
     call_summary,
     excerpt,
@@ -69,6 +71,13 @@ class GrantStatus(Struct, kw_only=True):
     basis: Basis | None = None
     message_id: str | None = None
     purpose: str | None = None  # For a proposal: the model's reason, or its trigger.
+    # The grant's own limits. Where one is null, the setting under `[unattended]` applies.
+    usd: float | None = None
+    steps: int | None = None
+    minutes: int | None = None
+    subagents: int | None = None
+    branches: tuple[str, ...] = ()
+    usd_spent: float = 0.0  # What counts against `usd`: replies whose price is known.
 
 
 class TriggerStatus(Struct):
@@ -131,6 +140,7 @@ class Status(Struct):
     approvals: list[ApprovalStatus]
     health: Health
     time_zone: str
+    stops: list[StopStatus] = []
 
 
 def status(log: Log, state: State, now: int, session: str | None = None) -> Status:
@@ -148,6 +158,7 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
         [approval_status(log, each) for each in state.approvals.values() if each.session in shown],
         health(state, now),
         zone_of(state),
+        [stop_status(work, stop) for work, stop in waiting_stops(state) if work.session in shown],
     )
 
 
@@ -197,6 +208,7 @@ def grant_status(state: State, grant: Grant, now: int) -> GrantStatus:
         shown.state = "exhausted" if grant.wakes_left == 0 else "live"
     shown.basis, shown.message_id = grant.basis, grant.message_id
     shown.wakes_spent, shown.wakes_left = grant.spent, grant.wakes_left
+    shown.usd_spent = round(grant.usd, 10)
     shown.wakes_today = sum(time > now - DAY for time in grant.wake_times)
     return shown
 
@@ -287,6 +299,11 @@ def _terms_status(state: State, of: Grant | Proposal, terms: Terms) -> GrantStat
         wakes_per_day=terms.wakes_per_day,
         gap_seconds=terms.min_interval / SECOND,
         standing=terms.standing,
+        usd=terms.usd,
+        steps=terms.steps,
+        minutes=terms.minutes,
+        subagents=terms.subagents,
+        branches=terms.branches,
         expires=to_datetime(terms.expires),
     )
 

@@ -69,7 +69,16 @@ def _needs(status: Status, zone: str) -> list[str]:
         for each in status.notices
         if each.stage == "finished" and each.kind != "rider"
     ]
-    return [*approvals, *proposals, *status.health.warnings, *unseen]
+    stops = [
+        _("{session}  stopped at {time}: {why}. `wakeledger continue {position}` or `/wake continue`").format(
+            session=each.session,
+            time=when(to_instant(each.time), zone),
+            why=each.reason,
+            position=each.position,
+        )
+        for each in status.stops
+    ]
+    return [*stops, *approvals, *proposals, *status.health.warnings, *unseen]
 
 
 def _session_line(session: SessionStatus) -> str:

@@ -8,6 +8,8 @@ from eventstore.log import Log
 from projections.folds.notices import Notice
 from projections.folds.state import State
 from projections.queries.kinds import PerKind
+from projections.queries.limits import resumed_by
+from projections.views.grants.limits import resuming_text
 from projections.views.phrases import Text
 from projections.views.triggers.alarms import alarm_phrase, alarms_paragraph, retry_phrase
 from projections.views.triggers.notices import Draft, Fired, whole_notice
@@ -38,6 +40,8 @@ def spec_phrase(spec: Spec, text: Text, zone: str) -> str:
 
 def notice_text(log: Log, state: State, notice: Notice, zone: str) -> str:
     """The message that a notice puts in its session. Its paragraphs stand in the order of the kinds."""
+    if work := resumed_by(state, notice.session, notice.id):
+        return resuming_text(log, work)
     paragraphs: dict[Paragraph, list[Fired]] = {wording.notice: [] for wording in WORDING}
     for part in notice.parts:
         spec, text = part.armed.spec, log.text(part.armed.words)

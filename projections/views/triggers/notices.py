@@ -44,6 +44,8 @@ def whole_notice(draft: Draft, paragraphs: Iterable[str]) -> str:
 
 
 def notice_summary(notice: Notice) -> str:
+    if not notice.parts:
+        return _("wakeledger: the work goes on")
     triggers = ", ".join(part.activity.trigger for part in notice.parts[:8])
     wording = (
         _("wakeledger: meanwhile, {ids}") if notice.kind == "attached" else _("wakeledger: woken by {ids}")
