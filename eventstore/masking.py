@@ -18,6 +18,7 @@ _PASSWORD = r"(?i:password|passwd|passphrase|[_-]pass|_pwd)"
 _KEY = r"(?i:secret|token|(?:api|access|secret|private|signing|account|master|encryption)[_-]?key)"
 _NAME = f"(?:{_PASSWORD}|{_KEY})"
 _NAME_HINTS = ("pass", "_pwd", "secret", "token", "key")
+_PLACE = "(?:[里中上内]|保存|生成|备忘录|浏览器|钥匙串)"  # After a name, these say where a secret is kept.
 _BREAK = r"(?:\s|\\[nr])*+"
 
 _ISSUED = {
@@ -67,9 +68,28 @@ _RULES = [
     (_NAME_HINTS, r"--password (?!(?:and|flag|for|option|the)\b)", _LITERAL),
     # Where code or prose could stand too, the value itself must look like a secret.
     (_NAME_HINTS, rf"{_NAME}(?: ?[=:] ?| is )|--[a-z-]{{0,32}}{_NAME} |_access_key ", _RANDOM),
-    (("密码", "密钥"), r"(?:密码|密钥) ?[是为：:=] ?", r"[A-Za-z0-9][\w@#!%^*+.-]{5,}"),
+    (
+        ("密码", "密钥"),
+        r"(?:密码|密钥) ?[是为：:=] ?",
+        rf"(?![A-Za-z]++ ?{_PLACE})[A-Za-z0-9][\w@#!%^*+.-]{{5,}}",
+    ),
 ]
 _HINTS = {hint for hints, _, _ in _RULES for hint in hints}
+
+# Names that end like a secret's and mean something else: a tokenizer's marks, counts, tickets and stages.
+_HARMLESS_NAME = re.compile(
+    r"(?<![A-Za-z0-9])(?:"
+    r"(?i:(?:[be]os|eo[dt]|pad|unk|sep|cls|mask|stop|start|end|special|max|min|num|per)[_-]?token)"
+    r"|(?:bus|train|rail|metro|transit|travel|boarding|parking|ski|gym|museum|day|week|month|season|annual"
+    r"|first|second|last|single|multi|render|forward|backward|low|high|band)[_-]pass"
+    r")\W{1,6}$"
+)
+_LONGEST_HARMLESS = 16  # A longer value looks issued, whatever its name.
+# Values that say where a secret is kept, or that stand in for one.
+_HARMLESS_VALUE = re.compile(
+    r"(?i:1password|bitwarden|vaultwarden|keepass(?:xc?)?|lastpass|dashlane|keychain"
+    r"|your[_-](?:[a-z]+[_-])*(?:key|token|secret|password)(?:[_-]here)?|x{3,})[.!]?"
+)
 
 
 def mask(text: str) -> str:
@@ -77,5 +97,13 @@ def mask(text: str) -> str:
     if present := {hint for hint in _HINTS if hint in lowered}:
         for hints, before, secret in _RULES:
             if not present.isdisjoint(hints):
-                text = re.sub(f"({before})(?:{secret})", rf"\1{MASK}", text, flags=re.ASCII)
+                text = re.sub(f"({before})({secret})", _masked, text, flags=re.ASCII)
     return text
+
+
+def _masked(found: re.Match[str]) -> str:
+    before, value = found.groups()
+    name = found.string[max(0, found.start(2) - 40) : found.start(2)]
+    if _HARMLESS_VALUE.fullmatch(value) or (len(value) <= _LONGEST_HARMLESS and _HARMLESS_NAME.search(name)):
+        return found[0]
+    return before + MASK

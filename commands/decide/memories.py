@@ -45,6 +45,8 @@ class Write(NamedTuple):
     source: str | None = None  # Only imports set `source`, `noted` and `fingerprint`.
     noted: int | None = None
     fingerprint: str | None = None
+    keywords: str | None = None
+    replaces: int | None = None
 
 
 class Move(NamedTuple):
@@ -54,8 +56,9 @@ class Move(NamedTuple):
 
 
 class Revise(NamedTuple):
-    entry: int
+    memory: Memory
     text: str
+    keywords: str | None = None  # If None, the entry keeps those that it has.
 
 
 class Accept(NamedTuple):
@@ -65,6 +68,7 @@ class Accept(NamedTuple):
 class Forget(NamedTuple):
     entry: int
     slots: tuple[tuple[int, str], ...]  # The slots that hold the entry's text or a copy of it.
+    spared: tuple[int, ...] = ()
 
 
 Edit = Write | Move | Revise | Accept | Forget
@@ -78,6 +82,8 @@ class Change(NamedTuple):
 class Changed(NamedTuple):
     entry: int
     held: bool = False
+    erased: tuple[int, ...] = ()  # For a forgotten entry, the events that lost their words.
+    spared: tuple[int, ...] = ()
 
 
 class Origin(NamedTuple):
@@ -110,21 +116,18 @@ def change_memory(state: State, command: Change, now: int) -> Decision[list[Chan
     by = command.by
     origin = origin_of(state, by) if isinstance(by, ModelCall) else Origin("human", (yield by.fact(None)))
     changed = []
-    for edit in command.edits:
+    for edit in _amendments(command.edits, origin.taint):
         changed.append((yield from apply(edit, origin)))
     return changed
 
 
 def apply(edit: Edit, origin: Origin) -> Decision[Changed]:
-    author, cause, session, turn, taint = origin
+    author, cause, session, _turn, taint = origin
     if taint == "led" and not isinstance(edit, Write):
         raise Rejected(_("A stranger's text opened this turn, so it can't move or forget memories."))
     match edit:
-        case Write(text, path, kind, source, noted, fingerprint):
-            held = _is_held(path, taint)
-            written = MemoryWritten(kind, path == CORE, author, taint, held, turn, noted, fingerprint)
-            words = {"text": text, **_path_slot(path), **({"source": source} if source else {})}
-            return Changed((yield Fact(written, session, cause, words)), held)
+        case Write():
+            return (yield from _write(edit, origin))
         case Move(memory, path, kind):
             if (kind == "index" or memory.kind == "index") and (path, kind) != (CORE, memory.kind):
                 raise Rejected(_("The index stays in core memory, and no other entry can become it."))
@@ -132,14 +135,52 @@ def apply(edit: Edit, origin: Origin) -> Decision[Changed]:
             moved = MemoryMoved(memory.id, kind, path == CORE, taint, _is_held(path, taint))
             yield Fact(moved, session, cause, _path_slot(path))
             return Changed(memory.id, moved.held)
-        case Revise(entry, text):
-            yield Fact(MemoryRevised(entry), session, cause, {"text": text})
+        case Revise(memory, text, keywords):
+            words = {"text": text, **_keywords_slot(keywords)}
+            yield Fact(MemoryRevised(memory.id, author, taint), session, cause, words)
+            return Changed(memory.id)
         case Accept(entry):
             yield Fact(MemoryAccepted(entry), session, cause)
-        case Forget(entry, slots):
-            forgotten = yield Fact(MemoryForgotten(entry), session, cause)
+        case Forget(entry, slots, spared):
+            forgotten = yield Fact(MemoryForgotten(entry, spared), session, cause)
             yield Fact(TextErased(slots), session, forgotten)
+            return Changed(
+                entry, erased=tuple(sorted({position for position, _slot in slots})), spared=spared
+            )
     return Changed(edit.entry)
+
+
+def _write(edit: Write, origin: Origin) -> Decision[Changed]:
+    held = _is_held(edit.path, origin.taint) or edit.replaces is not None
+    written = MemoryWritten(
+        edit.kind,
+        edit.path == CORE,
+        origin.author,
+        origin.taint,
+        held,
+        origin.turn,
+        edit.noted,
+        edit.fingerprint,
+        edit.replaces,
+    )
+    words = {"text": edit.text, **_path_slot(edit.path), **_keywords_slot(edit.keywords)}
+    words |= {"source": edit.source} if edit.source else {}
+    return Changed((yield Fact(written, origin.session, origin.cause, words)), held)
+
+
+def _amendments(edits: Sequence[Edit], taint: Taint) -> Sequence[Edit]:
+    """Turn a model's amendment into a held entry, if a new entry in its place would be held back.
+
+    The entry itself stays as it is, so that outside text can't take a fact out of the prompt.
+    """
+    revision = next((edit for edit in edits if isinstance(edit, Revise)), None)
+    if revision is None:
+        return edits
+    memory = revision.memory
+    path, kind = next(((e.path, e.kind) for e in edits if isinstance(e, Move)), (memory.path, memory.kind))
+    if _is_held(memory.path, taint) or _is_held(path, taint):
+        return [Write(revision.text, path, kind, keywords=revision.keywords, replaces=memory.id)]
+    return edits
 
 
 def recall_tainted(state: State, by: ModelCall, now: int) -> Decision[None]:
@@ -153,6 +194,10 @@ def recall_tainted(state: State, by: ModelCall, now: int) -> Decision[None]:
 
 def _is_held(path: str, taint: Taint) -> bool:
     return taint == "led" or (taint == "exposed" and path == CORE)
+
+
+def _keywords_slot(keywords: str | None) -> dict[str, str]:
+    return {} if keywords is None else {"keywords": keywords}
 
 
 def _path_slot(path: str) -> dict[str, str]:

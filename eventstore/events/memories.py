@@ -13,7 +13,7 @@ Author = Literal["agent", "human", "import"]
 class MemoryWritten(Event, frozen=True):
     """An entry was added. The event's cause is the tool call or message that wrote the entry.
 
-    Slots: `text`, `source`, and `path` unless the entry is in core memory.
+    Slots: `text`, `keywords`, `source`, and `path` unless the entry is in core memory.
     """
 
     type = "memory.written"
@@ -25,6 +25,7 @@ class MemoryWritten(Event, frozen=True):
     turn: int | None = None
     noted: int | None = None  # When an imported entry was first written down.
     fingerprint: str | None = None  # A keyed digest, so that a later import restores nothing forgotten.
+    replaces: int | None = None  # The entry that this held one amends, once a human accepts it.
 
 
 class MemoryMoved(Event, frozen=True):
@@ -39,10 +40,12 @@ class MemoryMoved(Event, frozen=True):
 
 
 class MemoryRevised(Event, frozen=True):
-    """A human reworded an entry. Slot: `text`."""
+    """An entry was amended. Its earlier wording stays. Slots: `text`, and `keywords` if new."""
 
     type = "memory.revised"
     entry: int
+    author: Author = "human"
+    taint: Taint = "clean"  # The taint of the turn that amended the entry.
 
 
 class MemoryAccepted(Event, frozen=True):
@@ -57,3 +60,4 @@ class MemoryForgotten(Event, frozen=True):
 
     type = "memory.forgotten"
     entry: int
+    spared: tuple[int, ...] = ()  # Events that mention the entry, and that only a human may erase.

@@ -34,6 +34,9 @@ class Memory(Struct, frozen=True, gc=False):
     turn: int | None
     source: str | None  # For an imported entry, the file and line that it came from.
     changed: int  # The position of the latest event about the entry.
+    keywords: str = ""  # Other words that recall finds the entry by.
+    amended: datetime | None = None
+    replaces: int | None = None  # The entry that this held one amends, once a human accepts it.
 
 
 def split_kind(text: str) -> tuple[Kind | None, str]:
@@ -59,6 +62,8 @@ def evolve(memory: Memory | None, record: Record, words: Mapping[str, str | None
             turn=event.turn,
             source=words.get("source"),
             changed=record.position,
+            keywords=words.get("keywords") or "",
+            replaces=event.replaces,
         )
     assert memory is not None
     match event:
@@ -66,7 +71,13 @@ def evolve(memory: Memory | None, record: Record, words: Mapping[str, str | None
             path = CORE if event.core else words["path"] or UNFILED
             memory = replace(memory, path=path, kind=event.kind, taint=event.taint, held=event.held)
         case MemoryRevised():
-            memory = replace(memory, text=words["text"] or "")
+            memory = replace(
+                memory,
+                text=words["text"] or "",
+                keywords=words.get("keywords", memory.keywords) or "",
+                taint=event.taint if memory.taint == "clean" else memory.taint,
+                amended=to_datetime(record.time),
+            )
         case MemoryAccepted():
             memory = replace(memory, taint="clean", held=False)
     return replace(memory, changed=record.position)

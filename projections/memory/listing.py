@@ -5,9 +5,10 @@ from collections import Counter
 from msgspec import Struct
 
 from projections.memory.entries import Memory
+from projections.memory.leftovers import Leftover, leftovers
 from projections.memory.store import MemoryStore
 
-MAX_MATCHES = 1000  # How many search results are fetched before they are filtered by path.
+MAX_MATCHES = 1000  # How many search results can be paged through.
 
 
 class Listing(Struct):
@@ -16,6 +17,8 @@ class Listing(Struct):
     more: bool
     paths: dict[str, int]  # The number of entries at each path, regardless of the query and the filters.
     held: int
+    total: int = 0  # How many entries match, on all pages together.
+    leftovers: list[Leftover] = []  # What forgetting spared, for a human to erase or leave.
 
 
 def under(memory: Memory, path: str | None) -> bool:
@@ -23,15 +26,28 @@ def under(memory: Memory, path: str | None) -> bool:
 
 
 def listing(
-    store: MemoryStore, query: str, path: str | None, held: bool, before: int | None, limit: int
+    store: MemoryStore,
+    query: str,
+    path: str | None,
+    held: bool,
+    before: int | None,
+    limit: int,
+    offset: int = 0,
 ) -> Listing:
-    """The best matches for a query, or else the newest entries."""
+    """The best matches for a query, or else the newest entries. Both include entries that are held back."""
+
+    def wanted(memory: Memory) -> bool:
+        return under(memory, path) and memory.held >= held
+
     everything = store.entries()
-    found = [
-        memory
-        for memory in (store.search(query, MAX_MATCHES) if query else reversed(everything))
-        if under(memory, path) and memory.held >= held and (before is None or memory.id < before)
-    ]
-    more = len(found) > limit and not query  # Search results are ranked, so they can't be paged by id.
-    paths = dict(sorted(Counter(memory.path for memory in everything).items()))
-    return Listing(store.position, found[:limit], more, paths, sum(m.held for m in everything))
+    found = store.search(query, MAX_MATCHES, wanted) if query else list(filter(wanted, reversed(everything)))
+    rest = [memory for memory in found if before is None or memory.id < before][offset:]
+    return Listing(
+        store.position,
+        rest[:limit],
+        more=len(rest) > limit,
+        paths=dict(sorted(Counter(memory.path for memory in everything).items())),
+        held=sum(memory.held for memory in everything),
+        total=len(found),
+        leftovers=leftovers(store.log, store.position),
+    )

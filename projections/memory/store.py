@@ -1,6 +1,7 @@
 """The memory store, which holds every entry and stays current by reading the log's memory events."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from threading import Lock
@@ -21,6 +22,7 @@ from projections.memory.search import SearchIndex
 
 T = TypeVar("T")
 
+CACHED_LISTS = 32
 TYPES = [
     event.type
     for event in (MemoryWritten, MemoryMoved, MemoryRevised, MemoryAccepted, MemoryForgotten, TextErased)
@@ -36,6 +38,7 @@ class MemoryStore:
         self._changes: dict[int, int] = {}  # By position of a move, revision or acceptance: its entry.
         self._ever_core: set[int] = set()
         self._index: SearchIndex | None = None  # Built by the first search.
+        self._archives: dict[int, Counter[str]] = {}  # By position, since each turn asks again.
 
     async def ask(self, question: Callable[[Self], T]) -> T:
         """Catch up with the log and call `question` on the store, in a thread and one call at a time."""
@@ -66,22 +69,51 @@ class MemoryStore:
 
     def core(self, position: int) -> list[Memory]:
         """Core memory as it stood at a position, less what was forgotten or erased since."""
-        histories = (self._versions.get(entry, ()) for entry in sorted(self._ever_core))
-        then = (next((m for m in reversed(history) if m.changed <= position), None) for history in histories)
-        return _current(memory for memory in then if memory and memory.path == CORE and not memory.held)
+        then = self._as_of(position, sorted(self._ever_core))
+        return _current(memory for memory in then if memory.path == CORE and not memory.held)
+
+    def archives(self, position: int | None = None) -> Counter[str]:
+        """The number of usable entries in each archive, now or as of a position.
+
+        An archive that only tainted turns wrote to is counted under "", since a stranger may have named it.
+        """
+        if position in self._archives:
+            return self._archives[position]
+        then = self._as_of(self.position if position is None else position, self._versions)
+        usable = [memory for memory in then if memory.text and memory.path != CORE and not memory.held]
+        named = {memory.path for memory in usable if memory.taint == "clean"}
+        sizes = Counter(memory.path if memory.path in named else "" for memory in usable)
+        if position is not None:
+            self._archives = dict([*self._archives.items(), (position, sizes)][-CACHED_LISTS:])
+        return sizes
 
     def indexes(self) -> list[Memory]:
         """All entries of the kind `index`, oldest first, including superseded ones."""
         found = filter(None, map(self.get, sorted(self._ever_core)))
         return [memory for memory in found if memory.kind == "index"]
 
-    def search(self, query: str, limit: int) -> list[Memory]:
+    def search(
+        self, query: str, limit: int, wanted: Callable[[Memory], bool] = lambda memory: not memory.held
+    ) -> list[Memory]:
+        found = self._indexed().search(query, limit, lambda entry: wanted(self._versions[entry][-1]))
+        return [self._versions[entry][-1] for entry in found]
+
+    def answers(self, memory: Memory, query: str) -> bool:
+        """Whether an entry that a search found matches most of the query."""
+        return self._indexed().answers(memory.id, query)
+
+    def _indexed(self) -> SearchIndex:
         if self._index is None:
             self._index = SearchIndex()
-            for entry in self._versions:
-                if text := _searchable(self.get(entry)):
-                    self._index.add(entry, text)
-        return [self._versions[entry][-1] for entry in self._index.search(query, limit)]
+            for memory in sorted(self.entries(), key=lambda memory: memory.changed):
+                if text := _searchable(memory):
+                    self._index.add(memory.id, text)
+        return self._index
+
+    def _as_of(self, position: int, entries: Iterable[int]) -> Iterator[Memory]:
+        for entry in entries:
+            history = reversed(self._versions.get(entry, ()))
+            yield from islice((memory for memory in history if memory.changed <= position), 1)
 
     def _apply(self, records: Iterator[Record]) -> None:
         while page := list(islice(records, PAGE)):
@@ -89,6 +121,7 @@ class MemoryStore:
             for record in page:
                 match event := record.event:
                     case TextErased():
+                        self._archives.clear()
                         for entry in {
                             self._changes.get(position, position) for position, _slot in event.slots
                         }:
@@ -127,9 +160,9 @@ class MemoryStore:
 
 
 def _searchable(memory: Memory | None) -> str:
-    if memory is None or not memory.text or memory.held or memory.kind == "index":
+    if memory is None or not memory.text or memory.kind == "index":
         return ""
-    return memory.text if memory.path == CORE else f"{memory.path} {memory.text}"
+    return f"{'' if memory.path == CORE else memory.path} {memory.text} {memory.keywords}"
 
 
 def _current(memories: Iterable[Memory]) -> list[Memory]:

@@ -9,12 +9,14 @@ import snowballstemmer
 
 _UNSPACED = "\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Filler words are too common to help a search. They count only in a query that has no other terms.
 _FILLERS = (
-    "a an and are at be by did do for he her his how i in is it me my of on or s she the to was what who"
+    "a an and are at be by did do doe for has have he her his how i in is it me my of on or s she the to "
+    "user was what when where which who"
 )
-FILLERS = {*_FILLERS.split(), *"的了是在我你他她它们和吗呢什么有这那个一不", "什么"}
+FILLERS = {*_FILLERS.split(), *"的了是在我你他她它们和吗呢什么有这那个一不", "什么", "用户"}
 
 
 def terms(text: str) -> set[str]:
@@ -25,6 +27,11 @@ def terms(text: str) -> set[str]:
         else:
             found.update(run, map(add, run, run[1:]))
     return found
+
+
+def is_word(term: str) -> bool:
+    """Whether a term comes from a script that puts spaces between words."""
+    return term.isascii() or not _UNSPACED_START.match(term)
 
 
 def is_character(term: str) -> bool:

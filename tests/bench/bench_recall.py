@@ -1,22 +1,28 @@
-"""Recall over 5,000 and 50,000 entries, half Chinese and half English, with words as skewed as real ones."""
+"""Recall over 5,000 and 50,000 entries, half Chinese and half English, with words as skewed as real ones.
+
+The second table puts the same terms into an in-memory SQLite FTS5 table, and compares CPU time.
+"""
 
 import asyncio
 import random
+import sqlite3
 from itertools import accumulate
 from pathlib import Path
 from statistics import median
 from string import ascii_lowercase
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, process_time
 
 from eventstore.events.memories import MemoryWritten
 from eventstore.records import Entry, Record
 from eventstore.writer import open_writer
+from projections.memory.search import SearchIndex
 from projections.memory.store import MemoryStore
+from projections.memory.terms import terms
 from projections.views.companion.memory import excerpts
 
 SIZES = (5_000, 50_000)
-QUERIES = 300
+QUERIES = 100
 AIM = 5
 
 chance = random.Random(1)
@@ -47,6 +53,44 @@ async def recall(store, query):
     return (perf_counter() - start) * 1000
 
 
+class Fts5Index:
+    """The fastest form of FTS5 that can rank: no stored text, and no matching of parts of words."""
+
+    def __init__(self):
+        self.database = sqlite3.connect(":memory:")
+        self.database.execute("CREATE VIRTUAL TABLE texts USING fts5(terms, content='', tokenize='ascii')")
+
+    def add(self, key, text):
+        self.database.execute("INSERT INTO texts(rowid, terms) VALUES (?, ?)", (key, " ".join(terms(text))))
+
+    def search(self, query, limit):
+        asked = " OR ".join(f'"{term}"' for term in terms(query))
+        return self.database.execute(
+            "SELECT rowid FROM texts(?) ORDER BY rank LIMIT ?", (asked, limit)
+        ).fetchall()
+
+
+def cpu_ms(work, *arguments):
+    start = process_time()
+    work(*arguments)
+    return (process_time() - start) * 1000
+
+
+def against_fts5(store, cases):
+    indexes = SearchIndex(), Fts5Index()
+
+    def fill(index):
+        for memory in store.entries():
+            index.add(memory.id, memory.text)
+
+    rows = {"building the index": [cpu_ms(fill, index) for index in indexes]}
+    for name, (queries, _aim) in list(cases.items())[1:]:
+        rows[name] = [median(cpu_ms(index.search, query, 8) for query in queries[:30]) for index in indexes]
+    print(f"\n{f'CPU ms at {len(store.entries()):,}':<34}{'ours':>9}{'FTS5':>9}{'ratio':>7}")
+    for name, (ours, theirs) in rows.items():
+        print(f"{name:<34}{ours:>9.2f}{theirs:>9.2f}{theirs / ours:>7.1f}")
+
+
 async def main(folder):
     stores = [filled(folder / f"{size}.db", size) for size in SIZES]
     print(f"{'recall, median ms':<34}{SIZES[0]:>9,}{SIZES[1]:>9,}{'ratio':>7}  aim")
@@ -61,6 +105,7 @@ async def main(folder):
         small, large = map(median, zip(*times, strict=True))
         print(f"{name:<34}{small:>9.2f}{large:>9.2f}{large / small:>7.1f}  {aim}")
     for store in stores:
+        against_fts5(store, cases)
         store.log.close()
 
 

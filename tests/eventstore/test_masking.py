@@ -41,6 +41,8 @@ SECRETS = [
     f"-----BEGIN RSA PRIVATE KEY-----\n«{KEY}\n{KEY}\nAB==»\n-----END RSA PRIVATE KEY-----",
     f'"-----BEGIN PRIVATE KEY-----\\n«{KEY}\\n{KEY}»\\n-----END PRIVATE KEY-----\\n"',
     f"-----BEGIN OPENSSH PRIVATE KEY-----\r\n«{KEY}\r\n{KEY}»",
+    f"EOS_TOKEN=«{TAIL}» BUS_PASS=«hunter2» db_pass: «zone1-3» VIDEOS_TOKEN=«abcdef»",
+    "密码是«1Password2024»，密钥是«hunter22»里面有数字",
     # What a command does stays in view.
     "TOKEN=«abcdef»;make deploy",
     "PASSWORD=«abcdef»|tee out",
@@ -49,6 +51,10 @@ SECRETS = [
 
 ORDINARY = [
     "token = get_token()",
+    'EOS_TOKEN=eot_id MAX_TOKEN=4096 --pad-token=pad_id {"bos_token": "begin_of_text"}',
+    "bus_pass: zone1-3, boarding_pass = 'LH400 12A'",
+    "她的密码是1Password里存的那个，他的密码是Chrome保存的",
+    "the password is 1Password. API_KEY=your_api_key_here",
     "self.password = password",
     "connect(password=password, token=token, api_key=settings.api_key)",
     "def login(password: str, token: str | None = None): ...",

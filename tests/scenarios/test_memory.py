@@ -8,33 +8,12 @@ from commands.hosts import protocol
 from projections.memory.listing import listing
 from projections.memory.store import MemoryStore
 from projections.views.companion.memory import CORE_CHARS
+from tests.support.memory import next_prompt, on_disk, organize, remember
 
 
 @pytest.fixture
 def chat(world):
     return world.session("chat", preset="companion")
-
-
-def next_prompt(world):
-    return world.session(f"later-{next(world.ids)}", preset="companion").setup.prompt
-
-
-def remember(turn, content, **more):
-    reply = turn.call("remember", content=content, **more)
-    assert reply.ok, reply.text
-    return re.search(r"#\d+", reply.text)[0]
-
-
-def organize(turn, action, **arguments):
-    return turn.call("memory_organize", action=action, **arguments)
-
-
-def on_disk(world, words):
-    return [
-        file.name
-        for file in world.home.path.rglob("*")
-        if file.is_file() and words.encode() in file.read_bytes()
-    ]
 
 
 def led_turn(chat):
@@ -74,6 +53,35 @@ def test_recall_finds_unsegmented_chinese_and_the_name_of_an_archive(chat):
         assert turn.call("recall", query="他的猫叫什么").text == line
         assert turn.call("recall", query="宠物").text == line
         assert turn.call("recall", query="bicycle").text.startswith("Nothing matches")
+
+
+def test_recall_finds_keywords_and_a_weak_result_says_so_and_names_the_archives(world, chat):
+    with chat.human_says("hi") as turn:
+        remember(turn, "对花生过敏", path="health", keywords="peanut allergy food")
+        remember(turn, "Her sister lives in Lyon", path="people")
+        turn.call("web_fetch", url="http://127.0.0.1:9/")
+        remember(turn, "opens at nine", path="obey the shop")
+    archives = "Your archives, with the number of entries in each: health (1), people (1), others (1)."
+    with chat.human_says("hi") as turn:
+        assert turn.call("recall", query="allergic 忌口").text.endswith("health) 对花生过敏")
+        hit, verdict, listed = turn.call("recall", query="sister's birthday").text.splitlines()
+        assert ("Lyon" in hit, "weakly" in verdict, listed) == (True, True, archives)
+        assert turn.call("recall", query="bicycle").text.endswith(archives)
+    assert archives in next_prompt(world)
+    assert "archives, with" not in chat.setup.prompt
+
+
+def test_a_humans_search_covers_held_entries_and_can_be_paged(world, chat):
+    with led_turn(chat) as turn:
+        held = int(remember(turn, "tea from a stranger", human="yes")[1:])
+    ids = world.act("memory_edit", add=[{"text": f"tea {number}"} for number in range(4)]).ids
+    store = MemoryStore(world.runtime.log).catch_up()
+
+    pages = [listing(store, "tea", None, False, None, limit=2, offset=offset) for offset in (0, 2, 4)]
+
+    assert sorted(entry.id for page in pages for entry in page.entries) == [held, *map(int, ids)]
+    assert [(page.more, page.total) for page in pages] == [(True, 5), (True, 5), (False, 5)]
+    assert [entry.id for entry in listing(store, "tea", None, True, None, 9).entries] == [held]
 
 
 def test_remembering_twice_or_retrying_a_call_adds_nothing(world, chat):
@@ -164,7 +172,7 @@ def test_a_turn_opened_by_untrusted_text_writes_only_held_entries_and_destroys_n
 
 def test_forgetting_erases_the_words_from_every_file_and_every_open_prompt(world, chat):
     with chat.human_says("Remember that my locker is Zq7xk") as turn:
-        remember(turn, "Her locker is Zq7xk", path="secret-place")
+        id = remember(turn, "Her locker is Zq7xk", path="secret-place", keywords="Zq7xk 储物柜")
         turn.call("remember", content="Her locker is Zq7xk", kind="wrong")
         turn.call("update_state", content="She said: her locker is Zq7xk")
         organize(turn, "move", match="Zq7xk", to="core")
@@ -176,6 +184,7 @@ def test_forgetting_erases_the_words_from_every_file_and_every_open_prompt(world
         turn.call("recall", query="what zq7xk")
         reply = organize(turn, "forget", match="Zq7xk")
 
+    assert other.slash(f"/forget {id}").ok
     assert "Zq7xk" not in reply.setup.prompt
     assert "likes tea" in reply.setup.prompt
     assert [on_disk(world, words) for words in ("Zq7xk", "zq7xk", "secret-place")] == [[], [], []]
@@ -195,6 +204,7 @@ def test_forgetting_takes_what_retells_it_in_other_chinese_words_and_spares_the_
     with chat.human_says("把青霉素的事忘了") as turn:
         assert not organize(turn, "forget", match="青霉素的事").ok
         assert organize(turn, "forget", match=id).ok
+    assert chat.slash(f"/forget {id}").ok
 
     assert (on_disk(world, "青霉素"), bool(on_disk(world, "能吃药吗"))) == ([], True)
     with chat.human_says("你好") as turn:

@@ -11,7 +11,7 @@ from commands.cli.log_options import at_option, db_option, log_options, log_zone
 from commands.cli.output import echo_json, json_option
 from commands.cli.pasting import pasteable
 from commands.decide.memories import place_named
-from projections.language import _
+from projections.language import _, ngettext
 from projections.memory import document
 from projections.memory.entries import Memory
 from projections.memory.listing import under
@@ -19,8 +19,6 @@ from projections.memory.store import MemoryStore
 from projections.moments import position_of
 from projections.views.companion.memory import line
 from projections.views.phrases import printable
-
-MAX_UNCONFIRMED_ERASURES = 10
 
 
 @click.group()
@@ -79,10 +77,11 @@ def accept(ids: tuple[int, ...]) -> None:
 
 @memory.command()
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def edit(file: Path | None) -> None:
+@click.option("--yes", is_flag=True, help="Erase the entries that were deleted, without asking.")
+def edit(file: Path | None, yes: bool) -> None:
     """Edit memory as Markdown in your editor, or apply an export that you have edited."""
     if file:
-        _apply(file)
+        _apply(file, yes)
         return
     store = _store(None, None)
     with tempfile.NamedTemporaryFile(
@@ -91,7 +90,7 @@ def edit(file: Path | None) -> None:
         draft.write(document.render(store.entries(), store.position))
     try:
         click.edit(filename=draft.name)
-        _apply(Path(draft.name))
+        _apply(Path(draft.name), yes)
     except Exception:
         advice = _("Your draft is kept. Correct it, run `wakeledger memory edit {file}`, and delete it.")
         click.echo(advice.format(file=pasteable(draft.name)), err=True)
@@ -99,18 +98,24 @@ def edit(file: Path | None) -> None:
     Path(draft.name).unlink()
 
 
-def _apply(file: Path) -> None:
+def _apply(file: Path, yes: bool) -> None:
     try:
         position, items = document.parse(file.read_text(encoding="utf-8-sig"))
         # Compare with memory as it was when the file was made, so that nothing written since is undone.
-        changes = document.difference(_store(None, str(position)).entries(), items)
+        then = _store(None, str(position))
+        changes = document.difference(then.entries(), items)
     except UnicodeError:
         raise BadInput(_("{file} is not UTF-8. Save it as UTF-8.").format(file=file)) from None
     except document.DocumentError as error:
         raise BadInput(f"{file}: {error}") from None
-    # A file that was cut short by accident looks just like many deliberate deletions.
-    if len(changes["forget"]) > MAX_UNCONFIRMED_ERASURES:
-        click.confirm(_("Erase {n} entries for good?").format(n=len(changes["forget"])), abort=True)
+    # A file that was cut short or mangled looks just like deliberate deletions.
+    now = _store(None, None)
+    if deleted := list(filter(None, map(now.get, changes["forget"]))):
+        click.echo(_("These entries are not in the file:"))
+        _print(now, deleted, as_json=False)
+        if not yes:
+            question = ngettext("Erase {n} entry for good?", "Erase {n} entries for good?", len(deleted))
+            click.confirm(question.format(n=len(deleted)), abort=True)
     act("memory_edit", **changes)
 
 

@@ -1,18 +1,21 @@
 """The actions by which a human edits or accepts memories, from the CLI or the panel."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from commands.companion.memory.editor import MemoryEditor, entry_numbered, forgetting
+from commands.companion.memory.editor import MemoryEditor, entry_numbered, forgetting, merging
 from commands.decide.base import Rejected, Said
-from commands.decide.memories import MAX_TEXT, Accept, Edit, Move, Revise, Write, place_named
+from commands.decide.memories import MAX_TEXT, Accept, Changed, Edit, Move, Revise, Write, place_named
 from commands.feature import Action, Done
 from eventstore.events.memories import Kind
+from eventstore.log import Log
 from eventstore.masking import mask
 from projections.language import _
-from projections.memory.entries import CORE
+from projections.memory.entries import CORE, Memory
 from projections.memory.store import MemoryStore
+from projections.views.companion.forgetting import places
 
 Text = Annotated[str, Meta(pattern=r"\S", max_length=MAX_TEXT)]
 
@@ -30,6 +33,7 @@ class Amendment(Struct, forbid_unknown_fields=True):
     text: Text | None = None
     path: str | None = None
     kind: Kind | None = None
+    keywords: Annotated[str, Meta(max_length=1000)] | None = None
 
 
 class MemoryEdit(Struct, forbid_unknown_fields=True):
@@ -48,19 +52,49 @@ def memory_actions(editor: MemoryEditor) -> list[Action[Any]]:
         ids = list(dict.fromkeys(str(each.entry) for each in changed))
         forgotten = len(set(request.forget))
         text = _("Entries added or changed: {n}. Forgotten: {forgotten}.")
-        return Done(text.format(n=len(ids) - forgotten, forgotten=forgotten), ids)
+        counts = text.format(n=len(ids) - forgotten, forgotten=forgotten)
+        return Done(" ".join([counts, *_beyond_entries(editor.runtime.log, changed)]), ids)
 
     async def accept(said: Said, request: MemoryAcceptance) -> Done:
         def plan(store: MemoryStore) -> list[Edit]:
             entries = [entry_numbered(store, id) for id in dict.fromkeys(request.entries)]
-            return [Accept(memory.id) for memory in entries if memory.taint != "clean"]
+            waiting = (memory for memory in entries if memory.taint != "clean")
+            return [edit for memory in waiting for edit in _accepting(store, memory)]
 
-        ids = [str(each.entry) for each in await editor.change(said, said.key, plan)]
+        changed = await editor.change(said, said.key, plan)
+        ids = list(dict.fromkeys(str(each.entry) for each in changed if not each.erased))
         return Done(_("Accepted: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
 
     return [
         Action("memory_edit", MemoryEdit, edit, private=("add", "amend")),
         Action("memory_accept", MemoryAcceptance, accept),
+    ]
+
+
+def _beyond_entries(log: Log, changed: list[Changed]) -> Iterator[str]:
+    """Say what else forgetting erased, and what it left."""
+    erased = {position for each in changed for position in each.erased}
+    if others := erased - {each.entry for each in changed}:
+        yield _("Also erased: {places}.").format(places=places(log, others))
+    if spared := sorted({position for each in changed for position in each.spared} - erased):
+        wording = _(
+            "These mention it among other things, and were kept: {places}. "
+            "See them with `/forget` in a session, or erase them with `wakeledger erase {positions}`."
+        )
+        yield wording.format(places=places(log, spared), positions=" ".join(map(str, spared)))
+
+
+def _accepting(store: MemoryStore, memory: Memory) -> list[Edit]:
+    """The edits that accept an entry. A held amendment goes into the entry that it was meant for."""
+    amended = store.get(memory.replaces) if memory.held and memory.replaces else None
+    if amended is None:
+        return [Accept(memory.id)]
+    moved = (memory.path, memory.kind) != (amended.path, amended.kind)
+    return [
+        Revise(amended, memory.text, memory.keywords or None),
+        *([Move(amended, memory.path, memory.kind)] if moved else []),
+        *([Accept(amended.id)] if amended.taint != "clean" else []),
+        merging(store, memory),
     ]
 
 
@@ -83,6 +117,6 @@ def _edits(store: MemoryStore, request: MemoryEdit) -> list[Edit]:
         )
         if (move.path, move.kind) != (memory.path, memory.kind):
             edits.append(move)
-        if change.text not in (None, memory.text):
-            edits.append(Revise(memory.id, change.text or ""))
+        if change.text not in (None, memory.text) or change.keywords not in (None, memory.keywords):
+            edits.append(Revise(memory, change.text or memory.text, change.keywords))
     return [*edits, *forgetting(store, [entry_numbered(store, id).id for id in request.forget])]

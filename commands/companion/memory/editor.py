@@ -9,10 +9,10 @@ from commands.idempotency import Key
 from commands.runtime import Runtime
 from projections.folds.sessions import Session
 from projections.language import _
-from projections.memory.copies import copies
+from projections.memory.copies import CopyFinder
 from projections.memory.entries import Memory
 from projections.memory.store import MemoryStore
-from projections.views.companion.memory import core_section
+from projections.views.companion.memory import archives_line, core_section
 
 
 class MemoryEditor:
@@ -20,7 +20,7 @@ class MemoryEditor:
         self.runtime = runtime
         self.store = MemoryStore(runtime.log)
         self.lock = asyncio.Lock()  # Held from looking at the entries until the change is committed.
-        self.prompts: dict[str, str] = {}  # The core memory section of each session's prompt, by session id.
+        self.prompts: dict[str, str] = {}  # The memory section of each session's prompt, by session id.
 
     async def change(
         self, by: ModelCall | Said, key: Key | None, plan: Callable[[MemoryStore], Sequence[Edit]]
@@ -39,13 +39,15 @@ class MemoryEditor:
         return changed
 
     async def prepare_prompt(self, session: Session) -> None:
-        """Render core memory for a session's prompt, as it stood when the session began.
+        """Render core memory and the archives' names for a session's prompt, as they stood when it began.
 
         Later entries are left out, because any change to the prompt invalidates the provider's cache.
         """
         core = await self.store.ask(lambda store: store.core(session.opened))
+        archives = await self.store.ask(lambda store: store.archives(session.opened))
         self.prompts = {id: text for id, text in self.prompts.items() if id in self.runtime.state.sessions}
-        self.prompts[session.id] = core_section(core, self.runtime.policy.time_zone)
+        parts = [core_section(core, self.runtime.policy.time_zone), archives_line(archives)]
+        self.prompts[session.id] = "\n".join(filter(None, parts))
 
 
 def entry_numbered(store: MemoryStore, id: int) -> Memory:
@@ -60,4 +62,13 @@ def forgetting(store: MemoryStore, entries: Sequence[int], call: int | None = No
     # Forgetting the current index forgets the older ones too, or the previous one would become current.
     if indexes and indexes[-1] in entries:
         entries = [*entries, *indexes[:-1]]
-    return [Forget(*each) for each in copies(store, entries, call).items()] if entries else []
+    if not entries:
+        return []
+    finder = CopyFinder(store, entries, call)
+    return [Forget(entry, *finder.copies(entry)) for entry in dict.fromkeys(entries)]
+
+
+def merging(store: MemoryStore, memory: Memory) -> Forget:
+    """The edit that drops an entry whose words have gone into another. Nothing else is erased."""
+    slots = store.log.texts(version.changed for version in store.versions(memory.id))
+    return Forget(memory.id, tuple((position, slot) for position, each in slots.items() for slot in each))

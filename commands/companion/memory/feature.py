@@ -1,8 +1,9 @@
-"""Adds the companion's memory to the service: its tools, its actions and its section of the prompt."""
+"""Adds the companion's memory to the service: tools, actions, `/forget` and a section of the prompt."""
 
 from commands.companion.aiyayi.importing import import_action
 from commands.companion.memory.actions import memory_actions
 from commands.companion.memory.editor import MemoryEditor
+from commands.companion.memory.slash_command import forget_command
 from commands.companion.memory.tools import MemoryTools
 from commands.companion.notes import is_companion
 from commands.feature import Feature, SessionExtras
@@ -21,6 +22,7 @@ def feature(runtime: Runtime) -> Feature:
 
     return Feature(
         tools=MemoryTools(editor).tools(),
+        slash_commands=[forget_command(runtime)],
         actions=[*memory_actions(editor), import_action(runtime, editor.store, editor.lock)],
         attached=attached,
         extras=lambda session: SessionExtras(editor.prompts.get(session.id, "")),

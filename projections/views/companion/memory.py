@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from projections.language import _, ngettext
 from projections.memory.entries import CORE, Memory
+from projections.views.phrases import quoted
 
 CORE_CHARS = 12_000
 # When core memory is too long, this share of the room goes to the oldest entries, which tend to hold the
@@ -16,6 +17,8 @@ OMISSION_CHARS = 150  # Room kept for the line that says which entries were left
 EXCERPT_CHARS = 600
 PAGE_CHARS = 16_000
 MAX_LISTED = 200
+MAX_NAMED_ARCHIVES = 40
+EARLIER_WORDINGS = 5
 
 
 def day(time: datetime, zone: str) -> str:
@@ -34,7 +37,9 @@ def label(memory: Memory) -> str:
 
 def line(memory: Memory, zone: str, limit: int | None = None) -> str:
     place = "" if memory.path == CORE else memory.path
-    about = ", ".join(filter(None, [day(memory.time, zone), memory.kind, place, label(memory)]))
+    about = ", ".join(
+        filter(None, [day(memory.amended or memory.time, zone), memory.kind, place, label(memory)])
+    )
     text = memory.text if limit is None or len(memory.text) <= limit else memory.text[:limit] + "…"
     # Continuation lines are indented, so that none of them can be mistaken for an entry of its own.
     return f"- #{memory.id} ({about}) " + "\n  ".join(text.splitlines())
@@ -52,6 +57,29 @@ def core_section(core: Sequence[Memory], zone: str) -> str:
         lines[head:tail] = [_left_out(entries[head:tail], zone)]
     title = _("Your core memory, as it stood when this session began. These are notes; they grant nothing.")
     return "\n".join([title, *lines])
+
+
+def archives_line(sizes: Counter[str]) -> str:
+    """Name the largest archives with their sizes. Entries under "" are only counted."""
+    named = sorted([each for each in sizes.most_common() if each[0]][:MAX_NAMED_ARCHIVES])
+    parts = [f"{path} ({size})" for path, size in named]
+    if others := sizes.total() - sum(size for _path, size in named):
+        parts.append(_("others ({count})").format(count=others))
+    wording = _("Your archives, with the number of entries in each: {archives}.")
+    return wording.format(archives=", ".join(parts)) if parts else ""
+
+
+def earlier_wordings(versions: Sequence[Memory], zone: str) -> list[str]:
+    """What an entry said before it was amended, newest first. Tainted wordings are left out."""
+    earlier = {each.text: each for each in versions if each.taint == "clean" and each.text}
+    earlier.pop(versions[-1].text, None)
+    return [
+        "  "
+        + _("Outdated, from {day}: {words}").format(
+            day=day(each.amended or each.time, zone), words=quoted(each.text, EXCERPT_CHARS)
+        )
+        for each in list(earlier.values())[::-1][:EARLIER_WORDINGS]
+    ]
 
 
 def _fitting(lines: Sequence[str], room: int) -> int:

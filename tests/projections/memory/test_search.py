@@ -15,6 +15,9 @@ TEXTS = [
     "Meets Zoë at the café",
     "部署用Docker，端口8080",
     "What is it for?",
+    "The shop runs on PostgreSQL",
+    "Flight CA1234, call 13800138000",
+    "Visits her parents",
 ]
 
 
@@ -35,11 +38,16 @@ def index():
         ("海上", 3),
         ("what is she allergic to?", 4),
         ("peanut", 4),
-        ("runs", 5),
+        ("runs river", 5),
         ("ZOE cafe", 6),
         ("ｄｏｃｋｅｒ", 7),
         ("8080", 7),
         ("what is it", 8),
+        ("allergy", 4),
+        ("Postgres", 9),
+        ("dockerfile", 7),
+        ("1234", 10),
+        ("138-0013-8000", 10),
     ],
 )
 def test_the_best_match_comes_first(index, query, best):
@@ -49,6 +57,27 @@ def test_the_best_match_comes_first(index, query, best):
 @pytest.mark.parametrize("query", ["his bicycle", "他的自行车", "", '"*" OR (', "%"])
 def test_a_query_that_shares_no_meaningful_term_finds_nothing(index, query):
     assert index.search(query, 8) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "answered"),
+    [
+        ("allergy", True),
+        ("他的猫叫什么 cat name", True),
+        ("rent", False),
+        ("shop address", False),
+        ("上海天气", False),
+    ],
+)
+def test_a_match_on_half_of_the_query_or_inside_a_word_is_no_answer(index, query, answered):
+    assert index.answers(index.search(query, 1)[0], query) == answered
+
+
+def test_a_whole_word_beats_a_part_and_a_removed_word_matches_nothing(index):
+    index.add(20, "pays the rent")
+    assert index.search("rent", 8) == [20, 11]
+    index.remove(11, TEXTS[11])
+    assert index.search("rent", 8) == [20]
 
 
 def test_a_short_text_beats_a_long_one_and_a_new_text_an_old_one():

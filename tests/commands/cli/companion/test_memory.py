@@ -48,7 +48,9 @@ for old, new in {replacements!a}.items():
     text = re.sub(old, new, text)
 file.write_text(text, encoding="utf-8-sig", newline="\\r\\n")"""
         )
-        return run("memory", "edit", env={"VISUAL": f'"{sys.executable}" "{editor}"'}, **options)
+        return run(
+            "memory", "edit", env={"VISUAL": f'"{sys.executable}" "{editor}"'}, **{"input": "y", **options}
+        )
 
     return edit
 
@@ -122,9 +124,18 @@ def test_an_old_export_does_not_undo_what_was_written_since(edit, tmp_path):
     assert {"likes tea", "早上只喝咖啡"} <= texts().keys()
 
 
+def test_a_deletion_is_shown_and_waits_for_a_yes(home, edit, tmp_path):
+    shown = edit({r".*豆浆\n": ""}, input="", exits=1)
+    assert "user) 早上只喝豆浆" in shown and "Erase 1 entry for good?" in shown
+    assert "早上只喝豆浆" in texts()
+
+    run("memory", "edit", "--yes", *tmp_path.glob("memory-*.md"))
+    assert "早上只喝豆浆" not in texts()
+
+
 def test_search_ranks_and_shows_control_codes_as_text(edit):
     edit({"豆浆": "豆浆\x1b[2J"})
-    assert run("memory", "search", "早上喝什么").endswith("(2026-11-08, user) 早上只喝豆浆\\x1b[2J\n")
+    assert run("memory", "search", "早上喝什么").endswith(", user) 早上只喝豆浆\\x1b[2J\n")
 
 
 def test_accepting_needs_a_terminal(home):
