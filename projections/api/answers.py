@@ -167,10 +167,17 @@ def why_not_of(log: Log, asked: Asked, session: str) -> WhyNot:
 
 
 def memory_of(
-    log: Log, asked: Asked, query: str, path: str | None, held: bool, before: int | None, limit: int
+    log: Log,
+    asked: Asked,
+    query: str,
+    path: str | None,
+    held: bool,
+    before: int | None,
+    limit: int,
+    offset: int,
 ) -> Listing:
     store = _live_memory_store(log) if asked.at is None else MemoryStore(log)
-    return listing(store.catch_up(asked.until(log)), query, path, held, before, limit)
+    return listing(store.catch_up(asked.until(log)), query, path, held, before, limit, offset)
 
 
 def _resolve_session(log: Log, session: str | None) -> str | None:

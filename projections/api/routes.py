@@ -134,9 +134,10 @@ def read_routes(source: Source) -> Router:
         held: Annotated[bool, QueryParameter(description="Only what waits to be accepted.")] = False,
         before: Annotated[int | None, QueryParameter(description="The last id of the page before.")] = None,
         limit: Limit = 100,
+        offset: Annotated[int, QueryParameter(ge=0, description="How many entries to skip.")] = 0,
     ) -> Response[Listing]:
         """The companion's memory: the best matches for `query`, or else the newest entries."""
-        return await source.answer(answers.memory_of, asked, words, path, held, before, limit)
+        return await source.answer(answers.memory_of, asked, words, path, held, before, limit, offset)
 
     lists = [_list_route(source, name, item) for name, item in _LISTS.items()]
     reads = [status, *lists, taint, ledger, turns, events, timeline, why, why_not, memory]
