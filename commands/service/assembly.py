@@ -26,6 +26,7 @@ from commands.home import Home
 from commands.hosts.adapter import HostAdapter
 from commands.hosts.dsh.adopting import feature as adopting
 from commands.locales import choose_language
+from commands.outcomes.feature import feature as outcomes
 from commands.runtime import Runtime
 from commands.service.erasing import feature as erasing
 from commands.service.hosts import ADAPTERS, TOOLS_BY_HOST
@@ -36,7 +37,7 @@ from eventstore.events.nodes import PolicyLoaded
 from eventstore.writer import Writer, open_writer
 from projections.language import _
 
-FEATURES = (*TRIGGERS, grants, judge, memory, reach, companion, erasing, panel, adopting)
+FEATURES = (*TRIGGERS, grants, outcomes, judge, memory, reach, companion, erasing, panel, adopting)
 RESTART_SECONDS = 30
 
 logger = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Running counts by day and by grant, so that the recent ledger costs no scan of the log."""
+"""Running counts by day, grant and session, so that the recent ledger costs no scan of the log."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from eventstore.events.base import MINUTE, SECOND, Event
 from eventstore.events.gate import GateDecided, Outcome
 from eventstore.events.grants import GrantBound, GrantExpired, GrantRevoked
-from eventstore.events.sessions import ModelReplied, TurnStarted
+from eventstore.events.sessions import ModelReplied, SessionParked, TurnStarted
 from eventstore.events.triggers import TriggerArmed
 from eventstore.events.wakes import (
     NoticeDelivered,
@@ -66,6 +66,7 @@ class Account(Struct):
 class Tallies(Struct):
     days: dict[str, Tally] = {}  # By ISO date.
     grants: dict[str, Account] = {}
+    sessions: dict[str, Tally] = {}  # By root session, which pays for its subagents.
     refundable: dict[str, tuple[str, tuple[str, ...]]] = {}  # Undelivered notices' day and grants.
 
     def enter(self, state: State, record: Record) -> None:
@@ -77,19 +78,19 @@ class Tallies(Struct):
                 self.count_tokens(state, record, used)
             case WakeAdmitted(notice, grants=grants):
                 self.refundable[notice] = (_day(state, record), grants)
-                for tally in self._of(*self.refundable[notice]):
+                for tally in self._of(state, record, *self.refundable[notice]):
                     tally.wakes += 1
             case NoticeDelivered(notice):
                 self.refundable.pop(notice, None)
             case NoticeWithdrawn(notice) if notice in self.refundable:
-                for tally in self._of(*self.refundable.pop(notice)):
+                for tally in self._of(state, record, *self.refundable.pop(notice)):
                     tally.wakes = max(0, tally.wakes - 1)
             case WakeRefunded(grants=grants, charged_at=charged_at):
                 day = _local_date(charged_at // _QUARTER, state.policy(record.node).time_zone)
-                for tally in self._of(day, grants):
+                for tally in self._of(state, record, day, grants):
                     tally.wakes = max(0, tally.wakes - 1)
             case WakeRefused(grant=grant, reasons=reasons):
-                for tally in self._of(_day(state, record), (grant,)):
+                for tally in self._of(state, record, _day(state, record), (grant,)):
                     tally.refused += 1
                     for reason in reasons:
                         tally.refusals[reason] = tally.refusals.get(reason, 0) + 1
@@ -107,13 +108,13 @@ class Tallies(Struct):
     def count_call(self, state: State, record: Record, call: GateDecided) -> None:
         grants = () if call.called_at else state.sessions[record.session or ""].authority.grants
         outcome = call.outcome
-        for tally in self._of(_day(state, record), grants):
+        for tally in self._of(state, record, _day(state, record), grants):
             tally.calls[outcome] = tally.calls.get(outcome, 0) + 1
 
     def count_tokens(self, state: State, record: Record, used: ModelReplied) -> None:
         authority = state.sessions[record.session or ""].authority
         if authority.kind != "human" if used.unattended is None else used.unattended:
-            for tally in self._of(_day(state, record), authority.grants):
+            for tally in self._of(state, record, _day(state, record), authority.grants):
                 tally.input_tokens += used.input_tokens
                 tally.cached_tokens += used.cached_tokens
                 tally.output_tokens += used.output_tokens
@@ -130,10 +131,13 @@ class Tallies(Struct):
         }
         return Tallies(grants=carried)
 
-    def _of(self, day: str, grants: tuple[str, ...]) -> list[Tally]:
+    def _of(self, state: State, record: Record, day: str, grants: tuple[str, ...]) -> list[Tally]:
         if day not in self.days:
             self.days[day] = Tally()
-        tallies = [self.days[day]]
+        root = state.session_of(record).root
+        if root not in self.sessions:
+            self.sessions[root] = Tally()
+        tallies = [self.days[day], self.sessions[root]]
         for id in grants:  # A plain loop: this runs for most events of a replay.
             if id in self.grants:
                 tallies.append(self.grants[id].tally)
@@ -175,3 +179,11 @@ def _oldest_day_dropped(state: State, record: Record, event: Event) -> None:
     days = state.tallies.days
     while len(days) > MAX_DAYS:
         del days[min(days)]
+
+
+@on(SessionParked)
+def _oldest_session_dropped(state: State, record: Record, event: SessionParked) -> None:
+    sessions = state.tallies.sessions
+    past = [id for id in sessions if id == record.session or id not in state.sessions]
+    for id in past[:-MAX_PAST_GRANTS]:
+        del sessions[id]

@@ -16,6 +16,7 @@ OUTWARD = "outward"
 READ_ONLY_TOOLS = (
     "alarm_list",
     "wake_status",
+    "report",
     "technocore_watch_status",
     "technocore_watch_read",
     "watch_read",

@@ -1,4 +1,4 @@
-"""The `ledger` verb, which shows what was spent by grant and by day."""
+"""The `ledger` verb, which shows what was spent by grant, session and day."""
 
 import sys
 from pathlib import Path
@@ -36,7 +36,7 @@ def ledger(
     as_csv: bool,
     stats: bool,
 ) -> None:
-    """Count wakes, refusals, tool calls and tokens, by grant and by day."""
+    """Count wakes, refusals, tool calls, tokens and money, by grant, session and day."""
     if as_csv and (as_json or stats):
         raise click.UsageError(_("--csv cannot be combined with --json or --stats."))
     log = opened_log(db)

@@ -1,9 +1,10 @@
-"""What was spent, by grant and by day: the shape of `ledger --json`. Fields are added, never removed."""
+"""Spending by grant, session and day: the shape of `ledger --json`. Fields are added, never removed."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -16,14 +17,24 @@ from projections.folds.state import State
 from projections.folds.tallies import Account, Tallies, Tally
 from projections.moments import in_family
 from projections.queries.schedules import to_datetime
+from projections.views.outcomes.money import exact
 from projections.views.phrases import Text
 
 
-class DayRow(Tally, kw_only=True):
+class Row(Tally, kw_only=True):
+    usd: float | None  # type: ignore[assignment]  # None if the price of any reply is unknown.
+    usd_known: float
+
+
+class SessionRow(Row, kw_only=True):
+    session: str  # A root session. The row includes its subagents, and calls in turns that a human opened.
+
+
+class DayRow(Row, kw_only=True):
     day: str  # An ISO date in the configured zone. The row also counts calls in turns that a human opened.
 
 
-class GrantRow(Tally, kw_only=True):
+class GrantRow(Row, kw_only=True):
     grant: str
     session: str
     position: int
@@ -37,13 +48,16 @@ class Ledger(Struct):
     time: datetime
     grants: list[GrantRow]  # Oldest first, like the days.
     days: list[DayRow]
-    complete: bool  # False if older days or grants may have been left out.
+    complete: bool  # False if older days, grants or sessions may have been left out.
+    sessions: list[SessionRow]  # Those that were woken or worked unattended.
+    total: Row  # Of the days that are shown.
 
 
 def ledger(log: Log, state: State, now: int) -> Ledger:
     """The recent ledger, whose cost does not grow with the log."""
     tallies = state.tallies
-    left_out = len(tallies.days) >= MAX_DAYS or len(tallies.grants.keys() - state.grants) >= MAX_PAST_GRANTS
+    past = (tallies.grants.keys() - state.grants, tallies.sessions.keys() - state.sessions)
+    left_out = len(tallies.days) >= MAX_DAYS or max(map(len, past)) >= MAX_PAST_GRANTS
     return ledger_of(log, state, tallies, now, complete=not left_out)
 
 
@@ -63,9 +77,31 @@ def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: b
         state.position,
         to_datetime(now),
         [_grant_row(state, id, account, texts, now) for id, account in tallies.grants.items()],
-        [DayRow(day=day, **asdict(deepcopy(tally))) for day, tally in sorted(tallies.days.items())],
+        [DayRow(day=day, **_fields(tally)) for day, tally in sorted(tallies.days.items())],
         complete,
+        [
+            SessionRow(session=id, **_fields(tally))
+            for id, tally in tallies.sessions.items()
+            if tally.wakes or tally.refused or tally.tokens or tally.unpriced
+        ],
+        Row(**_fields(_sum(tallies.days.values()))),
     )
+
+
+def _fields(tally: Tally) -> dict[str, Any]:
+    return asdict(deepcopy(tally)) | {"usd": exact(tally), "usd_known": round(tally.usd, 10)}
+
+
+def _sum(tallies: Iterable[Tally]) -> Tally:
+    total = asdict(Tally())
+    for tally in tallies:
+        for name, value in asdict(tally).items():
+            total[name] = (
+                dict(Counter(total[name]) + Counter(value))
+                if isinstance(value, dict)
+                else total[name] + value
+            )
+    return Tally(**total)
 
 
 def _sources(account: Account) -> list[int]:
@@ -85,5 +121,5 @@ def _grant_row(state: State, id: str, account: Account, texts: Mapping[int, Text
         state=account.ended or ("expired" if lapsed else "exhausted" if left == 0 else "live"),
         purpose=text.get("title") or text.get("note") or text.get("reason") or text.get("text"),
         wakes_left=left,
-        **asdict(deepcopy(account.tally)),
+        **_fields(account.tally),
     )

@@ -7,14 +7,14 @@ from typing import NamedTuple, get_args
 
 from eventstore.events.gate import Outcome
 from eventstore.events.wakes import Reason
-from projections.folds.tallies import Tally
 from projections.language import _
-from projections.views.grants.ledger import Ledger
+from projections.views.grants.ledger import Ledger, Row
+from projections.views.outcomes.money import cost_phrase
 from projections.views.phrases import excerpt, reason_phrase
 
 _OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 _REASONS: tuple[Reason, ...] = get_args(Reason)
-_NUMBER = re.compile(r"[\d,.%]*")
+_NUMBER = re.compile(r"[$\d,.%]*")
 # Where a spreadsheet would see a formula begin. In many locales it starts a new cell at a semicolon.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@－＝＋＠])""")
 
@@ -33,7 +33,7 @@ class Table(NamedTuple):
 
 
 def ledger_tables(ledger: Ledger) -> list[Table]:
-    counts = [_("Allowed"), _("Asked"), _("Denied"), _("Tokens")]
+    counts = [_("Allowed"), _("Asked"), _("Denied"), _("Tokens"), _("USD")]
     by_grant = Table(_("By grant"), [_("Grant"), _("For"), _("State"), _("Wakes"), _("Left"), *counts], [])
     for grant in ledger.grants:
         left = grant.wakes_left if grant.state in ("live", "exhausted") else None
@@ -46,24 +46,32 @@ def ledger_tables(ledger: Ledger) -> list[Table]:
         [_("Day"), _("Wakes"), *counts],
         [[day.day, day.wakes, *_counts(day)] for day in ledger.days],
     )
+    if ledger.days:
+        by_day.rows.append([_("Total"), ledger.total.wakes, *_counts(ledger.total)])
+    by_session = Table(
+        _("By session"),
+        [_("Session"), _("Wakes"), *counts],
+        [[excerpt(each.session, 60), each.wakes, *_counts(each)] for each in ledger.sessions],
+    )
     rows = [*((row.grant, row) for row in ledger.grants), *((row.day, row) for row in ledger.days)]
     refusals = Table(
         _("Wakes refused"),
         [_("Grant or day"), _("Times"), _("Reason")],
         [[name, n, f"{reason_phrase(why)} ({why})"] for name, row in rows for why, n in row.refusals.items()],
     )
-    return [table for table in (by_grant, by_day, refusals) if table.rows]
+    return [table for table in (by_grant, by_session, by_day, refusals) if table.rows]
 
 
 def ledger_legend() -> str:
-    return _("Allowed, asked and denied count tool calls. Tokens are those of turns that no human opened.")
+    return _("Allowed, asked and denied count tool calls. Tokens and USD are those of unattended work.")
 
 
 def ledger_csv(ledger: Ledger) -> str:
-    """A row for each grant, then one for each day. Sum rows of one `kind` only."""
+    """A row for each grant, day and session, and the total. Sum rows of one `kind` only."""
     names = ["kind", "day", "grant", "session", "state", "purpose", "wakes", "wakes_left"]
     names += [f"calls_{outcome}" for outcome in _OUTCOMES]
     names += ["input_tokens", "cached_tokens", "output_tokens", *(f"refused_{reason}" for reason in _REASONS)]
+    names += ["cache_write_tokens", "usd", "usd_known"]
     file = io.StringIO()
     sheet = csv.writer(file)
     sheet.writerow(names)
@@ -72,18 +80,29 @@ def ledger_csv(ledger: Ledger) -> str:
         sheet.writerow(["grant", "", *about, each.wakes, each.wakes_left, *_cells(each)])
     for day in ledger.days:
         sheet.writerow(["day", day.day, "", "", "", "", day.wakes, "", *_cells(day)])
+    for row in ledger.sessions:
+        sheet.writerow(["session", "", "", _inert(row.session), "", "", row.wakes, "", *_cells(row)])
+    if ledger.days:
+        sheet.writerow(["total", "", "", "", "", "", ledger.total.wakes, "", *_cells(ledger.total)])
     return file.getvalue()
 
 
-def _counts(tally: Tally) -> list[str | int]:
-    return [*(tally.calls.get(outcome, 0) for outcome in _OUTCOMES), tally.tokens]
+def _counts(tally: Row) -> list[str | int]:
+    return [
+        *(tally.calls.get(outcome, 0) for outcome in _OUTCOMES),
+        tally.tokens,
+        cost_phrase(tally.usd_known, tally.unpriced),
+    ]
 
 
-def _cells(tally: Tally) -> list[int]:
+def _cells(tally: Row) -> list[int | str]:
     return [
         *(tally.calls.get(outcome, 0) for outcome in _OUTCOMES),
         *(tally.input_tokens, tally.cached_tokens, tally.output_tokens),
         *(tally.refusals.get(reason, 0) for reason in _REASONS),
+        tally.cache_write_tokens,
+        "unknown" if tally.usd is None else f"{tally.usd:.6f}",
+        f"{tally.usd_known:.6f}",
     ]
 
 

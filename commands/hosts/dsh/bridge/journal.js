@@ -132,8 +132,7 @@ export class Journal {
 
   async #unsent({ session, next }, end) {
     const { forward } = this.#link.welcome
-    const wanted = (event) => forward[event.type] && (event.type !== 'tool/result' || this.#jobOf(session, event))
-    const events = session.snapshotEvents(next, end).filter(wanted)
+    const events = session.snapshotEvents(next, end).filter((event) => forward[event.type])
     // Flush before forwarding: if a crash lost an event, the host would reuse its seq for a different one.
     if (events.length && this.#ctx.sessions.get(session.id) === session) await this.#ctx.sessions.flush(session)
     let order = 0

@@ -65,6 +65,8 @@ export class Link extends EventEmitter {
     const { version } = JSON.parse(readFileSync(installAnchor, 'utf8'))
     this.#config = config
     this.#hello = { protocol: PROTOCOL_VERSION, bridge: this.id, host: config.host, profile: name, version }
+    // Background jobs that are older than this process are lost.
+    this.#hello.started = Math.floor(performance.timeOrigin)
   }
 
   /** Run `work`, and once more on a new connection if it broke. In a known outage, fail at once. */

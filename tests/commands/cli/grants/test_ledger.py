@@ -25,7 +25,7 @@ def test_a_grant_and_its_day_are_accounted_for(world):
     assert day == day | spent | {"day": "2026-10-05", "calls": {"allow": 5, "deny": 1}}
     assert json_lines("ledger", "--at", "10:30")[0]["grants"][0]["wakes_left"] == 2
     assert [" ".join(line.split()) for line in run("ledger").splitlines() if line.startswith("g1")] == [
-        "g1 Check CI exhausted 4 0 4 0 1 8,000",
+        "g1 Check CI exhausted 4 0 4 0 1 8,000 unknown",
         "g1 1 its grant has no wakes left (budget_exhausted)",
     ]
 
@@ -92,7 +92,7 @@ def test_what_the_recent_ledger_drops_is_found_again_by_reading_the_log(world, m
 
     assert (len(recent["days"]), len(recent["grants"]), recent["complete"]) == (2, 2, False)
     assert (recent["days"], recent["grants"]) == (whole["days"][2:], whole["grants"][2:])
-    assert [row["wakes"] for row in sheet()] == ["1"] * 8
+    assert [row["wakes"] for row in sheet()] == ["1"] * 12 + ["4"]
     assert "Add --all" in run("ledger")
 
 
@@ -100,11 +100,12 @@ def test_the_sheet_holds_no_formula_whichever_way_it_is_split(world):
     watch_ci(world, title=HOSTILE, session="+1")
     world.jump(hours=1)
 
-    grant, day = sheet()
+    grant, day, session, _total = sheet()
 
     assert (grant["session"], grant["wakes_left"], day["calls_allow"]) == ("'+1", "3", "2")
     assert grant["purpose"].startswith("'=HYPERLINK(\"x\");'@SUM(1)")
     assert grant["purpose"].endswith("检查")
+    assert session["session"] == "'+1"
     assert run("ledger", "--csv").startswith("\ufeffkind,")
 
 
