@@ -9,7 +9,8 @@ from typing import Any
 from commands.hosts import protocol
 
 BRIDGE = "demo"
-_OUR_TOOLS = ("alarm_set", "grant_request", "remember")
+_OUR_TOOLS = ("alarm_set", "grant_request", "remember", "report")
+_MODEL = {"provider": "deepseek-official", "model": "deepseek-v4-pro"}
 _APPROVAL = re.compile(r"(?a)\b(a\d+)\b")  # An approval's id, as it appears in denials and notices.
 
 Send = Callable[[str, Any], Awaitable[Any]]
@@ -47,6 +48,7 @@ class Chat:
     def __init__(self, host: SimulatedHost, id: str, cwd: str) -> None:
         self.host, self.id, self.cwd = host, id, cwd
         self.on_wake: Iterator[Script] = iter(())  # What the model does at each coming wake, in order.
+        self.reply = ""  # What the model says at the end of the running turn.
         self._denied: dict[str, protocol.ToolCall] = {}
         self._turns, self._seqs = count(1), count()
 
@@ -66,14 +68,17 @@ class Chat:
             approved = [call for id, call in self._denied.items() if id in _APPROVAL.findall(notice.text)]
             for call in approved if entered else ():
                 await self.call(call.tool, **call.arguments)
+                self.reply = "I made the call that you approved."
             if entered and not approved and (script := next(self.on_wake, None)):
                 await script(self)
 
-    async def shell(self, command: str, seconds: int = 20) -> None:
-        await self.call("bash", command=command)
-        await self.host.work(seconds)
+    async def shell(self, command: str, seconds: int = 20, fails: str = "") -> None:
+        """Make a shell call. With `fails`, the command prints that text and exits with 1."""
+        await self.call("bash", takes=seconds, gives=fails and f"{fails}\n[exit code: 1]", command=command)
 
-    async def call(self, tool: str, /, *, confirmed: bool = False, **arguments: Any) -> None:
+    async def call(
+        self, tool: str, /, *, confirmed: bool = False, takes: int = 0, gives: str = "", **arguments: Any
+    ) -> None:
         """Make a tool call. With `confirmed`, the human is present and answers yes to the call's question."""
         send, key = self.host.send, next(self.host.ids)
         await self._think()
@@ -85,11 +90,20 @@ class Chat:
             reply = await send("tool", call)
         if reply.question:
             await self.host.work(15)
-            await send("answer", protocol.Answer(next(self.host.ids), self.id, reply.question.id, "yes"))
+            reply = await send(
+                "answer", protocol.Answer(next(self.host.ids), self.id, reply.question.id, "yes")
+            )
+        await self.host.work(takes)
+        result = {
+            "source": {"callId": key},
+            "content": _content(reply.text or gives),
+            "isError": not reply.ok,
+        }
+        await self._report("tool/result", {"message": result})
 
     @asynccontextmanager
     async def _turn(self, message: dict[str, Any]) -> AsyncIterator[bool]:
-        turn = next(self._turns)
+        turn, self.reply = next(self._turns), ""
         await self._report("turn/start", {"turn": turn})
         entry: protocol.Entry = await self.host.send("step", protocol.Step(self.id, turn, 1, [message]))
         if entry.enter:
@@ -99,14 +113,17 @@ class Chat:
             ):
                 await self._report("user/message", each)
         yield entry.enter
-        await self._think()
+        if entry.enter:
+            await self._think(self.reply)
         outcome = "completed" if entry.enter else "blocked"
         await self._report("turn/end", {"turn": turn, "reason": {"kind": outcome}})
 
-    async def _think(self) -> None:
+    async def _think(self, words: str = "") -> None:
         await self.host.work(25)
         usage = {"inputTokens": 1150, "cacheReadTokens": 9400, "outputTokens": 260}
-        await self._report("assistant/message", {"usage": usage})
+        await self._report(
+            "assistant/message", {"usage": usage, "message": {"source": _MODEL, "content": _content(words)}}
+        )
 
     async def _report(self, type: str, data: dict[str, Any]) -> None:
         event = protocol.HostEvent(self.id, next(self._seqs), 0, type, data, step=1)
@@ -114,4 +131,8 @@ class Chat:
 
 
 def _message(id: str, source: str, text: str) -> dict[str, Any]:
-    return {"id": id, "source": {"kind": source}, "content": [{"type": "text", "text": text}]}
+    return {"id": id, "source": {"kind": source}, "content": _content(text)}
+
+
+def _content(text: str) -> list[dict[str, str]]:
+    return [{"type": "text", "text": text}]

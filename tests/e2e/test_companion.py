@@ -65,7 +65,7 @@ def test_each_tier_has_only_its_own_tools_from_its_first_request(chat, model):
     leaf.turn(1)
 
     own, working, reading = (set(requests_of(model, each)[0].tools) for each in (chat, worker, leaf))
-    assert own == {*HOST_TOOLS["companion"], "subagent", "retriever", *OWN_TOOLS, *ALARM_TOOLS}
+    assert own == {*HOST_TOOLS["companion"], "subagent", "retriever", *OWN_TOOLS, *ALARM_TOOLS, "report"}
     assert working >= {"bash", "write", "edit", "retriever", "fetch_page", "browse", "intruder"}
     assert not working & {*OWN_TOOLS, *ALARM_TOOLS, "subagent"}
     assert reading == {*HOST_TOOLS["companion-retriever"], "fetch_page", "browse", "read_document"}
