@@ -1,0 +1,1 @@
+"""Checkpoints: what each turn changed in its project, and undo."""
