@@ -34,6 +34,11 @@ EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 # a log of its own to `released/`.
 NOT_YET_RELEASED = {
     "call.ended",
+    "checkpoint.taken",
+    "checkpoint.missed",
+    "checkpoint.compared",
+    "undo.started",
+    "undo.finished",
     "limit.reached",
     "limit.last_step",
     "work.continued",

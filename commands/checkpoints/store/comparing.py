@@ -53,7 +53,9 @@ def describe(
             why = next(entry.kind for entry in (before, after) if entry and not entry.covered)
             uncovered.append(UncoveredChange(shown(path), how, cast(Uncovered, why)))
         elif kinds != ["folder"] or path not in parents:
-            plus, minus = line_counts(*map(store.content, (before, after))) if "file" in kinds else (None, None)
+            plus, minus = (
+                line_counts(*map(store.content, (before, after))) if "file" in kinds else (None, None)
+            )
             kind = cast(Literal["file", "link", "folder"], kinds[0])
             files.append(FileChange(shown(path), how, kind, plus, minus, _mode_change(before, after)))
     tally = Counter(file.how for file in files)
