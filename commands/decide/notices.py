@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown
+from eventstore.events.outcomes import TurnsSeen
 from eventstore.events.sessions import TurnEnded
 from eventstore.events.wakes import (
     NoticeAcknowledged,
@@ -18,6 +19,7 @@ from projections.folds.state import State
 from projections.language import _
 from projections.queries.allowances import day_spent_until, spent_grants
 from projections.queries.authority import as_renewed
+from projections.queries.outcomes import has_news
 from projections.queries.wakes import grant_ended, is_paused
 
 MAX_BOUNCES = 5
@@ -88,7 +90,10 @@ def _failed_untouched(turn: Turn | None, ended: TurnEnded) -> bool:
 
 
 def acknowledge(state: State, command: Acknowledge, now: int) -> Decision[list[str]]:
+    """Answer with the ids of the notices, and of the sessions whose news came without one."""
+    sessions = []
     if command.notice is None:
+        sessions = [id for id in state.sessions if command.session in (None, id) and has_news(state, id)]
         mine = (notice for notice in state.notices.values() if command.session in (None, notice.session))
         notices = [notice for notice in mine if notice.stage == "finished"]
     elif (named := state.notices.get(command.notice)) is None:
@@ -101,8 +106,11 @@ def acknowledge(state: State, command: Acknowledge, now: int) -> Decision[list[s
         raise Rejected(_("notice: the turn of {id} has not ended yet. Try again later.").format(id=named.id))
     else:
         notices = [named]
-    if notices:
+    if notices or sessions:
         heard = yield command.said.fact(command.session)
         for notice in notices:
             yield Fact(NoticeAcknowledged(notice.id, "human"), notice.session, heard)
-    return [notice.id for notice in notices]
+        for id in sessions:
+            yield Fact(TurnsSeen(), id, heard)
+    woken = {notice.session for notice in notices}
+    return [*(notice.id for notice in notices), *(id for id in sessions if id not in woken)]

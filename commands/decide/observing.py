@@ -9,9 +9,9 @@ from commands.decide.authority import Message, effect_of, worst
 from commands.decide.base import Decision, Fact, session_named
 from commands.decide.limits import resumption
 from commands.decide.notices import close_turn
-from commands.decide.outcomes import end_call
+from commands.decide.outcomes import end_call, end_job
 from eventstore.events.base import Event
-from eventstore.events.outcomes import CallEnded
+from eventstore.events.outcomes import CallEnded, JobEnded
 from eventstore.events.sessions import Authority, MessageSeen, ModelReplied, TurnEnded, TurnExposed
 from eventstore.events.wakes import NoticeDelivered
 from projections.folds.sessions import Session
@@ -39,6 +39,8 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
             what = replace(what, unattended=is_unattended(state, session, time or now))
         if isinstance(what, CallEnded):
             yield from end_call(state, session, what, text, time or now)
+        elif isinstance(what, JobEnded):
+            yield from end_job(state, session, what)
         elif isinstance(what, TurnEnded):
             yield from close_turn(state, session, what, text)
             yield from _pass_taint_to_parent(state, session)

@@ -9,6 +9,7 @@ from commands.decide.approvals import drop_approval
 from commands.decide.base import Decision, Fact
 from commands.decide.limits import watch_the_clock
 from commands.decide.notices import withdraw
+from commands.decide.outcomes import lose_orphaned_jobs
 from commands.decide.wakes import review
 from eventstore.events.base import DAY, HOUR, MINUTE
 from eventstore.events.grants import GrantExpired
@@ -18,6 +19,7 @@ from eventstore.events.triggers import TriggerCancelled, TriggerFired
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
+from projections.queries.outcomes import has_news
 from projections.queries.schedules import missed, next_due_time, schedule_of
 from projections.queries.wakes import refusal, wants_to_wake
 
@@ -42,6 +44,7 @@ def tick(state: State, node: str, now: int) -> Decision[Agenda]:
     yield from _expire(state, mine, agenda)
     yield from _tend_triggers(state, mine, agenda)
     yield from watch_the_clock(state, mine, agenda)
+    yield from lose_orphaned_jobs(state, node)
     yield from _park(state, mine, agenda)
     for bridge in list(state.bridges.values()):
         if bridge.node == node and bridge.silent and agenda.reached(bridge.since + SILENT_BRIDGE_LIFETIME):
@@ -132,5 +135,7 @@ def _park(state: State, mine: set[str], agenda: Agenda) -> Decision[None]:
     for id in sorted(mine - needed):
         session = state.sessions[id]
         idle = IDLE_CHILD_LIFETIME if session.parent else IDLE_ROOT_LIFETIME
+        if has_news(state, id) or state.outcomes.jobs.get(id):
+            idle = UNSEEN_LIFETIME
         if agenda.reached(session.active_at + (OPEN_TURN_LIFETIME if session.turn else idle)):
             yield Fact(SessionParked(session.dormant()), id)

@@ -19,6 +19,7 @@ from commands.runtime import Runtime
 from projections.language import _
 from projections.queries.tools import unfamiliar
 from projections.queries.wakes import is_paused
+from projections.views.outcomes.money import estimate
 from projections.views.phrases import grant_sentence
 
 
@@ -127,5 +128,7 @@ class HumanActions:
         return Done(_("Cancelled {id}.").format(id=request.trigger), [request.trigger])
 
     def _granted(self, id: str) -> Done:
-        terms = self._runtime.state.grants[id].terms
-        return Done(grant_sentence(id, terms, self._runtime.settings.time_zone), [id])
+        runtime = self._runtime
+        grant = runtime.state.grants[id]
+        cost = estimate(runtime.state, grant.session, grant.terms, runtime.now())
+        return Done(f"{grant_sentence(id, grant.terms, runtime.settings.time_zone)}\n{cost}", [id])

@@ -47,7 +47,7 @@ class GrantTools:
     async def _status(self, call: Invocation, request: WakeStatus) -> Result:
         runtime = self._runtime
         shown = status(runtime.log, runtime.state, runtime.now(), call.session.root)
-        return Result(status_text(shown, runtime.settings.time_zone))
+        return Result(status_text(shown, runtime.settings.time_zone, words=False))
 
 
 def _for_the_companion(request: GrantRequest, defaults: CompanionSettings) -> GrantRequest:

@@ -47,7 +47,7 @@ class Sessions:
         for event in observe.events:
             await self._runtime.recall(event.session)
             if observed := self._adapter(event.session).read_event(event):
-                observations.append(await self._recorder.prepare(observed, event.time))
+                observations += await self._recorder.prepare(observed, event.time)
                 if isinstance(observed.what, Message) and observed.what.kind == "agent":
                     await self._runtime.recall(observed.what.source)
         await self._runtime.submit(observing.observe, observations)

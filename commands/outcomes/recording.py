@@ -4,6 +4,7 @@ An adapter hands over whole texts, as `reply` and `output`, and knows nothing of
 """
 
 import hmac
+from collections import deque
 
 from msgspec.structs import replace
 
@@ -11,13 +12,15 @@ from commands.config.settings import Settings
 from commands.decide.observing import Observed
 from commands.outcomes.prices import DayRates, ModelDay, PriceList, cost_at, listed_cost, own_price
 from commands.runtime import Runtime
-from eventstore.events.outcomes import CallEnded
+from eventstore.events.outcomes import CallEnded, JobEnded
 from eventstore.events.sessions import ModelReplied
 from eventstore.masking import mask
 
 # Text is masked before it is cut, since half of a secret is not recognised. This margin fits a private key.
 _MASK_MARGIN = 4000
 _CUT = "…"
+_MAX_ENDED_JOBS = 64
+_HOST_CLOCK_STEP = 1000  # Hosts give times in milliseconds.
 
 
 class Recorder:
@@ -27,13 +30,32 @@ class Recorder:
         self._runtime = runtime
         self._key = runtime.home.secret("fingerprint").encode()
         self._prices = PriceList()
+        self._ended_jobs: deque[Observed] = deque(maxlen=_MAX_ENDED_JOBS)
 
-    async def prepare(self, observed: Observed, host_millis: int) -> Observed:
+    async def prepare(self, observed: Observed, host_millis: int) -> list[Observed]:
         now = self._runtime.now()
         observed = observed._replace(time=host_millis * 1000 if 0 < host_millis * 1000 < now else now)
         wanted = rates_needed(observed, self._runtime.settings)
         rates = await self._prices.rates(wanted) if wanted else []
-        return prepared(observed, self._runtime.settings, rates, self._key)
+        return [prepared(observed, self._runtime.settings, rates, self._key), *self._early_end(observed)]
+
+    def _early_end(self, observed: Observed) -> list[Observed]:
+        """A quick job can end before the result of the call that started it. Its end is then repeated."""
+        what = observed.what
+        if isinstance(what, JobEnded):
+            self._ended_jobs.append(observed)
+        elif isinstance(what, CallEnded) and what.job:
+            call = self._runtime.state.outcomes.calls.get(observed.session, {}).get(what.call_id)
+            began = call.allowed_at if call and call.allowed_at else observed.time
+            # A restarted host uses ids again, so the end must be later than the call's start.
+            return [
+                each._replace(seq=None)
+                for each in self._ended_jobs
+                if isinstance(each.what, JobEnded)
+                and (each.session, each.what.job) == (observed.session, what.job)
+                and each.time + _HOST_CLOCK_STEP > began
+            ]
+        return []
 
 
 def rates_needed(observed: Observed, settings: Settings) -> ModelDay | None:

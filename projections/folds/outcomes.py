@@ -17,6 +17,9 @@ from projections.folds.registry import on
 if TYPE_CHECKING:
     from projections.folds.state import State
 
+# The node of a log that was made from DSH's own. Its rulings were made afterwards, and stopped nothing.
+IMPORTED = "imported"
+
 
 class RunningCall(Struct):
     position: int
@@ -49,10 +52,14 @@ def shows_all_seen(event: Event) -> bool:
     return isinstance(event, TurnsSeen)
 
 
+def let_through(record: Record, ruling: GateDecided) -> bool:
+    return ruling.outcome == "allow" or record.node == IMPORTED
+
+
 @on(GateDecided)
 def _call_began(state: State, record: Record, event: GateDecided) -> None:
     calls = state.outcomes.calls.setdefault(record.session or "", {})
-    allowed_at = (event.called_at or record.time) if event.outcome == "allow" else None
+    allowed_at = (event.called_at or record.time) if let_through(record, event) else None
     screening = event.screening
     calls[event.call_id] = RunningCall(
         record.position, event.tool, screening.kind, screening.fingerprint, allowed_at, event.approval

@@ -26,7 +26,7 @@ from eventstore.events.sessions import (
 from eventstore.events.wakes import NoticeAcknowledged, NoticeDelivered
 from eventstore.records import Record
 from projections.folds.bounds import MAX_RECENT_TURNS, MAX_UNSEEN_PER_SESSION, MAX_WAITS_PER_TURN
-from projections.folds.outcomes import shows_all_seen
+from projections.folds.outcomes import let_through, shows_all_seen
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ class TurnFacts(Struct, omit_defaults=True):
     calls: int = 0
     open_calls: int = 0  # Allowed calls whose end was not reported.
     failures: int = 0
+    denials: int = 0
     changed: bool = False  # It wrote a file with a tool for that, or sent something out.
     failed_command: Failure | None = None  # Set while the latest command or job to end is one that failed.
     failed_call: Failure | None = None  # The same for any other call that does more than look.
@@ -93,7 +94,14 @@ class TurnFacts(Struct, omit_defaults=True):
     @property
     def smooth(self) -> bool:
         """Whether the turn ran to its end with nothing to remark on."""
-        trouble = self.failures or self.failed_command or self.waits_for or self.rejection or self.limit
+        trouble = (
+            self.failures
+            or self.denials
+            or self.failed_command
+            or self.waits_for
+            or self.rejection
+            or self.limit
+        )
         eventful = trouble or self.changed or self.subagents or self.claim in ("failed", "needs_you")
         return self.outcome == "completed" and not eventful
 
@@ -195,9 +203,9 @@ def _called(state: State, record: Record, event: GateDecided) -> None:
     if event.tool == REPORT_TOOL or not (turns := _with_root(state, record)):
         return
     turns[0].calls += 1
-    turns[0].open_calls += event.outcome == "allow" and event.called_at is None
+    turns[0].open_calls += let_through(record, event) and event.called_at is None
     for turn in turns:
-        if event.outcome == "allow":
+        if let_through(record, event):
             turn.changed |= event.screening.outward or event.screening.kind == "write"
         elif event.approval:
             _wait(turn, event.approval)
@@ -233,7 +241,8 @@ def _call_ended(state: State, record: Record, event: CallEnded) -> None:
         return
     turn.open_calls = max(0, turn.open_calls - (event.status != "denied"))
     failed, call = event.status != "ok", record.cause if event.tool else None
-    turn.failures += failed
+    turn.denials += event.status == "denied"
+    turn.failures += failed and event.status != "denied"
     if event.kind == "ask":
         turn.unanswered_question = failed
     elif event.status == "denied":

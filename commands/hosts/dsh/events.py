@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from commands.decide.authority import Message
 from commands.decide.observing import Observed
+from commands.decide.outcomes import EVERY_JOB
 from commands.hosts.protocol import HostEvent
-from eventstore.events.outcomes import CallEnded, CallStatus
+from eventstore.events.outcomes import CallEnded, CallStatus, JobEnded, JobStatus
 from eventstore.events.sessions import ModelReplied, TurnEnded, TurnOutcome, TurnStarted
 from projections.folds.notices import Notice
 
@@ -20,6 +21,9 @@ FORWARDED = {
     "user/message": ["id", "source", "content"],
     "assistant/message": ["usage", "message"],
     "tool/result": ["message"],
+    "tool/ptc-dispatch": ["subCallId", "isError", "content"],  # The result of a call that `run_code` made.
+    "job/settled": ["jobId", "status", "cause", "detail"],
+    "session/end-seed": [],  # The session was opened again, so none of its earlier jobs is running.
 }
 
 # A turn that ends in any other way counts as aborted: it neither finished nor failed.
@@ -33,6 +37,7 @@ _OUTCOMES: dict[str, TurnOutcome] = {
 _OUR_SOURCE = "plugin:wakeledger"
 # The last line of what a shell tool gives back, unless its command exited with 0.
 _FAILED = re.compile(r"(?:^|\n)\[(?:exit code: (-?\d{1,10})|killed by signal: \w+|timed out after \w+)\]\Z")
+_JOB_EXIT = re.compile(r"exit code: (-?\d{1,10})")
 _MAX_NAME = 256
 _NOTICE_ID = re.compile(r"wakeledger-(n\d+)-\d+")
 
@@ -102,6 +107,17 @@ class _Output(Struct, rename="camel"):
         return "\n".join(block.text for block in blocks if block.type == "text")
 
 
+class _NestedResult(_Output):
+    sub_call_id: str = ""
+
+
+class _Settlement(Struct, rename="camel"):
+    job_id: str = ""
+    status: str = ""
+    cause: str = ""
+    detail: str = ""
+
+
 class _Step(Struct):
     message: _Output = msgspec.field(default_factory=_Output)
     usage: _Usage | None = None
@@ -129,7 +145,15 @@ def read_event(event: HostEvent) -> Observed | None:
             step = msgspec.convert(data, _Step)
             return Observed(session, seq, _replied(step, seq), {"reply": step.message.text})
         case "tool/result":
-            return _call_ended(event, msgspec.convert(data, _Step).message)
+            result = msgspec.convert(data, _Step).message
+            return _call_ended(event, result.source.call_id, result)
+        case "tool/ptc-dispatch":
+            nested = msgspec.convert(data, _NestedResult)
+            return _call_ended(event, nested.sub_call_id, nested)
+        case "job/settled":
+            return Observed(session, seq, _job_ended(msgspec.convert(data, _Settlement), seq), {})
+        case "session/end-seed":
+            return Observed(session, seq, JobEnded(seq, EVERY_JOB, "lost"), {})
     return None
 
 
@@ -139,15 +163,26 @@ def _replied(step: _Step, seq: int | None) -> ModelReplied:
     return ModelReplied(seq, *tokens, author.provider[:_MAX_NAME] or None, author.model[:_MAX_NAME] or None)
 
 
-def _call_ended(event: HostEvent, result: _Output) -> Observed:
+def _call_ended(event: HostEvent, call_id: str, result: _Output) -> Observed:
     output, exit_code = result.text, None
     status: CallStatus = "ok"
     if result.is_error or any(block.is_error for block in result.content):
         status = "error"
     elif failed := _FAILED.search(output[-100:]):
         status, exit_code = "failed", int(failed[1]) if failed[1] else None
-    ended = CallEnded(event.seq, result.source.call_id[:_MAX_NAME], status, exit_code, event.job)
+    ended = CallEnded(event.seq, call_id[:_MAX_NAME], status, exit_code, event.job)
     return Observed(event.session, event.seq, ended, {"output": output})
+
+
+def _job_ended(settled: _Settlement, seq: int | None) -> JobEnded:
+    exited = _JOB_EXIT.match(settled.detail)
+    exit_code = int(exited[1]) if exited else None
+    status: JobStatus = "ok" if settled.status == "completed" and not exit_code else "failed"
+    if settled.cause == "teardown":
+        status = "lost"
+    elif settled.cause == "kill":
+        status = "killed"
+    return JobEnded(seq, settled.job_id[:_MAX_NAME], status, exit_code)
 
 
 def read_message(data: dict[str, Any], step: int, job: str | None = None) -> Message | None:

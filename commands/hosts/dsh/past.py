@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from commands.decide.observing import Observed
 from commands.hosts.dsh.events import FORWARDED, read_event
 from commands.hosts.dsh.session_logs import BadSessionLog, Header, SessionLog, open_session_log
 from commands.hosts.protocol import HostEvent
+from eventstore.events.outcomes import CallEnded, JobEnded
 from projections.language import _
 
 
@@ -43,6 +45,8 @@ class _Data(Struct, rename="camel"):
     call_id: str = ""
     sub_call_id: str = ""
     arguments: Any = None
+    job_id: str = ""
+    tool_call: "_Data | None" = None
 
 
 class Past:
@@ -80,6 +84,7 @@ class Past:
 def _happenings(log: SessionLog) -> Iterator[Happening]:
     header = log.header
     step, cwd, policy_asks = 0, header.cwd, True
+    jobs: dict[str, str] = {}  # The ids of the running jobs, by the call that started each.
     for event in log.events():
         what: Observed | PastCall | None = None
         try:
@@ -90,6 +95,9 @@ def _happenings(log: SessionLog) -> Iterator[Happening]:
                     cwd = msgspec.convert(event.data, _Data).cwd
                 case "approval/policy":
                     policy_asks = msgspec.convert(event.data, _Data).policy == "ask"
+                case "job/registered":
+                    job = msgspec.convert(event.data, _Data)
+                    jobs[job.tool_call.call_id if job.tool_call else ""] = job.job_id
                 case "tool/call" | "tool/ptc-dispatch-start":
                     call = msgspec.convert(event.data, _Data)
                     id = call.sub_call_id or call.call_id
@@ -100,8 +108,21 @@ def _happenings(log: SessionLog) -> Iterator[Happening]:
         except msgspec.ValidationError as error:
             problem = _("{path}, event {n}: it is not as DSH writes it: {error}.")
             raise BadSessionLog(problem.format(path=log.path, n=event.seq, error=error)) from error
+        if isinstance(what, Observed):
+            what = _with_job(what, jobs)
         if what:
             yield Happening(header, event.seq, event.time * 1000, what)
+
+
+def _with_job(observed: Observed, jobs: dict[str, str]) -> Observed:
+    """Name the job that a call left running, as the bridge would have. A foreground command ends first."""
+    match observed.what:
+        case CallEnded(call_id=id) as ended if id in jobs:
+            return observed._replace(what=replace(ended, job=jobs.pop(id)))
+        case JobEnded(job=job):
+            for id in [id for id, each in jobs.items() if each == job]:
+                del jobs[id]
+    return observed
 
 
 def _parsed(arguments: Any) -> Any:

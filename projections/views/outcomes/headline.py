@@ -73,6 +73,8 @@ def _facts(turn: TurnFacts) -> Iterator[str]:
     elif turn.failures and not (turn.waits_for or turn.unanswered_question):
         wording = ngettext("{n} call failed on the way", "{n} calls failed on the way", turn.failures)
         yield wording.format(n=turn.failures)
+    if turn.denials and not (turn.waits_for or turn.failed_call):
+        yield ngettext("{n} call was denied", "{n} calls were denied", turn.denials).format(n=turn.denials)
     if turn.failed_subagents:
         wording = ngettext("{n} subagent failed", "{n} subagents failed", turn.failed_subagents)
         yield wording.format(n=turn.failed_subagents)

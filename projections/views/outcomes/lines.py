@@ -28,10 +28,13 @@ def word_lines(turn: TurnSummary, reply_chars: int = REPLY_CHARS) -> Iterator[st
             _("Its note: {words}") if turn.taint == "clean" else _("Its note, after untrusted text: {words}")
         )
         yield wording.format(words=quoted(turn.note, reply_chars))
-    if failure := turn.failure:
+    if (failure := turn.failure) and failure.denied:
+        if turn.state == "failed":  # Otherwise the call is listed with what waits for a human.
+            yield _("{call} was denied.").format(call=failure.call)
+    elif failure:
         tail = excerpt(failure.output or "", len(failure.output or ""))
         tail = tail if len(tail) <= OUTPUT_CHARS else f"…{tail[-OUTPUT_CHARS:]}"
-        yield f"{failure.call} → {tail}" if tail else failure.call
+        yield f"{failure.call} → {tail}" if tail else _("{call} failed.").format(call=failure.call)
     if turn.error:
         yield excerpt(turn.error, OUTPUT_CHARS)
 

@@ -28,6 +28,7 @@ from projections.views.phrases import call_summary, excerpt, quoted
 class FailedCall(Struct):
     position: int
     call: str  # A one-line summary of the call.
+    denied: bool
     exit_code: int | None
     output: str | None  # The end of its output, if that was recorded.
 
@@ -161,7 +162,9 @@ def _is_end(record: Record) -> bool:
 
 
 def _failed_call(log: Log, failure: Failure, output: str | None) -> FailedCall:
-    return FailedCall(failure.position, call_at(log, failure.call), failure.exit_code, output)
+    return FailedCall(
+        failure.position, call_at(log, failure.call), failure.what == "denied", failure.exit_code, output
+    )
 
 
 def _opener(turn: TurnFacts, text: str | None) -> str:

@@ -11,6 +11,7 @@ from eventstore.events import companion, gate, grants, nodes, outcomes, sessions
 from eventstore.events.base import Event
 from eventstore.log import Log
 from eventstore.records import Record
+from projections.folds.outcomes import IMPORTED as IMPORTED
 from projections.folds.state import State
 from projections.folds.turns import latest_turn
 from projections.language import _
@@ -28,9 +29,6 @@ from projections.views.phrases import (
 )
 from projections.views.sentences import sentence
 from projections.views.triggers.kinds import spec_phrase
-
-# The node of a log that was made from DSH's own. Its rulings were made afterwards, and stopped nothing.
-IMPORTED = "imported"
 
 Tone = Literal["plain", "granted", "held", "stopped"]
 STATE_TONES: dict[TurnState, Tone] = {

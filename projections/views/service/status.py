@@ -26,6 +26,8 @@ from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
 from projections.views.gate.denials import reasons_for
 from projections.views.grants.limits import StopStatus, stop_status
+from projections.views.outcomes.money import estimate
+from projections.views.outcomes.summary import LostJob, TurnSummary, lost_jobs, unseen_turns
 from projections.views.phrases import (
     call_summary,
     excerpt,
@@ -71,6 +73,7 @@ class GrantStatus(Struct, kw_only=True):
     basis: Basis | None = None
     message_id: str | None = None
     purpose: str | None = None  # For a proposal: the model's reason, or its trigger.
+    estimate: str | None = None  # For a proposal: what it might cost, as a sentence.
     # The grant's own limits. Where one is null, the setting under `[unattended]` applies.
     usd: float | None = None
     steps: int | None = None
@@ -141,11 +144,15 @@ class Status(Struct):
     health: Health
     time_zone: str
     stops: list[StopStatus] = []
+    turns: list[TurnSummary] = []  # Unattended turns that no human has seen, oldest first.
+    turns_left_out: int = 0  # Earlier ones for which there was no room. `replay` has them.
+    lost_jobs: list[LostJob] = []
 
 
 def status(log: Log, state: State, now: int, session: str | None = None) -> Status:
     """Build the status. With a `session`, include only what concerns that session and its subagents."""
     shown = {each.id for each in state.sessions.values() if session in (None, each.id, each.root)}
+    roots = [id for id, each in state.sessions.items() if id in shown and not each.parent]
     return Status(
         state.position,
         to_datetime(now),
@@ -159,6 +166,11 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
         health(state, now),
         zone_of(state),
         [stop_status(work, stop) for work, stop in waiting_stops(state) if work.session in shown],
+        sorted(
+            (turn for id in roots for turn in unseen_turns(log, state, id)), key=lambda turn: turn.position
+        ),
+        sum(state.turns[id].dropped for id in roots if id in state.turns),
+        [job for id in roots for job in lost_jobs(log, state, id)],
     )
 
 
@@ -188,6 +200,7 @@ def session_title(log: Log, session: str, until: int) -> str | None:
 
 def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
     shown = _terms_status(state, proposal, proposal.terms)
+    shown.estimate = estimate(state, proposal.session, proposal.terms, proposal.time)
     text = log.text(proposal.position)
     shown.purpose = text.get("reason") or text.get("note")
     if proposal.arms:

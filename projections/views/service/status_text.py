@@ -2,16 +2,19 @@
 
 from projections.language import _
 from projections.queries.schedules import to_instant
+from projections.views.outcomes.lines import digest_lines, lost_job_line
 from projections.views.phrases import excerpt, printable, quoted, wakes_left_clause, when
 from projections.views.service.status import GrantStatus, SessionStatus, Status, TriggerStatus
 
 
-def status_text(status: Status, zone: str) -> str:
+def status_text(status: Status, zone: str, *, words: bool = True) -> str:
+    """Pass `words=False` for a model, since what other turns wrote may carry untrusted text."""
     problems = status.health.problems
     if status.paused:
         problems = [*problems, _("All wakes are paused. Run `wakeledger resume` to allow them again.")]
     sections = {
         _("Problems"): problems,
+        _("While you were away"): _news(status, zone, words),
         _("Waiting for you"): _needs(status, zone),
         _("Sessions"): [_session_line(each) for each in status.sessions if each.busy or not each.parent],
         _("Grants"): [_grant_line(each) for each in status.grants if _worth_showing(each, status)],
@@ -43,6 +46,16 @@ def trigger_line(trigger: TriggerStatus, zone: str) -> str:
     return "  ".join(parts)
 
 
+def _news(status: Status, zone: str, words: bool) -> list[str]:
+    lines = [lost_job_line(job, zone, words=words) for job in status.lost_jobs]
+    lines += digest_lines(status.turns, zone, words=words)
+    if status.turns_left_out:
+        lines.append(_("Earlier turns not shown: {n}.").format(n=status.turns_left_out))
+    if lines:
+        lines.append(_("`wakeledger why POSITION` tells more. `wakeledger ack` marks these as seen."))
+    return lines
+
+
 def _needs(status: Status, zone: str) -> list[str]:
     approvals = [
         _("{id}  {call}: {reason} `wakeledger approve {id}` or `revoke {id}`").format(
@@ -55,19 +68,9 @@ def _needs(status: Status, zone: str) -> list[str]:
         _("{id}  {purpose} with {terms}. `wakeledger grant --confirm {id}` or `revoke {id}`").format(
             id=each.id, purpose=quoted(each.purpose, 200), terms=each.terms
         )
+        + f"  {each.estimate}"
         for each in status.grants
         if each.state == "proposed"
-    ]
-    unseen = [
-        _("{id}  a woken turn at {time} in {session} ended ({outcome}); `wakeledger why {position}`").format(
-            id=each.id,
-            time=when(to_instant(each.time), zone),
-            session=each.session,
-            outcome=each.outcome,
-            position=each.position,
-        )
-        for each in status.notices
-        if each.stage == "finished" and each.kind != "rider"
     ]
     stops = [
         _("{session}  stopped at {time}: {why}. `wakeledger continue {position}` or `/wake continue`").format(
@@ -78,7 +81,7 @@ def _needs(status: Status, zone: str) -> list[str]:
         )
         for each in status.stops
     ]
-    return [*stops, *approvals, *proposals, *status.health.warnings, *unseen]
+    return [*stops, *approvals, *proposals, *status.health.warnings]
 
 
 def _session_line(session: SessionStatus) -> str:
