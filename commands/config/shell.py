@@ -29,3 +29,5 @@ class ShellSettings(Struct, frozen=True):
     relax: dict[str, tuple[CallPattern, ...]] = {}
     # More names of files and folders that a build makes again.
     rebuildable: tuple[FilePath, ...] = ()
+    # More branches that no approval lets an agent force a push to. Wildcards are allowed.
+    protected_branches: tuple[str, ...] = ()

@@ -29,7 +29,12 @@ def source_messages():
         for path in sorted((ROOT / package).rglob("*.py"))
         for _line, message, plural in sorted(_literals(path))
     ]
-    found += [(text, "") for rule in built_in().values() for text in (rule.reason, rule.safer) if text]
+    found += [
+        (text, "")
+        for rule in built_in().values()
+        for text in (rule.reason, rule.safer, *rule.advice.values())
+        if text
+    ]
     found += [(message, "") for message in page_messages()]
     return list(dict.fromkeys(found))
 

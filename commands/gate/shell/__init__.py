@@ -4,9 +4,11 @@
 using `programs` for what particular programs do. `inspection` checks that list against the `rules`.
 """
 
-from commands.gate.shell.inspection import Inspection, Violation, inspect, inspect_javascript, inspect_path
+from commands.gate.shell.facts import NotRecorded
+from commands.gate.shell.inspection import Inspection, inspect, inspect_javascript, inspect_path
+from commands.gate.shell.objections import Violation
 from commands.gate.shell.rulebook import check_rules, rules_digest
-from commands.gate.shell.surroundings import File, NotRecorded, Protected, Surroundings, read_recording
+from commands.gate.shell.surroundings import File, Protected, Surroundings, read_recording
 from commands.gate.shell.trace import BUDGET
 
 __all__ = [

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +14,8 @@ from commands.gate.shell.places import UNKNOWN, resolve
 from commands.gate.shell.syntax.tree import Block
 
 Shell = Literal["bash", "pwsh", "cmd"]
+# Tells whether a call would lose nothing. Finding out may take a look at the disk.
+Excuse = Callable[[], bool]
 
 # Stands for unknown text that came from the network.
 DOWNLOAD = UNKNOWN + "\ufdd1"
@@ -29,6 +31,7 @@ def _aliases(table: str) -> dict[str, str]:
 
 _ALIASES, _POWERSHELL_ALIASES = _aliases("aliases"), _aliases("powershell-aliases")
 VALUES = {program: frozenset(options.split()) for program, options in _PROGRAMS["values"].items()}
+_ABBREVIATED = {program: options.split() for program, options in _PROGRAMS["abbreviated"].items()}
 WRAPPERS = {name.strip(): int(n) for n, names in _PROGRAMS["wrappers"].items() for name in names.split(",")}
 
 _SUFFIX = re.compile(
@@ -62,6 +65,7 @@ class Scope(Struct):
     """The state of one shell process.
 
     `script` is the file that the process runs. `remote` is true on another machine or in a container.
+    `guessed` is true if the words that are being traced may only be data.
     """
 
     shell: Shell
@@ -71,6 +75,7 @@ class Scope(Struct):
     arguments: Sequence[str] | None = None
     script: str = ""
     remote: bool = False
+    guessed: bool = False
 
     def child(self, **changes: object) -> "Scope":
         return replace(
@@ -94,6 +99,7 @@ class Call:
         self.script = scope.script
         self.stdin = stdin
         self.origin = origin or self
+        self.excuse: Excuse | None = None
         # The values given to each option. `-rf` is entered as `-rf`, `-r` and `-f`. Names longer than one
         # letter are in lower case.
         self.options: dict[str, list[str]] = {}
@@ -176,6 +182,7 @@ class Call:
             valued = frozenset() if name in _SWITCHES else frozenset({name})
         elif len(name) > 2:
             name = name.lower()
+            name = next((full for full in _ABBREVIATED.get(self.program, ()) if full.startswith(name)), name)
             if name[1] != "-" and name not in valued and self.program not in _UNCLUSTERED:
                 for index, letter in enumerate(argument[1:], 2):
                     values = self.options.setdefault("-" + letter, [])

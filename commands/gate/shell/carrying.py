@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from commands.config.shell import ShellSettings
 from commands.gate.shell.calls import Scope, Shell
+from commands.gate.shell.changes import Changes
 from commands.gate.shell.inspection import Inspection, bounded, combined, inspect_effect, inspect_walk
 from commands.gate.shell.surroundings import Surroundings
 from commands.gate.shell.trace import Trace
@@ -107,6 +108,7 @@ def _run(
             trace.script(definition, earlier)
             scope.functions.update(earlier.functions)
         trace.calls.clear()
+        trace.workspace.changes = Changes()
         scope.variables.update(before.variables)
         functions = dict(scope.functions)
         trace.script(bounded(given.text), scope)

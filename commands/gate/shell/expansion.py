@@ -69,12 +69,12 @@ class Expander:
         match variable.operator.lstrip(":"):
             case "-" | "=" if value in ("", UNKNOWN, ITEM):
                 # The real environment may set the variable, but the default is what the author expects.
-                self.trace.certain = False
+                self.trace.certain = self.trace.workspace.changes.paths_are_sure = False
                 if variable.operator.endswith("="):
                     self.scope.variables[variable.name] = operand
                 return operand
             case "+":
-                self.trace.certain = False
+                self.trace.certain = self.trace.workspace.changes.paths_are_sure = False
                 return operand if value else ""
             case "%" | "%%" | "#" | "##":
                 self.trace.spend(min(len(value), _LONGEST_TRIMMED) ** 2 // 8)
@@ -85,6 +85,8 @@ class Expander:
         arguments = self.scope.arguments
         if name == "PWD":
             return self.scope.cwd
+        if name == "ENV:HOME" and name not in self.scope.variables:
+            name = "HOME"
         if name in ("0", "BASH_SOURCE", "PSSCRIPTROOT") and self.scope.script:
             return self.scope.script.rpartition("/")[0] if name == "PSSCRIPTROOT" else self.scope.script
         if arguments is not None and name in ("@", "*", "ARGS"):

@@ -1,7 +1,7 @@
 """Inspecting a command: checking each call that it would make against the rules."""
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -10,33 +10,18 @@ from msgspec.structs import replace
 import commands.gate.shell.programs  # noqa: F401 - registers the handlers
 from commands.config.shell import Severity, ShellSettings
 from commands.gate.shell.calls import Call, Scope, Shell
+from commands.gate.shell.facts import Fact
+from commands.gate.shell.objections import SHOWN, Objections, Violation, guesses, is_preview
 from commands.gate.shell.patterns import CallFacts
 from commands.gate.shell.places import UNKNOWN, Places, resolve
 from commands.gate.shell.posting import holds_posting_address
 from commands.gate.shell.programs.code import run_code
 from commands.gate.shell.protection import Protection
-from commands.gate.shell.rulebook import broken_rules, is_listed, is_unlisted
+from commands.gate.shell.rulebook import is_listed
 from commands.gate.shell.surroundings import MAX_BYTES, File, Surroundings
 from commands.gate.shell.syntax.tree import TooLarge
-from commands.gate.shell.trace import BUDGET, HANDLERS, Trace
+from commands.gate.shell.trace import BUDGET, Trace
 from commands.gate.shell.workspace import Workspace
-
-_SHOWN = 200
-
-
-class Violation(Struct, frozen=True):
-    """A rule that the command breaks. `reason` and `safer` are not yet translated.
-
-    `call` is the part of the command that broke the rule, and `script` the file that holds the call, if any.
-    """
-
-    rule: str
-    verdict: Severity
-    hard: bool
-    reason: str
-    safer: str
-    call: str
-    script: str
 
 
 class Inspection(Struct, frozen=True):
@@ -46,6 +31,9 @@ class Inspection(Struct, frozen=True):
     proved to change nothing that matters, and `outward` that it sends something to another machine. `files`
     lists every path that was looked up on the disk, and `links` those that led elsewhere. `posts` means that
     the command would post to Technocore.
+
+    `facts` are the answers that the survey of the workspace gave. `made` lists the paths that the command
+    would write, and `moved` the destination and source of what it would move.
     """
 
     findings: tuple[Violation, ...]
@@ -54,6 +42,9 @@ class Inspection(Struct, frozen=True):
     files: tuple[File, ...]
     links: dict[str, str] = {}
     posts: bool = False
+    facts: tuple[Fact, ...] = ()
+    made: tuple[str, ...] = ()
+    moved: tuple[tuple[str, str], ...] = ()
 
     @property
     def verdict(self) -> Severity | Literal["allow"]:
@@ -74,7 +65,7 @@ def inspect(
 ) -> Inspection:
     """Check a shell command against the rules. `cwd` must be absolute.
 
-    The only I/O is through `surroundings.read`. A command that takes more work than `budget` breaks the rule
+    The only I/O is through `surroundings`. A command that takes more work than `budget` breaks the rule
     `too-large`.
     """
 
@@ -100,6 +91,7 @@ def inspect_path(path: str, writes: bool, cwd: str, surroundings: Surroundings) 
     def touch(trace: Trace, scope: Scope) -> None:
         call = Call("write" if writes else "read", [path], scope, None)
         trace.effect(call, "@edit" if writes else "@read", call.resolve(path))
+        trace.workspace.outputs.update([call.resolve(path)] * writes)
 
     # A file tool may expand a leading tilde, so the path is resolved as PowerShell would resolve it.
     return inspect_walk(touch, "pwsh", cwd, surroundings, ShellSettings(), BUDGET)
@@ -111,14 +103,15 @@ def inspect_effect(
     """Check an effect that is known without tracing, such as `@edit-loader`. `shown` names its cause."""
 
     def cause(trace: Trace, scope: Scope) -> None:
-        trace.effect(Call(shown[:_SHOWN], [], scope, None), effect)
+        trace.effect(Call(shown[:SHOWN], [], scope, None), effect)
 
     return inspect_walk(cause, "bash", "/", surroundings, settings, BUDGET)
 
 
 def combined(inspections: Sequence[Inspection]) -> Inspection:
     """The strictest reading of a call that has several parts, or several possible meanings."""
-    findings = {each.rule: each for inspection in reversed(inspections) for each in inspection.findings}
+    found = (each for inspection in reversed(inspections) for each in inspection.findings)
+    findings = {each.rule: each for each in sorted(found, key=lambda each: each.hard)}
     files = sorted((file for each in inspections for file in each.files), key=lambda f: f.state != "present")
     return Inspection(
         _ranked(findings.values()),
@@ -127,6 +120,9 @@ def combined(inspections: Sequence[Inspection]) -> Inspection:
         tuple({file.path: file for file in files}.values()),
         {path: target for each in inspections for path, target in each.links.items()},
         any(each.posts for each in inspections),
+        facts=tuple(dict.fromkeys(fact for each in inspections for fact in each.facts)),
+        made=tuple(dict.fromkeys(path for each in inspections for path in each.made)),
+        moved=tuple(dict.fromkeys(move for each in inspections for move in each.moved)),
     )
 
 
@@ -171,7 +167,7 @@ def inspect_walk(
 ) -> Inspection:
     """Check whatever calls `walk` adds to a new trace."""
     cwd = resolve(cwd, "/")
-    places = Places(cwd, surroundings, settings.rebuildable)
+    places = Places(cwd, surroundings, settings)
     trace = Trace(Workspace(surroundings.read, places), budget)
     scope = Scope(shell, cwd, ChainMap(_environment(surroundings)), ChainMap())
     try:
@@ -179,42 +175,35 @@ def inspect_walk(
     except (TooLarge, RecursionError):
         trace.calls.append(Call("@too-large", [], scope, None, Call(shell, [], scope, None)))
 
-    findings: dict[str, Violation] = {}
-    files, protection = tuple(trace.workspace.asked.values()), Protection(places, surroundings)
+    workspace, objections = trace.workspace, Objections(settings)
+    protection = Protection(places, surroundings)
     harmless, outward = trace.certain, False
-    posts = any(holds_posting_address(file.text) for file in files)
-    for call in [*trace.calls, *protection.intrusions(trace.calls), *_unlisted(trace)]:
+    posts = any(holds_posting_address(file.text) for file in workspace.asked.values())
+    for call in [*trace.calls, *protection.intrusions(trace.calls), *guesses(trace)]:
         facts = CallFacts(call, places)
-        for rule in broken_rules(facts, settings):
-            if rule.id not in findings and (rule.id.startswith("self-") or not _is_preview(call, places)):
-                verdict = "block" if rule.hard else rule.verdict
-                shown, script = str(call.origin)[:_SHOWN], call.script.replace(UNKNOWN, "")
-                findings[rule.id] = Violation(
-                    rule.id, verdict, rule.hard, rule.reason, rule.safer, shown, script
-                )
-        harmless = harmless and _is_harmless(facts, cwd)
-        outward = outward or (is_listed("outward", facts) and not _is_preview(call, places))
+        loses_nothing = objections.check(facts)
+        harmless = harmless and (loses_nothing or _is_harmless(facts, cwd))
+        outward = outward or (is_listed("outward", facts) and not is_preview(call, places))
         posts = posts or _posts(facts)
     outward = outward or posts
-    harmless = harmless and not (findings or outward)
-    return Inspection(_ranked(findings.values()), harmless, outward, files, protection.links, posts)
+    harmless = harmless and not (objections.found or outward)
+    made = (path for path in sorted(workspace.made | workspace.outputs) if not path.startswith("/dev/"))
+    return Inspection(
+        _ranked(objections.found.values()),
+        harmless,
+        outward,
+        tuple(workspace.asked.values()),
+        places.links | protection.links,
+        posts,
+        facts=places.facts.gathered(),
+        made=tuple(made),
+        moved=tuple(workspace.changes.moved.items()),
+    )
 
 
 def _posts(facts: CallFacts) -> bool:
     given = " ".join([*facts.call.args, facts.call.stdin or ""])
     return holds_posting_address(given) and not is_listed("read-only", facts)
-
-
-def _unlisted(trace: Trace) -> Iterator[Call]:
-    """An `@unlisted` effect for each call of a program that no rule, category or handler knows."""
-    for call in trace.calls:
-        if call.program[:1] not in "@.[" and call.program not in HANDLERS and is_unlisted(call):
-            local = ["--local="] * (call.program in trace.local)
-            yield Call("@unlisted", [*local, call.program, *call.args], call.scope, None, call)
-
-
-def _is_preview(call: Call, places: Places) -> bool:
-    return is_listed("previews", CallFacts(call.origin, places))
 
 
 def _is_harmless(facts: CallFacts, cwd: str) -> bool:

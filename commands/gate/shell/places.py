@@ -8,6 +8,8 @@ import re
 from fnmatch import fnmatchcase, translate
 from functools import cache
 
+from commands.config.shell import ShellSettings
+from commands.gate.shell.facts import Facts
 from commands.gate.shell.surroundings import Surroundings
 
 # Stands for text that only running the command would reveal.
@@ -66,7 +68,7 @@ _TRAITS = {
         r"|^/etc/(passwd|shadow|group|sudoers|fstab|hosts|crontab|resolv\.conf|ssh/sshd_config)$"
     ),
     "data": re.compile(
-        r"/(?!test|te?mp)[^/]*\.(db|sqlite3?|duckdb|mdb|rdb|dump|tfstate|kdbx|pem|key|vhdx?|qcow2|vmdk)$"
+        r"/(?!test|te?mp|[^/]*[-_.]test\.)[^/]*\.(db|sqlite3?|duckdb|mdb|rdb|dump|tfstate|kdbx|pem|key|vhdx?|qcow2|vmdk)$"
     ),
     "document": re.compile(r"\.(csv|tsv|jsonl|parquet|xlsx?|docx?|pptx?|od[ts]|psd)$"),
     "source": re.compile(
@@ -77,6 +79,11 @@ _TRAITS = {
     "wildcard": re.compile(r"\*"),
 }
 _STORES = re.compile(r"/(data|uploads|backups?)/")
+# Folders in a home that hold the user's own files, and are no project just because a session starts there.
+_PERSONAL = _names("""
+    documents desktop downloads pictures photos music videos movies dropbox onedrive nextcloud library
+    onedrive/documents onedrive/desktop onedrive/pictures .config .local .ssh 文档 桌面 下载 图片
+""")
 _EVERYTHING = re.compile(r"\.?\*+|\*\.\*")
 _DRIVE = re.compile(r"[A-Za-z]:(/|$)")
 _MOUNTED_DRIVE = re.compile(r"^(?:/mnt|/cygdrive)?/([a-z])(?=/|$)")
@@ -105,6 +112,13 @@ def comparable(path: str) -> str:
     return _MOUNTED_DRIVE.sub(r"\1:", path.lower().replace("//", "/", 1)).rstrip("/")
 
 
+def is_precious(path: str) -> bool:
+    """Whether a file's name says that no build could make it again."""
+    return any(
+        _TRAITS[trait].search(path.lower()) for trait in ("git", "keys", "settings", "data", "document")
+    )
+
+
 def _below(path: str, folder: str) -> bool:
     return path.startswith(folder + "/")
 
@@ -112,14 +126,56 @@ def _below(path: str, folder: str) -> bool:
 class Places:
     """Tells the kinds of place that a path names, given the project, home and temp folders."""
 
-    def __init__(self, project: str, surroundings: Surroundings, rebuildable: tuple[str, ...]) -> None:
+    def __init__(self, cwd: str, surroundings: Surroundings, settings: ShellSettings) -> None:
         self.home, self.wakeledger_home, *self.temp = (
             comparable(resolve(path, "/"))
             for path in (surroundings.home, surroundings.wakeledger_home, *surroundings.temp)
         )
-        self.project = comparable(project)
-        self.rebuildable = rebuildable
+        self.settings = settings
+        self.facts = Facts(surroundings.survey)
+        self.links: dict[str, str] = {}  # The paths that led elsewhere, and where they led.
+        self._surroundings = surroundings
+        self._follow = cache(self._real)
+        self.project_folder = self._project(resolve(surroundings.folder or ".", cwd), cwd)
+        self.project = comparable(self.project_folder)
         self.kinds = cache(self._kinds)
+
+    def _project(self, session_folder: str, cwd: str) -> str:
+        """The session's repository or else its folder. If neither will do, the command's repository."""
+        if self._can_be_project(root := self.facts.ask("repository", session_folder)):
+            return root
+        name = comparable(session_folder).removeprefix(f"{self.home}/")
+        if self._can_be_project(session_folder) and not _PERSONAL.match(name):
+            return session_folder
+        return root if self._can_be_project(root := self.facts.ask("repository", cwd)) else ""
+
+    def _can_be_project(self, folder: str) -> bool:
+        key = comparable(folder)
+        return not (self._major_folder_kind(key) or key in (*self.temp, "/tmp"))
+
+    def is_in_project(self, path: str) -> bool:
+        return bool(self.project) and _below(comparable(path) + "/", self.project)
+
+    def expanded(self, name: str) -> str:
+        return re.sub(r"^(~|\$HOME)(?=[/\\]|$)", lambda _: self._surroundings.home, name)
+
+    def followed(self, path: str) -> str:
+        """Where a path leads through links. The project, home and temp folders keep their usual names."""
+        if (real := self._follow(path)) == path:
+            return path
+        for folder in filter(None, (self.project_folder, self._surroundings.home, *self._surroundings.temp)):
+            if _below(real + "/", target := self._follow(resolve(folder, "/"))):
+                return resolve(folder, "/") + real[len(target) :]
+        return real
+
+    def _real(self, path: str) -> str:
+        # Looking at a network share would contact its server, and /proc would describe this process.
+        is_foreign = bool(_DRIVE.match(path)) != (self._surroundings.platform == "win32")
+        if is_foreign or UNKNOWN in path or "\0" in path or path.startswith(("//", "/dev/", "/proc/")):
+            return path
+        if (target := resolve(self._surroundings.follow(path), "/")) != path:
+            self.links[path] = target
+        return target
 
     def _kinds(self, path: str) -> set[str]:
         """The kinds of a resolved path: one for where it is and, unless that is disposable, its traits."""
@@ -128,7 +184,7 @@ class Places:
         if _DEVICE.match(path.lower()):
             return {"device"}
         key = comparable(path)
-        place = self._major_folder_kind(key) or self._kind_by_location(key)
+        place = self._major_folder_kind(key) or self._kind_by_location(key, path)
         if place in DISPOSABLE:
             return {place}
         kinds = {place, *(trait for trait, pattern in _TRAITS.items() if pattern.search(key))}
@@ -168,12 +224,9 @@ class Places:
             return "windows"
         return "system-root" if _SYSTEM.fullmatch(key) else None
 
-    def _kind_by_location(self, key: str) -> str:
+    def _kind_by_location(self, key: str, path: str) -> str:
         """The kind of any other path, going by the folders that it lies in."""
-        # A command that starts in a home or temp folder does not make that whole folder a project.
-        in_project = _below(key + "/", self.project) and not (
-            self._major_folder_kind(self.project) or self.project in self.temp or self.project == "/tmp"
-        )
+        in_project = self.is_in_project(path)
         at_home = _below(key, self.home)
         # The nearest folder decides: a project or a home may lie in a temp folder, or the other way round.
         owned = len(self.project) if in_project else len(self.home) if at_home else 0
@@ -185,12 +238,23 @@ class Places:
         if not owned and _SYSTEM.match(key):
             return "system"
         names = key[owned:].split("/")
-        if any(map(_REBUILDABLE.match, names)) or any(
-            fnmatchcase(name, glob.lower()) for glob in self.rebuildable for name in names
-        ):
+        if any(fnmatchcase(name, glob.lower()) for glob in self.settings.rebuildable for name in names):
             return "rebuildable"
+        if any(map(_REBUILDABLE.match, names)):
+            by_name = "rebuildable"
+        elif in_project or key.startswith(UNKNOWN):
+            by_name = "output" * any(_BUILT.match(name) or _OUTPUT.match(name) for name in names)
+        else:
+            is_built = _BUILT.match(key.removesuffix("/*").rpartition("/")[2])
+            # Among the user's own files, a folder called `build` may be anything.
+            is_users = at_home or any(map(_PERSONAL.match, names))
+            by_name = "output" if is_built and (not is_users or self._is_in_repository(path)) else ""
+        if by_name and not self.facts.holds("tracked", path):
+            return by_name
         if in_project or key.startswith(UNKNOWN):
-            if any(_BUILT.match(name) or _OUTPUT.match(name) for name in names):
-                return "output"
             return "project" if in_project and UNKNOWN not in key else "unknown"
-        return "output" if _BUILT.match(key.removesuffix("/*").rpartition("/")[2]) else "personal"
+        return "personal"
+
+    def _is_in_repository(self, path: str) -> bool:
+        root = self.facts.ask("repository", path)
+        return self._can_be_project(root) and root != path.removesuffix("/*")

@@ -14,6 +14,7 @@ from commands.config.checking import suggestion
 from commands.config.shell import ShellRule, ShellSettings
 from commands.gate.shell.calls import Call
 from commands.gate.shell.patterns import CallFacts, Pattern, pattern
+from commands.gate.shell.relaxing import check_relaxation, relaxation
 from projections.language import _
 
 _HERE = Path(__file__).parent
@@ -23,10 +24,12 @@ T = TypeVar("T")
 class BuiltInRule(ShellRule, frozen=True):
     """A rule that ships with wakeledger. `family` is the name of its file in `rules/`.
 
+    `advice` maps patterns to what is said in place of `safer` to a call that fits them.
     `stops` and `passes` are example commands, which the tests check. PowerShell examples begin with `PS> `.
     """
 
     family: str = ""
+    advice: dict[str, str] = msgspec.field(default_factory=dict)
     stops: tuple[str, ...] = ()
     passes: tuple[str, ...] = ()
 
@@ -85,12 +88,26 @@ def is_unlisted(call: Call) -> bool:
     return not (listed or any(_categories()[name].names(call.program) for name in ("read-only", "harmless")))
 
 
+def is_described(facts: CallFacts) -> bool:
+    """Whether the rules have a view on this call, so that there is no need to guess from its words."""
+    if any(True for _rule in _built_in_index().matches(facts)):
+        return True
+    return any(is_listed(name, facts) for name in ("read-only", "harmless", "described"))
+
+
+def advice(rule: ShellRule, cause: CallFacts) -> str:
+    """The safer way that suits the call which broke a rule."""
+    choices = rule.advice if isinstance(rule, BuiltInRule) else {}
+    return next((safer for text, safer in choices.items() if pattern(text).fits(cause)), rule.safer)
+
+
 def broken_rules(facts: CallFacts, settings: ShellSettings) -> Iterator[ShellRule]:
     def fits(texts: Iterable[str]) -> bool:
         return any(pattern(text).fits(facts) for text in texts)
 
     for rule in (*_built_in_index().matches(facts), *(rule for rule in settings.rules if fits(rule.match))):
-        if not fits(rule.unless) and (rule.hard or not fits(settings.relax.get(rule.id, ()))):
+        relaxations = map(relaxation, () if rule.hard else settings.relax.get(rule.id, ()))
+        if not fits(rule.unless) and not any(each.fits(facts) for each in relaxations):
             yield rule
 
 
@@ -108,8 +125,10 @@ def check_rules(settings: ShellSettings) -> None:
             raise ValueError(f"{problem} {suggestion(rule_id, rules)}".strip())
         if rules[rule_id].hard:
             raise ValueError(_("{id} is a hard rule, which cannot be relaxed.").format(id=rule_id))
+        rule = rules[rule_id]
+        examples = (*(rule.stops if isinstance(rule, BuiltInRule) else ()), *rule.match)
         for text in texts:
-            pattern(text)
+            check_relaxation(text, rule, examples[0].removeprefix("PS> "))
 
 
 @cache

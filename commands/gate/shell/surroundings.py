@@ -11,6 +11,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from commands.gate.shell.facts import NotRecorded, Survey, no_survey
+
 MAX_BYTES = 256 * 1024
 
 _SECRET = re.compile(
@@ -56,6 +58,8 @@ class Surroundings(Struct, frozen=True):
     read: FileReader
     protected: Protected = NOTHING_PROTECTED
     follow: Callable[[str], str] = str  # Where a path leads, once its symbolic links are followed.
+    survey: Survey = no_survey
+    folder: str = ""  # The session's folder. If empty, the one where the command starts.
 
     @classmethod
     def here(cls, wakeledger_home: Path, protected: Protected = NOTHING_PROTECTED) -> "Surroundings":
@@ -90,10 +94,6 @@ def read_disk(path: str, contents: bool) -> File:
     except (OSError, ValueError):
         return File(path, "unreadable")
     return File(path, "unreadable") if "\0" in text else File(path, "text", text)
-
-
-class NotRecorded(LookupError):
-    """The inspection asked for a file that the recorded one never read. The argument is its path."""
 
 
 def read_recording(files: Iterable[File]) -> FileReader:

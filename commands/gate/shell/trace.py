@@ -8,8 +8,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import partial
 
-from commands.gate.shell.calls import DOWNLOAD, ITEM, Call, Scope, Shell, program_name
+from commands.gate.shell import losses
+from commands.gate.shell.calls import DOWNLOAD, ITEM, Call, Excuse, Scope, Shell, program_name
+from commands.gate.shell.chains import statements
 from commands.gate.shell.expansion import Expander
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.surroundings import MAX_BYTES
@@ -23,9 +26,9 @@ from commands.gate.shell.wrappers import unwrap
 
 Handler = Callable[["Trace", Call], str | None]
 HANDLERS: dict[str, Handler] = {}
-# Keys in HANDLERS for a file run by its path, and for an unknown program given `--`. No real program can have
-# these names.
-ANY_SCRIPT, ANY_LAUNCHER = "/script", "/launcher"
+# Keys in HANDLERS for a file run by its path, and for a program with no handler of its own. No real program
+# can have these names.
+ANY_SCRIPT, ANY_PROGRAM = "/script", "/program"
 
 _PARSERS: dict[Shell, type[tree.Parser]] = {"bash": Bash, "pwsh": PowerShell, "cmd": Cmd}
 # Work is counted in characters handled, so that the same command always stops at the same point.
@@ -35,10 +38,8 @@ _STEP = 20
 _INSTALLED = re.compile(r"^/(usr|bin|sbin|opt/homebrew)/|/(node_modules/\.bin|\.?venv/(bin|Scripts))/|\.exe$")
 _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat|cmd)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
-# After `--` these programs take file names or text, not a command.
-_TAKES_DATA = re.compile(
-    "wakeledger|man|wc|stat|file|diff|less|chmod|chown|shred|ag|ack|logger|cargo|go|dotnet|pytest|jest|vitest"
-)
+# These wrappers may run a command with another home or root folder.
+_ELSEWHERE = ("sudo", "doas", "chroot", "nsenter", "firejail")
 _PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
 
@@ -85,10 +86,11 @@ class Trace:
         self._running.pop()
         self._depth -= 1
 
-    def effect(self, origin: Call, name: str, *args: str) -> None:
+    def effect(self, origin: Call, name: str, *args: str, excuse: Excuse | None = None) -> None:
         """Record an effect, such as `@delete`, that the call `origin` would have."""
         self.spend(sum(map(len, args)) + 8 * _STEP)
         self.calls.append(Call(name, args, origin.scope, None, origin.origin))
+        self.calls[-1].excuse = excuse
 
     def read(self, call: Call, name: str, opens: bool = True) -> str:
         """The text of a file, as far as it can be known. `-` is the call's standard input.
@@ -107,24 +109,21 @@ class Trace:
     def opened(self, text: str) -> str:
         return self.workspace.opened(text, self.spend)
 
-    def write(self, call: Call, name: str, text: str = UNKNOWN, append: bool = False) -> None:
-        path = call.resolve(name)
-        options = {
-            "--append": append,
-            "--existing": not append and self.workspace.holds_data(path, call.scope.remote),
-            "--empty": not append and not text.strip(),
-            "--line": not any(mark in text.strip() for mark in (UNKNOWN, "*", "\n")),
-        }
-        self.effect(call, "@write", *(option for option, applies in options.items() if applies), path)
-        self.spend(self.workspace.write(path, text, append))
+    def write(
+        self, call: Call, name: str, text: str = UNKNOWN, append: bool = False, follows: bool = True
+    ) -> None:
+        """Record a write. Unless the call `follows` it, a link of that name is replaced."""
+        losses.write(self, call, name, text, append, follows)
 
     def delete(self, call: Call, name: str, recursive: bool) -> None:
-        path = call.resolve(name)
-        if recursive and not call.scope.remote and self.workspace.is_generated(path):
-            self.certain = False
-        elif name and not self.workspace.is_made_by_command(path):
-            recursive = recursive and (call.scope.remote or not self.workspace.is_file(path))
-            self.effect(call, "@delete", *["-r"] * recursive, *["--typed"] * (not call.scope.script), path)
+        losses.delete(self, call, name, recursive)
+
+    def repeated(self, item: str, walk: Callable[[], str]) -> str:
+        """Trace one round of a loop. If `item` stands for many files, a second shows moves that collide."""
+        moves, output = self.workspace.changes.moves, walk()
+        if self.workspace.changes.moves > moves and ("*" in item or UNKNOWN in item):
+            walk()
+        return output
 
     def script(self, text: str, scope: Scope, stdin: str | None = None) -> str:
         self.spend(4 * len(text))
@@ -140,7 +139,8 @@ class Trace:
 
     def block(self, body: tree.Block, scope: Scope, stdin: str | None) -> str:
         with self.inside():
-            return "".join([self._node(node, scope, stdin) for node in body])
+            nodes = statements(body, self.workspace.changes, is_outermost=not self._depth)
+            return "".join([self._node(node, scope, stdin) for node in nodes])
 
     def run(self, argv: Sequence[str], scope: Scope, stdin: str | None = None) -> str:
         """Trace a command whose words are already expanded, and return what it would print."""
@@ -154,20 +154,21 @@ class Trace:
         program = program_name(path, scope.shell)
         if program == "docker-compose":
             program, args = "docker", ["compose", *args]
+        elif program.startswith("git-") and program != "git-filter-repo":
+            program, args = "git", [program.removeprefix("git-"), *args]
         call = Call(program, args, scope, stdin)
+        self.workspace.changes.paths_are_sure &= argv[0] not in _ELSEWHERE
         self.calls.append(call)
         self.certain &= plain and not _SCRIPT.search(path.removeprefix("/usr").removeprefix("/bin/"))
         if path != argv[0] and argv[1] == "run":
             self.local.add(program)
-        handler = HANDLERS.get(program)
+        handler = HANDLERS.get(program, HANDLERS[ANY_PROGRAM])
         if DOWNLOAD in path:
             self.effect(call, "@run-download")
         elif _SCRIPT.search(path) and not _INSTALLED.search(call.resolve(path)):
             self.local.add(program)
             HANDLERS[ANY_SCRIPT](self, Call(program, [path, *args], scope, stdin))
-        elif handler is None and "--" in args and not _TAKES_DATA.fullmatch(program):
-            handler = HANDLERS[ANY_LAUNCHER]
-        output = handler(self, call) if handler else None
+        output = handler(self, call)
         if output is None:
             return DOWNLOAD if stdin and DOWNLOAD in stdin else UNKNOWN
         self.spend(len(output))
@@ -197,7 +198,8 @@ class Trace:
                 outputs = []
                 for scope.variables[name] in expander.fields(values) or [UNKNOWN]:
                     self.spend(16 * _STEP)
-                    outputs.append(self.block(body, scope, stdin))
+                    walk = partial(self.block, body, scope, stdin)
+                    outputs.append(self.repeated(scope.variables[name], walk))
                 return "".join(outputs)
             case tree.Case():
                 return self._case(node, expander)
@@ -206,6 +208,8 @@ class Trace:
                 scope.functions[name] = body
                 if _calls_in(body).count([[name]]) > 1:
                     self.effect(Call(name, [], scope, None), "@fork-bomb")
+                return ""
+            case tree.Link():
                 return ""
 
     def _command(self, command: tree.Command, expander: Expander) -> str:
@@ -217,6 +221,8 @@ class Trace:
             self.certain = False
             if argv and argv[0] not in DECLARING:
                 scope = scope.child()
+            else:
+                self.workspace.changes.assignments += 1
             for assignment in command.assignments:
                 scope.variables[assignment.name] = ITEM.join(map(expander.text, assignment.values))
         if not command.redirects:
@@ -231,7 +237,8 @@ class Trace:
         stdin = self._input(group.redirects, origin, expander)
         for _ in range(_MAX_ROUNDS if group.kind == "while" else 1):
             before = scope.arguments
-            output = self.block(group.body, scope, stdin)
+            items = stdin or "" if group.kind == "while" else ""
+            output = self.repeated(items, partial(self.block, group.body, scope, stdin))
             # One round shows what a loop does, unless it is working through the script's arguments.
             if not scope.arguments or scope.arguments == before:
                 break

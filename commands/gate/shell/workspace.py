@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from commands.gate.shell.changes import Changes
 from commands.gate.shell.places import DISPOSABLE, UNKNOWN, Places
 from commands.gate.shell.surroundings import File, FileReader
 from commands.gate.shell.syntax.tree import TooLarge
@@ -20,6 +21,8 @@ class Workspace:
         # Paths that the command makes, and paths that it has copied or moved elsewhere.
         self.made: set[str] = set()
         self.saved: set[str] = set()
+        self.outputs: set[str] = set()  # Paths that a program is told to write to, if it does.
+        self.changes = Changes()
         self._reader = reader
         self._written = {"/dev/null": ""}
         self._unopened: list[str] = []
@@ -62,6 +65,9 @@ class Workspace:
             "data" in kinds if remote else self.state(path) not in ("absent", "empty", "folder", "unreadable")
         )
 
+    def is_folder(self, path: str) -> bool:
+        return path in self.changes.folders or self.state(path) == "folder"
+
     def is_file(self, path: str) -> bool:
         """Whether a path in the project is a plain file, going by its name if it is absent."""
         if "project" not in self.places.kinds(path) or not _EXTENSION.search(path):
@@ -74,6 +80,7 @@ class Workspace:
             self.places.kinds(path) == {"project"}
             and self.state(path) == "folder"
             and any(self.state(f"{path}/{mark}") == "present" for mark in _GENERATED)
+            and not self.places.facts.holds("tracked", path)
         )
 
     def is_made_by_command(self, path: str) -> bool:

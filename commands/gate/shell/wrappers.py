@@ -1,4 +1,4 @@
-"""Violation the command inside wrappers such as `sudo` and `timeout`, which run their other arguments."""
+"""Finding the command inside wrappers such as `sudo` and `timeout`, which run their other arguments."""
 
 import re
 from collections import deque
@@ -43,17 +43,18 @@ def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, boo
         for _ in wrapper.split():
             words.popleft()
         scope = outer.child() if scope is outer and name not in ("builtin", "command") else scope
-        operands = WRAPPERS[wrapper]
+        operands, options = WRAPPERS[wrapper], []
         while words:
             option, joined, value = words[0].partition("=")
             if (wrapper, option) in _AS_SHELL:
                 words.popleft()
                 return ["sh", "-c", " ".join([value, *words])], scope, False
             if option.startswith("-"):
-                words.popleft()
+                options.append(words.popleft())
                 last = option if option.startswith("--") or not option[1:].isalpha() else "-" + option[-1]
                 valued = VALUES.get(wrapper, ())
-                if not joined and words and last in valued and (option == last or option[:2] not in valued):
+                takes_value = last in valued and (option == last or option[:2] not in valued)
+                if not joined and words and takes_value:
                     value = words.popleft()
                 if (wrapper, option) in _DIRECTORY:
                     scope.cwd = resolve(value, scope.cwd)
@@ -68,5 +69,5 @@ def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, boo
         if words and words[0].endswith(".py") and wrapper.endswith(" run"):
             words.appendleft("python")
         elif not words:
-            words.append("sh" if name in _OPEN_SHELL else name)
+            return ["sh"] if name in _OPEN_SHELL else [name, *options], scope, plain
     return list(words), scope, plain

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 from commands.gate.shell.calls import DOWNLOAD, Call, Scope
-from commands.gate.shell.places import DISPOSABLE, UNKNOWN, resolve
+from commands.gate.shell.losses import is_scratch_database
+from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.programs.databases import run_mongo, run_sql
 from commands.gate.shell.syntax.code import Invocation, Value, joined, scan
 from commands.gate.shell.trace import Trace
+from commands.gate.shell.verbs import method_wipes_store
 
 
 def _names(names: str) -> set[str]:
@@ -40,6 +43,8 @@ _CHANGES = _names("""
     rename renameSync os.replace move copy copy2 copyfile copyFileSync copytree cp cpSync symlink symlinkSync
     symlink_to chmod chmodSync touch appendFile appendFileSync createWriteStream openSync
 """)
+_MOVES = _names("rename renameSync os.replace move")
+_BLURS_PATHS = _names("chdir symlink symlinkSync symlink_to realpath")
 _FETCHES = _names("urlopen fetch requests.get httpx.get axios.get")
 _SENDS = _names("post put patch sendmail send_message upload_file put_object")
 _JOINS = _names("path purepath path.join path.resolve file.join joinpath join resolve")
@@ -74,10 +79,8 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
     imported = dict(_imports(text))
     databases = [call.subject[0] for call in invocations if call.names & {"sqlite3.connect", "database"}]
     # Tables in memory or in a temporary file hold nothing worth protecting.
-    has_real_data = not _IN_MEMORY.search(text) and not (
-        databases
-        and all(trace.workspace.places.kinds(resolve(path, scope.cwd)) & DISPOSABLE for path in databases)
-    )
+    scratch = [is_scratch_database(trace, Call(language, [], scope, None), path) for path in databases]
+    has_real_data = not _IN_MEMORY.search(text) and not (scratch and all(scratch))
     imports_gate = "commands.cli" in text
     for before, invocation in zip([Invocation(), *invocations], invocations, strict=False):
         invocation.name = imported.get(invocation.name, invocation.name)
@@ -107,6 +110,8 @@ def _wipes_store(before: Invocation, invocation: Invocation) -> bool:
     if invocation.names & {"deletemany", "delete_all", "destroy_all"}:
         # A delete that is chained to another call has most likely been filtered by that call.
         return not (invocation.arguments or invocation.name.startswith("."))
+    if "." in invocation.name and method_wipes_store(invocation.name.rpartition(".")[2]):
+        return True
     return bool(invocation.names & _WIPES) or (invocation.name == ".truncate" and "table" in before.names)
 
 
@@ -137,6 +142,13 @@ def _invoke(trace: Trace, scope: Scope, invocation: Invocation, has_real_data: b
     elif names & _CHANGES:
         for argument in (invocation.receiver, *arguments):
             trace.effect(call, "@edit", *argument)
+        if names & _MOVES and arguments:
+            for source, destination in product(paths[:8], arguments[-1][:8]):
+                trace.workspace.changes.move(call.resolve(source), call.resolve(destination))
+    elif names & {"mkdir", "makedirs", "mkdirsync"} and not scope.remote:
+        trace.workspace.outputs.update(map(call.resolve, paths))
+    if names & _BLURS_PATHS:
+        trace.workspace.changes.paths_are_sure = False
 
 
 def _spawn(trace: Trace, call: Call, invocation: Invocation) -> None:

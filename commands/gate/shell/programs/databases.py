@@ -3,9 +3,10 @@
 import re
 
 from commands.gate.shell.calls import Call
-from commands.gate.shell.places import DISPOSABLE
+from commands.gate.shell.losses import is_scratch_database
 from commands.gate.shell.syntax.sql import clauses, statements
 from commands.gate.shell.trace import Trace, handles
+from commands.gate.shell.verbs import asks_to_delete
 
 # For each client: the options whose value is SQL, and the options that name a file of SQL.
 _CLIENTS = {
@@ -50,7 +51,7 @@ def sql_client(trace: Trace, call: Call) -> None:
     inline, files = (call.values(*options.split()) for options in _CLIENTS[call.program])
     if call.program == "sqlite3":
         database = call.operands[0] if call.operands else ":memory:"
-        if database == ":memory:" or trace.workspace.places.kinds(call.resolve(database)) & DISPOSABLE:
+        if database == ":memory:" or is_scratch_database(trace, call, database):
             return
     if call.program in ("sqlite3", "bq", "supabase", "turso", "invoke-sqlcmd", "cypher-shell", "db2"):
         inline += [operand for operand in call.operands if " " in operand]
@@ -66,6 +67,8 @@ def sql_client(trace: Trace, call: Call) -> None:
 def aws(trace: Trace, call: Call) -> None:
     for text in call.values("--query-string", "--sql"):
         run_sql(trace, call, text)
+    if any(map(asks_to_delete, call.values("--change-batch"))):
+        trace.effect(call, "@request-delete")
 
 
 def run_sql(trace: Trace, call: Call, text: str, *options: str) -> None:

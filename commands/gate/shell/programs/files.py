@@ -1,21 +1,25 @@
-"""Programs that delete, move, write or list files.
+"""Programs that delete, write or list files.
 
 Each handler records effects such as `@delete` and `@write`, so that one set of rules covers every program.
 """
 
 import posixpath
+import re
 from collections.abc import Sequence
+from functools import partial
 
 from commands.gate.shell.calls import Call
-from commands.gate.shell.places import DISPOSABLE, UNKNOWN
+from commands.gate.shell.losses import landing, nothing_to_lose
+from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.trace import Trace, handles
 
 _FILLER_DEVICES = ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom")
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+_VALUED_TEST = re.compile("-(i?(name|path|regex|lname)|[ug]id|user|group|inum|samefile|newer|printf)")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 
 
-def _targets(call: Call) -> list[str]:
+def targets(call: Call) -> list[str]:
     """The paths that a call acts on. A cmdlet takes them by name, by position or from the pipe."""
     piped = call.stdin.splitlines() if call.stdin and "-" in call.program else []
     return call.values("-path", "-literalpath", "-filepath") + call.operands or piped
@@ -26,7 +30,7 @@ def remove(trace: Trace, call: Call) -> str:
     recursive = call.program == "rimraf" or call.has("-r", "-R", "--recursive", "-recurse", "/s")
     if call.program in ("rd", "rmdir") and not recursive:
         return ""
-    for name in _targets(call):
+    for name in targets(call):
         if call.program in ("del", "erase") and recursive:
             folder, base = posixpath.split(name.replace("\\", "/"))
             name = name if base in ("*", "*.*") or "*" not in base else f"{folder or '.'}/**/{base}"
@@ -39,37 +43,6 @@ def remove(trace: Trace, call: Call) -> str:
 def remove_by_method(trace: Trace, call: Call) -> str:
     for name in (call.stdin or "").splitlines() if call.program == ".delete" else call.args[:1]:
         trace.delete(call, name, recursive="true" in call.args)
-    return ""
-
-
-@handles("cp mv install ln copy move copy-item move-item")
-def copy(trace: Trace, call: Call) -> str:
-    folders = call.values("-t", "--target-directory")
-    paths = _targets(call) + call.values("-destination") + folders
-    if len(paths) < 2 or (call.program == "install" and call.has("-d")):
-        return ""
-    *sources, destination = paths
-    target, workspace = call.resolve(destination), trace.workspace
-    keeps = call.has("-n", "--no-clobber", "-b", "--backup") or (call.program == "ln" and not call.has("-f"))
-    is_folder = len(sources) > 1 or folders or destination.endswith(("/", "\\"))
-    is_folder = is_folder or (not call.scope.remote and workspace.state(target) == "folder")
-    for source in map(call.resolve, sources):
-        if call.program not in ("mv", "move", "move-item"):
-            trace.effect(call, "@read", source)
-        elif target == "/dev/null":
-            trace.delete(call, source, recursive=True)
-        else:
-            trace.effect(call, "@move", source)
-        path = f"{target}/{posixpath.basename(source)}" if is_folder else target
-        # Replacing a file with its new version or its backup is normal. An unrelated file destroys it.
-        stem = posixpath.basename(path).rpartition(".")[0]
-        related = source in workspace.made or stem in posixpath.basename(source)
-        unrelated = not (keeps or related or workspace.places.kinds(source) & DISPOSABLE)
-        if unrelated and workspace.holds_data(path, call.scope.remote):
-            trace.effect(call, "@clobber", path)
-        trace.write(call, path, trace.read(call, source, opens=False), append=keeps)
-        if call.program != "ln" and "sink" not in workspace.places.kinds(target):
-            workspace.saved.add(source)
     return ""
 
 
@@ -89,10 +62,11 @@ def write(trace: Trace, call: Call) -> str:
 @handles("truncate clear-content")
 def truncate(trace: Trace, call: Call) -> str:
     size = "".join(call.values("-s", "--size"))
-    for name in _targets(call):
+    for name in targets(call):
         trace.write(call, name, UNKNOWN if size.strip("0KMGB") else "", append=size.startswith(("+", ">")))
         if not size.strip("0KMGB"):
-            trace.effect(call, "@truncate", call.resolve(name))
+            path = landing(trace, call, name)
+            trace.effect(call, "@truncate", path, excuse=nothing_to_lose(trace, call, path))
     return ""
 
 
@@ -126,21 +100,18 @@ def crontab(trace: Trace, call: Call) -> None:
         trace.effect(call, "@crontab-replace")
 
 
-@handles("tar")
-def tar(trace: Trace, call: Call) -> None:
-    for name in call.operands[1:] if call.has("--remove-files") else ():
-        trace.delete(call, name, recursive=True)
-
-
 @handles("mkdir md touch new-item")
 def create(trace: Trace, call: Call) -> str:
-    replaces = call.has("-force") and not any(kind[:1] in "dD" for kind in call.values("-itemtype", "-type"))
-    for name in _targets(call):
+    kinds = call.values("-itemtype", "-type")
+    replaces = call.has("-force") and not any(kind[:1] in "dD" for kind in kinds)
+    for name in targets(call):
         path = call.resolve(name)
         if replaces and call.program == "new-item" and trace.workspace.holds_data(path, call.scope.remote):
             trace.write(call, name, "".join(call.values("-value")))
         trace.effect(call, "@write", "--append", path)
         trace.workspace.made.add(path)
+        if call.program in ("mkdir", "md") or any(kind[:1] in "dD" for kind in kinds):
+            trace.workspace.changes.folders.add(path)
     return ""
 
 
@@ -170,12 +141,14 @@ def find(trace: Trace, call: Call) -> str:
     if "-empty" in tests and "-o" not in tests:
         found = []
         trace.certain = False
+    pairs = list(zip(["", *tests], tests, strict=False))
     for path in found:
-        if "-delete" in tests:
+        if any(test == "-delete" and not _VALUED_TEST.fullmatch(before) for before, test in pairs):
             trace.delete(call, path, recursive=False)
         for command in commands:
             with trace.inside():
-                trace.run([word.replace("{}", path) for word in command], call.scope.child())
+                argv = [word.replace("{}", path) for word in command]
+                trace.repeated(path, partial(trace.run, argv, call.scope.child()))
     return "".join(path + "\n" for path in found)
 
 

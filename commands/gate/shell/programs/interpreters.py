@@ -3,11 +3,13 @@
 import base64
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from commands.gate.shell.calls import DOWNLOAD, Call, Scope, Shell, program_name
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.programs.code import run_code
 from commands.gate.shell.programs.databases import run_sql
+from commands.gate.shell.programs.scaffolds import check_scaffold
 from commands.gate.shell.trace import ANY_SCRIPT, HANDLERS, Trace, handles
 
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(\S+)")
@@ -144,6 +146,10 @@ def interpreter(trace: Trace, call: Call) -> str:
     if call.program == "python" and (modules := call.before().values("-m")):
         at = next(index for index, argument in enumerate(call.args) if argument.endswith(modules[0]))
         return _run_module(trace, call, [modules[0], *call.args[at + 1 :]])
+    if call.program == "node" and "-pe" in call.args:
+        call = Call("node", ["-p" if arg == "-pe" else arg for arg in call.args], call.scope, call.stdin)
+    if call.program == "node" and any(pair == ("-p", "-e") for pair in pairwise(call.args)):
+        call = Call("node", [arg for arg in call.args if arg != "-p"], call.scope, call.stdin)
     own = call.before()
     if own.has("--check", "--version") or (call.program in ("node", "ruby") and own.has("-c")):
         return ""
@@ -164,6 +170,7 @@ def interpreter(trace: Trace, call: Call) -> str:
 
 @handles("manage.py rails artisan")
 def framework_console(trace: Trace, call: Call) -> None:
+    check_scaffold(trace, call)
     language = {"manage.py": "python", "rails": "ruby", "artisan": "php"}[call.program]
     if call.operands[:1] in (["dbshell"], ["dbconsole"], ["db"]):
         run_sql(trace, call, "\n".join(call.values("-c")) or trace.read(call, "-"))

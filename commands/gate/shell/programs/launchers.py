@@ -1,12 +1,14 @@
 """Programs that run other commands: later, many times, as someone else or on another machine."""
 
 import re
+import shlex
 from collections import ChainMap
 from collections.abc import Sequence
+from functools import partial
 
 from commands.gate.shell.calls import ITEM, Call, Scope
 from commands.gate.shell.places import UNKNOWN, resolve
-from commands.gate.shell.trace import ANY_LAUNCHER, Trace, handles
+from commands.gate.shell.trace import Trace, handles
 
 _START_PARAMETER = re.compile(
     "-(filepath|arg|verb|wait|passthru|nonewwindow|work|window|redirect|credential)"
@@ -29,13 +31,10 @@ def _remote(call: Call, cwd: str = "") -> Scope:
     """A scope on another machine. That may really be this machine, so it is given the same home folder."""
     home = call.scope.variables["HOME"]
     variables = ChainMap({"HOME": home})
-    return Scope("bash", resolve(cwd, home), variables, ChainMap(), script=call.scope.script, remote=True)
-
-
-@handles(ANY_LAUNCHER)
-def after_dashes(trace: Trace, call: Call) -> None:
-    """Trace what follows `--` as a command, since programs that the rules don't know often run it."""
-    _launch(trace, call.args[call.args.index("--") + 1 :], call.scope.child(), call.stdin)
+    script, guessed = call.scope.script, call.scope.guessed
+    return Scope(
+        "bash", resolve(cwd, home), variables, ChainMap(), None, script, remote=True, guessed=guessed
+    )
 
 
 @handles("xargs")
@@ -56,7 +55,8 @@ def _each(trace: Trace, command: Sequence[str], mark: str, items: Sequence[str],
     outputs = []
     for item in items or [""]:
         trace.spend(len(item) * sum(word.count(mark) for word in command))
-        outputs.append(_launch(trace, [word.replace(mark, item) for word in command], scope.child()))
+        argv = [word.replace(mark, item) for word in command]
+        outputs.append(trace.repeated(item, partial(_launch, trace, argv, scope.child())))
     return "".join(outputs)
 
 
@@ -66,6 +66,8 @@ def parallel(trace: Trace, call: Call) -> str:
     items = (
         call.args[call.args.index(":::") + 1 :] if ":::" in call.args else trace.read(call, "-").splitlines()
     )
+    # GNU parallel quotes each item, so that it stays one word. With no command, the items are the commands.
+    items = [shlex.quote(item) if line and " " in item else item for item in items]
     return _each(trace, ["sh", "-c", line if "{}" in line else line + " {}"], "{}", items, call.scope)
 
 
@@ -202,28 +204,3 @@ def forfiles(trace: Trace, call: Call) -> None:
 def awk(trace: Trace, call: Call) -> None:
     for command, whole in _AWK_SYSTEM.findall("".join(call.operands[:1])):
         _shell(trace, [command if whole else command + UNKNOWN], call.scope)
-
-
-@handles("git")
-def git(trace: Trace, call: Call) -> str | None:
-    scope = call.scope.child(cwd=call.resolve("/".join(call.values("-C"))))
-    if words := call.after("submodule", "foreach") or call.after("bisect", "run"):
-        return _shell(trace, [word for word in words if word not in ("--recursive", "--quiet")], scope)
-    if call.after("rebase") and (lines := call.values("-x", "--exec")):
-        return _shell(trace, lines[:1], scope)
-    for name, _, meaning in (setting.partition("=") for setting in call.values("-c")):
-        if name.startswith("alias.") and (rest := call.after(name.removeprefix("alias."))) is not None:
-            return _shell(trace, [meaning[1:] if meaning.startswith("!") else f"git {meaning}", *rest], scope)
-    match call.operands:
-        case ["checkout", *names] if not scope.remote:
-            # The name may be a branch, or a file whose changes would be lost. Only the disk can tell.
-            for path in (resolve(name, scope.cwd) for name in names[:8]):
-                if trace.workspace.state(path) not in ("absent", "unreadable"):
-                    trace.effect(call, "@checkout", *call.options, path)
-        case ["clone", *_, folder]:
-            trace.workspace.made.add(call.resolve(folder))
-        case ["ls-files", *_]:
-            return "./**/?*\n"
-        case ["rev-parse"] if call.has("--show-toplevel"):
-            return scope.cwd
-    return None

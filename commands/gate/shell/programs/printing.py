@@ -6,6 +6,7 @@ import re
 
 from commands.gate.shell.calls import DOWNLOAD, ITEM, Call
 from commands.gate.shell.places import UNKNOWN
+from commands.gate.shell.programs.requests import check_request
 from commands.gate.shell.syntax.bash_words import unescape
 from commands.gate.shell.trace import Trace, handles
 
@@ -108,8 +109,9 @@ def temporary(trace: Trace, call: Call) -> str:
     return f"/tmp/tmp.{len(trace.calls)}"
 
 
-@handles("curl wget fetch http https invoke-webrequest invoke-restmethod .downloadstring")
+@handles("curl wget fetch http https xh invoke-webrequest invoke-restmethod .downloadstring")
 def download(trace: Trace, call: Call) -> str:
+    check_request(trace, call)
     urls = call.operands + call.values("-uri")
     text = UNKNOWN if urls and all(map(_LOOPBACK.match, urls)) else DOWNLOAD
     is_wget = call.program == "wget"

@@ -15,6 +15,7 @@ def change_directory(trace: Trace, call: Call) -> str:
     name = names[0] if names else variables["HOME"]
     call.scope.cwd = variables.get("OLDPWD", UNKNOWN) if name == "-" else call.resolve(name)
     variables["OLDPWD"] = call.cwd
+    trace.workspace.changes.assignments += 1
     return ""
 
 
@@ -30,6 +31,15 @@ def read(trace: Trace, call: Call) -> str:
     lines = call.stdin.strip().replace("\n", ITEM) if call.stdin and len(call.operands) == 1 else UNKNOWN
     trace.spend(len(lines))
     call.scope.variables.update(dict.fromkeys(call.operands, lines))
+    return ""
+
+
+@handles("let")
+def count(trace: Trace, call: Call) -> str:
+    """Arithmetic is not worked out, so any number may have changed."""
+    variables = call.scope.variables
+    trace.spend(sum(map(len, variables.maps)))
+    variables.update({name: UNKNOWN for name, value in variables.items() if value.isdecimal()})
     return ""
 
 

@@ -9,6 +9,7 @@ import msgspec
 from commands.gate.shell.calls import Call, Scope
 from commands.gate.shell.places import UNKNOWN, resolve
 from commands.gate.shell.programs.interpreters import interpret, run_file
+from commands.gate.shell.programs.scaffolds import check_scaffold
 from commands.gate.shell.syntax.make import Makefile
 from commands.gate.shell.trace import Trace, handles
 
@@ -56,6 +57,7 @@ def package_manager(trace: Trace, call: Call) -> None:
     if inline := call.values("-e", "--eval") if call.program == "bun" else call.after("eval"):
         interpret(trace, call, "node", inline[-1], call.scope.child(), None)
         return
+    check_scaffold(trace, call)
     verb, *rest = call.rest() or ["install"]
     explicit = verb in ("run", "run-script", "task")
     if explicit:

@@ -10,6 +10,7 @@ from commands.gate.shell.syntax.tree import (
     Command,
     Function,
     Group,
+    Link,
     Loop,
     Node,
     Pipeline,
@@ -20,7 +21,7 @@ from commands.gate.shell.syntax.tree import (
 _BLANK = re.compile(r"(?:[ \t\r]+|\\\r?\n)*+(?:#[^\n]*)?")
 # Keywords such as `then` and `do` only divide a compound command, so they count as separators.
 _SEPARATOR = re.compile(rf"&&|\|\||;(?![;&])|&(?!>)|(?:then|else|elif|do|!){END}")
-_PREFIX = re.compile(rf"coproc{END}|time(?: -p)? +(?=[^-\s])")
+_PREFIX = re.compile(rf"coproc{END}|time(?: -p)?(?: --)? +(?=[^-\s])")
 _OPENER = re.compile(rf"(?:if|while|until|for|select|case|\{{|\[\[){END}|\(")
 _CLOSER = re.compile(rf"(?:fi|done|esac|\}}){END}|\)|;;&?|;&")
 _FUNCTION = re.compile(r"function[ \t]+([^\s(){};]+)(?:[ \t]*\([ \t]*\))?|([\w:.@+-]++)[ \t]*\([ \t]*\)")
@@ -47,7 +48,10 @@ class Bash(WordParser):
             self.skip_lines()
             if self.finished or _CLOSER.match(self.text, self.at):
                 return body
-            if not (self.take(_SEPARATOR) or self.take(_PREFIX)):
+            if separator := self.take(_SEPARATOR):
+                if separator[0] in ("&&", "||", "&", "!"):
+                    body.append(Link("&&" if separator[0] == "&&" else "||"))
+            elif not self.take(_PREFIX):
                 body.append(self.pipeline())
 
     def skip_lines(self) -> None:

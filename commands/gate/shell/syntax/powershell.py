@@ -12,6 +12,7 @@ from commands.gate.shell.syntax.tree import (
     Command,
     Function,
     Group,
+    Link,
     Loop,
     Node,
     Parser,
@@ -54,10 +55,20 @@ _TEXT = {
 }
 # Properties and methods whose value can stand for the object itself, such as a file's `FullName`.
 _SAME = {"fullname", "path", "pspath", "content", "tostring", "trim", "trimend"}
+# Assigning to one of these fails, and the script goes on with the real value.
+_READ_ONLY = {"HOME", "PSHOME", "HOST", "PID", "SHELLID", "ERROR", "TRUE", "FALSE", "NULL", "PSVERSIONTABLE"}
 
 
 def _variable(found: re.Match[str]) -> str:
-    return (found[1] or found[2]).upper().rpartition(":")[2]
+    name = (found[1] or found[2]).upper()
+    # Changing `$env:HOME` leaves `$HOME` as it is.
+    return name if name == "ENV:HOME" else name.rpartition(":")[2]
+
+
+def _assigned(found: re.Match[str]) -> str:
+    """The variable that an assignment sets. For a read-only one, a name that nothing reads."""
+    is_read_only = _variable(found) in _READ_ONLY and "env:" not in found[0].lower()
+    return "READ ONLY" if is_read_only else _variable(found)
 
 
 class PowerShell(Parser):
@@ -65,8 +76,10 @@ class PowerShell(Parser):
         body: Block = []
         while self.take(_BLANK) and not self.finished and self.text[self.at] not in ")}":
             start = self.at
-            if not self.take(_SEPARATOR):
+            if not (separator := self.take(_SEPARATOR)):
                 body.append(self.statement())
+            elif separator[0] not in "\n;":
+                body.append(Link("&&" if separator[0] == "&&" else "||"))
             if self.at == start:
                 self.skip_error()
         return body
@@ -75,10 +88,10 @@ class PowerShell(Parser):
         if found := self.take(_ASSIGNMENT):
             with self.nested():
                 values: list[Word] = [[Substitution([self.statement()])]]
-            name = _variable(found)
+            name = _assigned(found)
             return Command([], [Assignment(name, [[Variable(name)], *values] if found[3] else values)])
         if found := self.take(_FOREACH):
-            return Loop(_variable(found), [[Substitution(self.enclosed(")"), quoted=False)]], self.block())
+            return Loop(_assigned(found), [[Substitution(self.enclosed(")"), quoted=False)]], self.block())
         if found := self.take(_FUNCTION):
             parameters = self.parameters() if self.skip("(") else []
             return Function(found[1].lower(), parameters + self.block())
@@ -98,7 +111,7 @@ class PowerShell(Parser):
         body: Block = []
         while self.take(_BEFORE_PARAMETER) and (found := self.take(_VARIABLE)):
             default = self.word() if self.take(_DEFAULT) else []
-            body.append(Command([["@parameter"], [_variable(found)], [str(len(body))], default]))
+            body.append(Command([["@parameter"], [_assigned(found)], [str(len(body))], default]))
         return body + self.enclosed(")")
 
     def block(self) -> Block:

@@ -92,7 +92,16 @@ class Function(Struct):
     body: "Block"
 
 
-Node = Command | Pipeline | Group | Loop | Case | Function
+class Link(Struct):
+    """Stands between two statements. After `&&` the second runs only if the first succeeded.
+
+    `||` stands for every other operator that ties them together, such as `&` and `!`.
+    """
+
+    operator: Literal["&&", "||"]
+
+
+Node = Link | Command | Pipeline | Group | Loop | Case | Function
 Block = list[Node]
 
 

@@ -1,0 +1,118 @@
+"""Programs that copy, move, link or pack files."""
+
+import posixpath
+import re
+
+from commands.gate.shell.calls import Call
+from commands.gate.shell.changes import Copy, within
+from commands.gate.shell.losses import landing, nothing_to_lose
+from commands.gate.shell.places import DISPOSABLE, UNKNOWN, resolve
+from commands.gate.shell.programs.files import targets
+from commands.gate.shell.trace import Trace, handles
+
+_MOVES = ("mv", "move", "move-item")
+_INEXACT = re.compile(f"[*?{UNKNOWN}]")
+# With any other option, a copy may leave something out.
+_COPIES_ALL = re.compile(
+    r"-[rRapvfzhPTtjJcq]+|--(recursive|archive|verbose|force|progress|compress|preserve|create|file|gzip)"
+    r"|-(recurse|force|path|literalpath|destination)"
+)
+
+
+@handles("cp mv install ln copy move copy-item move-item")
+def copy(trace: Trace, call: Call) -> str:
+    folders = call.values("-t", "--target-directory")
+    paths = targets(call) + call.values("-destination") + folders
+    if len(paths) < 2 or (call.program == "install" and call.has("-d")):
+        return ""
+    *sources, destination = paths
+    target, workspace = call.resolve(destination), trace.workspace
+    is_folder = len(sources) > 1 or folders or destination.endswith(("/", "\\"))
+    is_folder = is_folder or (not call.scope.remote and workspace.is_folder(target))
+    for name in sources:
+        source = call.resolve(name)
+        path = f"{target}/{posixpath.basename(source)}" if is_folder else target
+        trace.spend(8 * (len(workspace.changes.moved) + len(workspace.changes.saves)))
+        _place(trace, call, source, target if target == "/dev/null" else path)
+        if call.program == "ln":
+            is_relative = call.has("-s", "--symbolic") and not call.has("-r", "--relative")
+            workspace.changes.links[path] = resolve(name, posixpath.dirname(path)) if is_relative else source
+        elif "sink" not in workspace.places.kinds(target):
+            workspace.saved.add(source)
+            if call.program in _MOVES:
+                workspace.changes.move(source, landing(trace, call, path, follows=False))
+            elif call.has("-r", "-R", "-a", "--recursive", "--archive", "-recurse") or workspace.is_file(
+                source
+            ):
+                _note_copy(trace, call, source, path)
+    return ""
+
+
+def _place(trace: Trace, call: Call, source: str, path: str) -> None:
+    """Record the effects of putting one source at `path`."""
+    workspace = trace.workspace
+    keeps = call.has("-n", "--no-clobber", "-b", "--backup") or (call.program == "ln" and not call.has("-f"))
+    if call.program not in _MOVES:
+        trace.effect(call, "@read", source)
+    elif path == "/dev/null":
+        trace.delete(call, source, recursive=True)
+    else:
+        trace.effect(call, "@move", source)
+    # Replacing a file with its new version or its backup is normal. An unrelated file destroys it.
+    stem = posixpath.basename(path).rpartition(".")[0]
+    related = source in workspace.made or stem in posixpath.basename(source)
+    unrelated = not (keeps or related or workspace.places.kinds(source) & DISPOSABLE)
+    if not keeps and _replaces_moved_file(trace, call, source, path):
+        trace.effect(call, "@clobber", "--moved=", path)
+    elif unrelated and workspace.holds_data(path, call.scope.remote):
+        trace.effect(call, "@clobber", path, excuse=nothing_to_lose(trace, call, path))
+    follows = call.program not in (*_MOVES, "ln", "install")
+    trace.write(call, path, trace.read(call, source, opens=False), append=keeps, follows=follows)
+
+
+def _replaces_moved_file(trace: Trace, call: Call, source: str, path: str) -> bool:
+    """Whether the path holds a file that this command moved there, as when a loop reuses one name."""
+    workspace = trace.workspace
+    earlier = workspace.changes.moved.get(path)
+    if earlier is None or _INEXACT.search(path) or (call.program == "move-item" and not call.has("-force")):
+        return False
+    # A name with no extension may be that of a folder, unless the disk shows that there is none.
+    is_file = "." in posixpath.basename(path)[1:] or workspace.places.facts.holds("absent", path)
+    is_another = earlier != source or bool(_INEXACT.search(source))
+    is_precious = earlier not in workspace.made and not workspace.places.kinds(earlier) & DISPOSABLE
+    return is_file and is_another and is_precious
+
+
+def _note_copy(trace: Trace, call: Call, source: str, path: str) -> None:
+    """Note a full copy in a place where it will last, after which the source can go."""
+    workspace, real = trace.workspace, landing(trace, call, path)
+    is_exact = not _INEXACT.search(source + path) and all(map(_COPIES_ALL.fullmatch, call.options))
+    is_apart = not within(real, landing(trace, call, source))
+    if is_exact and is_apart and not workspace.places.kinds(real) & DISPOSABLE:
+        workspace.changes.saves.append(Copy(source, path))
+
+
+@handles("rsync")
+def rsync(trace: Trace, call: Call) -> None:
+    if len(call.operands) < 2 or any(":" in name for name in call.operands):
+        return
+    *sources, destination = call.operands
+    if any(option.startswith("--del") for option in call.options) and not call.has("-n", "--list-only"):
+        folder = landing(trace, call, destination)
+        trace.effect(call, "@mirror", folder, excuse=nothing_to_lose(trace, call, folder))
+    for name in sources if call.has("-a", "-r", "--archive", "--recursive") else ():
+        inside = "" if name.endswith("/") else posixpath.basename(name)
+        _note_copy(trace, call, call.resolve(name), call.resolve(f"{destination}/{inside}"))
+
+
+@handles("tar")
+def tar(trace: Trace, call: Call) -> None:
+    # The first argument is a group of options even without its dash.
+    if call.args and call.args[0].isalpha():
+        call = Call("tar", [f"-{call.args[0]}", *call.args[1:]], call.scope, call.stdin, call)
+    for name in call.operands:
+        if call.has("--remove-files"):
+            trace.delete(call, name, recursive=True)
+        for archive in call.values("-f", "--file") if call.has("-c", "--create") else ():
+            if archive != "-":
+                _note_copy(trace, call, call.resolve(name), call.resolve(archive))

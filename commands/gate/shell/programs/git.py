@@ -1,0 +1,204 @@
+"""Git: the commands that it runs for others, and whether a call that discards work has any to discard."""
+
+import re
+from fnmatch import fnmatchcase
+
+from commands.gate.shell.calls import Call, Excuse, Scope
+from commands.gate.shell.changes import Stash, reaches, within
+from commands.gate.shell.losses import disk_is_sure, landing
+from commands.gate.shell.patterns import CallFacts
+from commands.gate.shell.places import UNKNOWN, resolve
+from commands.gate.shell.rulebook import is_listed
+from commands.gate.shell.trace import Trace, handles
+
+_ON_FILES = {"reset", "restore", "checkout", "switch", "clean", "rm", "read-tree", "checkout-index"}
+_ON_REFS = {"branch", "stash", "reflog", "gc", "prune", "update-ref"}
+# With these options or variables, git acts on something other than the repository that it is run in.
+_ELSEWHERE = ("-c", "--git-dir", "--work-tree", "--recurse-submodules", "--config-env")
+_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_WHOLE_TREE = ":/"
+# An option that is added to a forced push, for the rules to see, if it names only unprotected branches.
+_NAMED = "--named-branch"
+_PUSHES_MORE = (
+    "--all",
+    "--branches",
+    "--mirror",
+    "--tags",
+    "--repo",
+    "--receive-pack",
+    "--recurse-submodules",
+)
+_BRANCH = re.compile(r"(?!HEAD$|tag$|refs/|tags/)\w[\w./+@#-]*")
+_PROTECTED = re.compile(
+    r"main|master|trunk|default|dev(elop(ment)?)?|next|prod(uction)?|staging|stable|live"
+    r"|releases?([/-].*)?|v?\d+(\.[\dx]+)*",
+    re.IGNORECASE,
+)
+
+
+@handles("git")
+def git(trace: Trace, call: Call) -> str | None:
+    scope = call.scope.child(cwd=call.resolve("/".join(call.before().values("-C"))))
+    if (line := _line_to_run(call)) is not None:
+        return trace.run(["sh", "-c", line], scope)
+    workspace, changes = trace.workspace, trace.workspace.changes
+    # The subcommand with its own arguments, as if it were a program.
+    own = Call("git", call.rest(), scope, None)
+    is_here = not (call.before().has(*_ELSEWHERE) or any(name in scope.variables for name in _VARIABLES))
+    call.options.pop(_NAMED, None)
+    if is_here and own.operands and own.operands[0] in _ON_FILES | _ON_REFS:
+        call.excuse = _excuse(trace, own)
+    match own.operands:
+        case ["checkout", *names] if not scope.remote:
+            # The name may be a branch, or a file whose changes would be lost. Only the disk can tell.
+            for path in map(own.resolve, names[:8]):
+                if workspace.state(path) not in ("absent", "unreadable"):
+                    trace.effect(call, "@checkout", *call.options, path, excuse=call.excuse)
+        case ["clone", *_, folder] | ["init", folder]:
+            workspace.made.add(own.resolve(folder))
+            changes.folders.add(own.resolve(folder))
+            changes.repositories.add(own.resolve(folder))
+        case ["init"]:
+            changes.repositories.add(scope.cwd)
+        case ["mv", *sources, destination]:
+            for source in sources:
+                changes.move(own.resolve(source), own.resolve(destination))
+        case ["stash" | "commit", *_] if is_here and not scope.remote:
+            _save(trace, own)
+        case ["push", *_] if is_here and _forces_only_named_branches(trace, own):
+            call.options[_NAMED] = []
+        case ["ls-files", *_]:
+            return "./**/?*\n"
+        case ["rev-parse"] if call.has("--show-toplevel"):
+            return _root(trace, scope)
+    return None
+
+
+def _line_to_run(call: Call) -> str | None:
+    if words := call.after("submodule", "foreach") or call.after("bisect", "run"):
+        return " ".join(word for word in words if word not in ("--recursive", "--quiet"))
+    if call.after("rebase") and (lines := call.values("-x", "--exec")):
+        return lines[0]
+    for name, _, meaning in (setting.partition("=") for setting in call.values("-c")):
+        if name.startswith("alias.") and (rest := call.after(name.removeprefix("alias."))) is not None:
+            return " ".join([meaning[1:] if meaning.startswith("!") else f"git {meaning}", *rest])
+    return None
+
+
+def _root(trace: Trace, scope: Scope) -> str:
+    made = [folder for folder in trace.workspace.changes.repositories if within(scope.cwd, folder)]
+    found = "" if scope.remote else trace.workspace.places.facts.ask("repository", scope.cwd)
+    return max([*made, found], key=len) or scope.cwd
+
+
+def _forces_only_named_branches(trace: Trace, own: Call) -> bool:
+    forced = [spec for spec in own.operands[2:] if spec.startswith("+") or own.has("-f", "--force")]
+    branches = [re.sub("^(refs/)?heads/", "", spec.lstrip("+").rpartition(":")[2]) for spec in forced]
+    if not branches or own.has(*_PUSHES_MORE) or UNKNOWN in "".join(own.args):
+        return False
+    places = trace.workspace.places
+    return all(
+        _BRANCH.fullmatch(branch)
+        and not _PROTECTED.fullmatch(branch)
+        and not any(fnmatchcase(branch, glob) for glob in places.settings.protected_branches)
+        and not places.facts.holds("guarded", own.cwd, branch)
+        for branch in branches
+    )
+
+
+def _save(trace: Trace, own: Call) -> None:
+    changes, root = trace.workspace.changes, _root(trace, own.scope)
+    if own.has("-k", "--keep-index", "-p", "--patch", "-S", "--staged", "--dry-run", "--pathspec-from-file"):
+        return
+    match own.operands:
+        case ["commit"] if own.has("-a", "--all") or _added_all(trace):
+            changes.saves.append(Stash(root, frozenset({"changed"}), keeps_commits=False))
+        case ["stash", "list" | "show" | "create", *_]:
+            pass
+        case ["stash", "pop" | "apply" | "drop" | "clear" | "branch" | "store", *_]:
+            changes.forget_stashes()
+        case ["stash", *words]:
+            kinds = {"changed"}
+            kinds |= {"untracked"} if own.has("-u", "--include-untracked") else set()
+            kinds |= {"untracked", "ignored"} if own.has("-a", "--all") else set()
+            names = [] if words[:1] == ["save"] else words[words[:1] == ["push"] :]
+            stash = Stash(root, frozenset(kinds), tuple(map(own.resolve, names)))
+            (changes.stashes if changes.is_sure_to_run else changes.saves).append(stash)
+
+
+def _added_all(trace: Trace) -> bool:
+    """Whether the call before this one staged every change."""
+    before = trace.calls[-2:-1]
+    return any(
+        call.program == "git" and call.operands == ["add"] and call.has("-A", "--all") for call in before
+    )
+
+
+def _excuse(trace: Trace, own: Call) -> Excuse:
+    workspace, changes = trace.workspace, trace.workspace.changes
+    facts, is_sure, earlier = workspace.places.facts, disk_is_sure(trace, own), len(trace.calls) - 1
+    root = _root(trace, own.scope)
+    trace.spend(8 * (len(changes.moved) + len(changes.saves) + len(changes.stashes)))
+    # Something that was moved into the repository is in no stash, and is not yet on disk to be seen.
+    is_filled = any(reaches(root, path) for path in changes.moved)
+    is_new, real = root in changes.repositories, landing(trace, own, root)
+    stashes = [s for s in (*changes.stashes, *changes.saves) if isinstance(s, Stash) and s.folder == root]
+
+    def is_scratch() -> bool:
+        # A linked worktree, whose `.git` is a file, shares its branches and stashes with the main one.
+        if own.operands[0] in _ON_REFS and workspace.state(f"{root}/.git") == "present":
+            return False
+        if workspace.places.kinds(real) == {"temp"} or (is_new and workspace.is_made_by_command(root)):
+            return True
+        return facts.holds("own", root)
+
+    def loses_nothing() -> bool:
+        if (loss := _loss(own)) is None:
+            return False
+        kinds, names, leaves_commits = loss
+        paths = [root if name.startswith(":") else resolve(name, own.cwd) for name in names]
+        for stash in stashes:
+            covers = not stash.paths or all(any(within(p, saved) for saved in stash.paths) for p in paths)
+            needed = kinds - {"untracked"} if "changed" in kinds else kinds
+            if covers and needed <= stash.kinds and (stash.keeps_commits or not leaves_commits):
+                return True
+        if not all(_leaves_files_alone(trace, call) for call in trace.calls[:earlier]):
+            return False
+        found = set(facts.ask("status", own.cwd, *names).split())
+        return "known" in found and not found & kinds and (not leaves_commits or facts.holds("kept", own.cwd))
+
+    return lambda: not is_filled and is_sure() and (is_scratch() or loses_nothing())
+
+
+def _loss(own: Call) -> tuple[set[str], list[str], bool] | None:
+    """What a call discards: which kinds of file, under which pathspecs, and whether it leaves commits behind.
+
+    Taking files from another commit can also replace untracked ones. None if the call discards other things.
+    """
+    subcommand, *names = own.operands
+    if own.has("--recurse-submodules", "--pathspec-from-file", "-B", "-C") or UNKNOWN in "".join(own.args):
+        return None
+    match subcommand:
+        case "reset" if names in ([], ["HEAD"], ["@"]):
+            return {"changed"}, [_WHOLE_TREE], False
+        case "reset":
+            return {"changed", "untracked"}, [_WHOLE_TREE], True
+        case "clean":
+            return {"untracked", *["ignored"] * own.has("-x", "-X")}, names or ["."], False
+        case "restore" | "rm":
+            sources = own.values("-s", "--source")
+            return {"changed", *["untracked"] * bool(sources)}, names or [_WHOLE_TREE], False
+        case "checkout" if "--" in own.args and own.args[-1] != "--":
+            paths = list(own.args[own.args.index("--") + 1 :])
+            return {"changed", *["untracked"] * (names not in (paths, ["HEAD", *paths]))}, paths, False
+        case "checkout" if names and not own.has("-f", "--force"):
+            return {"changed", *["untracked"] * (len(names) > 1)}, names, False
+        case "checkout" | "switch":
+            return {"changed", "untracked"}, [_WHOLE_TREE], False
+    return None
+
+
+def _leaves_files_alone(trace: Trace, call: Call) -> bool:
+    facts = CallFacts(call, trace.workspace.places)
+    trace.spend(0)
+    return any(is_listed(name, facts, strict=True) for name in ("read-only", "harmless", "adds-no-changes"))

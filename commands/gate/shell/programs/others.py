@@ -1,0 +1,61 @@
+"""Programs with no handler of their own, whose arguments may still show what they run or print."""
+
+import re
+
+from commands.gate.shell.calls import DOWNLOAD, Call
+from commands.gate.shell.programs.scaffolds import check_scaffold
+from commands.gate.shell.trace import ANY_PROGRAM, Trace, handles
+
+# After `--` these programs take file names or text, not a command.
+_TAKES_DATA = re.compile(
+    "wakeledger|man|wc|stat|file|diff|less|chmod|chown|shred|ag|ack|logger|cargo|go|dotnet|pytest|jest|vitest"
+    r"|shellcheck|prettier|ruff|black|mypy|bat|vim?|nvim|nano|code|.*(lint|fmt|sum)"
+)
+_LAUNCHERS = {"mise", "rtx", "fnm", "opam", "guix", "stack", "cabal"}
+_RUNS = {"run", "exec", "x", "shell", "with"}
+_COMPLETION = re.compile(r"-*(\w+[-_])*completions?([-_=]\w+)*")
+_SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell"}
+_OUTPUT_OPTIONS = ("-o", "--out", "--output", "--out-dir", "--outdir", "--output-dir", "--db", "--database")
+
+
+@handles(ANY_PROGRAM)
+def any_program(trace: Trace, call: Call) -> str | None:
+    if "--" in call.args and not _TAKES_DATA.fullmatch(call.program):
+        _after_dashes(trace, call)
+    check_scaffold(trace, call)
+    if not call.scope.remote:
+        trace.workspace.outputs.update(map(call.resolve, call.values(*_OUTPUT_OPTIONS)))
+    return "# The program's own code.\n" if _prints_own_setup(call) else None
+
+
+def _after_dashes(trace: Trace, call: Call) -> None:
+    """Trace what follows `--` as a command, since programs that the rules don't know often run it."""
+    at = call.args.index("--")
+    argv, is_told_to_run = call.args[at + 1 :], not _RUNS.isdisjoint(call.args[:at])
+    # A script that is to be run is written `./a.sh`. A bare `scripts/a.sh` is most likely a file to work on.
+    if argv and (is_told_to_run or not re.match(r"\w[^/]*/", argv[0])):
+        with trace.inside():
+            is_known = is_told_to_run and call.program in _LAUNCHERS
+            trace.run(argv, call.scope.child(guessed=call.scope.guessed or not is_known), call.stdin)
+
+
+def _prints_own_setup(call: Call) -> bool:
+    """Whether the call prints the completions or the prompt hook that its program ships with."""
+    if any(DOWNLOAD in text or "://" in text for text in (call.stdin or "", *call.args)):
+        return False
+    sets_up = call.scope.shell == "pwsh" and not _SETS_UP_SHELL.isdisjoint(call.operands[:1])
+    return sets_up or any(map(_COMPLETION.fullmatch, call.args[:2]))
+
+
+@handles("java")
+def java(trace: Trace, call: Call) -> None:
+    """A jar is a program in its own right, with its own subcommands."""
+    if "-jar" in call.args[:-1]:
+        jar, *args = call.args[call.args.index("-jar") + 1 :]
+        trace.effect(call, re.split(r"[/\\]", jar)[-1].lower().removesuffix(".jar") or jar, *args)
+
+
+@handles("history")
+def history(trace: Trace, call: Call) -> str:
+    """The earlier commands are not known. If they are run, so is this stand-in, which a rule stops."""
+    return "@history\n"

@@ -1,0 +1,41 @@
+"""Project generators, which can be told to replace whatever is in their folder."""
+
+import re
+
+from commands.gate.shell.calls import Call
+from commands.gate.shell.losses import disk_is_sure, landing, nothing_to_lose
+from commands.gate.shell.trace import Trace
+
+# A generator, and the subcommands that come before its folder.
+_GENERATOR = re.compile(
+    r"(?:npm|pnpm|yarn|bun|deno) (?:create|init) \S+|create-[\w-]+|(?:degit|tiged|giget|cookiecutter) \S+"
+    r"|(?:rails|ng|nest|laravel|jekyll|hugo) new(?: site)?|(?:vue|sv|expo) create|nuxi init|copier copy \S+"
+)
+_REPLACES = {"--overwrite", "--force", "-f", "--force-clean", "--overwrite-if-exists"}
+_TAKES_VALUE = {"--template", "-t", "--example", "-e"}
+
+
+def check_scaffold(trace: Trace, call: Call) -> None:
+    # A package manager hands what follows `--` to the generator, where it means options again.
+    args = [arg for arg in call.args if arg != "--"]
+    if _REPLACES.isdisjoint(arg.removesuffix("=true").removesuffix("=yes") for arg in args):
+        return
+    pairs = zip(["", *args], args, strict=False)
+    words = [call.program, *(arg for before, arg in pairs if arg[:1] != "-" and before not in _TAKES_VALUE)]
+    for count in range(min(len(words), 3), 0, -1):
+        if _GENERATOR.fullmatch(" ".join(words[:count])):
+            _replace(trace, call, landing(trace, call, words[count] if count < len(words) else "."))
+            return
+
+
+def _replace(trace: Trace, call: Call, folder: str) -> None:
+    workspace = trace.workspace
+    if workspace.changes.take_moved(folder):
+        trace.effect(call, "@scaffold", folder)
+    elif not workspace.is_made_by_command(folder):
+        is_expendable, is_sure = nothing_to_lose(trace, call, folder), disk_is_sure(trace, call)
+
+        def excuse() -> bool:
+            return is_expendable() or (is_sure() and workspace.places.facts.holds("empty", folder))
+
+        trace.effect(call, "@scaffold", folder, excuse=excuse)
