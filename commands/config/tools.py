@@ -24,5 +24,6 @@ class ToolProfile(Struct, frozen=True):
     # For delegate tools: the arguments that name the agent written to, and the job whose output is read.
     recipient: str = ""
     job: str = ""
+    starts_agent: bool = False  # For delegate tools: each call starts a subagent.
     # Arguments that do not change what a call does. A pass covers the call whatever their values are.
     incidental: tuple[str, ...] = ()

@@ -19,6 +19,7 @@ from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
+from projections.queries.allowances import has_limits_of
 from projections.queries.authority import live_grants
 from projections.queries.kinds import RULES
 from projections.queries.schedules import one_time
@@ -158,7 +159,7 @@ def _covering_grant(
         candidates = [*kept, *(grant for grant in reversed(live) if grant.terms.standing)]
     else:
         candidates = live_grants(state, session.authority, now)
-    fitting = [grant for grant in candidates if _has_the_tools(state, session, command, grant.terms)]
+    fitting = [grant for grant in candidates if _has_the_terms(state, session, command, grant.terms)]
     if command.untrusted:
         # Letting strangers wake the session needs a new confirmation, unless the grant is a standing one.
         fitting = [grant for grant in fitting if grant.terms.standing]
@@ -170,14 +171,15 @@ def _covering_grant(
     return None
 
 
-def _has_the_tools(state: State, session: Session, command: Arm, terms: Terms) -> bool:
-    """Whether `terms` allow every tool that the model asked for by name."""
+def _has_the_terms(state: State, session: Session, command: Arm, terms: Terms) -> bool:
+    """Whether `terms` have every tool and limit that the model asked for by name."""
     policy = state.policy(session.node)
     wanted, held = command.terms, terms
     pairs = ((wanted.tools, held.tools), (wanted.led_tools, held.led_tools))
-    return not command.tools_named or all(
+    has_tools = not command.tools_named or all(
         covers(has, wants, policy, command.tool_kinds) for wants, has in pairs
     )
+    return has_tools and has_limits_of(held, wanted)
 
 
 def _shortfall(state: State, grant: Grant, command: Arm) -> str | None:
@@ -217,7 +219,7 @@ def _reminder_grant(state: State, session: Session, command: Arm, now: int) -> D
         follow_on_turns=policy.grants.follow_on_turns,
         tools=reminders.tools,
     )
-    if due > now + reminders.max_days * DAY or not _has_the_tools(state, session, command, terms):
+    if due > now + reminders.max_days * DAY or not _has_the_terms(state, session, command, terms):
         return None
     for grant in state.grants.values():
         if (grant.session, grant.message_id, grant.basis) == (session.id, authority.message_id, "reminder"):

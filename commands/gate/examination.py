@@ -89,6 +89,7 @@ def read_arguments(tool: str, profile: ToolProfile | None, arguments: Any, setti
         recipient=id_in(profile.recipient) if profile else None,
         job=id_in(profile.job) if profile else None,
         kind=kind,
+        starts_agent=profile is not None and profile.starts_agent,
     )
 
 

@@ -30,6 +30,7 @@ from commands.runtime import Runtime
 from eventstore.events.gate import Screening
 from projections.folds.judge import judge_health
 from projections.folds.sessions import Session
+from projections.queries.branches import covering, granted_branches
 from projections.views.gate.denials import rule_reason
 from projections.views.gate.judge import judge_reason
 from projections.views.phrases import excerpt
@@ -50,7 +51,9 @@ class Screener:
         profile = self._runtime.tool_profiles(session).of(call.tool)
         subject = subject_of(profile, call.arguments, call.cwd)
         screened = (
-            await self._inspected(call, profile, subject) if subject else self._uninspected(call, profile)
+            await self._inspected(call, session, profile, subject)
+            if subject
+            else self._uninspected(call, profile)
         )
         return screened._replace(screening=replace(screened.screening, micros=micros_since(began)))
 
@@ -64,7 +67,9 @@ class Screener:
             call, replace(screening, fingerprint=self._digest(call.tool, call.arguments, call.cwd)), {}
         )
 
-    async def _inspected(self, call: ToolCall, profile: ToolProfile | None, subject: Subject) -> Call:
+    async def _inspected(
+        self, call: ToolCall, session: Session, profile: ToolProfile | None, subject: Subject
+    ) -> Call:
         runtime, settings = self._runtime, self._runtime.settings
         examination = await self._examine(subject, settings)
         inspection, judgement, degraded = examination.inspection, None, False
@@ -89,6 +94,9 @@ class Screener:
             judgement=judgement,
             degraded=degraded,
         )
+        if inspection.pushes and (globs := granted_branches(runtime.state, session.authority)):
+            pushes = covering(inspection.pushes, globs)
+            screening = replace(screening, pushes=pushes, only_pushes=inspection.only_pushes)
         text = machine_slots(self._surroundings, inspection.files)
         if findings and judgement:
             text["reason"] = judge_reason(judgement, verdict_for(judgement.probability, settings.judge))

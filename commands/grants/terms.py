@@ -1,7 +1,7 @@
 """A grant's terms as people and models write them, and their conversion to `Terms`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from commands.decide.schedules import zone_named
 from eventstore.events.base import DAY, SECOND
 from eventstore.events.grants import QuietHours, Terms
 from projections.language import _
+from projections.queries.allowances import LIMIT_TERMS
 
 ToolName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.:*?-]{1,100}\Z")]
 Tools = Annotated[
@@ -43,7 +44,12 @@ class WantedLimits(Struct, kw_only=True, forbid_unknown_fields=True):
     ] = ()
 
     def added_to(self, terms: Terms) -> Terms:
-        return replace(terms, **{name: getattr(self, name) for name in WantedLimits.__struct_fields__})
+        return replace(terms, **named_limits(self))
+
+
+def named_limits(source: WantedLimits | Terms) -> dict[str, Any]:
+    values = {name: getattr(source, name) for name in LIMIT_TERMS}
+    return {name: value for name, value in values.items() if value not in (None, ())}
 
 
 class Wanted(WantedLimits, kw_only=True):

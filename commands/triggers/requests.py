@@ -8,7 +8,16 @@ from msgspec.structs import replace
 from commands.config.settings import Settings
 from commands.decide.base import Rejected
 from commands.feature import Id
-from commands.grants.terms import Days, Note, ToolName, Wakes, Wanted, standing_terms
+from commands.grants.terms import (
+    Days,
+    Note,
+    ToolName,
+    Wakes,
+    Wanted,
+    WantedLimits,
+    named_limits,
+    standing_terms,
+)
 from eventstore.events.grants import Terms
 from eventstore.masking import mask
 from projections.language import _
@@ -16,7 +25,7 @@ from projections.language import _
 Written = Annotated[str, Meta(min_length=1, max_length=4096, pattern=r"^[^\x00]+\Z")]
 
 
-class WatchTerms(Struct, kw_only=True, forbid_unknown_fields=True):
+class WatchTerms(WantedLimits, kw_only=True):
     tools: Annotated[
         tuple[ToolName, ...],
         Meta(
@@ -40,6 +49,7 @@ class WatchTerms(Struct, kw_only=True, forbid_unknown_fields=True):
             wakes=self.wakes,
             wakes_per_day=self.wakes_per_day,
             quiet_hours=self.quiet_hours,
+            **named_limits(self),
         )
         return replace(standing_terms(wanted, settings, now), standing=False, interval_stretches=True)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from eventstore.events.base import DAY, HOUR, MINUTE
+from eventstore.events.grants import Terms
 from eventstore.events.limits import Limit, LimitReached
 from eventstore.events.sessions import Authority
 from projections.folds.grants import Grant
@@ -13,6 +14,8 @@ from projections.folds.state import State
 
 # What the agent is about to do: ask the model, call a tool, or call a tool that starts a subagent.
 Move = Literal["step", "call", "subagent"]
+
+LIMIT_TERMS = ("usd", "steps", "minutes", "subagents", "branches")
 
 
 class Allowed(NamedTuple):
@@ -138,3 +141,9 @@ def minutes_met(state: State, session: Session, authority: Authority, now: int) 
         return None
     used = minutes.amount + (now - time_up) // MINUTE
     return LimitReached(authority, "minutes", minutes.amount, used, minutes.grant)
+
+
+def has_limits_of(held: Terms, wanted: Terms) -> bool:
+    """Whether a grant has every limit that a request names, so that the request needs no new grant."""
+    pairs = ((getattr(held, name), getattr(wanted, name)) for name in LIMIT_TERMS)
+    return all(wants in (None, (), has) for has, wants in pairs)

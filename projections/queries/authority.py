@@ -11,6 +11,7 @@ from eventstore.events.sessions import Authority
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
+from projections.queries.branches import granted_branches
 from projections.queries.tools import OUTWARD, READ_ONLY_TOOLS, SCHEDULING_TOOLS, CalledTool, expand
 from projections.queries.wakes import is_paused
 
@@ -61,6 +62,9 @@ def permission_for(state: State, session: Session, name: str, screening: Screeni
         return Permission(Finding("taint", "signing_while_led", "block", hard=True))
     if tool.name in READ_ONLY_TOOLS or tool.among(policy.taint.allow):
         return Permission(Finding("authority", "read_only", "allow"))
+    if not granted_branches(state, authority).issuperset(screening.pushes):
+        hard = authority.taint != "clean" and policy.taint.mode == "deny"
+        return Permission(Finding("authority", "outside_branches", "escalate", hard))
     if authority.taint != "clean":
         if grant := _reply_grant(grants, tool, screening, policy):
             return Permission(Finding("taint", "granted_reply", "allow"), grant.id)
@@ -95,6 +99,7 @@ def _taint_objection(
         return "outward_while_exposed"
     if (
         screening.outward
+        and not screening.only_pushes  # Pushes outside the grant's branches were stopped before this.
         and (led or authority.kind != "human")
         and not _named(grants, CalledTool(OUTWARD), policy, led=led)
     ):

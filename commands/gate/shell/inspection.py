@@ -17,6 +17,7 @@ from commands.gate.shell.places import UNKNOWN, Places, resolve
 from commands.gate.shell.posting import holds_posting_address
 from commands.gate.shell.programs.code import run_code
 from commands.gate.shell.protection import Protection
+from commands.gate.shell.pushes import pushed_branches
 from commands.gate.shell.rulebook import is_listed
 from commands.gate.shell.surroundings import MAX_BYTES, File, Surroundings
 from commands.gate.shell.syntax.tree import TooLarge
@@ -42,6 +43,8 @@ class Inspection(Struct, frozen=True):
     files: tuple[File, ...]
     links: dict[str, str] = {}
     posts: bool = False
+    pushes: tuple[str, ...] = ()  # The branches that it would change on a remote. See `pushes.py`.
+    only_pushes: bool = False  # It sends nothing else out.
     facts: tuple[Fact, ...] = ()
     made: tuple[str, ...] = ()
     moved: tuple[tuple[str, str], ...] = ()
@@ -177,13 +180,17 @@ def inspect_walk(
 
     workspace, objections = trace.workspace, Objections(settings)
     protection = Protection(places, surroundings)
-    harmless, outward = trace.certain, False
+    harmless, outward, sends_more = trace.certain, False, False
+    pushes: list[str] = []
     posts = any(holds_posting_address(file.text) for file in workspace.asked.values())
     for call in [*trace.calls, *protection.intrusions(trace.calls), *guesses(trace)]:
         facts = CallFacts(call, places)
         loses_nothing = objections.check(facts)
         harmless = harmless and (loses_nothing or _is_harmless(facts, cwd))
-        outward = outward or (is_listed("outward", facts) and not is_preview(call, places))
+        sends, branches = is_listed("outward", facts), pushed_branches(call)
+        if (sends or branches) and not is_preview(call, places):
+            outward, sends_more = outward or sends, sends_more or not branches
+            pushes += branches
         posts = posts or _posts(facts)
     outward = outward or posts
     harmless = harmless and not (objections.found or outward)
@@ -196,6 +203,8 @@ def inspect_walk(
         places.links | protection.links,
         posts,
         facts=places.facts.gathered(),
+        pushes=tuple(pushes),
+        only_pushes=bool(pushes) and not (sends_more or posts),
         made=tuple(made),
         moved=tuple(workspace.changes.moved.items()),
     )

@@ -21,7 +21,7 @@ TOOLS: ToolTable = {
     **dict.fromkeys(("write", "edit"), _tool("write")),
     "str_replace_editor": _tool("write", only_reads_if={"command": "view"}),
     **dict.fromkeys(("web_fetch", "web_search"), _tool("fetch")),
-    **dict.fromkeys(("subagent", "subagent_fork", "retriever"), _tool("delegate")),
+    **dict.fromkeys(("subagent", "subagent_fork", "retriever"), _tool("delegate", starts_agent=True)),
     **dict.fromkeys(("list_agents", "interrupt_agent", "job_list", "job_kill"), _tool("delegate")),
     "send_message": _tool("delegate", recipient="agent_id"),
     "job_output": _tool("delegate", job="job_id"),

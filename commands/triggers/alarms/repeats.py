@@ -6,6 +6,7 @@ from eventstore.events.grants import Terms
 from eventstore.events.triggers import At, Every, Rrule, Spec, TriggerArmed
 from eventstore.log import Log
 from projections.folds.state import State
+from projections.queries.allowances import has_limits_of
 
 
 def same_rhythm(one: Spec, other: Spec) -> bool:
@@ -29,7 +30,10 @@ def repeated(log: Log, state: State, plan: Arm, *, relative: bool) -> Armed | No
     def repeats(armed: TriggerArmed, terms: Terms) -> bool:
         same_tools = not plan.tools_named or set(plan.terms.tools) <= set(terms.tools)
         return (
-            same_times(armed.spec) and same_tools and log.text(armed.words).get("note") == plan.text["note"]
+            same_times(armed.spec)
+            and same_tools
+            and has_limits_of(terms, plan.terms)
+            and log.text(armed.words).get("note") == plan.text["note"]
         )
 
     for trigger in state.triggers.values():

@@ -11,7 +11,7 @@ from commands.decide.base import Rejected
 from commands.decide.schedules import at_schedule, budget_for, cron_schedule, rule_schedule, zone_named
 from commands.decide.triggers import Arm, Cancel, arm, cancel, trigger_named
 from commands.feature import Invocation, Result, Tool
-from commands.grants.terms import Days, Note, Tools, Wakes, Zone
+from commands.grants.terms import Days, Note, Tools, Wakes, WantedLimits, Zone, named_limits
 from commands.runtime import Runtime
 from commands.triggers.alarms.repeats import repeated, same_rhythm
 from commands.triggers.granted import armed_result
@@ -29,7 +29,7 @@ TEN_YEARS = 3660 * 86_400
 Written = Annotated[str, Meta(max_length=500)]
 
 
-class Alarm(Struct, kw_only=True, forbid_unknown_fields=True):
+class Alarm(WantedLimits, kw_only=True):
     after_seconds: (
         Annotated[float, Meta(gt=0, le=TEN_YEARS, description="Once, this long from now.")] | None
     ) = None
@@ -113,6 +113,8 @@ class AlarmTools:
         held, kept = runtime.state.grants[old.grant].terms, old.spec
         if edit.tools is None and not held.standing:
             edit = replace(edit, tools=held.tools)
+        if not held.standing:
+            edit = replace(edit, **named_limits(held) | named_limits(edit))
         if isinstance(kept, Cron | Rrule):
             kept = replace(kept, zone=zone_named(edit.time_zone or kept.zone).key)
             edit = replace(edit, time_zone=kept.zone)
@@ -196,7 +198,14 @@ class AlarmTools:
         grace = alarm.grace_seconds * SECOND if alarm.grace_seconds else None
         kinds = self._runtime.tool_profiles(call.session).kinds()
         return Arm(
-            call.session.id, schedule, text, terms, alarm.tools is not None, due, grace, tool_kinds=kinds
+            call.session.id,
+            schedule,
+            text,
+            alarm.added_to(terms),
+            alarm.tools is not None,
+            due,
+            grace,
+            tool_kinds=kinds,
         )
 
     async def _arm(self, call: Invocation, plan: Arm) -> Result:
