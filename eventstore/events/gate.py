@@ -66,6 +66,10 @@ class Screening(Struct, frozen=True):
     degraded: bool = False  # The judge was paused or had no key.
     micros: int = 0  # The time spent on screening, including the judge's.
     kind: ToolKind | None = None  # None for a tool that no profile describes, and throughout format 1.
+    # Keyed digests of the paths that the call would make, which are then the session's own, and of the
+    # session's own paths that it would move the user's files into.
+    makes: tuple[str, ...] = ()
+    fills: tuple[str, ...] = ()
     starts_agent: bool = False  # The call starts a subagent.
     # If the turn's grants name `branches`: for each branch that the call pushes to or merges into, the glob
     # that covers it, or "" if none does. The names themselves are only in the `arguments` slot.

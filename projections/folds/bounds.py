@@ -24,3 +24,7 @@ MAX_RECENT_CALLS = 10  # The longest cycle of calls that counts as going in circ
 
 MAX_DAYS = 31  # Daily tallies.
 MAX_PAST_GRANTS = 50  # Tallies of grants that have left live state.
+
+MAX_SESSIONS_WITH_SCRATCH = 100  # Root sessions whose own files are remembered.
+MAX_MADE_PATHS = 256  # Of one such session.
+MAX_RESTS = 32  # Of one such session. Older times between turns are merged.

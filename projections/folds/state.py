@@ -15,6 +15,7 @@ from projections.folds.limits import Limits
 from projections.folds.nodes import Bridge, Node
 from projections.folds.notices import Notice
 from projections.folds.outcomes import Outcomes
+from projections.folds.scratch import Scratch
 from projections.folds.sessions import Session
 from projections.folds.tallies import Tallies
 from projections.folds.triggers import Trigger
@@ -37,6 +38,7 @@ class State(Struct):
     backoffs: Backoffs = field(default_factory=Backoffs)
     cancelled: dict[str, Cancelled] = {}  # By session.
     approvals: dict[str, Approval] = {}
+    scratch: dict[str, Scratch] = {}  # By root session.
     judges: dict[str, JudgeHealth] = {}  # By node.
     companion: Companion = field(default_factory=Companion)
     tallies: Tallies = field(default_factory=Tallies)

@@ -15,6 +15,9 @@ def test_the_bounds_of_the_folds_are_format_and_never_change():
     """Add a new bound here. Changing a released one would break the replay of valid logs."""
     assert {name: value for name, value in vars(bounds).items() if name.isupper()} == {
         "MAX_JOBS": 64,
+        "MAX_SESSIONS_WITH_SCRATCH": 100,
+        "MAX_MADE_PATHS": 256,
+        "MAX_RESTS": 32,
         "MAX_WAKES_WITH_FOLLOW_ONS": 32,
         "MAX_UNSEEN_PER_SESSION": 20,
         "MAX_ENDED_PER_SESSION": 10,
