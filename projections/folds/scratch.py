@@ -32,7 +32,7 @@ def _decided(state: State, record: Record, event: GateDecided) -> None:
         return
     root = state.session_of(record).root
     # Taken out and put back, so that the table is in the order of last use.
-    scratch = state.scratch[root] = state.scratch.pop(root, None) or Scratch()
+    scratch = state.scratch[root] = state.scratch.pop(root, Scratch())
     for digest in (*makes, *fills):
         scratch.made.pop(digest, None)
     scratch.made |= {digest: record.time for digest in makes if digest not in fills}
