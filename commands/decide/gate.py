@@ -35,6 +35,7 @@ class LateCall(NamedTuple):
     call: Call
     time: int
     allowed: bool
+    refused: bool = False
 
 
 class Ruling(NamedTuple):
@@ -103,9 +104,10 @@ def let_run(state: State, session: Session, decided: GateDecided, cause: int) ->
 
 
 def record_late(state: State, late: LateCall, now: int) -> Decision[None]:
-    """Record a call that the bridge decided alone while the service was away."""
+    """Record a call that the bridge decided alone, because the service was away or refused it."""
     session = session_named(state, late.call.session)
-    finding = Finding("outage", "service_unreachable", "allow" if late.allowed else "block")
+    rule = "service_refused" if late.refused else "service_unreachable"
+    finding = Finding("outage", rule, "allow" if late.allowed else "block")
     decided = replace(_decided(late.call, finding, "allow" if late.allowed else "deny"), called_at=late.time)
     position = yield Fact(decided, session.id, None, late.call.text)
     if late.allowed and session.turn:

@@ -56,13 +56,14 @@ class Bridges:
         )
 
     async def goodbye(self, goodbye: protocol.Goodbye) -> None:
-        await self._runtime.submit(disconnect, BridgeLeft(goodbye.bridge, silent=False))
+        left = BridgeLeft(goodbye.bridge, silent=goodbye.unloaded, unloaded=goodbye.unloaded)
+        await self._runtime.submit(disconnect, left)
 
     async def poll(self, poll: protocol.Poll) -> protocol.Orders:
         runtime = self._runtime
         bridge = bridge_named(runtime.state, poll.bridge)
         began = self._polled[bridge.id] = time.monotonic()
-        if bridge.silent:
+        if bridge.silent and not bridge.unloaded:
             capabilities = runtime.state.capabilities.get(bridge.host)
             again = BridgeConnected(
                 bridge.id, bridge.host, bridge.profile, bridge.host_version, bridge.host_kind, capabilities

@@ -66,7 +66,7 @@ class Calls:
         for each in late.calls:
             session = await self._runtime.session(each.call.session)
             command = gate.LateCall(
-                self._screener.unscreened(each.call, session), each.time * 1000, each.allowed
+                self._screener.unscreened(each.call, session), each.time * 1000, each.allowed, each.refused
             )
             await self._runtime.submit(gate.record_late, command, self._key("late", each.call))
 

@@ -3,10 +3,11 @@
 Every exchange is `POST /host/<route>` with a JSON body and the host's bearer token. The bridge finds
 the service through the home: `service.json` has its `url`, `tokens/host` has the token, and a file
 named `stopped` means that the user does not want it started. Every route may be retried. Anything but
-a 200 carries `{"error": text}`, which the bridge shows and treats as an outage.
+a 200 carries `{"error": text}`, which the bridge shows. A 503 or no answer is an outage, in which a human's
+turn goes on. After any other failure the call is denied.
 
     hello     Hello      -> Welcome     on load, and again after any outage
-    goodbye   Goodbye    -> null        on a clean unload
+    goodbye   Goodbye    -> null        when the host exits, or unloads the bridge
     poll      Poll       -> Orders      always open; doubles as the heartbeat
     attach    Attach     -> Attached    before anything else about a session; parents first
     observe   Observe    -> null        the host's events, flushed to its disk first
@@ -16,7 +17,7 @@ a 200 carries `{"error": text}`, which the bridge shows and treats as an outage.
     command   Slash      -> Reply       to run one of our slash commands
     answer    Answer     -> Reply       after putting a Reply's question to the human
     wake      Ready      -> Wake        when a session named in Orders.wake is open and idle, or gone
-    late      LateCalls  -> null        calls that the bridge settled alone during an outage
+    late      LateCalls  -> null        calls that the bridge settled alone, after an outage or a refusal
 """
 
 from collections.abc import Mapping, Sequence
@@ -61,6 +62,7 @@ class Welcome(Struct):
 
 class Goodbye(Struct):
     bridge: Id
+    unloaded: bool = False  # The host goes on running without the bridge.
 
 
 class Poll(Struct):
@@ -214,6 +216,7 @@ class LateCall(Struct):
     call: ToolCall
     time: int  # Epoch milliseconds.
     allowed: bool
+    refused: bool = False  # There was no outage: the service refused the request, or failed on it.
 
 
 class LateCalls(Struct):

@@ -17,6 +17,7 @@ from commands.hosts.routes import Host
 from commands.service.app import build_app
 from commands.service.assembly import Service, open_service
 from commands.service.auth import Auth
+from commands.service.service_log import BoundedOutput
 from commands.service.timer import Timer
 from projections.language import _
 
@@ -29,7 +30,10 @@ class CannotServe(Exception):
 
 def serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
     """Run until stopped. `announce` is called with the URL once the service is listening."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(
+        format="%(asctime)s %(levelname)s %(message)s", handlers=[BoundedOutput(home.path / "service.log")]
+    )
+    logging.captureWarnings(True)
     loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
     with _lock(home), asyncio.Runner(loop_factory=loop_factory) as runner:
         runner.run(_serve(home, port, announce))

@@ -51,3 +51,4 @@ class BridgeLeft(Event, frozen=True):
     type = "bridge.left"
     bridge: str
     silent: bool
+    unloaded: bool = False  # Set with `silent` if the bridge said that its host is running on without it.

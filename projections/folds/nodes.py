@@ -33,6 +33,7 @@ class Bridge(Struct):
     host_version: str
     since: int
     silent: bool = False
+    unloaded: bool = False
     host_started: int | None = None
 
 
@@ -68,6 +69,7 @@ def _connected(state: State, record: Record, event: BridgeConnected) -> None:
 def _left(state: State, record: Record, event: BridgeLeft) -> None:
     if event.silent:
         state.bridges[event.bridge].silent = True
+        state.bridges[event.bridge].unloaded = event.unloaded
         state.bridges[event.bridge].since = record.time
     else:
         del state.bridges[event.bridge]

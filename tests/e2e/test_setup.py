@@ -25,8 +25,9 @@ def test_doctor_passes_only_while_the_bridge_is_really_loaded(own, launch, model
     assert "web answered just now" in own.run("doctor")
 
     web.edit_profile([{"id": "wakeledger", "disabled": True}])
-    own.wait_for("bridge.left", silent=False)
+    own.wait_for("bridge.left", unloaded=True)
 
+    assert "was unloaded at" in own.run("status", exits=3)
     assert "No answer from profile web" in own.run("doctor", exits=3)
     session.say("Hello again")
     assert "alarm_set" not in model.requests[-1].tools

@@ -29,6 +29,8 @@ def install(names: tuple[str, ...], companion: bool | None, autostart: bool | No
     from commands.cli.hosts.switching import offer_to_switch
     from commands.companion.reach.runner import is_installed
 
+    version = profiles.host_version()
+    profiles.refuse_too_old(version)
     chosen = [*map(profiles.named_profile, names)] or profiles.existing_profiles()
     chosen = chosen or [profiles.named_profile("web")]
     if companion and not any(profile.has_presets() for profile in chosen):
@@ -45,7 +47,7 @@ def install(names: tuple[str, ...], companion: bool | None, autostart: bool | No
         click.echo(printable(_("Installed the bridge in {folder}").format(folder=profile.folder)))
     if companion and not is_installed():
         click.echo(_('For the web, browser and document tools: pip install ".[companion]" in the clone.'))
-    if version := profiles.host_version():
+    if version:
         click.echo(profiles.version_message(version))
     else:
         click.echo(_("No `dsh` command was found. Once DSH runs, `wakeledger doctor` will show its version."))

@@ -21,11 +21,18 @@ def host_id(profile: Profile) -> str:
     return f"{profile.name}-{digest[:8]}"
 
 
+def windowless_python(python: Path) -> str | None:
+    """Windows' `pythonw`. Under `python` the service would get a console window, and end when that closes."""
+    windowless = python.with_name("pythonw.exe")
+    return str(windowless) if windowless.exists() else None
+
+
 def install(profile: Profile, home: Path, *, autostart: bool = True, companion: bool = False) -> None:
     bundles = profile.bundles()
     config = {
         "home": str(home.absolute()),
         "command": [sys.executable, "-P", "-m", "commands.cli"],
+        "windowless": windowless_python(Path(sys.executable)),
         "host": host_id(profile),
         "autostart": autostart,
         "companion": companion,
@@ -38,6 +45,18 @@ def install(profile: Profile, home: Path, *, autostart: bool = True, companion: 
             "denial": _(
                 "Not run: wakeledger is not answering, so this call could not be checked. "
                 "The user did not refuse it."
+            ),
+            "refused": _(
+                "Not run: wakeledger could not check this call. The user did not refuse it. "
+                "If it is too large, split it up; otherwise the user should run `wakeledger doctor`."
+            ),
+            "backlog": _(
+                "Not run: wakeledger has been away for so long that no more calls can be kept for its "
+                "record. The user should run `wakeledger serve`."
+            ),
+            "broken": _(
+                "wakeledger could not start inside DSH. Your own turns go on, unchecked and unrecorded; "
+                "subagents and background work can run no tools. Run `wakeledger doctor`."
             ),
         },
     }

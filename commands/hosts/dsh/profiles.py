@@ -112,6 +112,15 @@ def is_tested(version: str) -> bool:
     return version.partition("-")[0] == TESTED_VERSION
 
 
+def refuse_too_old(version: str | None) -> None:
+    """DSH 0.1 lacks what the bridge needs, and does not start at all when a plugin fails."""
+    if version and version.startswith(("0.0.", "0.1.")):
+        message = _(
+            "DSH {version} is too old for the bridge. Nothing was installed. Upgrade DSH to {tested}."
+        )
+        raise SetupError(message.format(version=version, tested=TESTED_VERSION))
+
+
 def version_message(version: str) -> str:
     if is_tested(version):
         return _("DSH is version {version}.").format(version=version)

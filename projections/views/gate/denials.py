@@ -24,6 +24,7 @@ def _objection(rule: str) -> str:
         "outward_while_exposed": _(
             "This turn has read untrusted text, so sending anything out needs approval."
         ),
+        "service_refused": _("The service refused the call, or failed on it."),
         "service_unreachable": _("The service could not be reached."),
     }.get(rule, rule)
 

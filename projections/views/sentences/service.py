@@ -17,6 +17,8 @@ def _node(event: nodes.PolicyLoaded | nodes.BridgeConnected | nodes.BridgeLeft, 
             return _("DSH {version} connected ({profile}).").format(
                 version=event.host_version, profile=event.profile
             )
+        case nodes.BridgeLeft(unloaded=True):
+            return _("The bridge was unloaded while its host went on running.")
         case nodes.BridgeLeft():
             return _("A bridge went silent.") if event.silent else _("A bridge disconnected.")
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from projections.folds.nodes import Bridge
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.schedules import to_datetime
@@ -29,15 +30,22 @@ class Health(Struct):
     service: Literal["running", "stopped"] | None = None  # None for a copy of a log, or a past moment.
 
 
-def health(state: State, now: int) -> Health:
-    problems = [
-        _(
+def _lost_bridge(state: State, bridge: Bridge) -> str:
+    if bridge.unloaded:
+        wording = _(
+            "The bridge in DSH profile {profile} was unloaded at {time}, and DSH ran on ungated. Unless you "
+            "removed it yourself, check the profile's cordis.patch.yml, and run `wakeledger doctor`."
+        )
+    else:
+        wording = _(
             "The bridge in DSH profile {profile} went silent at {time}. If DSH is still running, it is "
             "ungated: run `wakeledger doctor`."
-        ).format(profile=bridge.profile, time=when(bridge.since, zone_of(state, bridge.node)))
-        for bridge in state.bridges.values()
-        if bridge.silent
-    ]
+        )
+    return wording.format(profile=bridge.profile, time=when(bridge.since, zone_of(state, bridge.node)))
+
+
+def health(state: State, now: int) -> Health:
+    problems = [_lost_bridge(state, bridge) for bridge in state.bridges.values() if bridge.silent]
     problems += failing_wakes(state, now)
     problems += judge_problems(state)
     bridges = [

@@ -1,7 +1,7 @@
 // Offers the service's slash commands in the host.
 
 import { converse } from './conversation.js'
-import { Outage, warn } from './link.js'
+import { ServiceError, warn } from './link.js'
 
 export function installCommands(bridge) {
   const { ctx, link, fallback } = bridge
@@ -14,7 +14,7 @@ export function installCommands(bridge) {
       const { ok, text } = await converse(bridge, 'command', slash, invocation)
       return { kind: ok ? 'success' : 'error', text }
     } catch (error) {
-      if (!(error instanceof Outage)) throw error
+      if (!(error instanceof ServiceError)) throw error
       return { kind: 'error', text: fallback.warning(error) }
     }
   }

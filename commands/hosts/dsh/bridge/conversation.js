@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto'
 
 import { canAsk, cwdOf, policyAsks, rootOf } from './host.js'
+import { Outage, Refusal } from './link.js'
 
 const APPROVAL_ANSWERS = { 'allowed-once': 'yes', rejected: 'no' }
 const UNANSWERED = ['ASK_ABORTED', 'ASK_CANCELLED', 'NO_PROVIDER']
@@ -58,7 +59,10 @@ export async function converse({ ctx, journal, setups }, route, body, invocation
   while (reply.question) {
     const answer = await ask(ctx, reply.question, invocation)
     const answered = { key: newKey(), session: agent.id, question: reply.question.id, answer }
-    reply = await journal.post(agent.session, 'answer', answered)
+    reply = await journal.post(agent.session, 'answer', answered).catch((error) => {
+      // The service wanted the human's yes, so an outage must not let the call run without one.
+      throw error instanceof Outage && answer !== 'yes' ? new Refusal(error.message) : error
+    })
   }
   if (reply.outfit) setups.apply(agent, reply.outfit)
   return { text: '', images: [], ...reply }

@@ -1,10 +1,10 @@
 // Asks the service's gate about every tool call before the call runs.
 
 import { converse, toolCall } from './conversation.js'
-import { Outage, warn } from './link.js'
+import { Outage, Refusal, warn } from './link.js'
 
 export function installGate(bridge) {
-  const { ctx, fallback, setups } = bridge
+  const { ctx, link, fallback, late, setups } = bridge
   const verdicts = new WeakMap()
 
   async function decide(exec) {
@@ -13,8 +13,11 @@ export function installGate(bridge) {
     const call = toolCall(ctx, exec)
     const credential = await setups.credential(exec.agent).catch(warn)
     try {
+      // A call that was made during an outage may have tainted this turn.
+      if (late.waiting) await link.reliably(() => late.catchUp())
       return await converse(bridge, 'gate', { ...call, credential }, exec)
     } catch (error) {
+      if (error instanceof Refusal) return fallback.refused(exec.agent.session, call, error)
       if (!(error instanceof Outage)) throw error
       return fallback.gate(exec.agent.session, call, error)
     }

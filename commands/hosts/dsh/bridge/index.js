@@ -1,54 +1,73 @@
-// The plugin that DSH loads. It reports what happens to the wakeledger service and carries out the
-// answers, as defined in commands/hosts/protocol.py. It decides nothing, except during an outage (outage.js).
+// The plugin that DSH loads. DSH runs on ungated after a plugin fails, so this module does as little as it
+// can: it puts up the safeguard, and only then loads the bridge (bridge.js).
 
-import { installCommands } from './commands.js'
-import { installModelFollowing } from './companion.js'
-import { installGate } from './gate.js'
-import { Journal } from './journal.js'
-import { Link } from './link.js'
-import { followOrders } from './orders.js'
-import { Fallback } from './outage.js'
-import { Setups } from './setups.js'
-import { installSteps } from './steps.js'
+import { installSafeguard } from './safeguard.js'
 
 export const name = 'wakeledger'
 
+const SERVICES = ['agents', 'sessions', 'tools', 'systemPrompt']
 const RELOAD_GRACE_MS = 2000
 
-const bridgePlugin = {
-  name: 'wakeledger-bridge',
-  inject: ['agents', 'sessions', 'tools', 'systemPrompt'],
-  apply(ctx, config) {
-    const bridge = { ctx, link: new Link(ctx, config) }
-    bridge.journal = new Journal(bridge)
-    bridge.fallback = new Fallback(bridge, config)
-    bridge.setups = new Setups(bridge)
-    installGate(bridge)
-    installSteps(bridge)
-    installCommands(bridge)
-    installModelFollowing(bridge)
-    followOrders(bridge)
+const guardedBridge = (config, leaving) => ({
+  name: 'wakeledger-safeguard',
+  async apply(ctx) {
+    const waiting = `DSH does not offer all of: ${SERVICES.join(', ')}`
+    let fault = waiting
+    function failed(error) {
+      fault = error.message
+      console.error(`wakeledger: the bridge could not set itself up, so unattended calls are denied: ${fault}`)
+    }
+    installSafeguard(ctx, config, () => fault)
+    const bridge = await import('./bridge.js').catch(failed)
+    if (!bridge) return
+    function start(scope) {
+      try {
+        bridge.installBridge(scope, config, leaving)
+      } catch (error) {
+        failed(error)
+        throw error // DSH then removes the parts that were installed.
+      }
+      fault = undefined
+      scope.effect(() => () => (fault = waiting))
+    }
+    ctx.plugin({ name: 'wakeledger-bridge', inject: SERVICES, apply: start })
   },
-}
+})
 
-export const inject = bridgePlugin.inject
+// From DSH 0.2.2 on, the root has a symbol, and reading `ctx.root` throws.
+function rootOf(ctx) {
+  try {
+    return ctx[Symbol.for('cordis.root')] ?? ctx.root ?? ctx
+  } catch (error) {
+    console.error(`wakeledger: tools will run ungated while DSH reloads this plugin: ${error.message}`)
+    return ctx
+  }
+}
 
 let running
 
 // DSH reloads a plugin by unloading it first, and tools run ungated in between. So the bridge lives
 // on the root context, and is taken down only if no reload follows the unload.
 export async function apply(ctx, config) {
-  const service = JSON.stringify([config.home, config.command])
+  const root = rootOf(ctx)
+  const service = JSON.stringify([config?.home, config?.command])
   const previous = running
   clearTimeout(previous?.retirement)
-  if (previous?.service !== service) running = { service, fiber: ctx.root.plugin(bridgePlugin, config) }
+  if (previous?.service !== service || previous.root !== root) {
+    const leaving = { hostLivesOn: false }
+    running = { service, root, home: config?.home, leaving, fiber: root.plugin(guardedBridge(config, leaving)) }
+  }
   const current = running
   ctx.effect(() => () => {
     current.retirement = setTimeout(() => {
       running = undefined
+      current.leaving.hostLivesOn = true
       current.fiber.dispose()
     }, RELOAD_GRACE_MS).unref()
   })
-  if (previous !== current) await previous?.fiber.dispose()
+  if (previous && previous !== current) {
+    previous.leaving.hostLivesOn = previous.home !== current.home
+    await previous.fiber.dispose()
+  }
   await current.fiber
 }

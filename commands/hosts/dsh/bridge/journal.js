@@ -3,16 +3,27 @@
 
 import { openTurn, parentOf, presetOf, stepAt } from './host.js'
 import { jobFinder } from './jobs.js'
-import { Outage, warn } from './link.js'
+import { ServiceError, warn } from './link.js'
 
 const MAX_BATCH_EVENTS = 200
 const MAX_BATCH_CHARACTERS = 500_000
 const MAX_STRING_CHARACTERS = 32_000
+const MAX_EVENT_CHARACTERS = 1_000_000
+const MAX_NAME_CHARACTERS = 256
+const MAX_ITEMS = 1000
 const MAX_SESSIONS_BEHIND = 1000
 
+/** The wanted fields of an event, cut short: one event that is too large to send would hold up all later ones. */
 function excerpt(data, fields) {
   const wanted = Object.fromEntries(fields.map((field) => [field, data[field]]))
-  const cut = (_key, value) => (typeof value === 'string' ? value.slice(0, MAX_STRING_CHARACTERS) : value)
+  let room = MAX_EVENT_CHARACTERS
+  function cut(_key, value) {
+    if (Array.isArray(value)) return value.slice(0, MAX_ITEMS)
+    if (typeof value !== 'string') return value
+    const kept = value.slice(0, room > 0 ? MAX_STRING_CHARACTERS : MAX_NAME_CHARACTERS)
+    room -= kept.length
+    return kept
+  }
   return JSON.parse(JSON.stringify(wanted, cut))
 }
 
@@ -64,6 +75,13 @@ export class Journal {
     return (await this.post(session, 'attach', introduction)).outfit
   }
 
+  /** The bodies of `attach` for a session and its ancestors, the root first. */
+  introductions(session) {
+    const lineage = []
+    for (let cursor = this.#cursor(session); cursor; cursor = cursor.parent) lineage.unshift(cursor.introduction)
+    return lineage
+  }
+
   /** Forward all unsent events. A failure under one root session does not hold up the others. */
   async catchUp() {
     const roots = new Set([...this.#behind].map((cursor) => cursor.root))
@@ -101,7 +119,7 @@ export class Journal {
   #forwardSoon(session) {
     const { root } = this.#fallBehind(session)
     // After an outage the session is still behind, and the next poll catches it up.
-    this.#link.reliably(() => this.#forward(root)).catch((error) => error instanceof Outage || warn(error))
+    this.#link.reliably(() => this.#forward(root)).catch((error) => error instanceof ServiceError || warn(error))
   }
 
   /** Forward the events of a root session and its subagents, one send at a time so that they stay in order. */
@@ -130,11 +148,22 @@ export class Journal {
     cursor.attachedUnder = welcome
   }
 
+  /** Put events on disk before forwarding them: if a crash lost one, the host would reuse its seq for another. */
+  async #flush(session) {
+    const { sessions } = this.#ctx
+    if (sessions.get(session.id) !== session) return
+    try {
+      await sessions.flush(session)
+    } catch (error) {
+      // A subagent that has finished can be closed during the flush, and closing writes its events too.
+      if (error.name !== 'SessionHandleClosedError') throw error
+    }
+  }
+
   async #unsent({ session, next }, end) {
     const { forward } = this.#link.welcome
     const events = session.snapshotEvents(next, end).filter((event) => forward[event.type])
-    // Flush before forwarding: if a crash lost an event, the host would reuse its seq for a different one.
-    if (events.length && this.#ctx.sessions.get(session.id) === session) await this.#ctx.sessions.flush(session)
+    if (events.length) await this.#flush(session)
     let order = 0
     return events.map((event) => {
       const { seq, time, type, data } = event

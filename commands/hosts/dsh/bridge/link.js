@@ -3,10 +3,10 @@
 import { spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from 'node:fs'
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from 'node:fs'
 import { Agent, request } from 'node:http'
 import { join } from 'node:path'
-import { json } from 'node:stream/consumers'
+import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const PROTOCOL_VERSION = 1
@@ -14,10 +14,24 @@ const START_PATIENCE_MS = 30_000
 const RESTART_PAUSE_MS = 60_000
 const TIMEOUTS_MS = { hello: 10_000, goodbye: 2000, poll: 60_000, tool: 300_000 }
 const USUAL_TIMEOUT_MS = 20_000
+const MAX_BODY_BYTES = 16 << 20 // The service's limit.
+const MAX_SERVICE_LOG_BYTES = 1 << 20
+const CANNOT_WRITE_LOG = 503
 const NOBODY_LISTENS = ['ENOENT', 'ESRCH', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE']
 
-/** The service gave no usable answer. */
-export class Outage extends Error {}
+/** A request that the service did not carry out. `status` is the HTTP status, if an answer came. */
+export class ServiceError extends Error {
+  constructor(message, { cause, status } = {}) {
+    super(message, { cause })
+    this.status = status
+  }
+}
+
+/** The service is away: stopped, hung, or unable to write its log. */
+export class Outage extends ServiceError {}
+
+/** The service is there, but turned the request down or failed on it. No call runs after a refusal. */
+export class Refusal extends ServiceError {}
 
 export const warn = (problem) => console.error(`wakeledger: ${problem.message ?? problem}`)
 
@@ -43,6 +57,22 @@ function addressIn(serviceFile) {
     if (error.code !== 'EPERM') throw error
   }
   return url
+}
+
+/** The cause that the body of a failed answer gives. */
+function errorIn(body, status) {
+  try {
+    return JSON.parse(body).error ?? `HTTP ${status}`
+  } catch {
+    return `HTTP ${status}`
+  }
+}
+
+/** Open service.log for appending. A running service trims the file, but one that fails to start can't. */
+function openServiceLog(home) {
+  const file = join(home, 'service.log')
+  if (statSync(file, { throwIfNoEntry: false })?.size > MAX_SERVICE_LOG_BYTES) renameSync(file, `${file}.1`)
+  return openSync(file, 'a', 0o600)
 }
 
 /** The bridge's connection to the service. It emits `welcome` each time that it connects. */
@@ -77,10 +107,18 @@ export class Link extends EventEmitter {
     try {
       return await work()
     } catch (error) {
-      if (!(error instanceof Outage) || this.#closed || this.#failure) throw error
+      // After a 404, the service may have a different log that knows nothing of this bridge.
+      const broke = error instanceof Outage || error.status === 404
+      if (!broke || this.#closed || this.#failure) throw error
       if (this.#connection === connection) this.#connection = undefined
-      await this.connect()
-      return work()
+    }
+    await this.connect()
+    try {
+      return await work()
+    } catch (error) {
+      if (!(error instanceof Outage) || error.status || this.#closed || this.#failure) throw error
+      // The service has just answered a hello, so it is this request that hangs it or breaks the connection.
+      throw new Refusal(error.message, { cause: error.cause })
     }
   }
 
@@ -109,24 +147,36 @@ export class Link extends EventEmitter {
 
   async post(route, body, signal) {
     if (this.#failure && route !== 'hello') throw this.#failure
-    const read = (...path) => readFileSync(join(this.#config.home, ...path), 'utf8').trim()
-    const deadline = AbortSignal.timeout(TIMEOUTS_MS[route] ?? USUAL_TIMEOUT_MS)
-    try {
-      const sent = request(new URL(`/host/${route}`, addressIn(read('service.json'))), {
-        method: 'POST',
-        agent: this.#sockets,
-        headers: { authorization: `Bearer ${read('tokens', 'host')}`, 'content-type': 'application/json' },
-        signal: AbortSignal.any(signal ? [deadline, signal] : [deadline]),
-      })
-      const [response] = await once(sent.end(JSON.stringify(body, wellFormed)), 'response')
-      sent.on('error', (error) => response.destroy(error))
-      const answer = await json(response)
-      if (response.statusCode !== 200) throw new Error(answer.error)
-      return answer
-    } catch (cause) {
+    const notTaken = (why) => `the service did not take "${route}": ${why}`
+    const bytes = Buffer.from(JSON.stringify(body, wellFormed))
+    // The service hangs up on a larger body, which would look like an outage.
+    if (bytes.length > MAX_BODY_BYTES) {
+      throw new Refusal(notTaken(`${bytes.length} bytes are over its limit of ${MAX_BODY_BYTES}`))
+    }
+    const { status, answer } = await this.#exchange(route, bytes, signal).catch((cause) => {
       signal?.throwIfAborted()
-      const why = deadline.aborted ? 'it did not answer in time' : cause.message
-      throw new Outage(`the service did not take "${route}": ${why}`, { cause })
+      throw new Outage(notTaken(cause.message), { cause })
+    })
+    if (status === 200) return JSON.parse(answer)
+    throw new (status === CANNOT_WRITE_LOG ? Outage : Refusal)(notTaken(errorIn(answer, status)), { status })
+  }
+
+  async #exchange(route, bytes, signal) {
+    const read = (...path) => readFileSync(join(this.#config.home, ...path), 'utf8').trim()
+    const sent = request(new URL(`/host/${route}`, addressIn(read('service.json'))), {
+      method: 'POST',
+      agent: this.#sockets,
+      headers: { authorization: `Bearer ${read('tokens', 'host')}`, 'content-type': 'application/json' },
+      signal,
+    })
+    const giveUp = () => sent.destroy(new Error('it did not answer in time'))
+    const deadline = setTimeout(giveUp, TIMEOUTS_MS[route] ?? USUAL_TIMEOUT_MS).unref()
+    try {
+      const [response] = await once(sent.end(bytes), 'response')
+      sent.on('error', (error) => response.destroy(error))
+      return { status: response.statusCode, answer: await text(response) }
+    } finally {
+      clearTimeout(deadline)
     }
   }
 
@@ -136,7 +186,7 @@ export class Link extends EventEmitter {
       try {
         return await this.post('hello', this.#hello)
       } catch (error) {
-        if (!NOBODY_LISTENS.includes(error.cause.code) || !this.#mayStart()) throw error
+        if (!NOBODY_LISTENS.includes(error.cause?.code) || !this.#mayStart()) throw error
         deadline ??= this.#start()
         if (performance.now() > deadline.at) {
           this.#failedStart = performance.now()
@@ -161,9 +211,9 @@ export class Link extends EventEmitter {
     const giveUpSoon = () => (deadline.at = Math.min(deadline.at, performance.now() + 3000))
     try {
       mkdirSync(home, { recursive: true, mode: 0o700 })
-      const log = openSync(join(home, 'service.log'), 'a', 0o600)
+      const log = openServiceLog(home)
       const [program, args, options] = commandLine(this.#config, 'serve')
-      spawn(program, args, { ...options, cwd: home, detached: true, stdio: ['ignore', log, log] })
+      spawn(this.#config.windowless ?? program, args, { ...options, cwd: home, detached: true, stdio: ['ignore', log, log] })
         .on('error', warn)
         .on('close', giveUpSoon)
         .unref()

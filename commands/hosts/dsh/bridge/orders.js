@@ -8,7 +8,7 @@ import { Outage, warn } from './link.js'
 const RETRY_ABSENT_MS = 500
 const RETRY_FAILING_MS = 5000
 
-export function followOrders({ ctx, link, journal, fallback }) {
+export function followOrders({ ctx, link, journal, late, leaving }) {
   const unloaded = new AbortController()
   const waking = new Set()
   let orders = { digest: '', wake: [], cancel: [] }
@@ -58,10 +58,7 @@ export function followOrders({ ctx, link, journal, fallback }) {
     restartQueue(agent).catch(warn)
   }
 
-  async function catchUp() {
-    await journal.catchUp()
-    await fallback.report().catch(warn)
-  }
+  const catchUp = () => late.catchUp().catch(warn)
 
   async function poll() {
     await catchUp()
@@ -91,7 +88,8 @@ export function followOrders({ ctx, link, journal, fallback }) {
     return async () => {
       link.windDown()
       unloaded.abort()
-      const farewell = () => catchUp().then(() => link.post('goodbye', { bridge: link.id }))
+      const goodbye = { bridge: link.id, unloaded: leaving.hostLivesOn }
+      const farewell = () => catchUp().then(() => link.post('goodbye', goodbye))
       await link.reliably(farewell).catch(warn)
     }
   })

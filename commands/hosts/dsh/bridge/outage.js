@@ -11,17 +11,14 @@ import { commandLine } from './link.js'
 
 const SHELLS = ['bash', 'pwsh']
 const CHECK_TIMEOUT_MS = 30_000
-const MAX_UNREPORTED_CALLS = 1000
-const REPORT_CALLS = 20
 
 export class Fallback {
-  #link
+  #late
   #config
-  #unreported = []
   #warned = new WeakSet()
 
-  constructor({ link }, config) {
-    this.#link = link
+  constructor({ late }, config) {
+    this.#late = late
     this.#config = config
   }
 
@@ -43,20 +40,19 @@ export class Fallback {
   }
 
   async gate(session, call, outage) {
+    const { denial, backlog } = this.#config.wording
     const openedByHuman = openingMessages(session).some((message) => isHuman(session, message))
-    const denial = openedByHuman ? await this.#objection(call) : `${this.#config.wording.denial} (${outage.message})`
-    this.#unreported.push({ call, time: Date.now(), allowed: !denial })
-    if (this.#unreported.length > MAX_UNREPORTED_CALLS) this.#unreported.shift()
-    return { ok: !denial, text: denial }
+    let objection = openedByHuman ? await this.#objection(call) : `${denial} (${outage.message})`
+    if (this.#late.isFull()) objection ??= backlog ?? denial
+    this.#late.keep(session, call, { allowed: !objection })
+    return { ok: !objection, text: objection }
   }
 
-  /** Tell the service about the calls that the bridge decided during an outage. */
-  async report() {
-    while (this.#unreported.length) {
-      const calls = this.#unreported.slice(0, REPORT_CALLS)
-      await this.#link.post('late', { calls })
-      this.#unreported = this.#unreported.filter((call) => !calls.includes(call))
-    }
+  /** Deny a call that the service refused or failed on, whoever made it. */
+  refused(session, call, refusal) {
+    const { denial, refused = denial } = this.#config.wording
+    this.#late.keep(session, call, { allowed: false, refused: true })
+    return { ok: false, text: `${refused} (${refusal.message})` }
   }
 
   async #objection({ tool, arguments: given, cwd }) {

@@ -2,10 +2,22 @@
 // may see, and a section of its system prompt. The wire protocol calls a setup `outfit`.
 
 import { converse, toolCall } from './conversation.js'
-import { stepAt } from './host.js'
-import { Outage, warn } from './link.js'
+import { presetOf, stepAt } from './host.js'
+import { ServiceError, warn } from './link.js'
 
 const PROMPT_ORDER = 9000
+
+/**
+ * Returns a function that keeps, of some tools' names, those that the host can restrict for an agent. The
+ * host refuses a name that it does not know, and `run_code`, which calls the other tools.
+ */
+function restrictable(registry, agent) {
+  const listed = registry.schemas ? registry.schemas(agent) : registry.getAll(agent)
+  const present = listed.map(({ name }) => name)
+  // From DSH 0.2.3 on, nothing lists the tools that are behind `run_code`.
+  const unlisted = !registry.schemas && present.join() === 'run_code'
+  return (names) => names.filter((name) => name !== 'run_code' && (unlisted || present.includes(name)))
+}
 
 export class Setups {
   #bridge
@@ -20,6 +32,8 @@ export class Setups {
         context.agent && (await this.#refresh(context.agent)) ? ctx.systemPrompt.assemble(context) : next(),
       { prepend: true },
     )
+    // From DSH 0.2.2 on, a step's tools are fixed even earlier, so a new agent gets its setup at once.
+    if (ctx[Symbol.for('cordis.root')]) ctx.on('agent/created', ({ agent }) => this.#refresh(agent).then(() => {}, warn))
     ctx.effect(() => () => ctx.agents.list().forEach((agent) => this.#undoSetup(agent)))
   }
 
@@ -27,16 +41,14 @@ export class Setups {
   apply(agent, setup) {
     const { tools, hidden, only, prompt, credential } = setup
     const schemas = this.#bridge.link.welcome.tools.filter(({ name }) => tools.includes(name))
-    const signature = JSON.stringify([schemas, hidden, only, prompt, credential])
+    const signature = JSON.stringify([schemas, hidden, only, prompt, credential, presetOf(agent.session)])
     if (this.#applied.get(agent)?.signature === signature) return false
     this.#undoSetup(agent)
     const applied = { undo: [], credential }
     this.#applied.set(agent, applied)
 
-    // The host refuses to restrict a name that it does not know, or `run_code`, which calls the other tools.
     const registry = agent.ctx.get('tools')
-    const present = registry.schemas(agent).map(({ name }) => name)
-    const among = (names) => names.filter((name) => present.includes(name) && name !== 'run_code')
+    const among = restrictable(registry, agent)
     if (only) applied.undo.push(registry.restrict({ allow: among(only) }))
     for (const name of among(hidden)) {
       try {
@@ -73,7 +85,7 @@ export class Setups {
       return this.apply(agent, await this.#bridge.journal.fetchSetup(agent.session))
     } catch (error) {
       // The step that follows meets the same outage, and reports it.
-      if (error instanceof Outage) return false
+      if (error instanceof ServiceError) return false
       throw error
     }
   }

@@ -3,7 +3,7 @@
 import { vitalsOf } from './companion.js'
 import { canAsk, hostMessage, isHuman, restartQueue } from './host.js'
 import { reportedJob } from './jobs.js'
-import { Outage, warn } from './link.js'
+import { ServiceError, warn } from './link.js'
 
 export function installSteps({ ctx, journal, setups, fallback }) {
   async function checkStep(agent, turn, step, entering) {
@@ -16,7 +16,7 @@ export function installSteps({ ctx, journal, setups, fallback }) {
       setups.apply(agent, answer.outfit)
       return answer
     } catch (error) {
-      if (!(error instanceof Outage)) throw error
+      if (!(error instanceof ServiceError)) throw error
       return fallback.step(agent.session, step, entering, error)
     }
   }

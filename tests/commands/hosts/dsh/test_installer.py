@@ -77,6 +77,17 @@ def test_an_untested_version_of_dsh_is_reported_as_untested(ledger, profile, tmp
     assert "0.3.0, which is untested" in ledger.run("dsh", "install")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
+def test_install_refuses_a_dsh_that_would_not_start_with_the_bridge(ledger, profile, tmp_path):
+    (tmp_path / "dsh").joinpath("dsh").write_text("#!/bin/sh\necho 0.1.5-rc.1\n")
+    (tmp_path / "dsh/dsh").chmod(0o755)
+    ledger.env["PATH"] = str(tmp_path / "dsh")
+    before = files(profile)
+
+    assert "0.1.5-rc.1 is too old" in ledger.run("dsh", "install", exits=1)
+    assert files(profile) == before
+
+
 def test_a_manifest_saved_on_windows_is_read(ledger, profile):
     manifest = profile / "package.json"
     manifest.write_bytes(b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n"))
