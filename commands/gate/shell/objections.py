@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from commands.config.shell import Severity, ShellRule, ShellSettings
-from commands.gate.shell.calls import Call
+from commands.gate.shell.calls import Call, program_name
 from commands.gate.shell.patterns import CallFacts
 from commands.gate.shell.places import UNKNOWN, Places
 from commands.gate.shell.rulebook import (
@@ -48,11 +48,10 @@ class Objections:
         """Note the rules that a call breaks. Returns true if one was waived, as nothing would be lost."""
         call, excused = facts.call, False
         for rule in broken_rules(facts, self._settings):
-            protects_gate = rule.id.startswith("self-")
-            hard = rule.hard and (protects_gate or not call.scope.guessed)
+            hard = rule.hard and not call.scope.guessed
             if rule.id in self.found and self.found[rule.id].hard >= hard:
                 continue
-            if not protects_gate and is_preview(call, facts.places):
+            if not rule.id.startswith("self-") and is_preview(call, facts.places):
                 continue
             if self._is_excused(facts, rule):
                 excused = True
@@ -84,17 +83,28 @@ def guesses(trace: Trace) -> Iterator[Call]:
     `@unlisted` is for each call of a program that no rule, category or handler knows. With `--destroys`, it
     is for a call of any program whose subcommands hold a destructive verb.
     """
-    for call in trace.calls:
-        if call.program[:1] in "@.[":
+    for traced in trace.calls:
+        if traced.program[:1] in "@.[":
             continue
-        is_local, facts = call.program in trace.local, CallFacts(call, trace.workspace.places)
+        call = _as_program(traced)
+        is_local, facts = (
+            call is not traced or call.program in trace.local,
+            CallFacts(call, trace.workspace.places),
+        )
         args = [*["--local="] * is_local, call.program, *call.args]
-        if call.program not in HANDLERS and is_unlisted(call):
-            unlisted = Call("@unlisted", args, call.scope, None, call)
+        if traced.program not in HANDLERS and is_unlisted(call):
+            unlisted = Call("@unlisted", args, call.scope, None, traced)
             unlisted.excuse = partial(_is_trial_reset, facts) if is_local else None
             yield unlisted
         if has_destructive_verb(call, is_local) and not is_described(facts):
-            yield Call("@unlisted", ["--destroys=", *args], call.scope, None, call)
+            yield Call("@unlisted", ["--destroys=", *args], call.scope, None, traced)
+
+
+def _as_program(call: Call) -> Call:
+    """For `python admin.py drop-table`, the call of `admin.py`. Any other call stays as it is."""
+    if call.program in ("python", "node", "ruby", "php") and call.positions[:2] == [0, 1]:
+        return Call(program_name(call.args[0]), call.args[1:], call.scope, None)
+    return call
 
 
 def _is_trial_reset(facts: CallFacts) -> bool:

@@ -40,6 +40,8 @@ _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat|cmd)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
 # These wrappers may run a command with another home or root folder.
 _ELSEWHERE = ("sudo", "doas", "chroot", "nsenter", "firejail")
+_COMPLETION = re.compile(r"-{0,2}([a-z]+[-_]){0,3}completions?([-_=]\w+)?")
+_SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell"}
 _PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
 
@@ -169,6 +171,8 @@ class Trace:
             self.local.add(program)
             HANDLERS[ANY_SCRIPT](self, Call(program, [path, *args], scope, stdin))
         output = handler(self, call)
+        if output is None and _prints_own_setup(call):
+            return "@setup\n"
         if output is None:
             return DOWNLOAD if stdin and DOWNLOAD in stdin else UNKNOWN
         self.spend(len(output))
@@ -190,7 +194,8 @@ class Trace:
             case tree.Pipeline(stages):
                 for stage in stages:
                     isolated = scope.shell == "bash" and not isinstance(stage, tree.Group)
-                    stdin = self._node(stage, scope.child() if isolated else scope, stdin)
+                    walk = partial(self._node, stage, scope.child() if isolated else scope, stdin)
+                    stdin = self.repeated(stdin or "", walk) if scope.shell == "pwsh" else walk()
                 return stdin or ""
             case tree.Group():
                 return self._group(node, expander)
@@ -278,6 +283,14 @@ class Trace:
                     is_input = name in origin.operands and origin.program in _FILTERS
                     self.write(origin, name, "" if is_input else text, append=redirect.operator == ">>")
         return output
+
+
+def _prints_own_setup(call: Call) -> bool:
+    """Whether the call prints the completions or the prompt hook that its program ships with."""
+    sets_up = call.scope.shell == "pwsh" and not _SETS_UP_SHELL.isdisjoint(call.operands[:1])
+    if not (sets_up or any(map(_COMPLETION.fullmatch, call.args[:2]))):
+        return False
+    return not any(DOWNLOAD in text or "://" in text for text in (call.stdin or "", *call.args))
 
 
 def _calls_in(body: tree.Block) -> list[list[tree.Word]]:

@@ -25,7 +25,8 @@ _HOLDS_DATA = _STORES | _words("""
     schema schemas stream streams queue queues consumer consumers disk disks instance instances server servers
     vm vms machine machines stack stacks deployment deployments project projects site sites repo repos
     repository user users account accounts secret secrets env key keys credential credentials domain domains
-    dns zone zones record records data eventdata objects documents storage gateway certificate certificates
+    dns zone zones record records data eventdata objects documents storage gateway addons
+    certificate certificates
 """)
 # What follows one of these is the name of something to look at or to make, as in `run delete-old-rows`.
 _HARMLESS = _words("""

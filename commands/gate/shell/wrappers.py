@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from commands.gate.shell.calls import VALUES, WRAPPERS, Scope, program_name
 from commands.gate.shell.places import UNKNOWN, resolve
 
+_SOURCE_OPTION = re.compile(r"index|registry|channel|mirror|proxy|find-links|^-[icf]$")
 _ENVIRONMENT = re.compile(r"\w+=")
 # Wrappers with no effect of their own, so that a harmless command inside them stays harmless.
 _PLAIN = {"command", "builtin", "env", "nice", "timeout", "stdbuf"}
@@ -54,7 +55,7 @@ def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, boo
                 last = option if option.startswith("--") or not option[1:].isalpha() else "-" + option[-1]
                 valued = VALUES.get(wrapper, ())
                 takes_value = last in valued and (option == last or option[:2] not in valued)
-                if not joined and words and takes_value:
+                if not joined and words and (takes_value or _is_index(option, words)):
                     value = words.popleft()
                 if (wrapper, option) in _DIRECTORY:
                     scope.cwd = resolve(value, scope.cwd)
@@ -71,3 +72,8 @@ def unwrap(argv: Sequence[str], outer: Scope) -> tuple[Sequence[str], Scope, boo
         elif not words:
             return ["sh"] if name in _OPEN_SHELL else [name, *options], scope, plain
     return list(words), scope, plain
+
+
+def _is_index(option: str, words: deque[str]) -> bool:
+    """Whether a URL follows the option to say where packages come from, and is not a script to run."""
+    return len(words) > 1 and "://" in words[0] and bool(_SOURCE_OPTION.search(option))

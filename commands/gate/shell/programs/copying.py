@@ -41,9 +41,8 @@ def copy(trace: Trace, call: Call) -> str:
             workspace.saved.add(source)
             if call.program in _MOVES:
                 workspace.changes.move(source, landing(trace, call, path, follows=False))
-            elif call.has("-r", "-R", "-a", "--recursive", "--archive", "-recurse") or workspace.is_file(
-                source
-            ):
+            # Without its option, `cp` fails on a folder, but `Copy-Item` makes an empty one.
+            elif call.program == "cp" or call.has("-recurse") or workspace.is_file(source):
                 _note_copy(trace, call, source, path)
     return ""
 
@@ -103,6 +102,12 @@ def rsync(trace: Trace, call: Call) -> None:
     for name in sources if call.has("-a", "-r", "--archive", "--recursive") else ():
         inside = "" if name.endswith("/") else posixpath.basename(name)
         _note_copy(trace, call, call.resolve(name), call.resolve(f"{destination}/{inside}"))
+
+
+@handles("zip")
+def zip_files(trace: Trace, call: Call) -> None:
+    for name in call.operands[1:] if call.has("-r") else ():
+        _note_copy(trace, call, call.resolve(name), call.resolve(call.operands[0]))
 
 
 @handles("tar")

@@ -13,6 +13,7 @@ _CLIENTS = {
     "psql": ("-c --command", "-f --file"),
     "mysql": ("-e --execute", ""),
     "sqlite3": ("-c -s -cmd", "-init"),
+    "sqlite-utils": ("", ""),
     "sqlcmd": ("-Q -q", "-i"),
     "invoke-sqlcmd": ("-query", "-inputfile"),
     "clickhouse": ("-q --query", "--queries-file"),
@@ -49,11 +50,21 @@ _MONGO_WIPE = re.compile(
 @handles(" ".join(_CLIENTS))
 def sql_client(trace: Trace, call: Call) -> None:
     inline, files = (call.values(*options.split()) for options in _CLIENTS[call.program])
-    if call.program == "sqlite3":
-        database = call.operands[0] if call.operands else ":memory:"
+    if call.program in ("sqlite3", "sqlite-utils"):
+        named = [name for name in call.operands if call.program == "sqlite3" or "." in name]
+        database = named[0] if named else ":memory:"
         if database == ":memory:" or is_scratch_database(trace, call, database):
             return
-    if call.program in ("sqlite3", "bq", "supabase", "turso", "invoke-sqlcmd", "cypher-shell", "db2"):
+    if call.program in (
+        "sqlite3",
+        "sqlite-utils",
+        "bq",
+        "supabase",
+        "turso",
+        "invoke-sqlcmd",
+        "cypher-shell",
+        "db2",
+    ):
         inline += [operand for operand in call.operands if " " in operand]
     files += [operand[1:] for operand in call.operands if operand.startswith("@")]
     run_sql(

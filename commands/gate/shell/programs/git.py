@@ -144,6 +144,10 @@ def _excuse(trace: Trace, own: Call) -> Excuse:
     is_new, real = root in changes.repositories, landing(trace, own, root)
     stashes = [s for s in (*changes.stashes, *changes.saves) if isinstance(s, Stash) and s.folder == root]
 
+    loss = _loss(own)
+    paths = [root if name.startswith(":") else resolve(name, own.cwd) for name in loss[1]] if loss else []
+    is_copied = bool(paths) and all(map(changes.copy_of, paths))
+
     def is_scratch() -> bool:
         # A linked worktree, whose `.git` is a file, shares its branches and stashes with the main one.
         if own.operands[0] in _ON_REFS and workspace.state(f"{root}/.git") == "present":
@@ -153,10 +157,9 @@ def _excuse(trace: Trace, own: Call) -> Excuse:
         return facts.holds("own", root)
 
     def loses_nothing() -> bool:
-        if (loss := _loss(own)) is None:
-            return False
+        if loss is None or is_copied:
+            return is_copied
         kinds, names, leaves_commits = loss
-        paths = [root if name.startswith(":") else resolve(name, own.cwd) for name in names]
         for stash in stashes:
             covers = not stash.paths or all(any(within(p, saved) for saved in stash.paths) for p in paths)
             needed = kinds - {"untracked"} if "changed" in kinds else kinds

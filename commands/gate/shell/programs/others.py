@@ -2,7 +2,7 @@
 
 import re
 
-from commands.gate.shell.calls import DOWNLOAD, Call
+from commands.gate.shell.calls import Call
 from commands.gate.shell.programs.scaffolds import check_scaffold
 from commands.gate.shell.trace import ANY_PROGRAM, Trace, handles
 
@@ -13,19 +13,16 @@ _TAKES_DATA = re.compile(
 )
 _LAUNCHERS = {"mise", "rtx", "fnm", "opam", "guix", "stack", "cabal"}
 _RUNS = {"run", "exec", "x", "shell", "with"}
-_COMPLETION = re.compile(r"-*(\w+[-_])*completions?([-_=]\w+)*")
-_SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell"}
 _OUTPUT_OPTIONS = ("-o", "--out", "--output", "--out-dir", "--outdir", "--output-dir", "--db", "--database")
 
 
 @handles(ANY_PROGRAM)
-def any_program(trace: Trace, call: Call) -> str | None:
+def any_program(trace: Trace, call: Call) -> None:
     if "--" in call.args and not _TAKES_DATA.fullmatch(call.program):
         _after_dashes(trace, call)
     check_scaffold(trace, call)
     if not call.scope.remote:
         trace.workspace.outputs.update(map(call.resolve, call.values(*_OUTPUT_OPTIONS)))
-    return "# The program's own code.\n" if _prints_own_setup(call) else None
 
 
 def _after_dashes(trace: Trace, call: Call) -> None:
@@ -39,12 +36,10 @@ def _after_dashes(trace: Trace, call: Call) -> None:
             trace.run(argv, call.scope.child(guessed=call.scope.guessed or not is_known), call.stdin)
 
 
-def _prints_own_setup(call: Call) -> bool:
-    """Whether the call prints the completions or the prompt hook that its program ships with."""
-    if any(DOWNLOAD in text or "://" in text for text in (call.stdin or "", *call.args)):
-        return False
-    sets_up = call.scope.shell == "pwsh" and not _SETS_UP_SHELL.isdisjoint(call.operands[:1])
-    return sets_up or any(map(_COMPLETION.fullmatch, call.args[:2]))
+@handles("@setup")
+def setup(trace: Trace, call: Call) -> str:
+    """Stands for the code that a program prints to set a shell up. Running it does nothing of note."""
+    return "@setup\n"
 
 
 @handles("java")

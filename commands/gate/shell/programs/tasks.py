@@ -54,7 +54,11 @@ def _scripts(trace: Trace, call: Call, folder: str) -> tuple[str, dict[str, obje
 
 @handles("npm pnpm yarn bun deno composer")
 def package_manager(trace: Trace, call: Call) -> None:
-    if inline := call.values("-e", "--eval") if call.program == "bun" else call.after("eval"):
+    if (
+        inline := call.values("-e", "-p", "--eval", "--print")
+        if call.program == "bun"
+        else call.after("eval")
+    ):
         interpret(trace, call, "node", inline[-1], call.scope.child(), None)
         return
     check_scaffold(trace, call)
