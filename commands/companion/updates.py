@@ -7,6 +7,7 @@ import re
 
 import httpx
 
+from commands.proxies import route_to
 from commands.runtime import Runtime
 from eventstore.events.base import HOUR, MINUTE
 
@@ -49,7 +50,7 @@ async def _latest_at(url: str) -> str:
     body = b""
     async with (
         asyncio.timeout(20),
-        httpx.AsyncClient(follow_redirects=True) as client,
+        httpx.AsyncClient(transport=route_to(url).transport, follow_redirects=True) as client,
         client.stream("GET", url) as response,
     ):
         async for chunk in response.raise_for_status().aiter_bytes():

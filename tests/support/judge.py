@@ -34,6 +34,13 @@ FAULTS = {
     "401": (error(401, "Cannot authenticate"), "auth"),
     "403": (error(403, "This key is disabled"), "auth"),
     "403 from a firewall": (Reply(403, b"<!DOCTYPE html><title>Blocked</title>"), "refused"),
+    "403 from a filter": (
+        Reply(
+            403, {"error": {"message": "Your input was flagged", "metadata": {"flagged_input": "api key"}}}
+        ),
+        "refused",
+    ),
+    "403 about the key's limit": (error(403, "Key limit exceeded"), "quota"),
     "422": (error(422, "The state is too long"), "refused"),
     "redirect": (error(307, "Elsewhere"), "refused"),
     "429": (error(429, "Slow down"), "rate_limit"),

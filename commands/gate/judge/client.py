@@ -6,8 +6,6 @@ Each question is sent once, with no retries and with one deadline for the whole 
 import asyncio
 import os
 import re
-import ssl
-from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -24,6 +22,9 @@ MAX_REPLY_BYTES = 64 * 1024
 
 _BASES = {"typesafe": "https://api.typesafe.ai", "openrouter": "https://openrouter.ai/api"}
 _OUT_OF_CREDIT = re.compile(rb"quota|credit|insufficient|billing|balance", re.IGNORECASE)
+# A filter's 403 is about this one command. It quotes the command, so no other word in it counts.
+_FILTERED = re.compile(rb"flagged|moderation|guardrail|content.policy|request.blocked", re.IGNORECASE)
+_OVER_LIMIT = re.compile(rb"limit exceeded", re.IGNORECASE)
 
 Failure = TransientFailure | Literal["quota", "auth"]
 
@@ -77,6 +78,8 @@ class Client:
 
     def __init__(self) -> None:
         self._http: httpx.AsyncClient | None = None
+        self._endpoint = ""
+        self._proxy_variable: str | None = None
 
     async def close(self) -> None:
         if self._http:
@@ -88,13 +91,11 @@ class Client:
         if not (key.isascii() and key.isprintable()):
             raise NoAnswer("auth", "the key has characters that a header cannot carry")
         try:
-            self._http = self._http or httpx.AsyncClient(
-                timeout=None, verify=_certificates(), limits=httpx.Limits(keepalive_expiry=30)
-            )
+            http = self._client_for(endpoint(settings))
             # httpx's own timeout applies to each read, so a reply that arrives slowly could outlast it.
             async with (
                 asyncio.timeout(settings.deadline_seconds),
-                self._http.stream(
+                http.stream(
                     "POST",
                     endpoint(settings),
                     json=_request(state, settings),
@@ -107,10 +108,12 @@ class Client:
                     if len(body) > MAX_REPLY_BYTES:
                         break
         except TimeoutError:
-            raise NoAnswer("timeout", f"no answer in {settings.deadline_seconds} s") from None
+            raise NoAnswer(
+                "timeout", f"no answer in {settings.deadline_seconds} s{self._by_proxy()}"
+            ) from None
         # ValueError, ImportError and OSError come from a bad address, proxy or certificate setting.
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError, OSError) as error:
-            raise NoAnswer("network", repr(error)) from error
+            raise NoAnswer("network", f"{error!r}{self._by_proxy()}") from error
         if response.status_code != 200:
             raise NoAnswer(_failure(response.status_code, body), f"HTTP {response.status_code}")
         try:
@@ -119,12 +122,18 @@ class Client:
             raise NoAnswer("malformed", str(error)) from error
         return Answer(reply.answers.destroys_data.noul, (reply.usage or _Usage()).input_tokens or 0)
 
+    def _client_for(self, url: str) -> "httpx.AsyncClient":
+        import httpx
 
-@cache
-def _certificates() -> ssl.SSLContext:
-    import httpx
+        from commands.proxies import route_to
 
-    return httpx.create_ssl_context()
+        if self._http is None or url != self._endpoint:
+            transport, self._proxy_variable = route_to(url, httpx.Limits(keepalive_expiry=30))
+            self._http, self._endpoint = httpx.AsyncClient(transport=transport, timeout=None), url
+        return self._http
+
+    def _by_proxy(self) -> str:
+        return f", through the proxy in {self._proxy_variable}" if self._proxy_variable else ""
 
 
 def _request(state: dict[str, Any], settings: JudgeSettings) -> dict[str, Any]:
@@ -136,7 +145,13 @@ def _request(state: dict[str, Any], settings: JudgeSettings) -> dict[str, Any]:
 
 
 def _failure(status: int, body: bytes) -> Failure:
-    if status == 402 or (status == 429 and _OUT_OF_CREDIT.search(body)):
+    if status == 403 and _FILTERED.search(body):
+        return "refused"
+    if (
+        status == 402
+        or (status == 403 and _OVER_LIMIT.search(body))
+        or (status == 429 and _OUT_OF_CREDIT.search(body))
+    ):
         return "quota"
     # An HTML reply comes from a firewall that blocked the command's text, and says nothing about the key.
     if status in (401, 403) and not body.lstrip().startswith(b"<"):

@@ -8,8 +8,9 @@ import asyncio
 import logging
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 import msgspec
@@ -17,6 +18,7 @@ from msgspec.structs import replace
 
 from commands.config.watching import RoomName, TechnocoreSettings
 from commands.decide.base import Rejected
+from commands.proxies import route_to
 from commands.triggers.rooms.protocol import (
     PAGE_LIMIT,
     AgentCard,
@@ -25,6 +27,7 @@ from commands.triggers.rooms.protocol import (
     Message,
     Page,
     ServerSettings,
+    mended,
 )
 from projections.language import _
 
@@ -75,10 +78,9 @@ class Client:
         try:
             self._http = httpx.AsyncClient(
                 base_url=settings.origin,
-                transport=transport,
+                transport=transport or route_to(settings.origin).transport,
                 timeout=None,  # Each request has one deadline, which a trickling reply cannot renew.
                 headers={"accept-encoding": "gzip", "user-agent": "wakeledger"},
-                trust_env=httpx.URL(settings.origin).host not in ("127.0.0.1", "localhost", "::1"),
             )
         except (httpx.InvalidURL, ValueError, ImportError) as error:
             raise TechnocoreError(
@@ -114,7 +116,7 @@ class Client:
         await self._wait_for_budget()
         asked_at = self._now()
         reply = await self._get(path, query, seconds=READ_SECONDS + wait)
-        page = _decode(reply.body, Page)
+        page = _decode_page(reply.body)
         if page.room != room:
             raise TechnocoreError(_("the server answered for another room"))
         _check_order(page.messages)
@@ -129,7 +131,7 @@ class Client:
             await self._wait_for_budget()
             reply = await self._get(path, seconds=EXPORT_SECONDS, max_bytes=self._settings.backfill_bytes)
         *lines, _unfinished = reply.body.split(b"\n")
-        messages = _decode(b"[%b]" % b",".join(lines), tuple[Message, ...])
+        messages = _decode_lines(lines)
         _check_order(messages)
         generation = reply.headers.get("x-room-generation")
         return Export(messages, _decode(generation.encode(), int) if generation else None, reply.capped)
@@ -181,6 +183,29 @@ def _decode(body: bytes, shape: type[T]) -> T:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise TechnocoreError(_("the server's answer is not Technocore's JSON")) from error
+
+
+def _decode_page(body: bytes) -> Page:
+    try:
+        return _decode(body, Page)
+    except TechnocoreError:
+        page = _decode(body, dict[str, Any])
+        if not (isinstance(records := page.get("messages"), list) and (messages := mended(records))):
+            raise
+        return _decode(msgspec.json.encode(page | {"messages": messages}), Page)
+
+
+def _decode_lines(lines: Sequence[bytes]) -> tuple[Message, ...]:
+    try:
+        return _decode(b"[%b]" % b",".join(lines), tuple[Message, ...])
+    except TechnocoreError:
+        records = []
+        for line in lines:
+            with suppress(TechnocoreError):
+                records.append(_decode(line, dict))
+        if messages := mended(records):
+            return messages
+        raise
 
 
 def _check_order(messages: Sequence[Message]) -> None:

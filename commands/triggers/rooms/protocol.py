@@ -1,5 +1,7 @@
 """The replies of a Technocore server, for versions 0.7 to 0.14."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from typing import Annotated
 
@@ -19,6 +21,21 @@ class Message(Struct, frozen=True):
     def anchor(self) -> str:
         """A digest of the message. If the same seq later has another anchor, the room has restarted."""
         return sha256(msgspec.json.encode(self)).hexdigest()[:16]
+
+
+def mended(records: Iterable[object]) -> tuple[Message, ...]:
+    """What can be used of some records, so that an odd one does not silence its room.
+
+    A field that is missing or is not text becomes empty. A record without a usable seq is left out.
+    """
+    messages = []
+    for record in records:
+        if isinstance(record, dict):
+            texts = {name: value for name, value in record.items() if isinstance(value, str)}
+            fields = {"ts": "", "from": "", "text": "", **texts, "seq": record.get("seq")}
+            with suppress(msgspec.ValidationError):
+                messages.append(msgspec.convert(fields, Message))
+    return tuple(messages)
 
 
 class Page(Struct, frozen=True, kw_only=True):

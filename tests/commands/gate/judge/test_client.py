@@ -1,4 +1,5 @@
 import asyncio
+import os
 import socket
 
 import pytest
@@ -6,6 +7,7 @@ import typesafe_sdk
 
 from commands.config.judge import JudgeSettings, Question
 from commands.gate.judge.client import Client, NoAnswer, endpoint
+from commands.proxies import route_to
 from tests.support.judge import FAULTS, INPUT_TOKENS, KEY
 
 STATE = {"command": "tidy"}
@@ -45,6 +47,24 @@ def test_a_port_where_nothing_listens_is_a_network_fault():
 def test_a_bad_address_in_the_environment_is_a_network_fault(monkeypatch, address):
     monkeypatch.setenv("TYPESAFE_BASE_URL", address)
     assert failure() == "network"
+
+
+def test_the_proxy_variables_are_obeyed_and_a_bad_one_is_named(judge, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("NO_PROXY", "localhost,fc00::/7,[::1],.inside.invalid")
+    assert ask().probability == 0.01
+
+    monkeypatch.setenv("HTTP_PROXY", "gopher://me:hunter2@127.0.0.1:9")
+    assert route_to("http://judge.inside.invalid").variable is None
+    with pytest.raises(NoAnswer, match="HTTP_PROXY is not the address") as raised:
+        ask(base_url="http://judge.invalid")
+    assert "hunter2" not in str(raised.value)
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTP_PROXY", f"127.0.0.1:{bound.getsockname()[1]}")
+        with pytest.raises(NoAnswer, match=r"ConnectError.*through the proxy in HTTP_PROXY"):
+            ask(base_url="http://judge.invalid")
 
 
 @pytest.mark.parametrize("key", ["钥匙", "two\nlines"])

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import httpx
 import pytest
@@ -124,3 +125,23 @@ def test_a_read_over_http_gives_the_newest_messages():
         tail, quiet = asyncio.run(read(origin, room))
     assert ([(m.seq, m.text) for m in tail.messages], tail.full) == ([(2, "two"), (3, "三")], True)
     assert (quiet.messages, quiet.wait_held) == ((), True)
+
+
+@in_virtual_time
+async def test_an_odd_record_does_not_hide_the_others():
+    records = [
+        {"seq": 1, "from": "ann", "text": "no time"},
+        {"ts": "2026", "from": "bob", "text": "no seq"},
+        None,
+        {"seq": 2, "ts": 17, "from": None, "text": "odd fields"},
+        {"seq": 3, "ts": "2026", "from": "cat", "text": "sound"},
+    ]
+
+    def answer(request):
+        if request.url.path.endswith("/export"):
+            return httpx.Response(200, text="".join(f"{json.dumps(each)}\n" for each in records) + "{cut\n")
+        return httpx.Response(200, json={"room": "demo", "last_seq": 3, "messages": records})
+
+    client = Client(TechnocoreSettings(origin="http://127.0.0.1:9"), httpx.MockTransport(answer))
+    for reply in (await client.read("demo", 0), await client.export("demo")):
+        assert [message.text for message in reply.messages] == ["no time", "odd fields", "sound"]
