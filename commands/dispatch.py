@@ -58,16 +58,24 @@ class Dispatcher:
         self, writer: Writer, node: str, clock: Callable[[], int], snapshot_every: int = SNAPSHOT_EVERY
     ) -> None:
         self.writer, self.node, self.clock = writer, node, clock
+        self.log = writer  # For look-ups from the loop.
         self.failure: str | None = None  # Why the last append failed, until one succeeds.
-        self.state = nearest_snapshot(writer)
+        self._working = nearest_snapshot(writer)
         self._snapshot_every = snapshot_every
         # Together these are the committed state, from which an uncommitted change is undone.
-        self._checkpoint = encode_state(self.state)
+        self._checkpoint = encode_state(self._working)
         self._tail: list[Record] = []
         self._queue: list[_Submission] = []
         self._changed = asyncio.Event()
         self._forgot_at = 0
         self.catch_up()
+
+    @property
+    def state(self) -> State:
+        return self._working
+
+    def close(self) -> None:
+        """Free what the dispatcher opened itself. The writer stays open."""
 
     async def submit(self, decider: Decider[C, R], command: C, key: Key | None = None) -> R:
         """Carry out a command. With a `key` it takes effect once, and its retries get the first answer."""
@@ -88,15 +96,20 @@ class Dispatcher:
 
     def answer(self, decider: Decider[Any, R], key: Key | None) -> R | None:
         """What the command with this key returned, if it has been committed."""
-        earlier = _earlier_answer(decider, key, self.writer.answers(_stored_names(decider, key)))
+        earlier = _earlier_answer(decider, key, self.log.answers(_stored_names(decider, key)))
         return None if earlier is None else _answer_decoder(decider)(earlier.value)
 
     def refuse_reuse(self, key: Key | None) -> None:
         """Raise `KeyReused` if a different request has been answered under this key. `submit` does too."""
         if key:
-            _refuse_reuse(key, self.writer.answers([key.name]).get(key.name))
+            _refuse_reuse(key, self.log.answers([key.name]).get(key.name))
 
-    def forget_old_answers(self) -> None:
+    async def tend(self) -> None:
+        """Do the log's own chores. Call it about once a second."""
+        self.writer.scrub()
+        self._forget_old_answers()
+
+    def _forget_old_answers(self) -> None:
         """Delete expired answers: once an hour, or a page at each call while there are many."""
         now = self.clock()
         if abs(now - self._forgot_at) >= HOUR and not self.writer.forget_answers(now):
@@ -110,14 +123,14 @@ class Dispatcher:
 
     def catch_up(self) -> None:
         """Fold the events that earlier runs or other machines appended."""
-        for record in self.writer.read(self.state.position):
-            if record.position != self.state.position + 1:
+        for record in self.writer.read(self._working.position):
+            if record.position != self._working.position + 1:
                 raise LogError(
                     _("Event {position} is missing from the log. Restore a backup.").format(
-                        position=self.state.position + 1
+                        position=self._working.position + 1
                     )
                 )
-            evolve(self.state, record)
+            evolve(self._working, record)
             self._committed([record])
 
     def _flush(self) -> None:
@@ -125,22 +138,26 @@ class Dispatcher:
         try:
             self._commit(batch)
         except Exception as error:  # noqa: BLE001 - it is raised again in every caller
-            for submission in batch:
-                submission.error = error
+            self._reply(batch, error)
+        else:
+            self._reply(batch)
+
+    def _reply(self, batch: list[_Submission], failure: Exception | None = None) -> None:
         for submission in batch:
             if submission.future.done():
                 continue
-            if submission.error:
-                submission.future.set_exception(submission.error)
+            if error := failure or submission.error:
+                submission.future.set_exception(error)
             else:
                 submission.future.set_result(submission.answer)
 
     def _commit(self, batch: list[_Submission]) -> None:
-        with self.writer.turn():
-            try:
+        try:
+            with self.writer.turn():
                 self._decide_and_append(batch)
-            except Conflict:
-                # The write lock was lost with the connection, or our commit went in and its reply was lost.
+        except Conflict:
+            # The write lock was lost with the connection, or our commit went in and its reply was lost.
+            with self.writer.turn():
                 self._decide_and_append(batch)
 
     def _decide_and_append(self, batch: list[_Submission]) -> None:
@@ -175,7 +192,7 @@ class Dispatcher:
                 submission.answer = _answer_decoder(decider)(earlier.value)
                 return
             now = self.clock()
-            submission.answer = carry_out(decider, self.state, submission.command, now, self.node, entries)
+            submission.answer = carry_out(decider, self._working, submission.command, now, self.node, entries)
             if key:
                 known[key.name] = Answer(
                     msgspec.json.encode(submission.answer), key.request, now + ANSWERS_KEPT
@@ -187,20 +204,23 @@ class Dispatcher:
                 self._rewind(entries)
 
     def _rewind(self, keeping: list[Entry]) -> None:
-        self.state = decode_state(self._checkpoint)
+        self._working = decode_state(self._checkpoint)
         for record in (*self._tail, *(entry.record for entry in keeping)):
-            evolve(self.state, record)
+            evolve(self._working, record)
 
     def _committed(self, records: list[Record]) -> None:
         self._tail += records
         # Snapshots are taken at round positions, so that machines on one log mostly save the same ones.
-        if self.state.position % self._snapshot_every < len(records):
-            self._checkpoint, self._tail = encode_state(self.state), []
+        if self._working.position % self._snapshot_every < len(records):
+            self._checkpoint, self._tail = encode_state(self._working), []
             try:
-                self.writer.save_snapshot(self.state.position, FOLD_VERSION, self._checkpoint)
+                self.writer.save_snapshot(self._working.position, FOLD_VERSION, self._checkpoint)
             except LogError as error:
                 # The events are safe, so their commands have succeeded. A snapshot only saves time.
                 logger.warning("Could not save a snapshot: %s", error)
+        self._announce(records)
+
+    def _announce(self, records: list[Record]) -> None:
         self._changed.set()
         self._changed.clear()
 

@@ -38,10 +38,27 @@ class Home:
         return self.path / "stopped"
 
     @property
+    def node_file(self) -> Path:
+        """The file that holds this machine's name in the log."""
+        return self.path / "node"
+
+    @property
+    def used_logs(self) -> Path:
+        """The list of the logs that this home has written to, by which a lost one is told from a new one."""
+        return self.path / "used-logs"
+
+    @property
     def log_url(self) -> str:
         from eventstore.urls import file_url
 
         return os.environ.get("WAKELEDGER_DB") or file_url(self.path / "log.db")
+
+    def stopped_at(self) -> int:
+        """What tells one `wakeledger stop` from the next: the marker's time, or 0 if there is no marker."""
+        try:
+            return self.stopped_marker.stat().st_mtime_ns
+        except OSError:
+            return 0
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -25,7 +25,7 @@ class Runtime:
         self._tools_by_host = tools_by_host
         self.home = home
         self.dispatcher = dispatcher
-        self.log: Log = dispatcher.writer
+        self.log: Log = dispatcher.log
         self.node = dispatcher.node
         self.now = dispatcher.clock
         self.submit = dispatcher.submit

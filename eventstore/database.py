@@ -38,7 +38,6 @@ def _compile(statement: ClauseElement, dialect: Dialect) -> tuple[str, list[tupl
 class Database(ABC):
     """A connection that raises every error of the driver as a `LogError`."""
 
-    begin: str
     erase: ClauseElement  # The statement that erases one slot, given a position and the slot's name.
     exclusive: bool  # Whether the database admits only one writer at a time.
 
@@ -56,15 +55,18 @@ class Database(ABC):
         rows: list[Row] = self._attempt("read", lambda: self.execute(statement, **values).fetchall())
         return rows
 
-    def transact(self, work: Callable[[], T], again: bool = True) -> T:
-        """Run `work` in one transaction. With `again`, it is run once more if the connection was lost."""
+    def transact(self, work: Callable[[], T], long: bool = False) -> T:
+        """Run `work` in one transaction, and once more if the first try failed for a cause that is mended.
+
+        `long` work, such as an import, is given the time that it needs and is never run twice.
+        """
 
         def whole() -> T:
             self._in_transaction = True
             try:
-                self._cursor.execute(self.begin)
-                result = work()
-                self._cursor.execute("COMMIT")
+                with self._transaction(long):
+                    result = work()
+                    self._cursor.execute("COMMIT")
                 return result
             except BaseException:
                 with suppress(self._driver.Error):  # Some failures have rolled back already.
@@ -73,14 +75,14 @@ class Database(ABC):
             finally:
                 self._in_transaction = False
 
-        return self._attempt("write to", whole, again)
+        return self._attempt("write to", whole, again=not long)
 
     def execute(self, statement: ClauseElement, **values: Any) -> Any:
         sql, parameters = _compile(statement, self._engine.dialect)
-        return self._cursor.execute(sql, [values.get(name, default) for name, default in parameters])
+        return self._run(sql, [values.get(name, default) for name, default in parameters])
 
     def execute_many(self, statement: ClauseElement, rows: Sequence[Iterable[Any]]) -> None:
-        self._cursor.executemany(_compile(statement, self._engine.dialect)[0], rows)
+        self._cursor.executemany(self._sql(statement), rows)
 
     def insert(self, table: Table, rows: Sequence[Row]) -> None:
         self.execute_many(_insert(table), rows)
@@ -105,7 +107,7 @@ class Database(ABC):
         from eventstore.migrations import upgrade  # Alembic takes half a second to import.
 
         with self.turn():  # Of several machines that start together, only the first finds anything to do.
-            self.transact(lambda: upgrade(self._connect()))
+            self.transact(lambda: upgrade(self._connect()), long=True)
 
     def turn(self) -> AbstractContextManager[None]:
         """Hold the lock by which several machines take turns at writing."""
@@ -122,6 +124,22 @@ class Database(ABC):
 
     @abstractmethod
     def _remedy(self, error: Exception) -> str: ...
+
+    @abstractmethod
+    def _transaction(self, long: bool) -> AbstractContextManager[None]:
+        """Begin a transaction. The caller commits it or rolls it back."""
+
+    def _sql(self, statement: ClauseElement) -> str:
+        return _compile(statement, self._engine.dialect)[0]
+
+    def _run(self, sql: str, values: list[Any]) -> Any:
+        return self._cursor.execute(sql, values)
+
+    def _recover(self, error: Exception) -> bool:
+        """Remove the cause of an error, if possible. True if the work is worth another try."""
+        if stale := self._stale():
+            self._disconnect()
+        return stale
 
     def _stale(self) -> bool:
         """Whether the connection must be replaced before its results can be trusted."""
@@ -142,7 +160,7 @@ class Database(ABC):
             self._connection = self._cursor = None
 
     def _attempt(self, verb: str, work: Callable[[], T], again: bool = True) -> T:
-        """Run `work`. If the connection proves stale, reconnect and run it once more."""
+        """Run `work`. If the connection proves stale or the error can be mended, run it once more."""
         with self._mutex:
             if self._in_transaction:
                 return work()
@@ -150,12 +168,13 @@ class Database(ABC):
                 self._connect()
                 result = work()
             except (self._driver.Error, DBAPIError, UnicodeError, OverflowError) as error:
-                if not (again and self._connection and self._stale()):
-                    raise self._explain(verb, getattr(error, "orig", error)) from error
+                cause = getattr(error, "orig", error)
+                if not (self._connection and self._recover(cause) and again):
+                    raise self._explain(verb, cause) from error
             else:
                 if not (again and self._stale()):
                     return result
-            self._disconnect()
+                self._disconnect()
             return self._attempt(verb, work, again=False)
 
     def _explain(self, verb: str, error: Exception) -> LogError:

@@ -9,6 +9,14 @@ class Conflict(LogError):
     """Another writer got there first: catch up and decide again."""
 
 
+class Damaged(LogError):
+    """The log's file is no longer as it was written."""
+
+
+class Unreachable(LogError):
+    """The log's server cannot be reached, or does not answer."""
+
+
 class Locked(LogError):
     """Another process is writing to this SQLite log."""
 

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain as flatten
 from itertools import islice
@@ -17,7 +18,7 @@ from eventstore import chain, schema
 from eventstore.chain import Head
 from eventstore.codec import decode_digests, decoder
 from eventstore.database import Database, Row
-from eventstore.errors import LogError, NoLog, UnknownEvent
+from eventstore.errors import Damaged, LogError, NoLog, UnknownEvent
 from eventstore.postgres import Postgres
 from eventstore.records import Record
 from eventstore.schema import events, snapshots, spans, texts
@@ -158,7 +159,10 @@ class Log:
     def position_at(self, time: int) -> int:
         """The highest position whose time is not after `time`; 0 if there is none."""
         head, time = self.head().position, max(-END, min(time, END))
-        (span,) = self.database.query(_LAST_SPAN, time=time)[0]
+        try:
+            (span,) = self.database.query(_LAST_SPAN, time=time)[0]
+        except Damaged:  # The table only saves a scan.
+            return int(self.database.query(_LAST_EVENT, after=0, until=END, time=time)[0][0] or 0)
         for last in (head - head % schema.SPAN + schema.SPAN, span or 0):
             (position,) = self.database.query(_LAST_EVENT, after=last - schema.SPAN, until=last, time=time)[0]
             if position:
@@ -167,11 +171,12 @@ class Log:
 
     def snapshot(self, fold_version: str, until: int | None = None) -> Snapshot | None:
         """The newest snapshot that is intact and was made from this log's own history."""
-        while rows := self.database.query(_SNAPSHOT, fold_version=fold_version, until=_bound(until)):
-            position, seal, packed = rows[0]
-            if seal == chain.seal(self.head(position), fold_version, packed):
-                return Snapshot(position, zstandard.decompress(packed))
-            until = position - 1
+        with suppress(Damaged):  # A snapshot only saves time.
+            while rows := self.database.query(_SNAPSHOT, fold_version=fold_version, until=_bound(until)):
+                position, seal, packed = rows[0]
+                if seal == chain.seal(self.head(position), fold_version, packed):
+                    return Snapshot(position, zstandard.decompress(packed))
+                until = position - 1
         return None
 
     def _look_up(self, query: Callable[[int], Select[Any]], wanted: Iterator[object]) -> Iterator[Row]:

@@ -1,21 +1,25 @@
 """A log in a file: any number of readers, and one writing connection behind a lock file."""
 
+import logging
 import os
 import re
 import sqlite3
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import LargeBinary, NullPool, cast, create_engine, func, update
 
 from eventstore.database import Database, T
-from eventstore.errors import Locked, LogError, NoLog
-from eventstore.schema import one_slot, texts
+from eventstore.errors import Damaged, Locked, LogError, NoLog
+from eventstore.schema import events, one_slot, texts
+from eventstore.sqlite_repair import DISPOSABLE, compact, damaged_tables, first_fault, is_damage, rebuild
 
 BUSY_SECONDS = 5
 _PERMISSIONS = "Check that you may write to the file and its folder."
-_DAMAGED = "Keep a copy of the file, then restore a backup."
+_DAMAGED = "Restore a backup, or copy what is sound with `wakeledger salvage FILE`."
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "Free some space on that disk.",
     sqlite3.SQLITE_IOERR: "Check that the disk has space and is healthy.",
@@ -25,10 +29,12 @@ _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "Check that this is the right file; if it is, restore a backup.",
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
 }
+WHOLE_FILE = "the file"  # Stands for damage that is in no one table.
+
+logger = logging.getLogger(__name__)
 
 
 class _SQLite(Database):
-    begin = "BEGIN IMMEDIATE"
     exclusive = True
     # Words are overwritten at the same size, so that no row ever moves. Deleting makes SQLite shuffle
     # neighbouring rows between pages, which leaves stray copies of them even under secure_delete.
@@ -60,6 +66,26 @@ class _SQLite(Database):
             check_same_thread=False,
         )
 
+    def damaged_parts(self, among: Sequence[str] | None = None) -> list[str]:
+        """The damaged tables among those named. By default, every page of the file is checked."""
+
+        def check() -> list[str]:
+            if among is not None:
+                return damaged_tables(self._cursor, among)
+            if first_fault(self._cursor) is None:
+                return []
+            return damaged_tables(self._cursor, (events.name, texts.name, *DISPOSABLE)) or [WHOLE_FILE]
+
+        return self._attempt("check", check)
+
+    def _transaction(self, long: bool) -> AbstractContextManager[None]:
+        self._cursor.execute("BEGIN IMMEDIATE")
+        return nullcontext()
+
+    def _explain(self, verb: str, error: Exception) -> LogError:
+        explained = super()._explain(verb, error)
+        return Damaged(explained) if is_damage(error) else explained
+
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
 
@@ -75,6 +101,12 @@ class SQLiteReader(_SQLite):
         if not os.path.lexists(path):
             raise NoLog(f"There is no log at {path}. `wakeledger serve` starts one.")
         super().__init__(path)
+        # SQLite would take this for a new database, and delete the WAL with the latest events in it.
+        if _size(self.path) == 0 and _size(self._beside("-wal")):
+            raise Damaged(
+                f"The log at {path} was emptied, and only its -wal file is left. "
+                "Move both away, then restore a backup."
+            )
         self._resting: tuple[int, int] | None = None
 
     def copy_to(self, path: Path) -> None:
@@ -111,6 +143,34 @@ class SQLiteReader(_SQLite):
         return self._resting is not None and self._resting != self._at_rest()
 
 
+class SQLiteSalvager(SQLiteReader):
+    """A reader that opens a file even if it is shorter than its header says."""
+
+    def _open(self) -> sqlite3.Connection:
+        connection = super()._open()
+        connection.execute("PRAGMA writable_schema = ON")  # The connection stays read-only.
+        return connection
+
+
+class _Seen(NamedTuple):
+    identity: tuple[int, int]
+    size: int
+    modified: int
+
+
+def _seen(path: str) -> _Seen | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - this runs at every commit, and pathlib would double its cost
+    except OSError:
+        return None
+    return _Seen((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
+
+
+def _size(path: Path) -> int | None:
+    seen = _seen(str(path))
+    return seen.size if seen else None
+
+
 class SQLiteWriter(_SQLite):
     """The only writing connection. Before SQLite 3.51.3, two could lose a commit in a checkpoint."""
 
@@ -124,7 +184,6 @@ class SQLiteWriter(_SQLite):
             self._lock.acquire(timeout=0)
             if not self.path.exists():
                 self.path.touch(mode=0o600)  # SQLite gives its other files the same mode.
-            self._file = self.path.stat()
         except Timeout:
             raise Locked(
                 f"Another wakeledger is writing to the log at {path}. Use it, or run `wakeledger stop`."
@@ -132,6 +191,10 @@ class SQLiteWriter(_SQLite):
         except OSError as error:
             self._lock.release()
             raise LogError(f"Cannot write to the log at {path}: {error.strerror}. {_PERMISSIONS}") from error
+        self.ruin: str | None = None  # Why nothing more may be written, until the log is opened anew.
+        self._files = (str(self.path), str(self._beside("-wal")))
+        self._written_by_another = False
+        self._note_files()
 
     def _open(self) -> sqlite3.Connection:
         connection = self._open_with("mode=rw")
@@ -139,15 +202,71 @@ class SQLiteWriter(_SQLite):
             connection.execute(f"PRAGMA {setting}")
         return connection
 
-    def transact(self, work: Callable[[], T], again: bool = True) -> T:
-        # SQLite would go on committing to a file that nobody can open again.
+    def transact(self, work: Callable[[], T], long: bool = False) -> T:
+        with self._mutex:
+            if ruin := self.look():
+                raise Damaged(ruin)
+            try:
+                return super().transact(work, long)
+            finally:
+                self._note_files()
+
+    def look(self) -> str | None:
+        """Compare the files with how we left them, and return `ruin`.
+
+        SQLite itself would go on committing to a file that nobody can read again.
+        """
+        with self._mutex:
+            for file, left in zip(self._files, self._left, strict=True):
+                if self.ruin or left is None or (found := _seen(file)) == left:
+                    continue
+                if found is None or found.identity != left.identity:
+                    self.ruin = f"The log at {file} was moved, replaced or deleted. Restart wakeledger."
+                elif found.size < left.size:
+                    self.ruin = (
+                        f"The log at {file} was cut short. Stop wakeledger, and run `wakeledger verify`."
+                    )
+                else:
+                    self._written_by_another = True
+            return self.ruin
+
+    def was_written_by_another(self) -> bool:
+        """Whether another program has changed the files since this was last asked."""
+        with self._mutex:
+            sound = not self.look()
+            self._note_files()
+            written, self._written_by_another = self._written_by_another, False
+            return written and sound
+
+    def mend(self, damaged: Sequence[str]) -> None:
+        """Rebuild the damaged parts if all are disposable. Otherwise refuse to write any more."""
+        if not set(damaged) <= set(DISPOSABLE):
+            self.ruin = f"The log at {self.name} is damaged. Stop wakeledger. {_DAMAGED}"
+        elif damaged and not self.look():
+            self._attempt("repair", lambda: self._rebuild(damaged), again=False)
+
+    def _rebuild(self, tables: Sequence[str]) -> None:
+        for table in tables:
+            logger.warning("The table %s of the log was damaged, and is rebuilt. No event is lost.", table)
+            rebuild(self._cursor, table)
+        compact(self._cursor)
+        self._note_files()
+
+    def _recover(self, error: Exception) -> bool:
+        if not is_damage(error) or self.look():
+            return False
         try:
-            in_place = os.path.samestat(self._file, self.path.stat())
-        except OSError:
-            in_place = False
-        if not in_place:
-            raise LogError(f"The log at {self.name} was moved, replaced or deleted. Restart wakeledger.")
-        return super().transact(work, again)
+            if damaged := damaged_tables(self._cursor, DISPOSABLE):
+                self._rebuild(damaged)
+                return True
+        except sqlite3.Error as failure:
+            logger.error("The log could not be repaired: %s", failure)
+            return False
+        self.mend([WHOLE_FILE])
+        return False
+
+    def _note_files(self) -> None:
+        self._left = [_seen(file) for file in self._files]
 
     def scrub(self, wait_seconds: float) -> bool:
         # Older images of the zeroed pages are still in the WAL, which cannot be emptied under a reader.
@@ -158,7 +277,13 @@ class SQLiteWriter(_SQLite):
             finally:
                 self._cursor.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
-        return self._attempt("clear erased words from", empty_wal)
+        with self._mutex:
+            if self.look():
+                return False
+            try:
+                return self._attempt("clear erased words from", empty_wal)
+            finally:
+                self._note_files()
 
     def close(self) -> None:
         super().close()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain as concatenate
 from itertools import islice, pairwise
 from pathlib import Path
@@ -79,24 +80,31 @@ def import_lines(writer: Writer, lines: Iterable[str]) -> Head:
 
 def backup(log: Log, path: Path) -> Head:
     """Copy a log, in use or not, to a new SQLite file. The file appears only once it is whole."""
+    with new_file(path) as draft:
+        if isinstance(log.database, SQLiteReader):
+            log.database.copy_to(draft)
+        else:
+            with open_writer(file_url(draft)) as writer:
+                _fill(writer, scan(log))
+    with open_log(file_url(path)) as copy:
+        return copy.head()
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a private draft, which becomes `path` if the block succeeds."""
     if os.path.lexists(path):
         raise LogError(f"{path} already exists. Name a new file for the backup.")
     try:
         with TemporaryDirectory(prefix=".backup-", dir=path.parent) as folder:
             draft = Path(folder, "log.db")
             draft.touch(mode=0o600)
-            if isinstance(log.database, SQLiteReader):
-                log.database.copy_to(draft)
-            else:
-                with open_writer(file_url(draft)) as writer:
-                    _fill(writer, scan(log))
+            yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
             draft.rename(path)
     except OSError as error:
         raise LogError(f"Cannot write the backup to {path}: {error.strerror}.") from error
-    with open_log(file_url(path)) as copy:
-        return copy.head()
 
 
 def _fill(writer: Writer, stored: Iterator[Stored]) -> Head:
@@ -112,7 +120,7 @@ def _fill(writer: Writer, stored: Iterator[Stored]) -> Head:
             head = writer.insert(page)
         return head
 
-    return writer.database.transact(write, again=False)
+    return writer.database.transact(write, long=True)
 
 
 def _parse(lines: Iterable[str]) -> Iterator[Stored]:

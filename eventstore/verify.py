@@ -13,9 +13,13 @@ from eventstore.codec import decode_digests
 from eventstore.errors import LogError, UnknownEvent
 from eventstore.log import Log
 from eventstore.schema import texts
+from eventstore.sqlite import SQLiteReader
+from eventstore.sqlite_repair import DISPOSABLE
 from eventstore.stored import Stored, scan
 
-Kind = Literal["altered", "removed", "reordered", "words_altered", "words_missing", "cut"]
+Kind = Literal[
+    "altered", "removed", "reordered", "words_altered", "words_missing", "cut", "file", "disposable"
+]
 
 _MESSAGES: dict[Kind, str] = {
     "altered": "Event {position} was altered: it does not match its link.",
@@ -24,6 +28,10 @@ _MESSAGES: dict[Kind, str] = {
     "words_altered": "The words of event {position} were altered.",
     "words_missing": "Words of event {position} are missing, and no event records their erasure.",
     "cut": "No event has the given head hash: the log was cut before event {position}, or rewritten.",
+    "file": "All {position} events can be read, but the file is damaged. "
+    "Write a sound one with `wakeledger salvage FILE`.",
+    "disposable": "All {position} events are as they were written, but a table that only saves time is "
+    "damaged. The service rebuilds it when it starts, or when it meets the damage.",
 }
 _LAST_WITH_WORDS = select(func.max(texts.c.position))
 
@@ -62,6 +70,10 @@ def verify(
         return Report(reached, Fault("cut", reached.position + 1))
     if (last_with_words or 0) > reached.position:
         return Report(reached, Fault("removed", reached.position + 1))
+    if isinstance(log.database, SQLiteReader) and (damaged := set(log.database.damaged_parts())):
+        return Report(
+            reached, Fault("disposable" if damaged <= set(DISPOSABLE) else "file", reached.position)
+        )
     return Report(reached, newer)
 
 

@@ -39,6 +39,7 @@ VERBS = {
     "import": ("importing", "Bring in a log, DSH's sessions or aiyayi's memory."),
     "export": ("log.copying", "Write the log as JSON Lines."),
     "backup": ("log.copying", "Copy the log, even while the service runs."),
+    "salvage": ("log.copying", "Copy what is sound of a damaged log."),
 }
 
 

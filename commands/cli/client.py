@@ -18,6 +18,11 @@ from projections.views.phrases import printable
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 60
+HEALTH_SECONDS = 10
+
+
+class NotAnswering(click.ClickException):
+    """A service runs, so it must not be reported as stopped, and yet it cannot be asked."""
 
 
 class Client:
@@ -56,10 +61,27 @@ def running_service(home: Home) -> Client | None:
     """
     try:
         found = json.loads(home.service_file.read_bytes())
-        alive = _http("GET", f"{found['url']}/healthz", timeout=10).json() == {"pid": found["pid"]}
+        alive = _http("GET", f"{found['url']}/healthz", timeout=HEALTH_SECONDS).json() == {
+            "pid": found["pid"]
+        }
+    except httpx.TimeoutException:
+        if not _lock_is_held(home):
+            return None
+        problem = _("The service (process {pid}) is running, but does not answer. It may be suspended.")
+        raise NotAnswering(problem.format(pid=found["pid"])) from None
     except (FileNotFoundError, ValueError, httpx.HTTPError):
         return None
     return Client(home, found["url"]) if alive else None
+
+
+def _lock_is_held(home: Home) -> bool:
+    import filelock
+
+    try:
+        with filelock.FileLock(home.service_lock).acquire(timeout=0):
+            return False
+    except filelock.Timeout:
+        return True
 
 
 def required_service(home: Home) -> Client:

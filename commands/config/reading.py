@@ -27,6 +27,8 @@ def read_settings(file: Path, *, required: bool = False) -> Settings:
         problem = _("The file is not UTF-8. Save it as UTF-8.")
     except OSError as error:
         problem = _("The file cannot be read: {cause}.").format(cause=error.strerror)
+    except RecursionError:
+        problem = _("Its arrays or tables are nested too deeply.")
     except ValueError as error:
         problem = str(error)
     raise BadConfig(f"{file}: {problem}")

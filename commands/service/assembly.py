@@ -5,7 +5,7 @@ import logging
 import secrets
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import Any
 
 from commands.clock import wall_clock
@@ -30,14 +30,17 @@ from commands.outcomes.feature import feature as outcomes
 from commands.runtime import Runtime
 from commands.service.erasing import feature as erasing
 from commands.service.hosts import ADAPTERS, TOOLS_BY_HOST
+from commands.service.log_care import feature as log_care
+from commands.service.log_care import refuse_lost_log, remember_log
 from commands.service.panel import feature as panel
 from commands.service.upkeep import Upkeep
+from commands.shared_dispatch import SharedDispatcher
 from commands.triggers.feature import FEATURES as TRIGGERS
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.writer import Writer, open_writer
 from projections.language import _
 
-FEATURES = (*TRIGGERS, grants, outcomes, judge, memory, reach, companion, erasing, panel, adopting)
+FEATURES = (*TRIGGERS, grants, outcomes, judge, memory, reach, companion, erasing, log_care, panel, adopting)
 RESTART_SECONDS = 30
 
 logger = logging.getLogger(__name__)
@@ -127,10 +130,16 @@ class Service:
 
 
 @asynccontextmanager
-async def open_service(home: Home, snapshot_every: int = SNAPSHOT_EVERY) -> AsyncIterator[Service]:
+async def open_service(
+    home: Home, snapshot_every: int = SNAPSHOT_EVERY, new_log: bool = False
+) -> AsyncIterator[Service]:
     home.create()
-    with open_writer(home.log_url) as writer:
-        dispatcher = Dispatcher(writer, _node_name(home, writer), wall_clock, snapshot_every)
+    if not new_log:
+        refuse_lost_log(home)
+    with (
+        open_writer(home.log_url) as writer,
+        closing(_dispatcher(home, writer, snapshot_every)) as dispatcher,
+    ):
         service = Service(Runtime(home, dispatcher, TOOLS_BY_HOST))
         try:
             await service.load(read_settings(home.config))
@@ -138,12 +147,18 @@ async def open_service(home: Home, snapshot_every: int = SNAPSHOT_EVERY) -> Asyn
             # A bad edit must not keep the gate down after a restart. The first tick reports it.
             if not service.restore_settings():
                 raise
+        remember_log(home)
         yield service
+
+
+def _dispatcher(home: Home, writer: Writer, snapshot_every: int) -> Dispatcher:
+    kind = Dispatcher if writer.exclusive else SharedDispatcher
+    return kind(writer, _node_name(home, writer), wall_clock, snapshot_every)
 
 
 def _node_name(home: Home, writer: Writer) -> str:
     """This machine's name in the log. It outlives a new host name, and follows a restored log file."""
-    file = home.path / "node"
+    file = home.node_file
     kept = file.read_text(encoding="utf-8").strip() if file.exists() else ""
     last = next(writer.read(types=[PolicyLoaded.type], newest_first=True, limit=1), None)
     name = (

@@ -18,6 +18,7 @@ from commands.service.app import build_app
 from commands.service.assembly import Service, open_service
 from commands.service.auth import Auth
 from commands.service.service_log import BoundedOutput
+from commands.service.stopping import UnlessStopped
 from commands.service.timer import Timer
 from projections.language import _
 
@@ -28,15 +29,24 @@ class CannotServe(Exception):
     pass
 
 
-def serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
-    """Run until stopped. `announce` is called with the URL once the service is listening."""
+def serve(
+    home: Home,
+    port: int | None,
+    announce: Callable[[str, Service], None],
+    new_log: bool = False,
+    stopped_at: int = 0,
+) -> None:
+    """Run until stopped. `announce` is called with the URL once the service is listening.
+
+    Serving overrules the `wakeledger stop` of `stopped_at`, and obeys any that came while it was starting.
+    """
     logging.basicConfig(
         format="%(asctime)s %(levelname)s %(message)s", handlers=[BoundedOutput(home.path / "service.log")]
     )
     logging.captureWarnings(True)
     loop_factory = uvicorn.Config("", log_config=None).get_loop_factory()
     with _lock(home), asyncio.Runner(loop_factory=loop_factory) as runner:
-        runner.run(_serve(home, port, announce))
+        runner.run(_serve(home, port, announce, new_log, stopped_at))
 
 
 def _lock(home: Home) -> AbstractContextManager[object]:
@@ -55,8 +65,10 @@ def _lock(home: Home) -> AbstractContextManager[object]:
         ) from None
 
 
-async def _serve(home: Home, port: int | None, announce: Callable[[str, Service], None]) -> None:
-    async with open_service(home) as service:
+async def _serve(
+    home: Home, port: int | None, announce: Callable[[str, Service], None], new_log: bool, stopped_at: int
+) -> None:
+    async with open_service(home, new_log=new_log) as service:
         listener = _listen(home, service.runtime.settings.service.port if port is None else port)
         # Without uvloop, as on Windows, an answer's body would wait for its headers to be acknowledged.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
@@ -66,7 +78,7 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
         def stop() -> None:
             server.should_exit = host.bridges.closing = True
 
-        app = Auth(build_app(service, host, stop), home, port)
+        app = UnlessStopped(Auth(build_app(service, host, stop), home, port), home, stop)
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -80,6 +92,7 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
         server = uvicorn.Server(config)
 
         async def watch_bridges() -> None:
+            app.obey()
             host.bridges.closing = server.should_exit
             await host.bridges.notice_silence()
 
@@ -87,7 +100,8 @@ async def _serve(home: Home, port: int | None, announce: Callable[[str, Service]
         gc.freeze()  # What is loaded by now stays, so collections need not pause the gate to look at it.
         url = f"http://{LOOPBACK}:{port}"
         home.write(home.service_file, json.dumps({"url": url, "pid": os.getpid()}))
-        home.stopped_marker.unlink(missing_ok=True)
+        if home.stopped_at() == stopped_at:
+            home.stopped_marker.unlink(missing_ok=True)
         announce(url, service)
         timer = Timer(service.upkeep, service.runtime.now, watch_bridges)
         tasks = [asyncio.create_task(work) for work in (timer.run(), service.run_background())]

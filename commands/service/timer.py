@@ -42,8 +42,8 @@ class Timer:
     async def _beat(self) -> None:
         """An idle beat looks at no session and no trigger, so its cost does not grow with them."""
         upkeep = self._upkeep
-        await upkeep.look_outside()
         await upkeep.attempt(self._each_beat)
+        await upkeep.look_outside()
         stepped = abs(self._offset() - self._armed_at_offset) > CLOCK_STEP
         if self._due.is_set() or stepped or upkeep.outdated:
             self._due.clear()

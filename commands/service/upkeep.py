@@ -38,7 +38,7 @@ class Upkeep:
         return [*self._troubles.values(), *self._agenda.failures]
 
     async def look_outside(self) -> None:
-        await self.attempt(self._tend_log)
+        await self.attempt(self._runtime.dispatcher.tend)
         await self.attempt(self._reload_config)
 
     async def do_what_is_due(self) -> None:
@@ -59,13 +59,6 @@ class Upkeep:
             return False
         self._troubles.pop(chore, None)
         return True
-
-    async def _tend_log(self) -> None:
-        dispatcher = self._runtime.dispatcher
-        if not dispatcher.writer.exclusive:
-            dispatcher.catch_up()
-        dispatcher.writer.scrub()
-        dispatcher.forget_old_answers()
 
     async def _tick(self) -> None:
         runtime = self._runtime

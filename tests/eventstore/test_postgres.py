@@ -4,12 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 import pytest
+from sqlalchemy.exc import IntegrityError
 
-from eventstore.errors import Conflict, LogError
-from eventstore.log import open_log
+from eventstore.errors import Conflict, LogError, Unreachable
+from eventstore.log import Log, open_log
+from eventstore.postgres import Postgres
+from eventstore.urls import locate
 from eventstore.verify import verify
 from eventstore.writer import open_writer
-from tests.support.logs import entry
+from tests.support.logs import connection, entry, fill, sql
 
 
 def append_pair(writer, node):
@@ -62,6 +65,54 @@ def test_readers_and_writers_outlive_a_restart_of_the_server(postgres, postgres_
         append_pair(busy, "busy")
         assert verify(log) == (busy.head(), None)
         assert log.head().position == 5
+
+
+def test_a_writer_that_stalls_in_its_turn_loses_it_and_overwrites_nothing(postgres_url):
+    with open_writer(postgres_url) as stalled, open_writer(postgres_url) as other, stalled.turn():
+        with other.turn():
+            append_pair(other, "other")
+        with pytest.raises(Conflict):
+            stalled.append([entry(1, node="stalled")])
+        assert [record.node for record in stalled.read()] == ["other", "other"]
+
+
+def test_a_frozen_server_is_given_up_on_and_found_again(postgres, postgres_url):
+    with open_writer(postgres_url) as writer, Log(Postgres(locate(postgres_url), patience=1)) as log:
+        fill(writer, 1)
+        log.head()
+        with postgres.frozen(), pytest.raises(Unreachable, match="did not answer within 1 s"):
+            log.head()
+        assert log.head().position == 1
+
+
+def test_behind_pgbouncer_writers_take_turns_and_leave_nothing_on_its_connections(postgres):
+    from tests.support.pgbouncer import pooled
+
+    def queue(node):
+        with open_writer(url) as writer:
+            for _ in range(20):
+                with writer.turn():
+                    append_pair(writer, node)
+                with writer.turn():
+                    writer.head()
+            return verify(writer)
+
+    with pooled(postgres, connections=2) as url:
+        with ThreadPoolExecutor() as pool:
+            assert max((head.position, fault) for head, fault in pool.map(queue, "abc")) == (120, None)
+        left_behind = """
+            SELECT current_setting('enable_seqscan'), current_setting('lock_timeout'),
+                (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'),
+                (SELECT count(*) FROM pg_prepared_statements)"""
+        with connection(url) as first, connection(url) as second:
+            for each in (first, second):
+                assert each.exec_driver_sql(left_behind).all() == [("on", "0", 0, 0)]
+
+
+def test_words_cannot_be_truncated(postgres_url):
+    open_writer(postgres_url).close()
+    with pytest.raises(IntegrityError, match="append-only"):
+        sql(postgres_url, "TRUNCATE texts")
 
 
 def test_messages_hold_no_password(postgres_url):

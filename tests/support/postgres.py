@@ -9,6 +9,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.programs import missing, require
@@ -36,6 +37,20 @@ class Server:
     def stop(self):
         """Stop the server as a crash would: connections are cut, and the next start recovers from the WAL."""
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Suspend the server and its backends. Their machine still accepts connections and packets."""
+        server = psutil.Process(int((self.data / "postmaster.pid").read_text().split()[0]))
+        server.suspend()
+        processes = [server, *server.children()]
+        try:
+            for process in processes:
+                process.suspend()
+            yield
+        finally:
+            for process in reversed(processes):
+                process.resume()
 
     def new_url(self):
         """Return the URL of a new, empty schema, which is much quicker to make than a database."""

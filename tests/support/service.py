@@ -24,9 +24,9 @@ def new_key():
 
 
 @contextmanager
-def serving(deployment):
+def serving(deployment, *options):
     """Yields the process once it listens, and ends it as `kill -9` does."""
-    command = [*deployment.program, "serve"]
+    command = [*deployment.program, "serve", *options]
     with subprocess.Popen(command, env=deployment.env, stdout=subprocess.PIPE) as process:
         try:
             assert b"serving at" in process.stdout.readline()

@@ -1,4 +1,4 @@
-"""The verbs that copy a whole log: `backup`, `export` and `import log`."""
+"""The verbs that copy a whole log: `backup`, `salvage`, `export` and `import log`."""
 
 import os
 import sys
@@ -9,13 +9,15 @@ from typing import TextIO
 import click
 
 from commands.cli.failures import BadInput
-from commands.cli.log_options import db_option, opened_log, with_progress
+from commands.cli.log_options import db_option, log_zone, opened_log, with_progress
 from commands.home import Home
 from eventstore import transfer
 from eventstore.chain import Head
+from eventstore.salvage import salvage as copy_what_is_sound
+from eventstore.urls import file_url
 from eventstore.writer import open_writer
 from projections.language import _
-from projections.views.phrases import printable
+from projections.views.phrases import printable, when
 
 
 @click.command()
@@ -24,6 +26,23 @@ from projections.views.phrases import printable
 def backup(file: Path, db: Path | None) -> None:
     """Copy the log to a new SQLite FILE, even while the service runs."""
     _report(transfer.backup(opened_log(db), file))
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@db_option
+def salvage(file: Path, db: Path | None) -> None:
+    """Copy a damaged log, up to the damage, to a new SQLite FILE. The damaged log is not changed."""
+    head, time, lost_slots = copy_what_is_sound(file_url(db) if db else Home.find().log_url, file)
+    _report(head)
+    if lost_slots:
+        click.echo(_("Texts that could not be read, and are recorded as erased: {n}.").format(n=lost_slots))
+    click.echo(
+        _(
+            "The copy ends at {time}. It lacks whatever came later, even a pause or a revocation, so read "
+            "`wakeledger status --db {file}` before you put it in the log's place."
+        ).format(time=when(time, log_zone(opened_log(file))), file=printable(str(file)))
+    )
 
 
 @click.command()

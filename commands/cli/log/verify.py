@@ -28,9 +28,10 @@ def _link(context: click.Context, option: click.Parameter, value: str | None) ->
     "--head", metavar="HASH", callback=_link, help="A head from before, to detect a cut or rewrite."
 )
 def verify(db: Path | None, as_json: bool, head: bytes | None) -> None:
-    """Check every event and its words against the hash chain.
+    """Check every event and its words against the hash chain, and every page of the log's file.
 
-    Exits 1 at the first fault, and 3 if the chain holds but a newer wakeledger wrote some of the events.
+    Exits 1 at the first fault. Exits 3 if the chain holds, but a newer wakeledger wrote some of the events
+    or a table that the service can rebuild is damaged.
     """
     log = opened_log(db)
     (position, link), fault = verifier.verify(
@@ -51,4 +52,4 @@ def verify(db: Path | None, as_json: bool, head: bytes | None) -> None:
     else:
         click.echo(_("The log is intact. Events: {n}. Head: {link}").format(n=position, link=link.hex()))
     if fault:
-        raise SystemExit(DEGRADED if isinstance(fault, UnknownEvent) else 1)
+        raise SystemExit(DEGRADED if isinstance(fault, UnknownEvent) or fault.kind == "disposable" else 1)

@@ -141,10 +141,15 @@ def why(position: int | None, db: Path | None, as_json: bool, session: str | Non
 
 
 def _live_health(recorded: Health) -> Health:
-    from commands.cli.client import running_service
+    from commands.cli.client import NotAnswering, running_service
 
-    if client := running_service(Home.find()):
-        return client.get("/v1/health", Health)
+    try:
+        if client := running_service(Home.find()):
+            return client.get("/v1/health", Health)
+    except NotAnswering as silence:
+        recorded.service = "running"
+        recorded.problems.insert(0, silence.message)
+        return recorded
     recorded.service = "stopped"
     recorded.problems.insert(0, _("The service is not running. Start it with `wakeledger serve`."))
     return recorded

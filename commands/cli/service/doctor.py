@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import click
 
-from commands.cli.client import running_service
+from commands.cli.client import NotAnswering, running_service
 from commands.cli.failures import DEGRADED
 from commands.cli.hosts.switching import offer_to_switch
 from commands.config.reading import BadConfig, read_settings
@@ -73,7 +73,11 @@ def _installation(profile: Profile, home: Home) -> Check:
 
 
 def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
-    client = running_service(home)
+    try:
+        client = running_service(home)
+    except NotAnswering as silence:
+        yield Check("FAIL", silence.message)
+        return
     if client is None:
         text = _("The service is not running. Start it with `wakeledger serve`.")
         if not home.stopped_marker.exists():

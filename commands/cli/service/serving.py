@@ -1,5 +1,6 @@
 """The `serve` and `stop` verbs, which start the service in the foreground and end it."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -17,8 +18,12 @@ STOP_SECONDS = 15
 @click.option(
     "--port", type=click.IntRange(0, 65535), help="The port; 0 picks a free one. [default: the last one used]"
 )
-def serve(port: int | None) -> None:
+@click.option("--new-log", is_flag=True, help="Start an empty log, if the one that was in use is gone.")
+def serve(new_log: bool, port: int | None) -> None:
     """Run the service on loopback until it is stopped."""
+    home = Home.find()
+    stopped_at = home.stopped_at()  # Before the slow imports, so that a stop during them is obeyed.
+
     from commands.service import server
 
     def announce(url: str, service: "Service") -> None:
@@ -29,7 +34,7 @@ def serve(port: int | None) -> None:
             click.echo(_("Next: `wakeledger dsh install`, then start DSH and ask it for a reminder."))
 
     try:
-        server.serve(Home.find(), port, announce)
+        server.serve(home, port, announce, new_log, stopped_at)
     except server.CannotServe as error:
         raise click.ClickException(str(error)) from None
 
@@ -43,10 +48,17 @@ def stop() -> None:
 
     home = Home.find()
     home.write(home.stopped_marker, "")
-    if client := running_service(home):
-        client.post("/control/stop", None, type(None))
-        try:
-            filelock.FileLock(home.service_lock).acquire(timeout=STOP_SECONDS).lock.release()
-        except filelock.Timeout:
-            raise click.ClickException(_("The service was told to stop, but is still running.")) from None
+    with suppress(click.ClickException):  # A service that cannot be asked finds the marker by itself.
+        if client := running_service(home):
+            client.post("/control/stop", None, type(None))
+    try:
+        # Only the lock proves that no service runs: one that does not answer may be suspended or starting.
+        filelock.FileLock(home.service_lock).acquire(timeout=STOP_SECONDS).lock.release()
+    except filelock.Timeout:
+        raise click.ClickException(
+            _(
+                "The service was told to stop, but is still running. If it is suspended, it will stop as "
+                "soon as it goes on. To end it now, kill the process that {file} names."
+            ).format(file=home.service_file)
+        ) from None
     click.echo(_("Stopped. Nothing wakes, and only your own turns run tools, until `wakeledger serve`."))

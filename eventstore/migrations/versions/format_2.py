@@ -19,3 +19,8 @@ def upgrade() -> None:
     op.create_index(
         "answers_by_expiry", "answers", ["expires"], sqlite_where=expiring, postgresql_where=expiring
     )
+    if op.get_context().dialect.name == "postgresql":
+        # Erasing deletes words one slot at a time, and records that it did.
+        op.execute(
+            "CREATE TRIGGER texts_no_truncate BEFORE TRUNCATE ON texts EXECUTE FUNCTION events_guard()"
+        )

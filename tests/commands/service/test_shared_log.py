@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from sqlalchemy import text
 
 from eventstore.log import open_log
 from eventstore.verify import verify
+from eventstore.writer import open_writer
 from projections.folding import fold
 from tests.support.deployment import Deployment
 from tests.support.postgres import postgres  # noqa: F401
@@ -111,3 +113,34 @@ def test_both_outlive_a_restart_of_the_database(fleet, postgres):  # noqa: F811
         assert client.call("gate", session, "read", session)["ok"]
         until(lambda client=client: not client.request("/v1/health")["problems"], "status to clear")
         assert len(list(log.read(session=session, types=["gate.decided"]))) == 1
+
+
+def test_a_frozen_database_fails_calls_in_time_and_leaves_the_service_answering(fleet, postgres):  # noqa: F811
+    east, _, log = fleet
+    client = Client(east)
+    client.open_turn("frozen")
+    with postgres.frozen(), ThreadPoolExecutor() as pool:
+        call = pool.submit(client.call, "gate", "frozen", "read", "frozen")
+        assert Client(east).request("/healthz")["pid"]
+        with pytest.raises(Refused, match=r"503.*the log at postgresql://"):
+            call.result()
+        until(lambda: Client(east).request("/v1/health")["problems"], "status to say so")
+    until(lambda: not client.request("/v1/health")["problems"], "status to clear")
+    assert client.call("gate", "frozen", "read", "frozen")["ok"]
+    assert len(list(log.read(session="frozen", types=["gate.decided"]))) == 1
+
+
+def test_waiting_for_another_machines_turn_does_not_hold_up_the_loop(fleet):
+    east, _, _ = fleet
+    client, url = Client(east), east.env["WAKELEDGER_DB"]
+    client.open_turn("waiting")
+    waiters = "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    with ThreadPoolExecutor() as pool, open_writer(url) as stalled, stalled.turn():
+
+        def others_wait():
+            return stalled.database.query(text(waiters))
+
+        call = pool.submit(client.call, "gate", "waiting", "read", file_path="x")
+        until(others_wait, "the gate to wait for its turn")
+        assert Client(east).request("/healthz")["pid"] and not call.done()
+        assert call.result()["ok"]  # The server takes the turn from a machine that stays silent.
