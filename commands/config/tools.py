@@ -12,16 +12,25 @@ class ToolProfile(Struct, frozen=True):
 
     kind: ToolKind
     # For shell and code tools: the arguments that hold the text to run and the folder to run it in.
-    command: str = "command"
+    command: str = "command"  # Empty for a tool that takes none.
     directory: str = "cwd"
     # The language of that text. Unset, it is bash for a shell tool and JavaScript for a code tool.
     language: Literal["bash", "pwsh", "cmd", "keystrokes", "javascript"] | None = None
-    # For read, write and fetch tools: the arguments that may hold a path, and the path if none does.
+    # For a shell whose folder and variables last from call to call: always, or only in these presets.
+    keeps_state: bool = False
+    keeps_state_in: tuple[str, ...] = ()
+    # For terminals: the arguments that name the terminal, and that hold back the Enter key if false.
+    terminal: str = ""
+    enter: str = ""
+    opens_terminal: bool = False
+    only_tool_in: tuple[str, ...] = ()  # Presets in which every other tool is called through this one.
+    # For read, write and fetch tools: globs over the arguments that may hold a path, and the default path.
     paths: tuple[str, ...] = ("file_path", "path")
     default_path: str = ""
-    only_reads_if: dict[str, str] = {}  # Arguments and values with which a write tool only reads.
+    patch: str = ""  # For a write tool that takes a patch, which names the files: the argument that holds it.
+    only_reads_if: dict[str, str] = {}  # Arguments, and globs over values, with which a tool only reads.
     url: str = "url"  # For fetch tools.
-    # For delegate tools: the arguments that name the agent written to, and the job whose output is read.
+    # The arguments that name the agent written to, and the job whose output is read.
     recipient: str = ""
     job: str = ""
     starts_agent: bool = False  # For delegate tools: each call starts a subagent.

@@ -10,6 +10,7 @@ from projections.folds.approvals import Approval
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
+from projections.queries.tools import USER_TURN
 
 MAX_APPROVALS_PER_SESSION = 50
 
@@ -59,11 +60,12 @@ def approve(state: State, command: OnApproval, now: int) -> Decision[str]:
     sources = [id for grant in as_renewed(state, authority.grants) for id in grant.tools_from or (grant.id,)]
     tools_from = {grant.id: grant.terms for grant in as_renewed(state, sources) if grant.live(now)}
     held = tools_from.values()
+    tools = (USER_TURN,) if authority.kind == "human" else (name for each in held for name in each.tools)
     terms = Terms(
         expires=approval.expires,
         wakes=1,
         follow_on_turns=policy.grants.follow_on_turns,
-        tools=tuple(dict.fromkeys(name for each in held for name in each.tools)) or policy.reminders.tools,
+        tools=tuple(dict.fromkeys(tools)) or policy.reminders.tools,
         led_tools=tuple(dict.fromkeys(name for each in held for name in each.led_tools)),
     )
     grant, trigger = state.next_id("g"), state.next_id("t")

@@ -36,5 +36,5 @@ def settle(state: State, command: AskEnded, now: int) -> Decision[Settled]:
     position = yield Fact(ApprovalAnswered(approval.id, settled), approval.session, cause)
     yield from drop_retry(state, approval.id)
     if settled == "allowed":
-        yield from let_run(state, session, approval.call, position)
+        yield from let_run(state, session, approval.call, approval.position, position)
     return settled

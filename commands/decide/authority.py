@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from eventstore.events.sessions import Authority, Sender, Taint
+from projections.folds.bounds import MAX_JOBS
 from projections.folds.sessions import Session, exposed
 from projections.folds.state import State
 from projections.queries.authority import authority_of
@@ -129,16 +130,23 @@ def _handed_down(state: State, child: Session, message: Message) -> Authority:
     else:
         parent = state.sessions[message.source or ""]
         when_sent = parent.jobs.get(child.id)
+        if when_sent is None and len(parent.jobs) >= MAX_JOBS:
+            return _unknown(state)
     authority = when_sent or parent.authority
     return replace(authority, taint="led") if parent.born_led else authority
 
 
 def _began_with(state: State, session: Session, report: Message) -> Authority:
-    """The authority of the work that a report is about. For unknown work, it is the session's default."""
+    """The authority of the work that a report is about."""
     if report.kind == "goal":
         # Only a human can set a goal, so its rounds are that human's work.
         return session.prompt_authority or Authority("human", state.position + 1)
     if report.kind == "job":
-        return session.jobs.get(report.source or "", session.default_authority)
+        return session.jobs.get(report.source or "") or _unknown(state)
     reporter = state.sessions.get(report.source or "")
-    return authority_of(state, reporter) if reporter else session.default_authority
+    return authority_of(state, reporter) if reporter else _unknown(state)
+
+
+def _unknown(state: State) -> Authority:
+    """The strictest authority, for work that was never recorded or has been dropped from live state."""
+    return Authority("ungranted", state.position + 1, "led")

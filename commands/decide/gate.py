@@ -10,7 +10,7 @@ from commands.decide.base import Decision, Fact, session_named
 from commands.decide.judging import follow_judge
 from commands.decide.limits import stop_work
 from commands.decide.observing import expose
-from eventstore.events.gate import Finding, GateDecided, Outcome, Screening, Verdict
+from eventstore.events.gate import Finding, GateDecided, Outcome, Screening, ShellChanged, Verdict
 from eventstore.events.sessions import JobStarted
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -88,19 +88,24 @@ def gate(state: State, call: Call, now: int) -> Decision[Ruling]:
         elif needless := pending_for(state, session.root, call.screening.fingerprint, now):
             # The call runs without the approval that it waited for, so a retry would run it a second time.
             yield from drop_approval(state, needless, position)
-        yield from let_run(state, session, decided, position)
+        yield from let_run(state, session, decided, position, position)
     return Ruling(position, decided.outcome)
 
 
-def let_run(state: State, session: Session, decided: GateDecided, cause: int) -> Decision[None]:
+def let_run(
+    state: State, session: Session, decided: GateDecided, ruled_at: int, cause: int
+) -> Decision[None]:
     """Record what follows when a call runs: untrusted text may enter the turn, or an agent gets work."""
     tool = CalledTool(decided.tool, decided.screening.kind)
     job = session.jobs.get(decided.screening.job or "")
-    reads_tainted_job = job is not None and job.taint != "clean"
+    # A job that we do not know, or no longer know, may have been started by any turn.
+    reads_tainted_job = decided.screening.job is not None and (job is None or job.taint != "clean")
     if reads_tainted_job or tool.among(state.policy(session.node).taint.exposing_tools):
         yield from expose(session, cause)
     if decided.screening.recipient:
         yield Fact(JobStarted(decided.screening.recipient), session.id, cause)
+    if decided.screening.changes_shell:
+        yield Fact(ShellChanged(ruled_at), session.id, cause)
 
 
 def record_late(state: State, late: LateCall, now: int) -> Decision[None]:
@@ -111,7 +116,9 @@ def record_late(state: State, late: LateCall, now: int) -> Decision[None]:
     decided = replace(_decided(late.call, finding, "allow" if late.allowed else "deny"), called_at=late.time)
     position = yield Fact(decided, session.id, None, late.call.text)
     if late.allowed and session.turn:
-        yield from let_run(state, session, decided, position)
+        yield from let_run(state, session, decided, position, position)
+    elif late.allowed and decided.screening.changes_shell:
+        yield Fact(ShellChanged(position), session.id, position)
 
 
 def _decided(call: Call, finding: Finding, outcome: Outcome) -> GateDecided:

@@ -20,7 +20,7 @@ from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.allowances import has_limits_of
-from projections.queries.authority import live_grants
+from projections.queries.authority import live_grants, woken_by
 from projections.queries.kinds import RULES
 from projections.queries.schedules import one_time
 from projections.queries.tools import covers
@@ -138,7 +138,7 @@ def _own_trigger(state: State, session: Session, id: str, now: int) -> Trigger:
     """The trigger, if this turn may change it. A turn that no human opened is held to its own grants."""
     trigger = trigger_named(state, id, session.id)
     own = {grant.id for grant in live_grants(state, session.authority, now)}
-    if session.authority.kind != "human" and trigger.grant not in own:
+    if session.authority.kind != "human" and trigger.grant not in own and id not in woken_by(state, session):
         raise Rejected(
             _("id: {id} is under another grant than this turn. Only the user's turn can change it.").format(
                 id=id

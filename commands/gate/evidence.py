@@ -1,7 +1,7 @@
 """The evidence that a gate decision keeps of a call, and screening the call again from that evidence."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from commands.config.settings import Settings
 from commands.config.tools import ToolProfile
-from commands.gate.examination import examine, findings_of, read_arguments, subject_of
+from commands.gate.examination import examine, findings_of, read_arguments, subject_of, with_inspection
 from commands.gate.judge.question import question_digest
-from commands.gate.shell import File, NotRecorded, Surroundings, read_recording
+from commands.gate.shell import File, Inspection, NotRecorded, Protected, Surroundings, read_recording
+from commands.gate.shells import Shells
 from eventstore.events.gate import GateDecided, Judgement, Screening
 from eventstore.masking import MASK
 
@@ -37,29 +38,43 @@ class Rescreened(NamedTuple):
     missing: MissingInput | None = None
 
 
-class _Machine(Struct):
+class _Machine(Struct, omit_defaults=True):
     home: str
     temp: tuple[str, ...]
     wakeledger_home: str
     platform: str
     files: list[File]
+    protected: Protected = Protected()
+    links: dict[str, str] = {}
+    shells: Shells | None = None  # Their state before the call.
 
 
 def call_slots(arguments: Any, cwd: str) -> dict[str, str]:
     return {"arguments": json.dumps(arguments, ensure_ascii=False)[:MAX_STORED], "cwd": cwd}
 
 
-def machine_slots(surroundings: Surroundings, files: Sequence[File]) -> dict[str, str]:
+def machine_slots(
+    surroundings: Surroundings, inspection: Inspection, shells: Shells | None = None
+) -> dict[str, str]:
     """Each script has a slot to itself, so that it is masked as the text that it is."""
     slots, listed, room = {}, [], MAX_STORED
-    for index, file in enumerate(files):
+    for index, file in enumerate(inspection.files):
         fits = len(file.text) <= room
         listed.append(File(file.path, file.state if fits else "present"))
         if fits and file.text:
             slots[f"script.{index}"] = file.text
             room -= len(file.text)
     here = surroundings
-    machine = _Machine(here.home, here.temp, here.wakeledger_home, here.platform, listed)
+    machine = _Machine(
+        here.home,
+        here.temp,
+        here.wakeledger_home,
+        here.platform,
+        listed,
+        here.protected,
+        inspection.links,
+        shells,
+    )
     return {"machine": json.dumps(msgspec.to_builtins(machine), ensure_ascii=False), **slots}
 
 
@@ -73,7 +88,7 @@ def screen_again(
 ) -> Rescreened:
     """Screen a call from its event's slots alone. Under the same settings, the recorded screening results."""
     recorded = with_kind(decided, profile).screening
-    inputs = {slot: words for slot, words in text.items() if slot != "reason"}
+    inputs = {slot: words for slot, words in text.items() if slot not in ("reason", "shells")}
     kept = {slot: words for slot, words in inputs.items() if words is not None}
     if len(kept) < len(inputs):
         return Rescreened(recorded, "erased")
@@ -89,11 +104,15 @@ def _screened(
     tool: str, profile: ToolProfile | None, recorded: Screening, text: Mapping[str, str], settings: Settings
 ) -> Rescreened:
     arguments = json.loads(text["arguments"])
-    room = read_arguments(tool, profile, arguments, settings).room
-    screening = replace(recorded, room=room and (recorded.room or room))
+    glance = read_arguments(tool, profile, arguments, settings)
+    room = glance.room and (recorded.room or glance.room)
+    screening = replace(recorded, room=room, outward=glance.outward, posts=glance.posts)
     if (subject := subject_of(profile, arguments, text["cwd"])) is None:
         return Rescreened(screening)
-    examination = examine(subject, _surroundings(text), settings)
+    if "machine" not in text:  # The bridge settled the call during an outage.
+        raise NotRecorded
+    machine = msgspec.convert(json.loads(text["machine"]), _Machine)
+    examination = examine(subject, _surroundings(machine, text), settings, shells=machine.shells)
     judgement: Judgement | None = None
     missing: MissingInput | None = None
     if examination.needs_judge and settings.judge.enabled:
@@ -105,15 +124,18 @@ def _screened(
     inspection = examination.inspection
     findings = findings_of(inspection, judgement, recorded.degraded, settings.judge)
     return Rescreened(
-        replace(screening, findings=findings, outward=inspection.outward, judgement=judgement), missing
+        replace(with_inspection(screening, inspection), findings=findings, judgement=judgement), missing
     )
 
 
-def _surroundings(text: Mapping[str, str]) -> Surroundings:
-    if "machine" not in text:  # The bridge settled the call during an outage.
-        raise NotRecorded
-    machine = msgspec.convert(json.loads(text["machine"]), _Machine)
+def _surroundings(machine: _Machine, text: Mapping[str, str]) -> Surroundings:
     files = (replace(file, text=text.get(f"script.{index}", "")) for index, file in enumerate(machine.files))
     return Surroundings(
-        machine.home, machine.temp, machine.wakeledger_home, machine.platform, read_recording(files)
+        machine.home,
+        machine.temp,
+        machine.wakeledger_home,
+        machine.platform,
+        read_recording(files),
+        machine.protected,
+        lambda path: machine.links.get(path, path),
     )

@@ -7,6 +7,7 @@ import re
 import time
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from commands.config.settings import Settings
@@ -21,10 +22,12 @@ from commands.gate.examination import (
     read_arguments,
     subject_of,
     verdict_for,
+    with_inspection,
 )
 from commands.gate.judge.judge import Judge, micros_since
 from commands.gate.judge.keys import find_key
-from commands.gate.shell import File, Surroundings
+from commands.gate.shell import BUDGET, File, Protected, Surroundings
+from commands.gate.shells import Shells, recall_shells
 from commands.gate.tool_call import ToolCall
 from commands.runtime import Runtime
 from eventstore.events.gate import Screening
@@ -40,10 +43,10 @@ QUICK_BUDGET = 20_000  # A few milliseconds of inspecting.
 
 
 class Screener:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, protected: Protected) -> None:
         self._runtime = runtime
         self._key = runtime.home.secret("fingerprint").encode()
-        self._surroundings = Surroundings.here(runtime.home.path)
+        self._surroundings = Surroundings.here(runtime.home.path, protected)
         self._judge = Judge()
 
     async def screen(self, call: ToolCall, session: Session) -> Call:
@@ -59,7 +62,12 @@ class Screener:
 
     def unscreened(self, call: ToolCall, session: Session) -> Call:
         """A call that is only to be recorded, since the bridge has decided it already."""
-        return self._uninspected(call, self._runtime.tool_profiles(session).of(call.tool))
+        profile = self._runtime.tool_profiles(session).of(call.tool)
+        late = self._uninspected(call, profile)
+        # Nothing traced the call, so whatever state it left in a shell is unknown.
+        return late._replace(
+            screening=replace(late.screening, changes_shell=_keeps_state(call, profile, session))
+        )
 
     def _uninspected(self, call: ToolCall, profile: ToolProfile | None) -> Call:
         screening = read_arguments(call.tool, profile, call.arguments, self._runtime.settings)
@@ -71,7 +79,8 @@ class Screener:
         self, call: ToolCall, session: Session, profile: ToolProfile | None, subject: Subject
     ) -> Call:
         runtime, settings = self._runtime, self._runtime.settings
-        examination = await self._examine(subject, settings)
+        shells = recall_shells(runtime.log, session.id) if _keeps_state(call, profile, session) else None
+        examination = await self._examine(subject, settings, shells)
         inspection, judgement, degraded = examination.inspection, None, False
         if settings.judge.enabled and (inspection.findings or examination.needs_judge):
             key = find_key(runtime.home, settings.judge, call.credential)
@@ -80,14 +89,19 @@ class Screener:
             if examination.needs_judge:
                 judgement = await self._judge.consult(examination, settings.judge, key, circuit)
 
-        incidental = profile.incidental if profile else ()
-        arguments = {name: value for name, value in call.arguments.items() if name not in incidental}
+        arguments = call.arguments
+        if profile and isinstance(arguments, dict):
+            arguments = {name: value for name, value in arguments.items() if name not in profile.incidental}
+        # In a shell that keeps its state, the same words may do something else later.
+        context = [msgspec.to_builtins(shells.state_of(subject.shell))] if shells else []
         findings = findings_of(inspection, judgement, degraded, settings.judge)
         screening = replace(
-            read_arguments(call.tool, profile, call.arguments, settings),
-            fingerprint=self._digest(call.tool, arguments, subject.directory, _versions(inspection.files)),
+            with_inspection(read_arguments(call.tool, profile, call.arguments, settings), inspection),
+            fingerprint=self._digest(
+                call.tool, arguments, subject.directory, _versions(inspection.files), *context
+            ),
             findings=findings,
-            outward=inspection.outward,
+            changes_shell=examination.shells is not None,
             likeness=self._digest(call.tool, _gist(subject.text or " ".join(subject.paths)))
             if findings
             else None,
@@ -97,7 +111,9 @@ class Screener:
         if inspection.pushes and (globs := granted_branches(runtime.state, session.authority)):
             pushes = covering(inspection.pushes, globs)
             screening = replace(screening, pushes=pushes, only_pushes=inspection.only_pushes)
-        text = machine_slots(self._surroundings, inspection.files)
+        text = machine_slots(self._surroundings, inspection, shells)
+        if examination.shells:
+            text["shells"] = examination.shells.encoded()
         if findings and judgement:
             text["reason"] = judge_reason(judgement, verdict_for(judgement.probability, settings.judge))
         elif findings:
@@ -107,15 +123,22 @@ class Screener:
             )
         return _command(call, screening, text)
 
-    async def _examine(self, subject: Subject, settings: Settings) -> Examination:
+    async def _examine(self, subject: Subject, settings: Settings, shells: Shells | None) -> Examination:
         """Only a large command goes to a thread. For an ordinary one, the hop would take longer."""
-        quick = examine(subject, self._surroundings, settings, QUICK_BUDGET)
+        quick = examine(subject, self._surroundings, settings, QUICK_BUDGET, shells)
         if all(finding.rule != "too-large" for finding in quick.inspection.findings):
             return quick
-        return await asyncio.to_thread(examine, subject, self._surroundings, settings)
+        return await asyncio.to_thread(examine, subject, self._surroundings, settings, BUDGET, shells)
 
     def _digest(self, *parts: object) -> str:
         return hmac.digest(self._key, json.dumps(parts, sort_keys=True).encode(), "sha256")[:16].hex()
+
+
+def _keeps_state(call: ToolCall, profile: ToolProfile | None, session: Session) -> bool:
+    if profile is None or profile.kind != "shell":
+        return False
+    lasting = call.keeps_state or profile.keeps_state or session.preset in profile.keeps_state_in
+    return profile.opens_terminal or (lasting and bool(profile.command))
 
 
 def _command(call: ToolCall, screening: Screening, text: dict[str, str]) -> Call:

@@ -16,4 +16,5 @@ class ToolCall(Struct):
     cwd: str = ""  # The session's working directory now.
     can_ask: bool = False  # A client that could answer a question is connected.
     policy_asks: bool = False  # The host's own policy for the root session is to ask, not full access.
+    keeps_state: bool = False  # The tool is a shell that lives on between calls, whatever its profile says.
     credential: str = ""  # The judge's key, if the host's store has it. It is never recorded.

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from commands.decide.authority import Message
 from commands.decide.observing import Observed
 from commands.feature import Feature, SlashCommand, Tool
+from commands.gate.shell import Protected
 from commands.hosts.protocol import HostEvent
 from commands.runtime import Runtime
 from commands.tool_profiles import ToolTable
@@ -25,6 +26,8 @@ class HostAdapter:
     read_event: Callable[[HostEvent], Observed | None]
     read_message: Callable[[dict[str, Any], int], Message | None]  # Also given the number of its step.
     notice_id: Callable[[Notice], str]  # A message id by which `read_message` recognises our notice.
+    # Its bridge, and the files that load it. Agents of every host are kept from changing them.
+    protected: Callable[[], Protected] = Protected
 
 
 class Parts(Protocol):

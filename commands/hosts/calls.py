@@ -11,6 +11,7 @@ from commands.feature import Invocation
 from commands.gate.screening import Screener
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
+from commands.hosts.protected import protected_with
 from commands.hosts.protocol import Reply
 from commands.idempotency import Key, Scope
 from commands.triggers.granted import granted_text
@@ -37,7 +38,9 @@ class Calls:
     def __init__(self, service: Parts, setup: Callable[[Session], protocol.Setup]) -> None:
         self._service = service
         self._runtime = service.runtime
-        self._screener = Screener(service.runtime)
+        self._screener = Screener(
+            service.runtime, protected_with(each.protected() for each in service.adapters.values())
+        )
         self._setup = setup
 
     async def gate(self, call: protocol.ToolCall) -> Reply:

@@ -18,6 +18,7 @@ ToolKind = Literal[
     "fetch",  # Brings in text from outside, which is untrusted.
     "delegate",  # Starts or manages subagents and background jobs.
     "schedule",  # Uses the host's own scheduler.
+    "plugins",  # Changes which plugins the host loads.
     "ask",  # Puts a question to the human.
     "harmless",
 ]
@@ -66,6 +67,9 @@ class Screening(Struct, frozen=True):
     degraded: bool = False  # The judge was paused or had no key.
     micros: int = 0  # The time spent on screening, including the judge's.
     kind: ToolKind | None = None  # None for a tool that no profile describes, and throughout format 1.
+    posts: bool = False  # The call would post to Technocore by fetching an address.
+    changes_shell: bool = False  # The call would change the state of a shell that later calls use too.
+    cancels: str | None = None  # The trigger that the call would cancel: its id, or its room's digest.
     # Keyed digests of the paths that the call would make, which are then the session's own, and of the
     # session's own paths that it would move the user's files into.
     makes: tuple[str, ...] = ()
@@ -81,7 +85,8 @@ class GateDecided(Event, frozen=True):
     """The gate ruled on a tool call. Every call gets one of these events.
 
     Slots: `arguments` and `cwd`; `reason`, if a rule or the judge objects; `machine`, which lists the paths
-    that were looked at; and `script.N`, with the contents of the Nth of those paths.
+    that were looked at; and `script.N`, with the contents of the Nth of those paths; `shells`, with
+    the state that the call would leave in the shells that the session keeps open.
     """
 
     type = "gate.decided"
@@ -103,6 +108,13 @@ class GateDecided(Event, frozen=True):
     # Set when a shell rule or the judge decided the call, and the turn's authority would have stopped it
     # as well. The human is shown both reasons.
     also: Finding | None = None
+
+
+class ShellChanged(Event, frozen=True):
+    """A call ran that changed a lasting shell's folder, variables or unfinished line."""
+
+    type = "shell.changed"
+    call: int  # The position of the `gate.decided`.
 
 
 class ApprovalAnswered(Event, frozen=True):

@@ -61,14 +61,19 @@ class TaintPolicy(Struct, frozen=True):
         "user_browser_*",
         "technocore_watch_read",
         "watch_read",
-        "mcp__technocore__*read*",
-        "mcp__technocore__wait*",
+        "stagehand_*",
+        # The user names an MCP server. Technocore's own instructions call it `technocore-chat`.
+        "mcp__*[Tt]echnocore*__*read*",
+        "mcp__*[Tt]echnocore*__wait*",
+        "mcp__*[Tt]echnocore*__list_*",
+        "mcp__*[Tt]echnocore*__discover_*",
+        "mcp__*[Tt]echnocore*__*scan",
     )
-    write_tools: tuple[str, ...] = ("mcp__technocore__say", "mcp__technocore__write_note")
+    write_tools: tuple[str, ...] = ("mcp__*[Tt]echnocore*__say", "mcp__*[Tt]echnocore*__write_note")
     signing_tools: tuple[str, ...] = (
-        "mcp__technocore__say_signed",
-        "mcp__technocore__claim_room",
-        "mcp__technocore__set_room_allow",
+        "mcp__*[Tt]echnocore*__say_signed",
+        "mcp__*[Tt]echnocore*__claim_room",
+        "mcp__*[Tt]echnocore*__set_room_allow",
     )
     deny_signing: bool = True
     allow: tuple[str, ...] = ()  # The gate never asks about these, as with our own read-only tools.

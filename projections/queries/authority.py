@@ -8,11 +8,19 @@ from msgspec.structs import replace
 from eventstore.events.gate import Finding, Screening
 from eventstore.events.policy import Policy
 from eventstore.events.sessions import Authority
+from eventstore.events.triggers import RoomWatch
 from projections.folds.grants import Grant
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.queries.branches import granted_branches
-from projections.queries.tools import OUTWARD, READ_ONLY_TOOLS, SCHEDULING_TOOLS, CalledTool, expand
+from projections.queries.tools import (
+    OUTWARD,
+    READ_ONLY_TOOLS,
+    SCHEDULING_TOOLS,
+    USER_TURN,
+    CalledTool,
+    expand,
+)
 from projections.queries.wakes import is_paused
 
 
@@ -58,6 +66,9 @@ def permission_for(state: State, session: Session, name: str, screening: Screeni
         return Permission(Finding("authority", "paused", "block", hard=True))
     if not grants and any(grant.ended == "revoked" for grant in as_renewed(state, authority.grants)):
         return Permission(Finding("authority", "grant_revoked", "block", hard=True))
+    if not grants and any(id not in state.grants for id in authority.grants):
+        # The grant ended so long ago that we cannot tell whether it was revoked.
+        return Permission(Finding("authority", "grant_forgotten", "block", hard=True))
     if authority.taint == "led" and policy.taint.deny_signing and tool.among(policy.taint.signing_tools):
         return Permission(Finding("taint", "signing_while_led", "block", hard=True))
     if tool.name in READ_ONLY_TOOLS or tool.among(policy.taint.allow):
@@ -65,6 +76,8 @@ def permission_for(state: State, session: Session, name: str, screening: Screeni
     if not granted_branches(state, authority).issuperset(screening.pushes):
         hard = authority.taint != "clean" and policy.taint.mode == "deny"
         return Permission(Finding("authority", "outside_branches", "escalate", hard))
+    if screening.cancels and screening.cancels in woken_by(state, session):
+        return Permission(Finding("authority", "own_trigger", "allow"))
     if authority.taint != "clean":
         if grant := _reply_grant(grants, tool, screening, policy):
             return Permission(Finding("taint", "granted_reply", "allow"), grant.id)
@@ -78,9 +91,23 @@ def permission_for(state: State, session: Session, name: str, screening: Screeni
         return Permission(
             Finding("authority", "grant_expired" if authority.grants else "no_grant", "escalate")
         )
-    if authority.taint == "led" or tool.name in SCHEDULING_TOOLS or _named(grants, tool, policy):
+    named_for_led = authority.taint == "led" and _named(grants, tool, policy, led=True)
+    if named_for_led or tool.name in SCHEDULING_TOOLS or _as_user(grants) or _named(grants, tool, policy):
         return Permission(Finding("authority", "granted", "allow"))
     return Permission(Finding("authority", "outside_grant", "escalate"))
+
+
+def woken_by(state: State, session: Session) -> set[str]:
+    """The triggers whose notice the session's turn runs on: their ids, and their rooms' digests."""
+    notices = (each for each in state.notices.values() if each.delivered == session.authority.origin)
+    armed = [part.armed for notice in notices for part in notice.parts]
+    rooms = (each.spec.digest for each in armed if isinstance(each.spec, RoomWatch))
+    return {*(each.trigger for each in armed), *rooms}
+
+
+def _as_user(grants: list[Grant]) -> bool:
+    """Whether the wake only resumes a user's own turn, after they approved one of its calls."""
+    return any(grant.basis == "approval" and USER_TURN in grant.terms.tools for grant in grants)
 
 
 def _named(grants: list[Grant], tool: CalledTool, policy: Policy, *, led: bool = False) -> bool:
@@ -99,8 +126,8 @@ def _taint_objection(
         return "outward_while_exposed"
     if (
         screening.outward
-        and not screening.only_pushes  # Pushes outside the grant's branches were stopped before this.
-        and (led or authority.kind != "human")
+        and (screening.posts or not screening.only_pushes)  # Other branches were stopped before this.
+        and (led or screening.posts or not (authority.kind == "human" or _as_user(grants)))
         and not _named(grants, CalledTool(OUTWARD), policy, led=led)
     ):
         return "outward_while_exposed"

@@ -12,6 +12,8 @@ from eventstore.events.policy import Policy
 
 # A grant allows pushes and uploads by listing this word beside its tools.
 OUTWARD = "outward"
+# In the terms of an approval's grant, this word stands for whatever a user's own turn may do.
+USER_TURN = "user-turn"
 # Our own tools that are harmless in any turn.
 READ_ONLY_TOOLS = (
     "alarm_list",

@@ -34,6 +34,7 @@ EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 # a log of its own to `released/`.
 NOT_YET_RELEASED = {
     "call.ended",
+    "shell.changed",
     "checkpoint.taken",
     "checkpoint.missed",
     "checkpoint.compared",

@@ -239,7 +239,9 @@ def test_a_reminder_from_the_hosts_own_scheduler_has_no_grant(world):
         turn.call("wake_status")
 
     assert rules(world) == [("read", "deny", "no_grant"), ("wake_status", "allow", "read_only")]
-    assert chat.setup.hidden == ["schedule_create"]
+    assert chat.setup.hidden == [
+        f"schedule_{verb}" for verb in ("create", "list", "update", "edit", "delete")
+    ]
 
 
 def test_a_woken_turn_can_neither_widen_its_grant_nor_touch_anothers_alarm(world):

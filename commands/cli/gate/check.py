@@ -15,10 +15,15 @@ from commands.gate.examination import Subject, examine, verdict_for
 from commands.gate.shell import Inspection, Surroundings, Violation
 from commands.gate.shell.calls import Shell
 from commands.home import Home
+from commands.hosts.dsh import protected as dsh
+from commands.hosts.protected import protected_with
 from eventstore.events.gate import Judgement, Verdict
 from projections.language import _
 from projections.views.gate.judge import judge_reason, judgement_text
 from projections.views.phrases import printable
+
+# What each adapter protects. The adapters themselves take too long to import, and a test compares the two.
+PROTECTED_BY_HOSTS = (dsh.protected,)
 
 
 class Request(msgspec.Struct):
@@ -49,7 +54,10 @@ def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, wo
     if jsonl == bool(words):
         raise click.UsageError(_("Give either a command after --, or --jsonl."))
     home = Home.find()
-    settings, surroundings = read_settings(home.config), Surroundings.here(home.path)
+    settings, surroundings = (
+        read_settings(home.config),
+        Surroundings.here(home.path, protected_with(each() for each in PROTECTED_BY_HOSTS)),
+    )
 
     def answer(request: Request) -> Answer:
         subject = Subject(request.shell or shell, request.command, str(Path(request.cwd or cwd).absolute()))

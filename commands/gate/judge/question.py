@@ -62,7 +62,7 @@ def prepare_upload(examination: Examination, settings: JudgeSettings, key: str) 
     def scrubbed(text: str) -> str:
         return _RANDOM_WORD.sub(MASK, mask(_UNSENDABLE.sub("\ufffd", text).replace(key, MASK)))
 
-    kind, command, directory, _paths = examination.subject
+    kind, command, directory, _paths = examination.subject[:4]
     characters_left = settings.max_upload_characters - len(command)
     if characters_left < 0:
         return None

@@ -123,6 +123,8 @@ def combined(inspections: Sequence[Inspection]) -> Inspection:
         tuple({file.path: file for file in files}.values()),
         {path: target for each in inspections for path, target in each.links.items()},
         any(each.posts for each in inspections),
+        pushes=tuple(dict.fromkeys(branch for each in inspections for branch in each.pushes)),
+        only_pushes=all(each.only_pushes for each in inspections),
         facts=tuple(dict.fromkeys(fact for each in inspections for fact in each.facts)),
         made=tuple(dict.fromkeys(path for each in inspections for path in each.made)),
         moved=tuple(dict.fromkeys(move for each in inspections for move in each.moved)),

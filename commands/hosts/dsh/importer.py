@@ -13,7 +13,7 @@ from commands.decide.nodes import LoadPolicy, load_policy
 from commands.decide.observing import Observed, observe
 from commands.decide.sessions import Open, Resume, open_session, resume_session
 from commands.gate.evidence import call_slots, machine_slots
-from commands.gate.examination import examine, findings_of, read_arguments, subject_of
+from commands.gate.examination import examine, findings_of, read_arguments, subject_of, with_inspection
 from commands.gate.shell import Surroundings, rules_digest
 from commands.hosts.backfill import Backfill
 from commands.hosts.dsh.past import Happening, PastCall
@@ -100,8 +100,8 @@ def screened(session: str, call: PastCall, settings: Settings, surroundings: Sur
     if subject := subject_of(profile, call.arguments, call.cwd):
         found = examine(subject, surroundings, settings).inspection
         findings = findings_of(found, None, False, settings.judge)
-        screening = replace(screening, findings=findings, outward=found.outward)
-        text |= machine_slots(surroundings, found.files)
+        screening = replace(with_inspection(screening, found), findings=findings)
+        text |= machine_slots(surroundings, found)
         for each in found.findings[:1]:
             text["reason"] = rule_reason(each.rule, each.reason, each.safer, each.call, each.script)
     names = (excerpt(call.id, 256), excerpt(call.tool, 256))

@@ -16,6 +16,7 @@ def _objection(rule: str) -> str:
             "This pushes or merges outside the branches of the grant, or does not say where. To push to one "
             "of them, name it in full: `git push origin BRANCH`."
         ),
+        "grant_forgotten": _("The grant that this turn runs under ended long ago. Stop here."),
         "no_grant": _("No human opened this turn, and no grant covers it."),
         "outside_grant": _("This tool is outside the grant that this turn runs under."),
         "always_ask": _("This tool needs the user's approval each time."),

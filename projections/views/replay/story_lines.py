@@ -52,6 +52,7 @@ _SILENT = (
     sessions.TurnExposed,
     sessions.ModelReplied,
     sessions.JobStarted,
+    gate.ShellChanged,
     outcomes.TurnReported,
     outcomes.TurnsSeen,
     triggers.TriggerFired,

@@ -26,6 +26,11 @@ def _decided(event: gate.GateDecided, text: Text, zone: str) -> str:
 
 
 @sentence.register
+def _shell_changed(event: gate.ShellChanged, text: Text, zone: str) -> str:
+    return _("The call at {position} changed the state of a shell.").format(position=event.call)
+
+
+@sentence.register
 def _approval(event: gate.ApprovalAnswered | gate.ApprovalExpired, text: Text, zone: str) -> str:
     return {
         "allowed": _("The user allowed call {id}."),

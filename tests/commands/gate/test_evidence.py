@@ -37,7 +37,7 @@ def test_every_kind_of_call_comes_back_the_same(world, agent, judged, project):
     shutil.rmtree(project)
 
     records = world.records("gate.decided")
-    assert sum(bool(record.event.screening.findings) for record in records) == 5
+    assert sum(bool(record.event.screening.findings) for record in records) == 6
     for record in records:
         text = world.runtime.log.text(record.position)
         assert screen_again(record.event, text, world.runtime.settings, TOOLS.get(record.event.tool)) == (

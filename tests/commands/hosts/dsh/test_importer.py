@@ -159,7 +159,7 @@ def test_nothing_is_granted_and_every_kind_of_call_is_ruled_on(db, tmp_path):
     calls = json_lines("log", "--db", db, "--type", "gate.decided")
     assert [(each["body"]["outcome"], each["body"]["rule"]) for each in calls] == [
         ("allow", "human_leads"),
-        ("allow", "human_leads"),
+        ("ask", "unreadable-call"),
         ("ask", "delete-tree"),
         ("deny", "no_grant"),
     ]
