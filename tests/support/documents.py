@@ -53,21 +53,33 @@ def word_file(*blocks):
     document = docx.Document()
     for block in parse_xml(f"<w:body {NAMESPACES}>{''.join(blocks)}</w:body>"):
         document.element.body.insert(-1, block)
-    levels = [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("chineseCounting", "第%4条")]
+    levels = [
+        ("decimal", "%1."),
+        ("decimal", "%1.%2"),
+        ("lowerLetter", "(%3)"),
+        ("chineseCounting", "第%4条"),
+    ]
     definition = "".join(
-        f'<w:lvl w:ilvl="{level}"><w:start w:val="1"/><w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        f'<w:lvl w:ilvl="{level}"><w:start w:val="1"/><w:numFmt w:val="{form}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
         for level, (form, text) in enumerate(levels)
     )
     base, restart = '<w:abstractNumId w:val="90"/>', '<w:startOverride w:val="5"/>'
     numbering = document.part.numbering_part.element
-    numbering.insert(0, parse_xml(f'<w:abstractNum {NAMESPACES} w:abstractNumId="90">{definition}</w:abstractNum>'))
+    numbering.insert(
+        0, parse_xml(f'<w:abstractNum {NAMESPACES} w:abstractNumId="90">{definition}</w:abstractNum>')
+    )
     for id, more in [(90, ""), (91, ""), (92, f'<w:lvlOverride w:ilvl="0">{restart}</w:lvlOverride>')]:
         numbering.append(parse_xml(f'<w:num {NAMESPACES} w:numId="{id}">{base}{more}</w:num>'))
-    note = f'<w:footnote w:id="7">{paragraph("<w:r><w:footnoteRef/></w:r>" + run(" With food."))}</w:footnote>'
+    note = (
+        f'<w:footnote w:id="7">{paragraph("<w:r><w:footnoteRef/></w:r>" + run(" With food."))}</w:footnote>'
+    )
     notes = f"<w:footnotes {NAMESPACES}>{note}</w:footnotes>".encode()
     part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes, document.part.package)
     document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
-    document.part.rels.add_relationship(RELATIONSHIP_TYPE.HYPERLINK, "https://example.org/terms", "rIdLink", True)
+    document.part.rels.add_relationship(
+        RELATIONSHIP_TYPE.HYPERLINK, "https://example.org/terms", "rIdLink", True
+    )
     return saved(document)
 
 

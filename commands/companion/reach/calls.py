@@ -25,14 +25,15 @@ class Call(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class DocumentCall(Call, frozen=True, kw_only=True):
     range: Span = "1-"
-    sheet: Annotated[str, Meta(description="A workbook's sheet, by name. All, if left out.")] | None = None
+    sheet: Annotated[str, Meta(description="A sheet's name. All, if left out.")] | None = None
     as_images: Annotated[bool, Meta(description="Also show a PDF's pages, for charts and layout.")] = False
 
 
 class ReadDocument(DocumentCall, frozen=True):
-    """Read a Word, Excel, PowerPoint or PDF file, with the paragraph, cell, slide or page of each part."""
+    """Read an Office, OpenDocument, RTF, PDF or CSV file, with the place of each part."""
 
     path: Annotated[str, Meta(description="An absolute path.")]
+    encoding: str = "utf-8"
 
 
 class FetchPage(DocumentCall, frozen=True):

@@ -1,29 +1,26 @@
 """Reads a document: detects its format from its content, and returns the range that was asked for."""
 
-import subprocess
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
-from tempfile import mkdtemp
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
-import msoffcrypto
-
-from commands.companion.reach import formats
 from commands.companion.reach.calls import DocumentCall, Extract, Image, ReachError, ReadDocument
-from commands.companion.reach.programs import LIBREOFFICE, find_program
+from commands.companion.reach.converting import OLE, RTF, ZIP, converted, convertible_format
+from commands.companion.reach.formats.package import main_member, name_of, normalised
+from commands.companion.reach.formats.parts import Part
 from commands.config.companion import ReachSettings
 from projections.language import _
 
-PDF, ZIP, OLE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-PARSERS = {"word/": formats.word, "xl/": formats.excel, "ppt/": formats.powerpoint}
-MODERN_SUFFIXES = {"doc97": "docx", "xls97": "xlsx", "ppt97": "pptx"}
+PDF = b"%PDF-"
+PDF_HEADER_BYTES = 1024  # Viewers accept this much before the header.
+TEXT_SUFFIXES = {".csv": "\t;,|", ".tsv": "\t", ".txt": "\t"}  # With the separators that each may have.
 MAX_IMAGES = 8
 MAX_EXPANSION = 5  # A file may unpack to this many times reach.max_megabytes.
 
 
 def is_document(data: bytes) -> bool:
-    return data.startswith((PDF, ZIP, OLE))
+    return data.startswith((PDF, ZIP, OLE, RTF))
 
 
 def refuse_large(size: float, settings: ReachSettings) -> None:
@@ -51,50 +48,49 @@ def read_bytes(data: bytes, call: DocumentCall, settings: ReachSettings) -> Extr
         return _gather(_parts(data, call, settings), call)
     except ReachError:
         raise
-    except Exception as error:  # The parsers report damage with every kind of exception.
-        raise ReachError(_("The file is damaged: {cause}").format(cause=repr(error)[:200])) from error
-
-
-def _parts(data: bytes, call: DocumentCall, settings: ReachSettings) -> Iterator[formats.Part]:
-    if data.startswith(PDF):
-        return formats.pdf(data, call)
-    if data.startswith(OLE):
-        data = _modernised(data, settings)
-    if data.startswith(ZIP):
-        members = ZipFile(BytesIO(data)).infolist()
-        refuse_large(sum(member.file_size for member in members) / MAX_EXPANSION, settings)
-        for folder, read in PARSERS.items():
-            if any(member.filename.startswith(folder) for member in members):
-                return read(data, call)
-    raise ReachError(_("This is not a Word, Excel, PowerPoint or PDF file, whatever its name says."))
-
-
-def _modernised(data: bytes, settings: ReachSettings) -> bytes:
-    """Convert an Office 97 file to the current format, with LibreOffice.
-
-    Encrypted files of every Office version use the same container (OLE), so they are refused here.
-    """
-    document = msoffcrypto.OfficeFile(BytesIO(data))
-    if document.is_encrypted():
-        raise formats.encrypted()
-    program = find_program(settings.libreoffice, LIBREOFFICE)
-    if program is None:
-        raise ReachError(
-            _("Old doc, xls and ppt files need LibreOffice: install it or set reach.libreoffice.")
+    except Exception as error:  # The parsers report trouble with every kind of exception.
+        broken = isinstance(error, BadZipFile) or type(error).__name__ in ("PdfiumError", "OleFileError")
+        wording = (
+            _("The file is damaged: {cause}")
+            if broken
+            else _("The file could not be read. It may be damaged, or use a rare feature: {cause}")
         )
-    folder, suffix = Path(mkdtemp()), MODERN_SUFFIXES[document.format]
-    source, result = folder / f"file.{suffix[:3]}", folder / f"file.{suffix}"
-    source.write_bytes(data)
-    # A separate profile keeps LibreOffice from joining the user's running copy or waiting for another call.
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = [program, profile, "--headless", "--convert-to", suffix, "--outdir", str(folder), str(source)]
-    subprocess.run(command, capture_output=True, check=False)
-    if not result.exists():
-        raise ReachError(_("LibreOffice could not convert the file. It may be damaged."))
-    return result.read_bytes()
+        raise ReachError(wording.format(cause=repr(error)[:200])) from error
 
 
-def _gather(parts: Iterator[formats.Part], call: DocumentCall) -> Extract:
+def _parts(data: bytes, call: DocumentCall, settings: ReachSettings) -> Iterator[Part]:
+    # Each reader is imported when it is needed, so that a call loads no other's libraries.
+    if not data.startswith((ZIP, OLE, RTF)) and PDF in data[:PDF_HEADER_BYTES]:
+        from commands.companion.reach.formats import pdf
+
+        return pdf.read(data, call)
+    _refuse_bomb(data, settings)
+    if suffix := convertible_format(data):
+        data = converted(data, suffix, settings)
+        _refuse_bomb(data, settings)
+    if data.startswith(ZIP) and (main := main_member(data := normalised(data))):
+        from commands.companion.reach.formats import excel, powerpoint, word
+
+        match name_of(main.root):
+            case "document":
+                return word.read(main, call)
+            case "workbook":
+                return excel.read(data, main, call)
+            case "presentation":
+                return powerpoint.read(main, call)
+    if isinstance(call, ReadDocument) and (separators := TEXT_SUFFIXES.get(Path(call.path).suffix.lower())):
+        from commands.companion.reach.formats import delimited
+
+        return delimited.read(data, separators, call)
+    raise ReachError(_("This is not an Office, OpenDocument, RTF, PDF or CSV file, whatever its name says."))
+
+
+def _refuse_bomb(data: bytes, settings: ReachSettings) -> None:
+    members = ZipFile(BytesIO(data)).infolist() if data.startswith(ZIP) else []
+    refuse_large(sum(member.file_size for member in members) / MAX_EXPANSION, settings)
+
+
+def _gather(parts: Iterator[Part], call: DocumentCall) -> Extract:
     """Collect whole parts of a document until the limit on characters or on images is reached."""
     lines: list[str] = []
     images: list[Image] = []

@@ -19,9 +19,9 @@ PARALLEL_CALLS = 3
 EXTRA_MODULES = (
     "markdownify",
     "msoffcrypto",
-    "docx",
+    "mammoth",
     "openpyxl",
-    "pptx",
+    "pdfplumber",
     "pypdfium2",
     "playwright",
     "psutil",

@@ -111,6 +111,19 @@ def test_a_pdf_is_read_by_page(read, convert):
     assert len(read("report.pdf", range="2", as_images=True).images) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "suffix", "line"),
+    [
+        ("report.docx", "odt", "North | 12"),
+        ("report.docx", "rtf", "季度报告"),
+        ("book.xlsx", "ods", "B3: 24"),
+    ],
+)
+def test_open_document_and_rtf_files_are_read(read, convert, name, suffix, line):
+    convert(name, suffix)
+    assert line in read(f"{name.partition('.')[0]}.{suffix}").text
+
+
 def test_scanned_pages_come_as_images_a_few_at_a_time(folder, policy, run):
     reading = run(ReadDocument(path=str(folder / "scan.pdf")), policy)
     assert [image.name for image in reading.images] == [f"page-{number}.jpg" for number in range(1, 9)]
@@ -172,7 +185,7 @@ def test_a_file_that_unpacks_to_too_much_is_not_unpacked(tmp_path, policy):
 
 def test_a_wrong_name_is_explained(folder, read):
     (folder / "renamed.doc").write_text("plain text")
-    with pytest.raises(ReachError, match="not a Word, Excel, PowerPoint or PDF file"):
+    with pytest.raises(ReachError, match="not an Office, OpenDocument, RTF, PDF or CSV file"):
         read("renamed.doc")
     with pytest.raises(ReachError, match="There is no file at"):
         read("absent.pdf")

@@ -8,9 +8,12 @@ from tests.support.documents import cell, clause, field, math, paragraph, run, s
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
 TICKED, UNTICKED = (
-    field("FORMCHECKBOX", f'<w:checkBox><w:default w:val="0"/>{state}</w:checkBox>') for state in ("<w:checked/>", "")
+    field("FORMCHECKBOX", f'<w:checkBox><w:default w:val="0"/>{state}</w:checkBox>')
+    for state in ("<w:checked/>", "")
 )
-CHOICE = '<w:ddList><w:result w:val="1"/><w:listEntry w:val="Oral"/><w:listEntry w:val="Injected"/></w:ddList>'
+CHOICE = (
+    '<w:ddList><w:result w:val="1"/><w:listEntry w:val="Oral"/><w:listEntry w:val="Injected"/></w:ddList>'
+)
 CONTROL = '<w:sdt><w:sdtPr><w14:checkbox><w14:checked w14:val="1"/></w14:checkbox></w:sdtPr><w:sdtContent>'
 FRACTION = f"<m:f><m:num>{math('a+b')}</m:num><m:den>{math('2')}</m:den></m:f>"
 ROOT = f"<m:rad><m:deg/><m:e><m:sSup><m:e>{math('x')}</m:e><m:sup>{math('3')}</m:sup></m:sSup></m:e></m:rad>"
@@ -27,7 +30,7 @@ PARAGRAPHS = {
     + run("00", "<w:dstrike/>")
     + run(" 950", '<w:strike w:val="0"/>'),
     "☑ Yes ☐ No": TICKED + run(" Yes ") + UNTICKED + run(" No"),
-    "☒ Agreed": f"{CONTROL}{run('☒')}</w:sdtContent></w:sdt>{run(' Agreed')}",
+    "☑ Agreed": f"{CONTROL}{run('☒')}</w:sdtContent></w:sdt>{run(' Agreed')}",
     "☑ Day ☐ Night": '<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>'
     + run(" Day ")
     + run("\uf06f", '<w:rFonts w:ascii="Wingdings"/>')
@@ -35,7 +38,8 @@ PARAGRAPHS = {
     "50 μg": run("50 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"),
     "Injected": field("FORMDROPDOWN", CHOICE),
     "$(a+b)/(2)+√(x^(3))$": f"<m:oMath>{FRACTION}{math('+')}{ROOT}</m:oMath>",
-    "Take 2[footnote 1]": run("Take 2") + f'<w:r><w:rPr>{RAISED}</w:rPr><w:footnoteReference w:id="7"/></w:r>',
+    "Take 2[footnote 1]": run("Take 2")
+    + f'<w:r><w:rPr>{RAISED}</w:rPr><w:footnoteReference w:id="7"/></w:r>',
     "terms <https://example.org/terms>": f'<w:hyperlink r:id="rIdLink">{run("terms")}</w:hyperlink>',
     "help <https://example.org/help>": field('HYPERLINK "https://example.org/help"', result="help"),
     "Due [deleted: May]June": run("Due ")
