@@ -11,7 +11,7 @@ from eventstore.events.base import Event
 
 Unprotected = Literal[
     "late",  # The checkpoint was not ready when the first write had waited its time.
-    "broad",  # The project is a home folder, a folder above one, or the root of a drive.
+    "broad",  # The project is a home folder, a folder above one, the temporary folder, or a drive's root.
     "too_many",
     "too_large",
     "low_disk",
@@ -37,6 +37,14 @@ class Counts(Struct, frozen=True):
     def files(self) -> int:
         return self.added + self.changed + self.removed
 
+    @property
+    def total(self) -> int:
+        return self.files + self.uncovered + self.commits + self.refs
+
+    @property
+    def anything(self) -> bool:
+        return self.total > 0
+
 
 class CheckpointTaken(Event, frozen=True):
     """The project was copied before a turn's first write. Slot: `project`, with its path."""
@@ -60,7 +68,7 @@ class CheckpointMissed(Event, frozen=True):
 class CheckpointCompared(Event, frozen=True):
     """The project was copied again after a turn, and compared with the turn's checkpoint.
 
-    Slot: `details`, unless nothing changed, with the first paths, commits and refs as JSON.
+    Slots, unless nothing changed: `project`; `details`, with the first paths, commits and refs as JSON.
     """
 
     type = "checkpoint.compared"
@@ -84,7 +92,7 @@ class UndoStarted(Event, frozen=True):
 
 
 class UndoFinished(Event, frozen=True):
-    """An undo has done all that it could. Slot: `details`, as for `checkpoint.compared`."""
+    """An undo has done all that it could. Slots: those of `checkpoint.compared`; `error`, if it gave up."""
 
     type = "undo.finished"
     checkpoint: str

@@ -75,12 +75,15 @@ class Project:
         return tree_of(self.path)
 
     def request(self):
-        return taking.Request(self.place, str(self.path), self.session, self.now, self.max_bytes)
+        return taking.Request(self.place, self.session, self.now, self.max_bytes)
+
+    def begin(self, id):
+        taking.begin(self.request(), str(self.path), id)
 
     @contextmanager
     def turn(self):
         id = f"t{next(self._ids)}"
-        taking.begin(self.request(), id)
+        self.begin(id)
         yield id
         self.last, self.comparison = id, taking.finish(self.request(), id)
 

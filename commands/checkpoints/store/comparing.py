@@ -67,7 +67,7 @@ def describe(
         commits=len(commits),
         refs=len(refs),
     )
-    return Comparison(counts, Details(files, uncovered, list(commits), list(refs)))
+    return Comparison(shown(store.project), counts, Details(files, uncovered, list(commits), list(refs)))
 
 
 def saved_comparison(store: Store, checkpoint: str) -> Comparison | None:

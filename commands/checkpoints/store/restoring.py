@@ -30,6 +30,11 @@ class _ChangedMeanwhile(Exception):
     pass
 
 
+def project_of(place: Place) -> str:
+    with opened(place) as store:
+        return store.project
+
+
 def preview(place: Place, checkpoints: Sequence[str], overwrite: Collection[str]) -> Preview:
     with opened(place) as store:
         return Plan(store, checkpoints, overwrite).preview()
@@ -70,7 +75,7 @@ def carry_out(place: Place, id: str) -> Outcome:
             return msgspec.json.decode(saved, type=Outcome)
         done, failed = _Undo(store, id).run()
         comparison = describe(store, done)
-        outcome = Outcome(comparison.counts, comparison.details, failed)
+        outcome = Outcome(comparison.project, comparison.counts, comparison.details, failed)
         store.save_changes(id, done)
         store.save_result(id, msgspec.json.encode(outcome))
         return outcome

@@ -41,16 +41,15 @@ class Request(NamedTuple):
     """What every checkpoint is told."""
 
     place: Place
-    project: str
     session: str
     now: int
     max_bytes: int  # A checkpoint that would have to copy more is refused.
 
 
-def begin(request: Request, checkpoint: str | None) -> None:
+def begin(request: Request, project: str, checkpoint: str | None) -> None:
     """Take the checkpoint before a turn. With no id, only copy the files, so that the real one is quick."""
-    refuse_broad(request.project, _own_home(request))
-    with opened(request.place, request.project) as store:
+    refuse_broad(project, _own_home(request))
+    with opened(request.place, project) as store:
         walk = _scan(store, request, None, SPARE_DISK_BYTES)
         if checkpoint:
             _open(store, request, checkpoint, walk.scope, git.read_refs(store.project, walk.repositories))

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import tempfile
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -74,7 +75,7 @@ class Scope(NamedTuple):
 def refuse_broad(project: str, own_home: str) -> None:
     folder = Path(project)
     if (
-        folder.parent == folder
+        folder in (folder.parent, Path(tempfile.gettempdir()).resolve())
         or Path.home().resolve().is_relative_to(folder)
         or folder.is_relative_to(own_home)
     ):

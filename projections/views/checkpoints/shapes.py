@@ -72,6 +72,7 @@ class Details(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True):
+    project: str
     counts: Counts
     details: Details
 

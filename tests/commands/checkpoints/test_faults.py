@@ -6,6 +6,7 @@ import shutil
 import signal
 import sqlite3
 import sys
+from functools import partial
 from itertools import count
 
 import pytest
@@ -97,11 +98,11 @@ def test_a_checkpoint_that_is_killed_at_any_point_is_simply_taken_again(tmp_path
     for point, project in projects(tmp_path):
         before, request = project.tree(), project.request()
 
-        began = in_child(killed_at(point), lambda request=request: taking.begin(request, "t"))
+        began = in_child(killed_at(point), partial(project.begin, "t"))
         assert project.tree() == before
-        taking.begin(request, "t")
+        project.begin("t")
         agent_works(project)
-        finished = in_child(killed_at(point), lambda request=request: taking.finish(request, "t"))
+        finished = in_child(killed_at(point), partial(taking.finish, request, "t"))
         taking.finish(request, "t")
 
         assert project.undo("t") == {}
@@ -167,8 +168,8 @@ def test_a_store_that_cannot_grow_refuses_and_works_again_when_it_can(project, r
     project.write({"big": os.urandom(300_000)})
     before, request = project.tree(), project.request()
 
-    assert not in_child(files_limited_to(room), lambda: taking.begin(request, "t"))
-    taking.begin(request, "t")
+    assert not in_child(files_limited_to(room), lambda: project.begin("t"))
+    project.begin("t")
     project.write({"big": os.urandom(300_000)})
     after = project.tree()
     assert not in_child(files_limited_to(room), lambda: taking.finish(request, "t"))

@@ -213,12 +213,12 @@ def test_broad_and_oversized_projects_are_refused_before_anything_is_copied(proj
     with monkeypatch.context() as patch:
         patch.setattr(Path, "home", lambda: project / "me")
         for folder in (project / "me", project.path, project.path.anchor):
-            assert refusal(taking.begin, request._replace(project=str(folder)), "x") == "broad"
-    assert refusal(taking.begin, request._replace(max_bytes=3), "x") == "too_large"
+            assert refusal(taking.begin, request, str(folder), "x") == "broad"
+    assert refusal(taking.begin, request._replace(max_bytes=3), str(project.path), "x") == "too_large"
     monkeypatch.setattr(taking, "SPARE_DISK_BYTES", 1 << 60)
-    assert refusal(taking.begin, request, "x") == "low_disk"
+    assert refusal(project.begin, "x") == "low_disk"
     monkeypatch.setattr(walk, "MAX_PATHS", 2)
-    assert refusal(taking.begin, request, "x") == "too_many"
+    assert refusal(project.begin, "x") == "too_many"
 
     assert b"1234" not in stored_bytes(project)
     assert refusal(restoring.preview, project.place, ["x"], ()) == "gone"

@@ -1,0 +1,1 @@
+"""The verbs that show what turns changed, and take it back."""
