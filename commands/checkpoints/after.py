@@ -76,7 +76,9 @@ class AfterTurns:
         state = self._runtime.state
         for each in self._unfinished():
             retry_at = self._failures[each.id][0] if each.id in self._failures else 0
-            if each.id in self._running or (retry_at and retry_at > self._runtime.now() and each.store not in urgent_stores):
+            if each.id in self._running or (
+                retry_at and retry_at > self._runtime.now() and each.store not in urgent_stores
+            ):
                 continue
             if isinstance(each, RunningUndo):
                 self._start(each.id, self._finish_undo(each))
@@ -102,7 +104,10 @@ class AfterTurns:
                     logger.exception("Could not finish checkpoint %s", id)
                     cause = str(error)
                 problem = _("A checkpoint or an undo is not finished, and will be tried again: {cause}")
-                self._failures[id] = (self._runtime.now() + RETRY_SECONDS * SECOND, problem.format(cause=cause))
+                self._failures[id] = (
+                    self._runtime.now() + RETRY_SECONDS * SECOND,
+                    problem.format(cause=cause),
+                )
             else:
                 self._failures.pop(id, None)
                 del self._tries[id]
@@ -126,7 +131,9 @@ class AfterTurns:
         carries = has_jobs and is_unattended(runtime.state, runtime.state.sessions[checkpoint.session], now)
         request = self._projects.request(store, checkpoint.session)
         try:
-            compared = await self._workers.run(store, taking.finish, request, id, carried if carries else None)
+            compared = await self._workers.run(
+                store, taking.finish, request, id, carried if carries else None
+            )
         except CannotCheckpoint as error:
             root = runtime.state.sessions.get(checkpoint.session)
             overtaken = root and root.turn and root.turn.position != checkpoint.turn
@@ -135,20 +142,26 @@ class AfterTurns:
             text = self._project_slot(checkpoint.position) | ({"error": error.error} if error.error else {})
             closing = Closing(CheckpointMissed(store, checkpoint.turn, error.reason, id), text)
         else:
-            event = CheckpointCompared(id, store, checkpoint.turn, compared.counts, shared, carried if carries else None)
+            event = CheckpointCompared(
+                id, store, checkpoint.turn, compared.counts, shared, carried if carries else None
+            )
             closing = Closing(event, _slots(compared))
         await runtime.submit(close_checkpoint, closing)
 
     async def _finish_undo(self, undo: RunningUndo) -> None:
         try:
-            outcome = await self._workers.run(undo.store, restoring.carry_out, self._projects.place(undo.store), undo.id)
+            outcome = await self._workers.run(
+                undo.store, restoring.carry_out, self._projects.place(undo.store), undo.id
+            )
         except CannotCheckpoint as error:
             if self._may_retry(undo.id, error):
                 raise
             text = self._project_slot(undo.position) | {"error": failure_phrase(error.reason, error.error)}
             closing = Closing(UndoFinished(undo.id, undo.store, Counts()), text)
         else:
-            closing = Closing(UndoFinished(undo.id, undo.store, outcome.counts, len(outcome.failed)), _slots(outcome))
+            closing = Closing(
+                UndoFinished(undo.id, undo.store, outcome.counts, len(outcome.failed)), _slots(outcome)
+            )
         await self._runtime.submit(finish_undo, closing)
 
     def _project_slot(self, position: int) -> dict[str, str]:

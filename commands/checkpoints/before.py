@@ -55,12 +55,16 @@ class BeforeTurns:
         attempts = self._after.attempts(session.root, turn.position)
         if (attempt := attempts.get(session.id)) is None:
             unattended = is_unattended(runtime.state, session, runtime.now())
-            if (turns == "unattended" and not unattended) or not (project := self._projects.of(session, call.cwd)):
+            if (turns == "unattended" and not unattended) or not (
+                project := self._projects.of(session, call.cwd)
+            ):
                 return
             patience = runtime.settings.checkpoints.wait_seconds if unattended else HUMAN_WAIT_SECONDS
             # Subagents in one project share its checkpoint. A path is never a session's id.
             if project not in attempts:
-                protecting = self._protect(session.root, turn.position, project, patience - call.waited, call.ran)
+                protecting = self._protect(
+                    session.root, turn.position, project, patience - call.waited, call.ran
+                )
                 attempts[project] = asyncio.create_task(protecting)
             attempt = attempts[session.id] = attempts[project]
         if not attempt.done():
@@ -86,14 +90,18 @@ class BeforeTurns:
             opening = Opening(session, CheckpointMissed(store, turn, failure.reason), text)
         await runtime.submit(open_checkpoint, opening)
 
-    def _copy(self, store: str, project: str, session: str, id: str | None) -> asyncio.Task[CannotCheckpoint | None]:
+    def _copy(
+        self, store: str, project: str, session: str, id: str | None
+    ) -> asyncio.Task[CannotCheckpoint | None]:
         async def copy() -> CannotCheckpoint | None:
             now = self._runtime.now()
             self._refused = {each: refusal for each, refusal in self._refused.items() if refusal[0] > now}
             if store in self._refused:
                 return self._refused[store][1]
             try:
-                await self._workers.run(store, taking.begin, self._projects.request(store, session), project, id)
+                await self._workers.run(
+                    store, taking.begin, self._projects.request(store, session), project, id
+                )
             except CannotCheckpoint as error:
                 if error.reason == "too_many":
                     self._refused[store] = (now + REFUSAL_LIFETIME, error)
@@ -109,8 +117,12 @@ class BeforeTurns:
 
     def _is_waking_to_write(self, session: Session) -> bool:
         state = self._runtime.state
-        waking = (each for each in state.notices.values() if (each.session, each.stage) == (session.id, "queued"))
+        waking = (
+            each for each in state.notices.values() if (each.session, each.stage) == (session.id, "queued")
+        )
         grants = (state.grants[id] for notice in waking for id in notice.grants if id in state.grants)
         allowed = expand((tool for grant in grants for tool in grant.terms.tools), self._runtime.policy)
         kinds = self._runtime.tool_profiles(session).kinds() if allowed else {}
-        return any(CalledTool(name, kind).among(allowed) for name, kind in kinds.items() if kind in WRITING_KINDS)
+        return any(
+            CalledTool(name, kind).among(allowed) for name, kind in kinds.items() if kind in WRITING_KINDS
+        )

@@ -25,12 +25,14 @@ class Projects:
         own = self._folder(session, cwd)
         root = self._folder(self._runtime.state.sessions[session.root], cwd) if session.parent else own
         folder = own if own and not (root and own.is_relative_to(root)) else root
-        return folder and str(folder)
+        return str(folder) if folder else None
 
     def neighbours(self, project: str) -> list[str]:
         """This machine's sessions that are in a turn in the project, or in a folder in it or above it."""
         runtime = self._runtime
-        running = (each for each in runtime.state.sessions.values() if each.turn and each.node == runtime.node)
+        running = (
+            each for each in runtime.state.sessions.values() if each.turn and each.node == runtime.node
+        )
         return [
             session.id
             for session in running

@@ -33,7 +33,9 @@ class Patch(Struct):
 def routes(runtime: Runtime, projects: Projects, workers: Workers, undo: Undo) -> list[Any]:
     @get("/v1/changes/{position:int}/patch", operation_id="patch", summary="patch", **_READING)
     async def patch(
-        position: Annotated[int, PathParameter(ge=1, description="The `position` of an item of /v1/changes.")],
+        position: Annotated[
+            int, PathParameter(ge=1, description="The `position` of an item of /v1/changes.")
+        ],
         path: Annotated[str, QueryParameter(max_length=4096, description="Only this file or folder.")] = "",
     ) -> Patch:
         """The diff of what a turn or an undo changed."""
@@ -43,7 +45,9 @@ def routes(runtime: Runtime, projects: Projects, workers: Workers, undo: Undo) -
         place, id = projects.place(event.store), event.checkpoint
         with explained():
             details = await workers.run(event.store, comparing.all_details, place, id)
-            text, complete = await workers.run(event.store, comparing.patch, place, id, path, MAX_PATCH_CHARACTERS)
+            text, complete = await workers.run(
+                event.store, comparing.patch, place, id, path, MAX_PATCH_CHARACTERS
+            )
         return Patch(details.files, text, complete)
 
     @get("/v1/undo", operation_id="undo_preview", summary="undo preview", **_READING)

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import PurePath
 from typing import Annotated, NamedTuple
@@ -26,7 +27,13 @@ from projections.language import _
 from projections.moments import parse_moment, position_before
 from projections.views.checkpoints.listing import Changes, Selection, changes_at, selected
 from projections.views.checkpoints.phrases import failure_phrase
-from projections.views.checkpoints.undo import UndoPreview, done_text, git_commands, outward_calls, preview_text
+from projections.views.checkpoints.undo import (
+    UndoPreview,
+    done_text,
+    git_commands,
+    outward_calls,
+    preview_text,
+)
 
 MAX_TURNS = 1000
 
@@ -35,8 +42,8 @@ class UndoRequest(Struct, forbid_unknown_fields=True):
     """Which turns to undo: by default the last that changed files. Without `confirm`, this only previews."""
 
     session: Id | None = None
-    since: Annotated[str, Meta(max_length=64, description='A position, an ISO time or "8h ago".')] | None = field(
-        default=None, name="from"
+    since: Annotated[str, Meta(max_length=64, description='A position, an ISO time or "8h ago".')] | None = (
+        field(default=None, name="from")
     )
     turn: Annotated[int, Meta(ge=1, description="A position within a turn, or an undo's.")] | None = None
     overwrite: Annotated[
@@ -63,7 +70,9 @@ def explained() -> Iterator[None]:
         yield
     except CannotCheckpoint as error:
         failure = Unknown if error.reason == "gone" else Rejected
-        raise failure(_("That cannot be done: {cause}.").format(cause=failure_phrase(error.reason, error.error))) from None
+        raise failure(
+            _("That cannot be done: {cause}.").format(cause=failure_phrase(error.reason, error.error))
+        ) from None
 
 
 class Undo:
@@ -84,12 +93,13 @@ class Undo:
         id, sessions = secrets.token_hex(8), tuple(dict.fromkeys(each.session for each in chosen.changes))
         overwrite = _relative(request.overwrite, preview.project)
         with explained():
-            prepared = request.confirm == preview.confirm and await self._workers.run(
-                *(chosen.store, restoring.prepare, self._projects.place(chosen.store), chosen.checkpoints),
-                *(overwrite, request.confirm, id, sessions[0], runtime.now()),
-            )
+            arguments = (self._projects.place(chosen.store), chosen.checkpoints, overwrite, request.confirm)
+            prepare = partial(restoring.prepare, *arguments, id, sessions[0], runtime.now())
+            prepared = await self._workers.run(chosen.store, prepare) if preview.confirm else None
         if not prepared:
-            raise Rejected(_("The files have changed since that preview, so nothing was done. Preview again."))
+            raise Rejected(
+                _("The files have changed since that preview, so nothing was done. Preview again.")
+            )
         await runtime.recall(sessions[0])
         event = UndoStarted(id, chosen.store, tuple(each.position for each in chosen.changes), sessions)
         command = StartUndo(said, event, preview.project, self._projects.neighbours(preview.project))
@@ -103,7 +113,9 @@ class Undo:
         await self._after.settle()
         since = None if request.since is None else parse_moment(request.since, runtime.now(), zone)
         after = None if since is None else position_before(runtime.log, since)
-        chosen = await asyncio.to_thread(_choose, runtime.log, Selection(request.session, after, request.turn))
+        chosen = await asyncio.to_thread(
+            _choose, runtime.log, Selection(request.session, after, request.turn)
+        )
         store, place = chosen.store, self._projects.place(chosen.store)
         with explained():
             project = await self._workers.run(store, restoring.project_of, place)
@@ -142,7 +154,9 @@ class Undo:
         if event.failed:
             place = self._projects.place(event.store)
             with explained():  # A finished undo only gives its outcome again.
-                failed = (await self._workers.run(event.store, restoring.carry_out, place, event.checkpoint)).failed
+                failed = (
+                    await self._workers.run(event.store, restoring.carry_out, place, event.checkpoint)
+                ).failed
         return Done(done_text(preview, changes_at(log, record), failed), [str(record.position)])
 
 
@@ -155,25 +169,43 @@ def _choose(log: Log, selection: Selection) -> _Chosen:
         found = islice(filter(_changed_files, found), 1)
     records = list(islice(found, MAX_TURNS + 1))
     if len(records) > MAX_TURNS:
-        raise Rejected(_("from: that is more than {most} turns. Undo the later ones first.").format(most=MAX_TURNS))
-    results = [(each, each.event) for each in records if isinstance(each.event, CheckpointCompared | UndoFinished)]
+        raise Rejected(
+            _("from: that is more than {most} turns. Undo the later ones first.").format(most=MAX_TURNS)
+        )
+    results = [
+        (each, each.event) for each in records if isinstance(each.event, CheckpointCompared | UndoFinished)
+    ]
     if not results:
         latest = records[0] if records else next(selected(log, selection), None)
-        reason = f" {changes_at(log, latest).headline}." if latest and isinstance(latest.event, CheckpointMissed) else ""
+        reason = (
+            f" {changes_at(log, latest).headline}."
+            if latest and isinstance(latest.event, CheckpointMissed)
+            else ""
+        )
         raise Unknown(_("There is nothing to undo: no checkpoint shows a change by such a turn.") + reason)
     changes = [changes_at(log, record) for record, _event in results]
     if len({(record.node, event.store) for record, event in results}) > 1:
         sessions = ", ".join(sorted({each.session for each in changes}))
         raise Rejected(
-            _("Those turns changed several projects. Choose one session or turn. The sessions: {ids}.").format(ids=sessions)
+            _(
+                "Those turns changed several projects. Choose one session or turn. The sessions: {ids}."
+            ).format(ids=sessions)
         )
     store = results[0][1].store
-    missed = log.read(min(changes[-1].turn, selection.after or changes[-1].turn), types=[CheckpointMissed.type], limit=MAX_TURNS)
+    missed = log.read(
+        min(changes[-1].turn, selection.after or changes[-1].turn),
+        types=[CheckpointMissed.type],
+        limit=MAX_TURNS,
+    )
     return _Chosen(
         store,
         [event.checkpoint for _record, event in results],
         changes,
-        [changes_at(log, each) for each in missed if isinstance(each.event, CheckpointMissed) and each.event.store == store],
+        [
+            changes_at(log, each)
+            for each in missed
+            if isinstance(each.event, CheckpointMissed) and each.event.store == store
+        ],
         [call for each in reversed(changes) for call in outward_calls(log, each)],
     )
 
@@ -189,14 +221,20 @@ def _relative(paths: list[str], project: str) -> list[str]:
     for path in map(PurePath, paths):
         inside = path.relative_to(project) if path.is_relative_to(project) else path
         if inside.is_absolute() or ".." in inside.parts:
-            raise Rejected(_("overwrite: {path} is not inside {project}.").format(path=path, project=shown(project)))
+            raise Rejected(
+                _("overwrite: {path} is not inside {project}.").format(path=path, project=shown(project))
+            )
         named.append("/".join(inside.parts))
     return named
 
 
 def _confirming(said: Said, token: str) -> str:
     if said.channel == "command":
-        return _("Nothing has been done yet. To go ahead: `{command}`").format(command=f"{said.text} confirm={token}")
+        return _("Nothing has been done yet. To go ahead: `{command}`").format(
+            command=f"{said.text} confirm={token}"
+        )
     if said.channel == "cli":
         return ""  # It asks by itself.
-    return _('Nothing has been done yet. To go ahead, send the same request with "confirm": "{token}".').format(token=token)
+    return _(
+        'Nothing has been done yet. To go ahead, send the same request with "confirm": "{token}".'
+    ).format(token=token)

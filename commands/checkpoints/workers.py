@@ -108,7 +108,8 @@ class Workers:
         ):
             self._workers.append(_Worker())
         return min(
-            self._workers, key=lambda each: (store not in each.queued, len(each.queued), each.last_store != store)
+            self._workers,
+            key=lambda each: (store not in each.queued, len(each.queued), each.last_store != store),
         )
 
     def _rest(self, worker: _Worker) -> None:

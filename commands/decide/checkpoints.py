@@ -58,7 +58,9 @@ def refuse_while_busy(state: State, store: str, neighbours: Collection[str]) -> 
     unfinished = (*state.checkpoints.open.values(), *state.checkpoints.undos.values())
     if any(each.store == store for each in unfinished):
         raise Rejected(
-            _("A checkpoint or an undo of that project is not finished. `wakeledger status` shows any problem.")
+            _(
+                "A checkpoint or an undo of that project is not finished. See `wakeledger status`."
+            )
         )
 
 

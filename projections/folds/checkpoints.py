@@ -46,7 +46,9 @@ class RunningUndo(Struct):
 
 class Checkpoints(Struct):
     open: dict[str, OpenCheckpoint] = {}
-    carried: dict[str, tuple[str, str]] = {}  # By session: the checkpoint and store that await a job's report.
+    carried: dict[
+        str, tuple[str, str]
+    ] = {}  # By session: the checkpoint and store that await a job's report.
     undos: dict[str, RunningUndo] = {}
     untold: list[tuple[str, int]] = []  # A session, and the position of an undo that it has not heard of.
 

@@ -10,9 +10,8 @@ import pytest
 
 from commands.checkpoints import before
 from commands.checkpoints.store import database, restoring
-from commands.decide.base import Rejected
+from commands.decide.base import Rejected, Said
 from commands.decide.checkpoints import StartUndo, start_undo
-from commands.decide.base import Said
 from commands.hosts import protocol
 from eventstore.events.checkpoints import UndoStarted
 from projections.moments import BadMoment
@@ -91,7 +90,7 @@ def test_a_woken_turns_changes_are_shown_everywhere_and_undone_from_the_session(
     preview = chat.slash("/wake undo").text
     assert "restore  app.py" in preview and "cannot be taken back:\n  bash “git push origin work”" in preview
     assert (project / "app.py").read_text() == "a = 2\nb = 3\n"
-    assert chat.slash(preview.split("`")[-2]).text.startswith("Undone: Files: 2 changed, 1 removed")
+    assert chat.slash(preview.split("`")[-2]).text.startswith("Undone. Files: 2 changed, 1 removed")
     assert git(project.path, "branch", "--show-current") == "work"
     for line in preview.splitlines():
         if line.startswith("  git -C"):

@@ -34,9 +34,14 @@ _PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def _selectors(command: F) -> F:
-    since = click.option("--from", "since", metavar="MOMENT", help='Every turn since a position, a time or "8h ago".')
+    since = click.option(
+        "--from", "since", metavar="MOMENT", help='Every turn since a position, a time or "8h ago".'
+    )
     turn = click.option(
-        "--turn", type=click.IntRange(min=1), metavar="POSITION", help="The turn that holds this event, or an undo."
+        "--turn",
+        type=click.IntRange(min=1),
+        metavar="POSITION",
+        help="The turn that holds this event, or an undo.",
     )
     return session_option(since(turn(command)))
 
@@ -79,7 +84,11 @@ def _from_store(record: Record, listed: Changes, with_patch: bool) -> tuple[Chan
             listed = replace(listed, complete=True, **asdict(comparing.all_details(place, event.checkpoint)))
         return listed, comparing.patch(place, event.checkpoint)[0] if with_patch else None, []
     except CannotCheckpoint as error:
-        return listed, None, [_("No more can be shown: {cause}.").format(cause=failure_phrase(error.reason, error.error))]
+        return (
+            listed,
+            None,
+            [_("No more can be shown: {cause}.").format(cause=failure_phrase(error.reason, error.error))],
+        )
 
 
 @click.command()
@@ -91,16 +100,22 @@ def _from_store(record: Record, listed: Changes, with_patch: bool) -> tuple[Chan
     help="Restore this path, named as in the preview, even if it has changed since. May be repeated.",
 )
 @click.option("--yes", is_flag=True, help="Go ahead without asking.")
-def undo(session: str | None, since: str | None, turn: int | None, overwrite: tuple[str, ...], yes: bool) -> None:
+def undo(
+    session: str | None, since: str | None, turn: int | None, overwrite: tuple[str, ...], yes: bool
+) -> None:
     """Take back what turns changed in their project. By default, the last turn that changed files.
 
     It shows what it would do, and asks. Later edits are merged or left alone, and no git ref is moved.
     """
     if not at_a_terminal():
-        raise BadInput(_("Only a human may undo, so this command needs a terminal. Or use /wake undo or the panel."))
+        raise BadInput(
+            _("Only a human may undo, so this command needs a terminal. Or use /wake undo or the panel.")
+        )
     log = opened_log(None)
     # "8h ago" must mean the same turns when the human has answered as when they were shown.
-    start = None if since is None else str(min(position_before(log, moment(log, since)) + 1, log.head().position))
+    start = (
+        None if since is None else str(min(position_before(log, moment(log, since)) + 1, log.head().position))
+    )
     paths = [os.fsencode(path).decode(errors="backslashreplace") for path in overwrite]
     fields = {"session": session_asked(log, session), "from": start, "turn": turn, "overwrite": paths}
     if not (preview := act("undo", **fields)).ids:

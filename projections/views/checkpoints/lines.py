@@ -61,7 +61,9 @@ def _other_lines(changes: Changes) -> list[list[str]]:
         for each in changes.uncovered
     ]
     commits = [
-        _("commit  {id} {subject}").format(id=_in(each.repository, each.id[:10]), subject=excerpt(each.subject))
+        _("commit  {id} {subject}").format(
+            id=_in(each.repository, each.id[:10]), subject=excerpt(each.subject)
+        )
         for each in changes.commits
     ]
     return [uncovered, commits, [ref_line(move) for move in changes.refs]]
@@ -73,7 +75,11 @@ def ref_line(move: RefMove) -> str:
             return _("none")
         return value[:10] if value.isalnum() else path_phrase(value.removeprefix("refs/heads/"))
 
-    wording = _("branch  {name}: {a} → {b}") if move.ref.startswith("refs/heads/") else _("ref     {name}: {a} → {b}")
+    wording = (
+        _("branch  {name}: {a} → {b}")
+        if move.ref.startswith("refs/heads/")
+        else _("ref     {name}: {a} → {b}")
+    )
     name = _in(move.repository, path_phrase(move.ref.removeprefix("refs/heads/").removeprefix("refs/")))
     return wording.format(name=name, a=short(move.before), b=short(move.after))
 

@@ -145,7 +145,9 @@ def _tells(record: Record) -> bool:
 def _results_at(log: Log, position: int, until: int | None) -> list[Record]:
     head = log.head().position
     if position > head or (record := log.get(position)) is None:
-        raise BadMoment(_("There is no position {at}: the log ends at {head}.").format(at=position, head=head))
+        raise BadMoment(
+            _("There is no position {at}: the log ends at {head}.").format(at=position, head=head)
+        )
     match record.event:
         case UndoFinished():
             return [record]
@@ -157,10 +159,13 @@ def _results_at(log: Log, position: int, until: int | None) -> list[Record]:
     starts = log.read(until=position, session=root, types=[TurnStarted.type], newest_first=True, limit=1)
     if root is None or (started := next(starts, None)) is None:
         raise BadMoment(
-            _("turn: event {at} is part of no turn. `wakeledger changes` lists the turns.").format(at=position)
+            _("turn: event {at} is part of no turn. `wakeledger changes` lists the turns.").format(
+                at=position
+            )
         )
     return [
         each
         for each in log.read(started.position, until, session=root, types=RESULTS, limit=MAX_SEARCHED)
-        if isinstance(each.event, CheckpointCompared | CheckpointMissed) and each.event.turn == started.position
+        if isinstance(each.event, CheckpointCompared | CheckpointMissed)
+        and each.event.turn == started.position
     ]

@@ -18,7 +18,11 @@ def how_phrase(how: How) -> str:
 def counts_phrase(counts: Counts) -> str:
     parts = []
     if counts.files:
-        kinds = {_("{n} added"): counts.added, _("{n} changed"): counts.changed, _("{n} removed"): counts.removed}
+        kinds = {
+            _("{n} added"): counts.added,
+            _("{n} changed"): counts.changed,
+            _("{n} removed"): counts.removed,
+        }
         files = ", ".join(wording.format(n=n) for wording, n in kinds.items() if n)
         parts.append(_("Files: {counts}").format(counts=files))
     if counts.lines_added or counts.lines_removed:

@@ -86,12 +86,18 @@ def preview_text(preview: UndoPreview, zone: str) -> str:
     if steps and any(each.shared for each in preview.changes):
         lines.append(shared_remark())
     if not steps:
-        lines.append(_("There is nothing that undo can do.") if preview.kept else _("The files are as they were already."))
+        lines.append(
+            _("There is nothing that undo can do.")
+            if preview.kept
+            else _("The files are as they were already.")
+        )
     return "\n".join([*lines, *_what_stays(preview, preview.kept)])
 
 
 def done_text(preview: UndoPreview | None, done: Changes, failed: Sequence[Kept]) -> str:
-    lines = [_("Undone in part: {counts}.") if failed or (preview and preview.kept) else _("Undone: {counts}.")]
+    lines = [
+        _("Undone in part. {counts}.") if failed or (preview and preview.kept) else _("Undone. {counts}.")
+    ]
     lines[0] = lines[0].format(counts=done.headline)
     if preview:
         lines += _what_stays(preview, [*failed, *preview.kept])
@@ -101,7 +107,7 @@ def done_text(preview: UndoPreview | None, done: Changes, failed: Sequence[Kept]
 
 
 def told_text(undos: Sequence[Changes]) -> str:
-    """What a session hears at its next turn. The names are encoded, since untrusted text may have led to them."""
+    """What a session hears at its next turn. Names are encoded, since untrusted text may be behind them."""
     paths = list(dict.fromkeys(file.path for undo in undos for file in undo.files))
     text = _(
         "The user ran wakeledger's undo, which put files of this project back to an earlier state. "
@@ -115,9 +121,13 @@ def told_text(undos: Sequence[Changes]) -> str:
 
 
 def _what_stays(preview: UndoPreview, kept: Sequence[Kept]) -> Iterator[str]:
-    yield from _section(_("Left as it is:"), [f"{path_phrase(each.path)}: {kept_phrase(each)}" for each in kept])
+    yield from _section(
+        _("Left as it is:"), [f"{path_phrase(each.path)}: {kept_phrase(each)}" for each in kept]
+    )
     if any(each.why in ("changed_since", "database") for each in kept):
-        yield _("To restore such a path all the same, name it with `--overwrite`. What it holds now is saved first.")
+        yield _(
+            "To restore such a path anyway, name it under `overwrite`. What it holds is saved first."
+        )
     unprotected = [f"#{each.turn} {excerpt(each.headline, 400)}" for each in preview.unprotected]
     yield from _section(_("These turns have no checkpoint, so what they changed stays:"), unprotected)
     yield from _section(_("These calls sent something out, which cannot be taken back:"), preview.outward)
