@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from commands.decide.agenda import Agenda
 from commands.decide.base import Said
 from commands.idempotency import Key
+from eventstore.events.gate import ToolKind
 from eventstore.events.sessions import Channel
 from projections.folds.sessions import Session
 from projections.views.companion.vitals import Vitals
@@ -96,6 +97,16 @@ class Remark(NamedTuple):
     value: str = ""
 
 
+class AllowedCall(NamedTuple):
+    """A call of a host's tool that the gate or a human has let through."""
+
+    session: Session
+    kind: ToolKind | None
+    cwd: str
+    waited: float = 0  # The seconds that the gate has taken so far.
+    ran: bool = False  # The call is past holding: it ran while the service was away.
+
+
 class SessionExtras(NamedTuple):
     """What a feature adds to a session's setup."""
 
@@ -114,6 +125,8 @@ class Feature:
     # Runs after each tick, and must be quick. A moment that it notes on the agenda brings another tick.
     due: Callable[[Agenda], Awaitable[None]] | None = None
     attached: Callable[[Session], Awaitable[None]] | None = None  # Called again before each turn.
+    before_call: Callable[[AllowedCall], Awaitable[None]] | None = None  # The call waits for this.
     extras: Callable[[Session], SessionExtras] = lambda session: SessionExtras()
     remarks: Callable[[UpcomingStep], Sequence[Remark]] = lambda upcoming: ()
     problems: Callable[[], Sequence[str]] = tuple  # Any problem marks the service as degraded.
+    close: Callable[[], None] = lambda: None  # Called when the service ends.

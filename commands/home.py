@@ -48,6 +48,11 @@ class Home:
         return self.path / "used-logs"
 
     @property
+    def checkpoints(self) -> Path:
+        """The folder with the copies of projects' files."""
+        return self.path / "checkpoints"
+
+    @property
     def log_url(self) -> str:
         from eventstore.urls import file_url
 

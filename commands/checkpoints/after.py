@@ -88,8 +88,7 @@ class AfterTurns:
                 self._start(each.id, self._compare(each))
 
     def _unfinished(self) -> list[OpenCheckpoint | RunningUndo]:
-        checkpoints = self._runtime.state.checkpoints
-        begun: list[OpenCheckpoint | RunningUndo] = [*checkpoints.open.values(), *checkpoints.undos.values()]
+        begun = self._runtime.state.checkpoints.unfinished()
         return [each for each in begun if each.node == self._runtime.node]
 
     def _start(self, id: str, work: Coroutine[Any, Any, None]) -> None:

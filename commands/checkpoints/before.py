@@ -37,7 +37,7 @@ class BeforeTurns:
     async def attached(self, session: Session) -> None:
         """Get ready for a turn. A wake that may write has its project copied while the model thinks."""
         turns = self._runtime.settings.checkpoints.turns
-        if turns == "none" or session.parent or session.turn or not (project := self._projects.of(session)):
+        if turns == "none" or session.parent or not (project := self._projects.of(session)):
             return
         store = self._projects.store_of(project)
         if self._is_waking_to_write(session):

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from commands.config.checkpoints import CheckpointSettings
 from commands.config.companion import CompanionSettings, ReachSettings, UpdatesSettings
 from commands.config.judge import JudgeSettings
 from commands.config.outcomes import Price, RecordSettings
@@ -76,6 +77,7 @@ class Settings(policy.Policy, frozen=True):
     tools: dict[str, ToolProfile] = field(default_factory=dict)
     record: RecordSettings = RecordSettings()
     prices: dict[str, Price] = field(default_factory=dict)  # By a glob over `model` or `provider/model`.
+    checkpoints: CheckpointSettings = CheckpointSettings()
     shell: ShellSettings = ShellSettings()
     judge: JudgeSettings = JudgeSettings()
     technocore: TechnocoreSettings = TechnocoreSettings()

@@ -38,7 +38,7 @@ class StartUndo(NamedTuple):
 
 def open_checkpoint(state: State, command: Opening, now: int) -> Decision[None]:
     session = state.sessions.get(command.session)
-    yield Fact(command.event, command.session, session and session.authority.origin, command.text)
+    yield Fact(command.event, command.session, session.authority.origin if session else None, command.text)
 
 
 def close_checkpoint(state: State, command: Closing, now: int) -> Decision[None]:
@@ -55,13 +55,8 @@ def refuse_while_busy(state: State, store: str, neighbours: Collection[str]) -> 
             raise Rejected(
                 _("A turn of session {id} is running in that project. Undo once it has ended.").format(id=id)
             )
-    unfinished = (*state.checkpoints.open.values(), *state.checkpoints.undos.values())
-    if any(each.store == store for each in unfinished):
-        raise Rejected(
-            _(
-                "A checkpoint or an undo of that project is not finished. See `wakeledger status`."
-            )
-        )
+    if any(each.store == store for each in state.checkpoints.unfinished()):
+        raise Rejected(_("A checkpoint or an undo of that project is not finished. See `wakeledger status`."))
 
 
 def start_undo(state: State, command: StartUndo, now: int) -> Decision[int]:

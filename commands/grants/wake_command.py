@@ -29,6 +29,7 @@ _VERBS = {
     "reject": ("approval",),
     "ack": ("notice",),
     "cancel": ("trigger",),
+    "undo": ("turn",),
     "panel": (),
 }
 _HINT = "|".join(["status", *_VERBS, "why", "help"])
@@ -68,6 +69,7 @@ def _usage() -> str:
         "approve|reject a1": _("let a denied call through once, or turn it down"),
         "pause|resume [all]": _("hold all unattended work, or let it go on"),
         "ack": _("mark woken turns as seen"),
+        "undo [POSITION] [from=03:00]": _("preview taking back the last turn's changes to files"),
         "why [POSITION]": _("trace the latest wake back to your words"),
         "panel": _("get a link to the panel"),
     }
@@ -88,7 +90,7 @@ def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
     for name, _equals, value in (word.partition("=") for word in words if "=" in word):
         fields[name.replace("-", "_")] = value
     return {
-        name: value.split(",") if name.endswith(("tools", "branches")) else value
+        name: value.split(",") if name.endswith(("tools", "branches", "overwrite")) else value
         for name, value in fields.items()
     }
 

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, closing
 from typing import Any
 
+from commands.checkpoints.feature import feature as checkpoints
 from commands.clock import wall_clock
 from commands.companion.feature import feature as companion
 from commands.companion.memory.feature import feature as memory
@@ -40,7 +41,20 @@ from eventstore.events.nodes import PolicyLoaded
 from eventstore.writer import Writer, open_writer
 from projections.language import _
 
-FEATURES = (*TRIGGERS, grants, outcomes, judge, memory, reach, companion, erasing, log_care, panel, adopting)
+FEATURES = (
+    *TRIGGERS,
+    grants,
+    outcomes,
+    checkpoints,
+    judge,
+    memory,
+    reach,
+    companion,
+    erasing,
+    log_care,
+    panel,
+    adopting,
+)
 RESTART_SECONDS = 30
 
 logger = logging.getLogger(__name__)
@@ -148,7 +162,11 @@ async def open_service(
             if not service.restore_settings():
                 raise
         remember_log(home)
-        yield service
+        try:
+            yield service
+        finally:
+            for feature in service.features:
+                feature.close()
 
 
 def _dispatcher(home: Home, writer: Writer, snapshot_every: int) -> Dispatcher:

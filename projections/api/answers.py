@@ -19,8 +19,17 @@ from projections.folding import fold
 from projections.language import _
 from projections.memory.listing import Listing, listing
 from projections.memory.store import MemoryStore
-from projections.moments import BadMoment, Moment, moment_at, parse_moment, position_of, session_meant
+from projections.moments import (
+    BadMoment,
+    Moment,
+    moment_at,
+    parse_moment,
+    position_before,
+    position_of,
+    session_meant,
+)
 from projections.queries.authority import authority_of
+from projections.views.checkpoints.listing import ChangesPage, Selection, changes_page
 from projections.views.events import EventView, event_views
 from projections.views.grants.ledger import Ledger, ledger
 from projections.views.outcomes.pages import TurnPage, turn_page
@@ -149,6 +158,13 @@ def ledger_of(log: Log, asked: Asked) -> Ledger:
 
 def turns_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: int) -> TurnPage:
     return turn_page(log, asked.until(log), cursor, _resolve_session(log, session), limit)
+
+
+def changes_of(
+    log: Log, asked: Asked, session: str | None, since: str | None, turn: int | None, cursor: int, limit: int
+) -> ChangesPage:
+    after = None if since is None else position_before(log, parse_moment(since, asked.now, asked.zone))
+    return changes_page(log, Selection(session, after, turn), asked.until(log), cursor, limit)
 
 
 def timeline_of(log: Log, asked: Asked, hours: int) -> Timeline:

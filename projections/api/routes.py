@@ -20,6 +20,7 @@ from projections.api.workers import TooBusy, Workers
 from projections.language import _
 from projections.memory.listing import Listing
 from projections.moments import BadMoment
+from projections.views.checkpoints.listing import ChangesPage
 from projections.views.grants.ledger import Ledger
 from projections.views.outcomes.pages import TurnPage
 from projections.views.replay.timeline import Timeline
@@ -37,6 +38,10 @@ _SESSION = QueryParameter(max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$", descri
 At = Annotated[str | None, QueryParameter(max_length=64, description='A position, an ISO time or "2h ago".')]
 When = NamedDependency[SkipValidation[Asked]]
 Session = Annotated[str | None, _SESSION]
+Since = Annotated[
+    str | None, QueryParameter(name="from", max_length=64, description='A position, an ISO time or "8h ago".')
+]
+Turn = Annotated[int | None, QueryParameter(ge=1, description="A position within a turn, or an undo's.")]
 Cursor = Annotated[int, QueryParameter(ge=0, description="The `next` of the page before.")]
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
 
@@ -93,6 +98,18 @@ def read_routes(source: Source) -> Router:
         """The turns that have ended, newest first, each with its state, reply and cost."""
         return await source.answer(answers.turns_of, asked, session, cursor, limit)
 
+    @get("/changes", operation_id="changes")
+    async def changes(
+        asked: When,
+        session: Session = None,
+        since: Since = None,
+        turn: Turn = None,
+        cursor: Cursor = 0,
+        limit: Limit = 100,
+    ) -> Response[ChangesPage]:
+        """The files, commits and refs that turns and undos changed, and unprotected turns. Newest first."""
+        return await source.answer(answers.changes_of, asked, session, since, turn, cursor, limit)
+
     @get("/events", operation_id="events")
     async def events(
         asked: When,
@@ -140,7 +157,7 @@ def read_routes(source: Source) -> Router:
         return await source.answer(answers.memory_of, asked, words, path, held, before, limit, offset)
 
     lists = [_list_route(source, name, item) for name, item in _LISTS.items()]
-    reads = [status, *lists, taint, ledger, turns, events, timeline, why, why_not, memory]
+    reads = [status, *lists, taint, ledger, turns, changes, events, timeline, why, why_not, memory]
     return Router(
         "/v1",
         route_handlers=[*reads, _stream_route(source)],

@@ -22,6 +22,9 @@ MAX_WORK_PER_SESSION = 40  # Wakes and prompts whose use of their allowance is r
 MAX_HELD_REPORTS = 64  # On one piece of work.
 MAX_RECENT_CALLS = 10  # The longest cycle of calls that counts as going in circles.
 
+MAX_CHECKPOINTS_PER_TURN = 16  # Events about them, which a turn's summary shows.
+MAX_UNTOLD_UNDOS = 200
+
 MAX_DAYS = 31  # Daily tallies.
 MAX_PAST_GRANTS = 50  # Tallies of grants that have left live state.
 

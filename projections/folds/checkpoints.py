@@ -52,6 +52,9 @@ class Checkpoints(Struct):
     undos: dict[str, RunningUndo] = {}
     untold: list[tuple[str, int]] = []  # A session, and the position of an undo that it has not heard of.
 
+    def unfinished(self) -> list[OpenCheckpoint | RunningUndo]:
+        return [*self.open.values(), *self.undos.values()]
+
 
 def _note(state: State, record: Record, turn: int) -> TurnFacts | None:
     """List this event with its turn, from where the turn's summary finds it."""

@@ -8,6 +8,7 @@ from eventstore.records import Record
 from projections.folds.approvals import Approval
 from projections.folds.backoffs import Backoffs
 from projections.folds.cancellations import Cancelled
+from projections.folds.checkpoints import Checkpoints
 from projections.folds.companion import Companion
 from projections.folds.grants import Grant, Proposal
 from projections.folds.judge import JudgeHealth
@@ -41,6 +42,7 @@ class State(Struct):
     scratch: dict[str, Scratch] = {}  # By root session.
     judges: dict[str, JudgeHealth] = {}  # By node.
     companion: Companion = field(default_factory=Companion)
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
     tallies: Tallies = field(default_factory=Tallies)
     limits: Limits = field(default_factory=Limits)
     outcomes: Outcomes = field(default_factory=Outcomes)

@@ -68,7 +68,7 @@ class TurnFacts(Struct, omit_defaults=True):
     open_calls: int = 0  # Allowed calls whose end was not reported.
     failures: int = 0
     denials: int = 0
-    changed: bool = False  # It wrote a file with a tool for that, or sent something out.
+    changed: bool = False  # It is known to have changed a file, or sent something out.
     failed_command: Failure | None = None  # Set while the latest command or job to end is one that failed.
     failed_call: Failure | None = None  # The same for any other call that does more than look.
     waits_for: tuple[str, ...] = ()  # The approvals and proposals that it left to a human.
@@ -76,6 +76,7 @@ class TurnFacts(Struct, omit_defaults=True):
     unanswered_question: bool = False
     subagents: int = 0  # Turns of subagents that it set to work.
     failed_subagents: int = 0
+    checkpoints: tuple[int, ...] = ()  # The positions of the events about its checkpoints.
     # What it said.
     reply: int | None = None
     claim: Claim | None = None

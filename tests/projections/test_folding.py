@@ -29,6 +29,8 @@ def test_the_bounds_of_the_folds_are_format_and_never_change():
         "MAX_WORK_PER_SESSION": 40,
         "MAX_HELD_REPORTS": 64,
         "MAX_RECENT_CALLS": 10,
+        "MAX_CHECKPOINTS_PER_TURN": 16,
+        "MAX_UNTOLD_UNDOS": 200,
         "MAX_DAYS": 31,
         "MAX_PAST_GRANTS": 50,
     }

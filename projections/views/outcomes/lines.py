@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from projections.language import _
 from projections.queries.schedules import to_instant
+from projections.views.checkpoints.lines import brief_lines
 from projections.views.outcomes.summary import LostJob, TurnSummary, merged
 from projections.views.phrases import excerpt, quoted, when
 
@@ -37,6 +38,8 @@ def word_lines(turn: TurnSummary, reply_chars: int = REPLY_CHARS) -> Iterator[st
         yield f"{failure.call} → {tail}" if tail else _("{call} failed.").format(call=failure.call)
     if turn.error:
         yield excerpt(turn.error, OUTPUT_CHARS)
+    for changes in turn.changes:
+        yield from brief_lines(changes)
 
 
 def digest_lines(turns: Iterable[TurnSummary], zone: str, *, words: bool) -> Iterator[str]:

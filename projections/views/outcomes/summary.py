@@ -20,6 +20,7 @@ from projections.folds.turns import Failure, TurnFacts, latest_turn
 from projections.language import _
 from projections.queries.outcomes import TurnState, state_of
 from projections.queries.schedules import to_datetime
+from projections.views.checkpoints.listing import Changes, changes_of_turn
 from projections.views.outcomes.headline import headline
 from projections.views.outcomes.money import cost_phrase, exact
 from projections.views.phrases import call_summary, excerpt, quoted
@@ -58,6 +59,7 @@ class TurnSummary(Struct, kw_only=True):
     usd_known: float
     cost: str
     quiet: bool  # It ran to its end, and nothing failed, waits or is known to have changed.
+    changes: list[Changes] = []  # To files and git refs, with its subagents'. One for each project.
 
 
 class LostJob(Struct):
@@ -68,7 +70,9 @@ class LostJob(Struct):
     started: datetime
 
 
-def summarise(log: Log, session: str, turn: TurnFacts) -> TurnSummary:
+def summarise(log: Log, session: str, turn: TurnFacts, ahead: bool = True) -> TurnSummary:
+    """Sum up a turn. With `ahead`, its changes are included even if they were recorded after these facts."""
+    changes = changes_of_turn(log, turn.checkpoints, ahead)
     failure = turn.failed_command or turn.failed_call
     wanted = [turn.opened, turn.reply, turn.claimed, turn.ended, failure and failure.position, *turn.purposes]
     texts = log.texts({position for position in wanted if position})
@@ -103,7 +107,8 @@ def summarise(log: Log, session: str, turn: TurnFacts) -> TurnSummary:
         usd=exact(turn),
         usd_known=round(turn.usd, 10),
         cost=cost_phrase(turn.usd, turn.unpriced),
-        quiet=turn.smooth,
+        quiet=turn.smooth and not changes,
+        changes=changes,
     )
 
 
@@ -124,7 +129,7 @@ def merged(turns: Sequence[TurnSummary]) -> TurnSummary:
 def unseen_turns(log: Log, state: State, session: str) -> list[TurnSummary]:
     """The session's unattended turns that have ended since a human last looked, oldest first."""
     kept = state.turns[session].kept if session in state.turns else []
-    return [summarise(log, session, turn) for turn in kept if turn.news]
+    return [summarise(log, session, turn, ahead=False) for turn in kept if turn.news]
 
 
 def lost_jobs(log: Log, state: State, session: str) -> Iterator[LostJob]:
