@@ -31,6 +31,7 @@ from eventstore.events.sessions import FORMAT_1_HOST
 from projections.views.companion.vitals import Vitals
 
 PROTOCOL_VERSION = 1
+CARRYING_ROUTES = ("step", "gate")
 
 
 class Hello(Struct):
@@ -58,6 +59,7 @@ class Welcome(Struct):
     tools: list[ToolSchema]  # All of our tools. A Setup says which of them a session has.
     commands: list[CommandHelp]
     forward: Mapping[str, Sequence[str]]  # The event types to observe, and which fields of their data.
+    carrying: Sequence[str] = CARRYING_ROUTES  # The routes whose bodies may also hold the field of Carried.
 
 
 class Goodbye(Struct):
@@ -123,6 +125,12 @@ class Observe(Struct):
     """Events of all sessions, in the order that they happened. Repeats are dropped by their `seq`."""
 
     events: Annotated[list[HostEvent], Meta(max_length=200)]
+
+
+class Carried(Struct):
+    """Events that come in the body of another request, which saves a round trip. They are observed first."""
+
+    events: Annotated[list[HostEvent], Meta(max_length=200)] = []
 
 
 class Step(Struct):

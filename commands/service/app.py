@@ -2,14 +2,15 @@
 
 import logging
 import os
-from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, Literal, get_type_hints
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 import msgspec
 from litestar import Litestar, Request, Response, get, post
 from litestar.exceptions import HTTPException
 from litestar.handlers import HTTPRouteHandler
 from litestar.params import BodyKwarg, HeaderParameter
+from litestar.types import ASGIApp
 
 from commands.decide.base import Rejected, Unknown
 from commands.dispatch import Overloaded
@@ -18,6 +19,7 @@ from commands.hosts.protocol import Pinged
 from commands.hosts.routes import Host
 from commands.runtime import Runtime
 from commands.service.assembly import Service
+from commands.service.host_routes import HostRoutes
 from eventstore.errors import LogError
 from projections.api.answers import Asked
 from projections.api.routes import Source, read_routes
@@ -27,7 +29,6 @@ from projections.language import _
 from projections.moments import BadMoment
 from projections.views.service.health import Health, health
 
-MAX_HOST_BODY_BYTES = 16 << 20
 MAX_BODY_BYTES = 1 << 20
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ _STATUS_CODES = {
 }
 
 
-def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litestar:
+def build_app(service: Service, host: Host, stop: Callable[[], None]) -> ASGIApp:
     runtime = service.runtime
     workers = Workers(runtime.home.log_url)
 
@@ -75,7 +76,6 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
         [
             *(healthz, get_health, ping, stop_service),
             read_routes(Source(workers, present, runtime.changed, lambda: host.bridges.closing)),
-            *(_host_route(name, route) for name, route in host.routes.items()),
             *(_action_route(runtime, action) for action in service.actions.values()),
             *(route for feature in service.features for route in feature.routes),
         ],
@@ -86,21 +86,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> Litesta
         openapi_config=OPENAPI,
     )
     describe_failures(app)
-    return app
-
-
-def _host_route(name: str, route: Callable[[Any], Awaitable[Any]]) -> HTTPRouteHandler:
-    """Serve one route of the bridge's protocol. The body is decoded as the type of `route`'s parameter."""
-    decode = msgspec.json.Decoder(next(iter(get_type_hints(route).values()))).decode
-
-    @post(
-        f"/host/{name}", status_code=200, include_in_schema=False, request_max_body_size=MAX_HOST_BODY_BYTES
-    )
-    async def handle(request: Request[Any, Any, Any]) -> Response[bytes]:
-        answer = await route(decode(await request.body()))
-        return Response(msgspec.json.encode(answer), media_type="application/json")
-
-    return handle
+    return HostRoutes(app, host, _explain)
 
 
 def _action_route(runtime: Runtime, action: Action[Any]) -> HTTPRouteHandler:
@@ -145,7 +131,12 @@ def _error_response(request: Request[Any, Any, Any], error: Exception) -> Respon
             status_code=error.status_code,
             headers=error.headers,
         )
+    status, cause = _explain(request.url.path, error)
+    return Response({"error": cause}, status_code=status)
+
+
+def _explain(path: str, error: Exception) -> tuple[int, str]:
     status = next((status for kind, status in _STATUS_CODES.items() if isinstance(error, kind)), 500)
     if status == 500:
-        logger.error("%s failed", request.url.path, exc_info=error)
-    return Response({"error": repr(error) if status == 500 else str(error)}, status_code=status)
+        logger.error("%s failed", path, exc_info=error)
+    return status, repr(error) if status == 500 else str(error)

@@ -82,7 +82,9 @@ def raw_appender(path):
         with connection:
             connection.execute("INSERT INTO events VALUES (?,?,?,?,?,?,?,?,?,?,?)", stored)
             connection.execute("INSERT INTO texts VALUES (?,?,?,?)", (at, "arguments", b"s" * 16, ARGUMENTS))
-            connection.execute("INSERT INTO answers VALUES (?,?,?,?)", (new_key(), ANSWER, "0" * 32, time.time_ns() // 1000))
+            connection.execute(
+                "INSERT INTO answers VALUES (?,?,?,?)", (new_key(), ANSWER, "0" * 32, time.time_ns() // 1000)
+            )
 
     return append
 

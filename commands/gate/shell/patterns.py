@@ -71,6 +71,7 @@ class Pattern:
         self.unwanted = [token[1:] for token in tokens if token[0] == "!"]
         if self.programs == {"docker-compose"}:
             self.programs, self.words = {"docker"}, ["compose", *self.words]
+        self._first_word = next((_glob(word) for word in self.words if word not in ("...", "$")), None)
         for token in self.wanted + self.unwanted:
             if token[0] == "<" and not (token[-1] == ">" and KINDS.issuperset(token[1:-1].split("|"))):
                 message = _("{token} is not a kind of place. The kinds are: {kinds}.")
@@ -89,6 +90,9 @@ class Pattern:
         )
 
     def _fits_words(self, call: Call, strict: bool) -> bool:
+        # Most patterns of a program name another of its subcommands, which is quick to see.
+        if self._first_word and not any(map(self._first_word, call.operands)):
+            return False
         count = len(call.operands)
         # The indexes of the operands that the next word could match.
         starts = {0}

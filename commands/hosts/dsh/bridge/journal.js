@@ -12,6 +12,9 @@ const MAX_EVENT_CHARACTERS = 1_000_000
 const MAX_NAME_CHARACTERS = 256
 const MAX_ITEMS = 1000
 const MAX_SESSIONS_BEHIND = 1000
+// A `gate` or `step` request usually follows these events at once, so they wait a moment to go with it.
+const CAN_WAIT = ['assistant/message', 'tool/result']
+const WAIT_MS = 250
 
 /** The wanted fields of an event, cut short: one event that is too large to send would hold up all later ones. */
 function excerpt(data, fields) {
@@ -20,7 +23,9 @@ function excerpt(data, fields) {
   function cut(_key, value) {
     if (Array.isArray(value)) return value.slice(0, MAX_ITEMS)
     if (typeof value !== 'string') return value
-    const kept = value.slice(0, room > 0 ? MAX_STRING_CHARACTERS : MAX_NAME_CHARACTERS)
+    const half = (room > 0 ? MAX_STRING_CHARACTERS : MAX_NAME_CHARACTERS) / 2
+    // Both ends are kept, since a command's exit code comes last.
+    const kept = value.length > 2 * half ? `${value.slice(0, half)}…${value.slice(1 - half)}` : value
     room -= kept.length
     return kept
   }
@@ -56,16 +61,28 @@ export class Journal {
     ctx.on('agent/created', ({ agent }) => this.#forwardSoon(agent.session))
     ctx.on('session/event', (session, event) => {
       if (!this.#cursors.has(session)) return
-      if (link.welcome?.forward[event.type]) this.#forwardSoon(session)
-      else if (!link.welcome) this.#fallBehind(session)
+      if (!link.welcome) this.#fallBehind(session)
+      else if (CAN_WAIT.includes(event.type)) this.#forwardLater(session)
+      else if (link.welcome.forward[event.type]) this.#forwardSoon(session)
     })
   }
 
   /** Post a request about a session, after forwarding all events of its root session and that root's subagents. */
   post(session, route, body, signal) {
     return this.#link.reliably(async () => {
-      await this.#forward(this.#fallBehind(session).root)
-      return this.#link.post(route, body, signal)
+      const { root } = this.#fallBehind(session)
+      const load = await this.#forward(root, this.#link.welcome.carrying?.includes(route))
+      if (!load) return this.#link.post(route, body, signal)
+      try {
+        const answer = await this.#link.post(route, { ...body, events: load.events }, signal)
+        load.markSent()
+        return answer
+      } catch (error) {
+        this.#forwardLater(session)
+        throw error
+      } finally {
+        root.carrying = false
+      }
     })
   }
 
@@ -102,7 +119,7 @@ export class Journal {
         cwd,
         preset: presetOf(session),
       }
-      const cursor = { session, parent, introduction, sending: Promise.resolve() }
+      const cursor = { session, parent, introduction, carrying: false, sending: Promise.resolve() }
       this.#cursors.set(session, Object.assign(cursor, { root: parent?.root ?? cursor }))
     }
     return this.#cursors.get(session)
@@ -122,22 +139,45 @@ export class Journal {
     this.#link.reliably(() => this.#forward(root)).catch((error) => error instanceof ServiceError || warn(error))
   }
 
-  /** Forward the events of a root session and its subagents, one send at a time so that they stay in order. */
-  #forward(root) {
-    const send = () => this.#send([...this.#behind].filter((cursor) => cursor.root === root))
+  #forwardLater(session) {
+    const { root } = this.#fallBehind(session)
+    root.timer ??= setTimeout(() => {
+      root.timer = undefined
+      this.#forwardSoon(session)
+    }, WAIT_MS).unref()
+  }
+
+  /**
+   * Forward the events of a root session and its subagents, one send at a time so that they stay in order.
+   * With `carry`, the last batch may be returned instead, for the caller to send with its own request.
+   */
+  #forward(root, carry = false) {
+    const send = () => this.#send(root, carry)
     return (root.sending = root.sending.then(send, send))
   }
 
-  async #send(cursors) {
+  async #send(root, carry) {
+    clearTimeout(root.timer)
+    root.timer = undefined
+    const { welcome } = this.#link
+    const cursors = [...this.#behind].filter((cursor) => cursor.root === root)
     for (const cursor of cursors) await this.#attach(cursor)
     const ends = cursors.map((cursor) => cursor.session.seq)
     const unsent = await Promise.all(cursors.map((cursor, i) => this.#unsent(cursor, ends[i])))
     const ordered = unsent.flat().sort((a, b) => a.order - b.order)
-    for (const events of batches(ordered.map(({ event }) => event))) await this.#link.post('observe', { events })
-    cursors.forEach((cursor, i) => {
-      cursor.next = ends[i]
-      if (cursor.session.seq === ends[i]) this.#behind.delete(cursor)
-    })
+    const all = [...batches(ordered.map(({ event }) => event))]
+    // Until the carrying request is answered its events count as unsent, so no later event can overtake them.
+    const carried = carry && !root.carrying && all.pop()
+    for (const events of all) await this.#link.post('observe', { events })
+    const markSent = () =>
+      cursors.forEach((cursor, i) => {
+        if (cursor.attachedUnder !== welcome) return // The service has said since where to go on from.
+        cursor.next = Math.max(cursor.next, ends[i])
+        if (cursor.session.seq === cursor.next) this.#behind.delete(cursor)
+      })
+    if (!carried) return markSent()
+    root.carrying = true
+    return { events: carried, markSent }
   }
 
   async #attach(cursor) {
