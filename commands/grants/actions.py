@@ -19,6 +19,7 @@ from commands.runtime import Runtime
 from projections.language import _
 from projections.queries.tools import unfamiliar
 from projections.queries.wakes import is_paused
+from projections.views.grants.limits import defaults_sentence
 from projections.views.outcomes.money import estimate
 from projections.views.phrases import grant_sentence
 
@@ -131,4 +132,7 @@ class HumanActions:
         runtime = self._runtime
         grant = runtime.state.grants[id]
         cost = estimate(runtime.state, grant.session, grant.terms, runtime.now())
-        return Done(f"{grant_sentence(id, grant.terms, runtime.settings.time_zone)}\n{cost}", [id])
+        defaults = defaults_sentence(grant.terms, runtime.settings.unattended)
+        return Done(
+            "\n".join([grant_sentence(id, grant.terms, runtime.settings.time_zone), defaults, cost]), [id]
+        )

@@ -9,8 +9,10 @@ from eventstore.events.limits import Limit, LimitReached, ReportHeld
 from eventstore.events.policy import UnattendedPolicy
 from eventstore.log import Log
 from projections.folds.limits import Stop, Work
+from projections.folds.state import State
+from projections.folds.turns import latest_turn
 from projections.language import _
-from projections.queries.allowances import Circle
+from projections.queries.allowances import Circle, usd_allowed
 from projections.queries.schedules import to_datetime
 from projections.views.outcomes.money import dollars
 from projections.views.phrases import excerpt, untrusted
@@ -79,6 +81,20 @@ def defaults_sentence(terms: Terms, policy: UnattendedPolicy) -> str:
     values = {name: getattr(policy, name) for name in (*names, "usd_per_day")}
     limits = ", ".join(f"{name}={value:g}" for name, value in values.items() if value is not None)
     return _("These limits from config.toml also apply: {limits}.").format(limits=limits)
+
+
+def unpriced_warnings(state: State, now: int) -> list[str]:
+    """A warning for each session whose grant is bounded in dollars that cannot be counted."""
+    sessions = {
+        grant.session for grant in state.grants.values() if grant.live(now) and usd_allowed(state, grant)
+    }
+    warning = _(
+        "The model of this session has no known price, so no limit in dollars can stop it. "
+        "Give it one under [prices] in config.toml."
+    )
+    return [
+        f"{id}  {warning}" for id in sorted(sessions) if (turn := latest_turn(state, id)) and turn.unpriced
+    ]
 
 
 def last_step_text(reached: LimitReached) -> str:

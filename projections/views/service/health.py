@@ -11,6 +11,7 @@ from projections.language import _
 from projections.queries.schedules import to_datetime
 from projections.views.gate.judge import judge_problems
 from projections.views.grants.expiry import running_out, running_out_text
+from projections.views.grants.limits import unpriced_warnings
 from projections.views.phrases import when, zone_of
 from projections.views.triggers.failing import failing_wakes
 
@@ -54,4 +55,8 @@ def health(state: State, now: int) -> Health:
         )
         for bridge in state.bridges.values()
     ]
-    return Health(problems, bridges, [running_out_text(state, grant) for grant in running_out(state, now)])
+    return Health(
+        problems,
+        bridges,
+        [running_out_text(state, grant) for grant in running_out(state, now)] + unpriced_warnings(state, now),
+    )
