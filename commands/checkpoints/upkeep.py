@@ -55,7 +55,11 @@ async def erase_copies(
     try:
         with explained():
             if path:
-                return await workers.run(ALL_STORES, retention.erase_path, folder, path)
+                # A link stands both for itself and for what it leads to.
+                meant = {path.resolve(), *([path.parent.resolve() / path.name] if path.is_symlink() else [])}
+                return sum(
+                    [await workers.run(ALL_STORES, retention.erase_path, folder, each) for each in meant]
+                )
             return await workers.run(ALL_STORES, retention.erase_checkpoints, folder, session, until)
     finally:
         workers.close()

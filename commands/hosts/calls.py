@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from commands.arguments import checked
 from commands.decide import asks, gate, grants
 from commands.decide.base import Rejected, Said, Unknown
-from commands.feature import Invocation
+from commands.feature import AllowedCall, Invocation
 from commands.gate.screening import Screener
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
@@ -16,6 +16,7 @@ from commands.hosts.protocol import Reply
 from commands.idempotency import Key, Scope
 from commands.triggers.granted import granted_text
 from commands.triggers.kinds import advice
+from eventstore.events.base import SECOND
 from eventstore.events.gate import ApprovalAnswered, GateDecided
 from projections.folds.grants import Proposal
 from projections.folds.sessions import Session
@@ -49,6 +50,10 @@ class Calls:
         screened = await self._screener.screen(call, session)
         position, outcome = await runtime.submit(gate.gate, screened, self._key("gate", call))
         if outcome == "allow":
+            screening = screened.screening
+            await self._announce(
+                call.tool, AllowedCall(session, screening.kind, call.cwd, screening.micros / SECOND)
+            )
             return Reply(ok=True)
         decided, reasons = self._ruling(position)
         if outcome == "deny":
@@ -72,6 +77,9 @@ class Calls:
                 self._screener.unscreened(each.call, session), each.time * 1000, each.allowed, each.refused
             )
             await self._runtime.submit(gate.record_late, command, self._key("late", each.call))
+            if each.allowed:
+                ran = AllowedCall(session, command.call.screening.kind, each.call.cwd, ran=True)
+                await self._announce(each.call.tool, ran)
 
     async def tool(self, call: protocol.ToolCall) -> Reply:
         runtime = self._runtime
@@ -114,8 +122,22 @@ class Calls:
         if settled == "unanswered" and asked:
             return Reply(False, denial(*self._ruling(asked.position)))
         if settled == "allowed":
+            if asked:
+                session, cwd = (
+                    await runtime.session(answer.session),
+                    runtime.log.text(asked.position).get("cwd"),
+                )
+                await self._announce(
+                    asked.call.tool, AllowedCall(session, asked.call.screening.kind, cwd or "")
+                )
             return Reply(ok=True)
         return Reply(False, refused_by_human() if answer.answer == "no" else settled_meanwhile())
+
+    async def _announce(self, tool: str, call: AllowedCall) -> None:
+        """Let the features do what must come before a call of one of the host's tools."""
+        for feature in self._service.features:
+            if feature.before_call and tool not in self._service.tools:
+                await feature.before_call(call)
 
     async def _allowed_at(self, call: protocol.ToolCall) -> int:
         """The position of the ruling that lets this call run. Raises Rejected if the call was stopped.

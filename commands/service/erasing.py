@@ -1,13 +1,17 @@
-"""The `erase` action, which removes stored text from the log. The events themselves stay."""
+"""The `erase` action, which removes stored text from the log, and copies of files. The events stay."""
 
 import asyncio
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from commands.checkpoints.upkeep import erase_copies
+from commands.config.ranges import FilePath
 from commands.decide.base import Rejected, Said, Unknown
+from commands.decide.checkpoints import record_request
 from commands.decide.erasing import Erase, erase, finish_erasure
 from commands.feature import Action, Done, Feature, Id
 from commands.runtime import Runtime
@@ -23,20 +27,24 @@ SCRUB_ATTEMPTS = 20
 
 
 class Erasure(Struct, forbid_unknown_fields=True):
-    """What to erase: either `positions`, or one or both of `session` and `older_than`.
+    """What to erase: `positions`, or a `path`, or one or both of `session` and `older_than`.
 
-    Erasing by session or age keeps the text that live alarms, memories and approvals still need.
+    Erasing by session or age keeps the text that live alarms, memories and approvals still need, and erases
+    those turns' checkpoints too. A `path` is absolute, and names a file or folder whose copies are to go.
     """
 
     positions: Annotated[list[int], Meta(max_length=1000)] = []
     session: Id | None = None
     older_than: Annotated[str, Meta(max_length=40, description='A span such as "90d".')] | None = None
+    path: Annotated[FilePath, Meta(max_length=4096)] | None = None
 
 
 def feature(runtime: Runtime) -> Feature:
     log = runtime.log
 
     async def run(said: Said, request: Erasure) -> Done:
+        if request.path is not None:
+            return await _erase_path(runtime, said, request)
         if bool(request.positions) == (request.session is not None or request.older_than is not None):
             raise Rejected(_("Give either positions, or a session or an age."))
         if (before := runtime.dispatcher.answer(finish_erasure, said.key)) is not None:
@@ -50,8 +58,13 @@ def feature(runtime: Runtime) -> Feature:
         while batch := await asyncio.to_thread(lambda: tuple(islice(slots, SLOTS_PER_COMMIT))):
             request_position = await runtime.submit(erase, Erase(said, batch, request_position))
             erased += len(batch)
+        age = parse_span(request.older_than or "")
+        until = None if age is None else max(-1, runtime.now() - age)
+        copies = 0 if request.positions else await erase_copies(runtime, session=request.session, until=until)
         erased = await runtime.submit(finish_erasure, erased, said.key)
         lines = [_("Texts erased: {n}.").format(n=erased)]
+        if copies:
+            lines.append(_("Checkpoints erased: {n}. Those turns can no longer be undone.").format(n=copies))
         if spared:
             lines.append(
                 _(
@@ -72,6 +85,18 @@ def feature(runtime: Runtime) -> Feature:
         return False
 
     return Feature(actions=[Action("erase", Erasure, run)])
+
+
+async def _erase_path(runtime: Runtime, said: Said, request: Erasure) -> Done:
+    if request != Erasure(path=request.path):
+        raise Rejected(_("path: give it alone, without positions, a session or an age."))
+    if not (path := Path(request.path or "")).is_absolute():
+        raise Rejected(_("path: give an absolute path."))
+    if not (erased := await erase_copies(runtime, path=path)):
+        return Done(_("No checkpoint holds a copy of {path}.").format(path=path))
+    await runtime.submit(record_request, said, said.key)
+    wording = _("Files whose copies were erased: {n}. Nothing was changed at {path} itself.")
+    return Done(wording.format(n=erased, path=path))
 
 
 def _at_positions(log: Log, positions: list[int]) -> Iterator[Slot]:

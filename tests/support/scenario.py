@@ -36,6 +36,7 @@ MAX_WAKES_IN_A_ROW = 20
 
 class World:
     snapshot_every = 7
+    cwd = "/project"  # Where sessions are opened. There is no such folder, so no checkpoint is taken.
 
     def __init__(self, home, clock, runner):
         self.home, self.clock, self.run = home, clock, runner.run
@@ -152,7 +153,7 @@ class HostSession:
         self.vitals = None
         self.turn = None
         self._turns, self._seqs = count(1), count()
-        self._attach = protocol.Attach("bridge", id, created, 0, parent, "/project", preset)
+        self._attach = protocol.Attach("bridge", id, created, 0, parent, world.cwd, preset)
         self.attach()
 
     def attach(self):

@@ -24,8 +24,9 @@ from projections.views.phrases import printable, when
 @click.argument("file", type=click.Path(path_type=Path))
 @db_option
 def backup(file: Path, db: Path | None) -> None:
-    """Copy the log to a new SQLite FILE, even while the service runs."""
+    """Copy the log to a new SQLite FILE, even while the service runs. Checkpoints are left out."""
     _report(transfer.backup(opened_log(db), file))
+    _mention_checkpoints(db)
 
 
 @click.command()
@@ -49,8 +50,9 @@ def salvage(file: Path, db: Path | None) -> None:
 @db_option
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="A new file, instead of stdout.")
 def export(db: Path | None, output: Path | None) -> None:
-    """Write the log, with its words and its chain, as JSON Lines."""
+    """Write the log, with its words and its chain, as JSON Lines. Checkpoints are left out."""
     log = opened_log(db)
+    _mention_checkpoints(db)
     numbered = with_progress(enumerate(transfer.export_lines(log)), itemgetter(0), log.head().position)
     lines = (line for _number, line in numbered)
     if output is None:
@@ -69,6 +71,12 @@ def import_log(file: TextIO) -> None:
             _report(transfer.import_lines(writer, file))
         except transfer.BadExport as error:
             raise BadInput(_("{error} Nothing was imported.").format(error=printable(str(error)))) from None
+
+
+def _mention_checkpoints(db: Path | None) -> None:
+    if db is None and (folder := Home.find().checkpoints).exists():
+        left_out = _("The copies of your projects' files, in {folder}, are not included. Undo needs them.")
+        click.echo(left_out.format(folder=folder), err=True)
 
 
 def _report(head: Head) -> None:

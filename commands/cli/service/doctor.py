@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import click
 
+from commands.checkpoints.store.retention import usage
 from commands.cli.client import NotAnswering, running_service
 from commands.cli.failures import DEGRADED
 from commands.cli.hosts.switching import offer_to_switch
@@ -14,8 +15,9 @@ from commands.home import Home
 from commands.hosts.dsh import installer, profiles
 from commands.hosts.dsh.profiles import Profile
 from commands.hosts.protocol import Pinged
+from eventstore.events.base import DAY
 from projections.language import _
-from projections.views.phrases import printable
+from projections.views.phrases import printable, span
 from projections.views.service.health import Health
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
@@ -36,7 +38,7 @@ def doctor(name: str | None) -> None:
     home = Home.find()
     found = [profile for profile in profiles.existing_profiles() if name in (None, profile.name)]
     bridged = [profile for profile in found if installer.installed_config(profile)]
-    checks = [_config(home), *(_installation(profile, home) for profile in found)]
+    checks = [_config(home), *_checkpoints(home), *(_installation(profile, home) for profile in found)]
     if not bridged:
         text = _("The bridge is not installed under {home}. Run `wakeledger dsh install`, or set DSH_HOME.")
         checks.append(Check("FAIL", text.format(home=profiles.dsh_home())))
@@ -54,6 +56,26 @@ def _config(home: Home) -> Check:
     except BadConfig as error:
         return Check("FAIL", str(error))
     return Check("ok", _("The configuration is valid."))
+
+
+def _checkpoints(home: Home) -> Iterator[Check]:
+    try:
+        settings = read_settings(home.config).checkpoints
+    except BadConfig:  # The check of the configuration reports it.
+        return
+    if settings.turns == "none":
+        yield Check("note", _('No turn can be undone, because checkpoints.turns is "none".'))
+    projects, size = usage(home.checkpoints)
+    text = _(
+        "Checkpoints take {used:.0f} of {most} MB in {folder}, and are kept for {days}. Projects copied: {n}."
+    ).format(
+        used=size / 1e6,
+        most=settings.max_megabytes,
+        folder=home.checkpoints,
+        days=span(settings.keep_days * DAY),
+        n=projects,
+    )
+    yield Check("note" if size / 1e6 > settings.max_megabytes else "ok", text)
 
 
 def _installation(profile: Profile, home: Home) -> Check:

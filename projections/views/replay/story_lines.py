@@ -7,7 +7,18 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from eventstore.events import companion, gate, grants, nodes, outcomes, sessions, triggers, wakes, watches
+from eventstore.events import (
+    checkpoints,
+    companion,
+    gate,
+    grants,
+    nodes,
+    outcomes,
+    sessions,
+    triggers,
+    wakes,
+    watches,
+)
 from eventstore.events.base import Event
 from eventstore.log import Log
 from eventstore.records import Record
@@ -55,6 +66,9 @@ _SILENT = (
     gate.ShellChanged,
     outcomes.TurnReported,
     outcomes.TurnsSeen,
+    checkpoints.CheckpointTaken,
+    checkpoints.CheckpointMissed,
+    checkpoints.CheckpointCompared,
     triggers.TriggerFired,
     grants.GrantExtended,
     wakes.WakeAdmitted,
