@@ -41,8 +41,9 @@ class Bridges:
             )
             raise Rejected(problem.format(kind=hello.kind))
         capabilities = adapter.capabilities(hello.profile)
+        started = hello.started and min(hello.started * 1000, self._runtime.now())
         connected = BridgeConnected(
-            hello.bridge, hello.host, hello.profile, hello.version, adapter.kind, capabilities
+            hello.bridge, hello.host, hello.profile, hello.version, adapter.kind, capabilities, started
         )
         await self._runtime.submit(connect, connected)
         self._polled[hello.bridge] = time.monotonic()
@@ -66,7 +67,13 @@ class Bridges:
         if bridge.silent and not bridge.unloaded:
             capabilities = runtime.state.capabilities.get(bridge.host)
             again = BridgeConnected(
-                bridge.id, bridge.host, bridge.profile, bridge.host_version, bridge.host_kind, capabilities
+                bridge.id,
+                bridge.host,
+                bridge.profile,
+                bridge.host_version,
+                bridge.host_kind,
+                capabilities,
+                bridge.host_started,
             )
             await runtime.submit(connect, again)
         while True:

@@ -180,7 +180,8 @@ class Calls:
             "grant",
             proposal.session,
             title=_("May wakeledger wake this session while you are away?"),
-            detail=_("Terms: {terms}.\nThe agent wants it for: {purpose}").format(
+            detail=f"{shown.estimate}\n"
+            + _("Terms: {terms}.\nThe agent wants it for: {purpose}").format(
                 terms=shown.terms, purpose=excerpt(shown.purpose, 600)
             ),
             yes=_("Grant"),

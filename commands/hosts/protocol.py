@@ -41,6 +41,7 @@ class Hello(Struct):
     profile: Id
     version: Id  # The host's version.
     kind: Id = FORMAT_1_HOST  # Which adapter reads this host's events.
+    started: int | None = None  # When the host's process began, in epoch milliseconds.
 
 
 class ToolSchema(Struct):

@@ -194,7 +194,10 @@ def test_the_report_stands_alone_and_shows_words_as_text(home, monkeypatch, tmp_
         assert page.locator("script, img, h1").count() == 1
         assert page.locator(".figures b").all_inner_texts() == ["1", "0", "2", "1", "0", "$0.00"]
         assert "<script>alert(1)</script>" in page.locator("details").inner_text()
-        assert "</li><h1>{title}" in page.locator(page.locator(".cards a").get_attribute("href")).inner_text()
+        assert (
+            "</li><h1>{title}"
+            in page.locator(page.locator(".cards a").last.get_attribute("href")).inner_text()
+        )
         assert page.locator(".cards code").all_inner_texts() == ["wakeledger approve a1"]
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         link = page.locator("footer code").inner_text().split()[-1]
