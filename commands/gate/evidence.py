@@ -13,6 +13,7 @@ from commands.config.tools import ToolProfile
 from commands.gate.examination import examine, findings_of, read_arguments, subject_of, with_inspection
 from commands.gate.judge.question import question_digest
 from commands.gate.shell import File, Inspection, NotRecorded, Protected, Surroundings, read_recording
+from commands.gate.shell.facts import Fact, no_survey, recorded_survey
 from commands.gate.shells import Shells
 from eventstore.events.gate import GateDecided, Judgement, Screening
 from eventstore.masking import MASK
@@ -47,6 +48,7 @@ class _Machine(Struct, omit_defaults=True):
     protected: Protected = Protected()
     links: dict[str, str] = {}
     shells: Shells | None = None  # Their state before the call.
+    facts: tuple[Fact, ...] | None = None  # None in format 1, which surveyed no workspace.
 
 
 def call_slots(arguments: Any, cwd: str) -> dict[str, str]:
@@ -74,6 +76,7 @@ def machine_slots(
         here.protected,
         inspection.links,
         shells,
+        inspection.facts,
     )
     return {"machine": json.dumps(msgspec.to_builtins(machine), ensure_ascii=False), **slots}
 
@@ -138,4 +141,6 @@ def _surroundings(machine: _Machine, text: Mapping[str, str]) -> Surroundings:
         read_recording(files),
         machine.protected,
         lambda path: machine.links.get(path, path),
+        no_survey if machine.facts is None else recorded_survey(machine.facts),
+        text["cwd"],
     )

@@ -5,6 +5,8 @@ import hmac
 import json
 import re
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -26,7 +28,9 @@ from commands.gate.examination import (
 )
 from commands.gate.judge.judge import Judge, micros_since
 from commands.gate.judge.keys import find_key
+from commands.gate.scratch import OwnFiles
 from commands.gate.shell import BUDGET, File, Protected, Surroundings
+from commands.gate.shell.survey import TooSlow
 from commands.gate.shells import Shells, recall_shells
 from commands.gate.tool_call import ToolCall
 from commands.runtime import Runtime
@@ -80,7 +84,9 @@ class Screener:
     ) -> Call:
         runtime, settings = self._runtime, self._runtime.settings
         shells = recall_shells(runtime.log, session.id) if _keeps_state(call, profile, session) else None
-        examination = await self._examine(subject, settings, shells)
+        own = OwnFiles(runtime.state.scratch.get(session.root), partial(self._digest, session.root))
+        here = replace(self._surroundings, folder=call.cwd)
+        examination = await _examine(subject, here, own, settings, shells)
         inspection, judgement, degraded = examination.inspection, None, False
         if settings.judge.enabled and (inspection.findings or examination.needs_judge):
             key = find_key(runtime.home, settings.judge, call.credential)
@@ -95,6 +101,7 @@ class Screener:
         # In a shell that keeps its state, the same words may do something else later.
         context = [msgspec.to_builtins(shells.state_of(subject.shell))] if shells else []
         findings = findings_of(inspection, judgement, degraded, settings.judge)
+        makes = own.made_by(inspection)
         screening = replace(
             with_inspection(read_arguments(call.tool, profile, call.arguments, settings), inspection),
             fingerprint=self._digest(
@@ -107,11 +114,13 @@ class Screener:
             else None,
             judgement=judgement,
             degraded=degraded,
+            makes=makes,
+            fills=own.filled_by(inspection, makes),
         )
         if inspection.pushes and (globs := granted_branches(runtime.state, session.authority)):
             pushes = covering(inspection.pushes, globs)
             screening = replace(screening, pushes=pushes, only_pushes=inspection.only_pushes)
-        text = machine_slots(self._surroundings, inspection, shells)
+        text = machine_slots(here, inspection, shells)
         if examination.shells:
             text["shells"] = examination.shells.encoded()
         if findings and judgement:
@@ -123,15 +132,20 @@ class Screener:
             )
         return _command(call, screening, text)
 
-    async def _examine(self, subject: Subject, settings: Settings, shells: Shells | None) -> Examination:
-        """Only a large command goes to a thread. For an ordinary one, the hop would take longer."""
-        quick = examine(subject, self._surroundings, settings, QUICK_BUDGET, shells)
-        if all(finding.rule != "too-large" for finding in quick.inspection.findings):
-            return quick
-        return await asyncio.to_thread(examine, subject, self._surroundings, settings, BUDGET, shells)
-
     def _digest(self, *parts: object) -> str:
         return hmac.digest(self._key, json.dumps(parts, sort_keys=True).encode(), "sha256")[:16].hex()
+
+
+async def _examine(
+    subject: Subject, here: Surroundings, own: OwnFiles, settings: Settings, shells: Shells | None
+) -> Examination:
+    """Only a command that is large, or needs git, goes to a thread. For others, the hop would take longer."""
+    with suppress(TooSlow):
+        quick = examine(subject, replace(here, survey=own.survey(quick=True)), settings, QUICK_BUDGET, shells)
+        if all(finding.rule != "too-large" for finding in quick.inspection.findings):
+            return quick
+    thorough = replace(here, survey=own.survey())
+    return await asyncio.to_thread(examine, subject, thorough, settings, BUDGET, shells)
 
 
 def _keeps_state(call: ToolCall, profile: ToolProfile | None, session: Session) -> bool:

@@ -16,6 +16,7 @@ from statistics import median
 from commands.config.shell import ShellSettings
 from commands.gate.shell import Surroundings, inspect
 from commands.gate.shell.surroundings import read_disk
+from commands.gate.shell.survey import DiskSurvey
 from tests.bench.measure import interleaved, ratio, row, seconds
 from tests.support.shell import corpus, look
 
@@ -56,8 +57,17 @@ def laid_out(home):
 def compare(scratch):
     home = scratch / "home"
     cases = list(laid_out(home))
-    machine = Surroundings(str(home), (str(scratch / "temp"),), str(home / ".wakeledger"), "linux", read_disk)
-    checks = [partial(inspect, surroundings=machine, policy=ShellSettings(), **case) for case in cases]
+    folders = (str(home), (str(scratch / "temp"),), str(home / ".wakeledger"))
+
+    def check(case, lenient):
+        machine = Surroundings(
+            *folders, "linux", read_disk, follow=os.path.realpath, survey=DiskSurvey(lenient)
+        )
+        return inspect(**case, surroundings=machine, settings=ShellSettings())
+
+    def timed(lenient):
+        return [seconds(partial(check, case, lenient)) for case in cases]
+
     subprocess.run(
         [which("npm"), "install", "--silent", "--ignore-scripts", "--prefix", scratch, RIVAL], check=True
     )
@@ -74,10 +84,17 @@ def compare(scratch):
             print(json.dumps(cases), file=rival.stdin, flush=True)
             return float(rival.stdout.readline())
 
-        times = interleaved(ROUNDS, ours=lambda: median(map(seconds, checks)), theirs=theirs)
-    row("Median offline check", f"{median(times['ours']) * 1e6:.0f} µs")
+        times = interleaved(
+            ROUNDS, plain=lambda: median(timed(False)), live=lambda: median(timed(True)), theirs=theirs
+        )
     row(f"Median check of {RIVAL}", f"{median(times['theirs']) * 1e6:.0f} µs")
-    row("Ratio", f"{ratio(times['ours'], times['theirs']):.2f}", "at most 0.3")
+    for name, title, aim in (
+        ("plain", "plain check", 0.3),
+        ("live", "check with the workspace's facts", 0.5),
+    ):
+        row(f"Median {title}", f"{median(times[name]) * 1e6:.0f} µs")
+        row("Ratio", f"{ratio(times[name], times['theirs']):.2f}", f"at most {aim}")
+    row("Slowest check with the workspace's facts", f"{max(timed(True)) * 1e3:.0f} ms")
 
 
 def growth():

@@ -14,6 +14,7 @@ from commands.config.reading import read_settings
 from commands.gate.examination import Subject, examine, verdict_for
 from commands.gate.shell import Inspection, Surroundings, Violation
 from commands.gate.shell.calls import Shell
+from commands.gate.shell.survey import DiskSurvey
 from commands.home import Home
 from commands.hosts.dsh import protected as dsh
 from commands.hosts.protected import protected_with
@@ -48,8 +49,11 @@ class Answer(msgspec.Struct):
     "--cwd", default=".", metavar="FOLDER", help="The folder to run the command in. [default: here]"
 )
 @click.option("--no-judge", is_flag=True, help="Use the offline rules alone.")
+@click.option("--on-disk", is_flag=True, help="Allow what has nothing to lose on disk, as for a live call.")
 @click.argument("words", nargs=-1, metavar="-- COMMAND")
-def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, words: tuple[str, ...]) -> None:
+def check(
+    as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, on_disk: bool, words: tuple[str, ...]
+) -> None:
     """Explain the gate's verdict on COMMAND, without running it. Exits 0 if it is allowed, else 3."""
     if jsonl == bool(words):
         raise click.UsageError(_("Give either a command after --, or --jsonl."))
@@ -61,7 +65,8 @@ def check(as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, wo
 
     def answer(request: Request) -> Answer:
         subject = Subject(request.shell or shell, request.command, str(Path(request.cwd or cwd).absolute()))
-        examination = examine(subject, surroundings, settings)
+        surveyed = msgspec.structs.replace(surroundings, survey=DiskSurvey(lenient=on_disk))
+        examination = examine(subject, surveyed, settings)
         judgement = None
         if not no_judge:
             # Imported late because it loads asyncio and ssl. During an outage the bridge starts `check` for

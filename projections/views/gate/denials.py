@@ -57,10 +57,13 @@ def denial(decided: GateDecided, reasons: str) -> str:
         return f"{opening} {_('No approval can lift this.')}"
     pending = _(
         "Nobody has approved or refused it: it waits as {id}. The user can allow it once with "
-        "`/wake approve {id}` or `wakeledger approve {id}`, and you will then be woken to repeat it. "
-        "Do not work around it."
+        "`/wake approve {id}` or `wakeledger approve {id}`, and you will then be woken to repeat it."
     ).format(id=decided.approval)
-    return f"{opening} {pending}"
+    if decided.screening.findings:
+        limit = _("You may take the safer way if one is given, but no other way to the same end.")
+    else:
+        limit = _("Do not work around it.")
+    return f"{opening} {pending} {limit}"
 
 
 def refused_by_human() -> str:
