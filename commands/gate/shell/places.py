@@ -231,8 +231,9 @@ class Places:
         # The nearest folder decides: a project or a home may lie in a temp folder, or the other way round.
         owned = len(self.project) if in_project else len(self.home) if at_home else 0
         common = _TEMP.match(key)
+        # Whatever holds the project is not disposable.
         if (common and common.end(1) > owned) or any(_below(key, t) and len(t) > owned for t in self.temp):
-            return "temp"
+            return "personal" if _below(self.project, key.removesuffix("/*")) else "temp"
         if _CACHE.search(key):
             return "rebuildable"
         if not owned and _SYSTEM.match(key):
