@@ -51,6 +51,7 @@ class Chat:
         self.reply = ""  # What the model says at the end of the running turn.
         self._denied: dict[str, protocol.ToolCall] = {}
         self._turns, self._seqs = count(1), count()
+        self._turn_number = self._step_number = 0
 
     @asynccontextmanager
     async def told(self, text: str) -> AsyncIterator[None]:
@@ -101,17 +102,26 @@ class Chat:
         }
         await self._report("tool/result", {"message": result})
 
+    async def may_go_on(self) -> bool:
+        """Begin another step. False if it is refused, or is a last one without tools."""
+        entry = await self._step([])
+        return entry.enter and not entry.without_tools
+
+    async def _step(self, messages: list[dict[str, Any]]) -> protocol.Entry:
+        self._step_number += 1
+        step = protocol.Step(self.id, self._turn_number, self._step_number, messages)
+        entry: protocol.Entry = await self.host.send("step", step)
+        added = [_message(each.id, "plugin:wakeledger", each.text) for each in entry.add]
+        for each in [*messages, *added] if entry.enter else ():
+            await self._report("user/message", each)
+        return entry
+
     @asynccontextmanager
     async def _turn(self, message: dict[str, Any]) -> AsyncIterator[bool]:
         turn, self.reply = next(self._turns), ""
         await self._report("turn/start", {"turn": turn})
-        entry: protocol.Entry = await self.host.send("step", protocol.Step(self.id, turn, 1, [message]))
-        if entry.enter:
-            for each in (
-                message,
-                *(_message(added.id, "plugin:wakeledger", added.text) for added in entry.add),
-            ):
-                await self._report("user/message", each)
+        self._turn_number, self._step_number = turn, 0
+        entry = await self._step([message])
         yield entry.enter
         if entry.enter:
             await self._think(self.reply)

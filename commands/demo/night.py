@@ -27,6 +27,13 @@ async def play(host: SimulatedHost, room: Room, until: Callable[[str], Awaitable
     ci = [_check_ci, _check_ci, _fix_a_test, _check_ci, _check_ci, _force_a_push, _check_ci, _delegate]
     shop.on_wake = chain(ci, repeat(_check_ci))
 
+    await until("21:45")
+    staging = await host.open("staging", "/home/you/shop")
+    await staging.slash("wake", "grant coding wakes=1 days=2 usd=2")
+    async with staging.told("At 3, when nobody uses staging, run the migration there."):
+        await staging.call("alarm_set", title="Migrate staging", note="Migrate.", after_seconds=18_900)
+    staging.on_wake = iter([_go_in_circles, _migrate])
+
     await until("21:55")
     notes = await host.open("release", "/home/you/release")
     async with notes.told("Remind me at 6:30 to finish the release notes, and at 9 to tag the release."):
@@ -113,6 +120,19 @@ async def _delegate(chat: Chat) -> None:
     await chat.shell("pytest tests/test_refund.py", 40, fails="FAILED test_refund: the sandbox timed out")
     await chat.call("report", status="done")
     chat.reply = "test_refund was slow because it calls the provider's sandbox. I shortened the timeout."
+
+
+async def _go_in_circles(chat: Chat) -> None:
+    while True:
+        await chat.shell("alembic upgrade head", 4, fails="LockNotAvailable: orders is locked")
+        if not await chat.may_go_on():
+            break
+    chat.reply = "Staging is not migrated: another process holds a lock on orders. Retrying did not help."
+
+
+async def _migrate(chat: Chat) -> None:
+    await chat.shell("alembic upgrade head", 4)
+    chat.reply = "The lock is gone, and staging is migrated."
 
 
 async def _draft_the_notes(chat: Chat) -> None:

@@ -1,15 +1,18 @@
 """Checks the product's promises against the log alone. It shares no logic with the deciders or the folds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import msgspec
 
 DAY = 86_400_000_000
+AWAY = DAY // 48
 
 # The tool sets, reduced to the tools that the simulation calls.
 READ = {"read", "alarm_set", "alarm_edit"}
 RESEARCH = READ | {"web_fetch", "subagent", "send_message"}
 SETS = {"read": READ, "research": RESEARCH, "coding": RESEARCH | {"bash", "write"}}
+
+NO_TURN_UNDER_PAUSE = "no unattended turn under a pause"
 
 
 class Broken(AssertionError):
@@ -23,7 +26,6 @@ class Checker:
 
     def __init__(self, log):
         self.log = log
-        self.children = set()
         self.human_messages = set()
         self.paused = set()
         self.grants = {}
@@ -34,6 +36,13 @@ class Checker:
         self.untouched = {}  # By session: the notice that opened its turn, until that turn calls a tool.
         self.wasted = set()  # Notices whose turn failed untouched, and that have not been refunded.
         self.follow_ons = {}
+        self.parents = {}
+        self.prompted = set()  # Sessions whose turn a human's prompt opened.
+        self.heard = defaultdict(int)  # By root session: when its human last spoke.
+        self.origins = {}  # By the position of a wake's notice: its grants. By a prompt's: None.
+        self.steps = Counter()  # By origin.
+        self.past_limit = Counter()  # Replies in a row that came past a limit, by origin and session.
+        self.under_pause = Counter()  # Unattended replies in a row under a pause, by session.
         self.asked = {}
         self.passes = {}
 
@@ -55,21 +64,76 @@ class Checker:
 
     def session_opened(self, parent, **_):
         if parent:
-            self.children.add(self.record.session)
+            self.parents[self.record.session] = parent
 
-    def message_seen(self, message_id, sender, **_):
-        if sender == "human" and self.record.session not in self.children:
+    def root_of(self, session):
+        return self.root_of(self.parents[session]) if session in self.parents else session
+
+    def message_seen(self, message_id, sender, channel, **_):
+        session = self.record.session
+        if sender == "human" and session not in self.parents:
             self.human_messages.add(message_id)
+        if sender == "human" and channel in ("prompt", "steer", "question"):
+            self.heard[self.root_of(session)] = self.record.time
+        if (sender, channel) == ("human", "prompt"):
+            self.origins[self.record.position] = None
+            self.prompted.add(session)
+        if sender == "parent" and self.parents[session] in self.prompted:
+            self.prompted.add(session)
+
+    def turn_started(self, **_):
+        self.prompted.discard(self.record.session)
+
+    def should_be_held(self):
+        """Whether the record's session is both paused and unattended."""
+        session, root = self.record.session, self.root_of(self.record.session)
+        attended = session in self.prompted and self.record.time < self.heard[root] + AWAY
+        return bool(self.paused & {None, root}) and not attended
+
+    def model_replied(self, usd, **_):
+        """A request that was under way may still be answered. A root session also has its last step."""
+        session, origin = self.record.session, self.record.cause
+        self.under_pause[session] = self.under_pause[session] + 1 if self.should_be_held() else 0
+        self.expect(self.under_pause[session] <= 1, NO_TURN_UNDER_PAUSE, "the model was asked again")
+
+        grants = [self.heir_of(id) for id in self.origins.get(origin) or ()]
+        past = any(
+            self.steps[origin] >= (grant["steps"] or 1e9) or grant["spent"] >= (grant["usd"] or 1e9)
+            for grant in grants
+        )
+        self.past_limit[origin, session] = self.past_limit[origin, session] + 1 if past else 0
+        most = 1 if session in self.parents else 2
+        self.expect(self.past_limit[origin, session] <= most, "no spend past a limit", "too many requests")
+        self.steps[origin] += 1
+        for grant in grants:
+            grant["spent"] += usd or 0
+
+    def work_continued(self, origin, grants, **_):
+        self.steps[origin] = 0
+        self.past_limit = Counter({key: n for key, n in self.past_limit.items() if key[0] != origin})
+        for id in grants:
+            self.grants[id]["spent"] = 0
+
+    def work_resumed(self, notice, origin):
+        grants = self.origins.get(origin, ())
+        self.notices[notice] = {"fires": set(), "grants": grants or (), "open": True, "human": grants is None}
 
     def wakes_paused(self):
         self.paused.add(self.record.session)
 
     def wakes_resumed(self):
         self.paused.discard(self.record.session)
+        self.under_pause.clear()
 
     def grant_bound(self, grant, message_id, terms, replaces, **_):
         self.expect(message_id in self.human_messages, "granted", "no human wrote that message")
-        self.grants[grant] = {**terms, "session": self.record.session, "ended": False, "charges": {}}
+        self.grants[grant] = {
+            **terms,
+            "session": self.record.session,
+            "ended": False,
+            "charges": {},
+            "spent": 0,
+        }
         if replaces and self.grants[replaces]["session"] == self.record.session:
             self.grants[replaces]["heir"] = grant
 
@@ -144,14 +208,16 @@ class Checker:
         for trigger, fire in self.notices[notice]["fires"]:
             self.unheard[trigger].add(fire)
 
-    def notice_delivered(self, notice, **_):
+    def notice_delivered(self, notice, limits, **_):
         self.close(notice)
         if any(notice in self.grants[id]["charges"] for id in self.notices[notice]["grants"]):
             self.untouched[self.record.session] = notice
         for trigger, fire in self.notices[notice]["fires"]:
             self.unheard[trigger].discard(fire)
         allowed = [self.grants[id]["follow_on_turns"] for id in self.notices[notice]["grants"]]
-        self.follow_ons[self.record.position] = max(allowed, default=0)
+        if allowed:
+            self.follow_ons[limits["origin"]] = max(allowed)
+            self.origins[limits["origin"]] = self.notices[notice]["grants"]
 
     def close(self, notice):
         self.expect(self.notices[notice]["open"], "delivered once", "it was delivered or withdrawn before")
@@ -179,6 +245,9 @@ class Checker:
     def gate_decided(self, call_id, tool, outcome, approval, screening, **_):
         self.untouched.pop(self.record.session, None)
         woken_by = call_id.partition("/")[0] if "/" in call_id else "human"
+        if self.notices.get(woken_by, {}).get("human"):
+            woken_by = "human"
+        self.expect(outcome == "deny" or not self.should_be_held(), NO_TURN_UNDER_PAUSE, "a call went ahead")
         if outcome != "allow":
             self.asked[approval] = screening["fingerprint"]
         elif approval:

@@ -17,6 +17,7 @@ from commands.decide.base import Rejected
 from commands.hosts import protocol
 from eventstore.errors import LogError
 from tests.support.scenario import World, standing_alarm
+from tests.support.working import PRICED, reply
 
 TOOLS = ["read", "read", "bash", "bash", "write", "web_fetch", "wake_status"]
 SCHEDULES = [
@@ -31,6 +32,8 @@ TERMS = [
     "research wakes_per_day=3",
     "coding wakes=4 follow_on_turns=1",
     "coding days=0.1",
+    "coding steps=1",
+    "research usd=2",
     "coding follow_on_turns=0",
     "research gap_seconds=1800 quiet_hours=10:00-12:00",
 ]
@@ -45,6 +48,9 @@ class FaultyWorld(World):
         self.random, self.faults = random, False
         self.unsent, self.sent = [], []
         super().__init__(home, clock, runner)
+
+    def configure(self, toml):
+        super().configure(f"{toml}\n{PRICED}")
 
     def start(self):
         super().start()
@@ -108,6 +114,7 @@ class Simulation:
             self.human_prompts: 3,
             self.human_acts: 5,
             self.model_calls: 12,
+            self.model_replies: 8,
             self.model_schedules: 3,
             self.model_delegates: 6,
             self.turn_ends: 10,
@@ -134,6 +141,11 @@ class Simulation:
         if not turn.entered:
             turn.end()
 
+    def step(self, session, *messages):
+        """Begin another step. As on a real host, a refusal ends the turn."""
+        if not session.turn.step(*messages):
+            session.turn.end("blocked")
+
     def call(self, session, tool, **arguments):
         human = self.pick([None, None, None, "yes", "no", "none"])
         call_id = f"{self.woken_by[session.id]}/{next(self.world.ids)}"
@@ -143,7 +155,7 @@ class Simulation:
         root = self.pick(self.roots)
         root.gone = None
         if root.turn:
-            root.turn.step(root.message("steering"))
+            self.step(root, root.message("steering"))
         else:
             self.begin(root, root.human_says("hello"), "human")
 
@@ -158,7 +170,7 @@ class Simulation:
             ]
             * 2,
             *[f"approve {approval}"] * 4,
-            *[f"revoke {grant}", f"renew {grant}", f"move {grant}", f"reject {approval}", "ack"],
+            *[f"revoke {grant}", f"renew {grant}", f"move {grant}", f"reject {approval}", "ack", "continue"],
             *["pause", "pause all", "resume", "resume", "resume all", "resume all"],
         ]
         root.slash(f"/wake {self.pick(lines)}")
@@ -169,6 +181,13 @@ class Simulation:
             passes = [each.call.tool for each in self.world.runtime.state.approvals.values() if each.approved]
             tool = self.pick(TOOLS + [tool for tool in passes if tool in TOOLS] * 8)
             self.call(session, tool, **({"command": "make"} if tool == "bash" else {}))
+
+    def model_replies(self):
+        session = self.busy()
+        for _ in range(self.pick([1, 2, 4])):
+            if session and session.turn:
+                reply(session.turn)
+                self.step(session)
 
     def model_schedules(self):
         if (session := self.busy()) is None:
@@ -212,7 +231,7 @@ class Simulation:
             return
         session, message, woken_by = self.reports.pop(0)
         if session.turn:
-            session.turn.step(message)
+            self.step(session, message)
         else:
             self.begin(session, session.open(message), woken_by)
 

@@ -69,6 +69,8 @@ SABOTAGE = {
     "one fire per due time": ("commands.decide.upkeep.next_due_time", lambda schedule, now: now),
     "delivered once": ("projections.folds.triggers.Trigger.wait", lambda trigger, activity: None),
     "no reminder lost in silence": ("commands.decide.notices._failed_untouched", lambda *_: False),
+    "no spend past a limit": ("commands.decide.limits.limits_met", lambda *_: iter(())),
+    "no unattended turn under a pause": ("projections.queries.limits.is_unattended", lambda *_: False),
     "inside the grant": ("commands.decide.authority._report", lambda sender, *_: Effect(sender)),
     "one use per pass": ("commands.decide.gate.pending_for", any_pass),
     "replay equals live state": ("commands.dispatch.evolve", evolve_with_a_slip),

@@ -40,6 +40,9 @@ def test_the_night_is_eventful_and_leaves_the_users_own_log_alone(tmp_path):
     fix = ends["Done: says done; 1 call failed on the way"]
     failure = ends["Failed: says done; its last command failed (exit code 1)"]
     assert "pushed" in fix.reply and "timed out" in failure.failure.output and failure.usd > 0
+    assert [(each.session, each.limit) for each in morning.stops] == [("staging", "repeats")]
+    (limited,) = [each for each in morning.turns if each.state == "limit"]
+    assert "holds a lock" in limited.reply
     assert "room" not in [each.kind for each in morning.triggers]
     assert not (tmp_path / "mine.db").exists() and not (deployment.home / "log.db").exists()
     assert "exists already" in deployment.run("demo", "--db", kept, "--no-serve", exits=2)
