@@ -11,6 +11,7 @@ AWAY = DAY // 48
 READ = {"read", "alarm_set", "alarm_edit"}
 RESEARCH = READ | {"web_fetch", "subagent", "send_message"}
 SETS = {"read": READ, "research": RESEARCH, "coding": RESEARCH | {"bash", "write"}}
+SETS["user-turn"] = SETS["coding"]  # An approval of a call from a human's own turn wakes with every tool.
 
 NO_TURN_UNDER_PAUSE = "no unattended turn under a pause"
 
