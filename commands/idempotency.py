@@ -6,7 +6,7 @@ from typing import Literal
 from eventstore.events.base import DAY
 
 # The kinds of request that carry a key. These names are stored, so never rename one.
-Scope = Literal["gate", "late", "tool", "answer", "slash", "action"]
+Scope = Literal["gate", "late", "tool", "asking", "answer", "slash", "action"]
 
 ANSWERS_KEPT = 30 * DAY
 

@@ -29,6 +29,20 @@ def pending_for(state: State, root: str, fingerprint: str, now: int) -> Approval
     return None
 
 
+def passed_before_host_asked(state: State, root: str, fingerprint: str, rule: str, now: int) -> bool:
+    """Whether a human lifted `rule` for this call, and has since approved the host's question about it too.
+
+    The first pass was spent on the attempt that the host then stopped. It need not be asked for again.
+    """
+    return any(
+        (each.session, each.call.also and each.call.also.rule) == (root, rule)
+        and each.call.screening.fingerprint.startswith(f"{fingerprint}:")
+        and each.approved
+        and now < each.expires
+        for each in state.approvals.values()
+    )
+
+
 def attempts_like(state: State, root: str, likeness: str | None, now: int) -> int:
     """How often commands like this one were stopped, and have had no answer from a human since."""
     return sum(

@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from commands.decide.approvals import attempts_like, drop_approval, drop_retry, make_room, pending_for
+from commands.decide.approvals import (
+    attempts_like,
+    drop_approval,
+    drop_retry,
+    make_room,
+    passed_before_host_asked,
+    pending_for,
+)
 from commands.decide.base import Decision, Fact, session_named
 from commands.decide.judging import follow_judge
 from commands.decide.limits import stop_work
@@ -61,6 +68,8 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
     waiting = pending_for(state, session.root, call.screening.fingerprint, now)
     if waiting and waiting.approved:
         return replace(decided, layer="pass", approval=waiting.id)
+    if passed_before_host_asked(state, session.root, call.screening.fingerprint, strictest.rule, now):
+        return replace(decided, layer="host")
     policy = state.policy(session.node).judge
     if attempts_like(state, session.root, call.screening.likeness, now) >= policy.retry_limit:
         decided = replace(decided, verdict="escalate")

@@ -16,6 +16,8 @@ turn goes on. After any other failure the call is denied.
     tool      ToolCall   -> Reply       to run one of our tools
     command   Slash      -> Reply       to run one of our slash commands
     answer    Answer     -> Reply       after putting a Reply's question to the human
+    asking    Asking     -> Wait        before the host puts a question of its own to the human
+    answered  Answered   -> Reply       after that question was answered, or its time ran out
     wake      Ready      -> Wake        when a session named in Orders.wake is open and idle, or gone
     late      LateCalls  -> null        calls that the bridge settled alone, after an outage or a refusal
 """
@@ -204,6 +206,23 @@ class Answer(Struct):
     session: Id
     question: Id
     answer: Literal["yes", "no", "none"]  # `none`: nobody answered, or nobody could.
+
+
+class Asking(Struct):
+    key: Id
+    call: ToolCall  # The call that waits for the answer, as it was sent to `gate`.
+    about: Literal["approval", "question"]  # An approval takes a yes or a no, and a question any answer.
+    topic: str  # What is asked for, in words that stay the same when the call is repeated.
+    text: str
+
+
+class Wait(Struct):
+    question: str | None  # The id to answer under. None: the human has approved this already, so don't ask.
+    timeout_seconds: float = 0
+
+
+class Answered(Answer):
+    words: str = ""  # What the human chose or wrote, if that was more than a yes or a no.
 
 
 class Ready(Struct):

@@ -6,6 +6,7 @@ from typing import Any
 from commands.hosts.adapter import Parts
 from commands.hosts.bridges import Bridges
 from commands.hosts.calls import Calls
+from commands.hosts.questions import Questions
 from commands.hosts.sessions import Sessions
 
 
@@ -16,11 +17,13 @@ class Host:
         self.bridges = bridges = Bridges(service)
         sessions = Sessions(service)
         calls = Calls(service, sessions.setup)
+        questions = Questions(service)
         self.routes: dict[str, Callable[[Any], Awaitable[Any]]] = {
             route.__name__: route
             for route in (
                 *(bridges.hello, bridges.goodbye, bridges.poll),
                 *(sessions.attach, sessions.observe, sessions.step, sessions.wake),
                 *(calls.gate, calls.tool, calls.command, calls.answer, calls.late),
+                *(questions.asking, questions.answered),
             )
         }

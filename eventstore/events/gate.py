@@ -8,7 +8,10 @@ from eventstore.events.base import Event
 
 Verdict = Literal["allow", "revise", "block", "escalate"]
 Outcome = Literal["allow", "ask", "deny"]
-Layer = Literal["authority", "taint", "self", "shell", "judge", "pass", "outage"]
+Layer = Literal["authority", "taint", "self", "shell", "judge", "pass", "outage", "host"]
+# The rules of a second ruling on a call, which records a question of the host's own: one that takes a yes
+# or a no, and one that takes any answer.
+HostRule = Literal["host_approval", "host_question"]
 # What a tool does, whatever its host calls it.
 ToolKind = Literal[
     "shell",  # Runs a command line.
@@ -82,7 +85,7 @@ class Screening(Struct, frozen=True):
 
 
 class GateDecided(Event, frozen=True):
-    """The gate ruled on a tool call. Every call gets one of these events.
+    """The gate ruled on a tool call. Every call gets one, and one more for each question of the host's.
 
     Slots: `arguments` and `cwd`; `reason`, if a rule or the judge objects; `machine`, which lists the paths
     that were looked at; and `script.N`, with the contents of the Nth of those paths; `shells`, with

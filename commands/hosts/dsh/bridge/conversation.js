@@ -5,13 +5,16 @@ import { randomUUID } from 'node:crypto'
 import { canAsk, cwdOf, policyAsks, rootOf } from './host.js'
 import { Outage, Refusal } from './link.js'
 
-const APPROVAL_ANSWERS = { 'allowed-once': 'yes', rejected: 'no' }
+export const APPROVAL_ANSWERS = { 'allowed-once': 'yes', rejected: 'no' }
 const UNANSWERED = ['ASK_ABORTED', 'ASK_CANCELLED', 'NO_PROVIDER']
 
 const calls = new WeakMap()
 
+/** The signals of the questions that wakeledger asks, which tell those from the host's own. */
+export const ownQuestions = new WeakSet()
+
 // Idempotency keys begin with the time, so that the database appends to its index of them, which is cheap.
-const newKey = () => `${Date.now().toString(36)}-${randomUUID()}`
+export const newKey = () => `${Date.now().toString(36)}-${randomUUID()}`
 
 /** A tool call in the protocol's shape. The call keeps one idempotency key, from the gate to its execution. */
 export function toolCall(ctx, exec) {
@@ -33,6 +36,7 @@ export function toolCall(ctx, exec) {
 async function ask(ctx, question, { agent, name, callId, signal: cancelled }) {
   const { id, title, detail, yes, no } = question
   const signal = AbortSignal.any([cancelled, AbortSignal.timeout(Math.ceil(question.timeout_seconds * 1000))])
+  ownQuestions.add(signal)
   const root = ctx.agents.get(question.session)
   // The host shows an approval only under the policy "ask". Under any other, as in a subagent, it rejects it.
   if (question.about === 'call' && root === agent && policyAsks(ctx, agent)) {
