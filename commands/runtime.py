@@ -34,6 +34,7 @@ class Runtime:
         self.settings = Settings()  # This machine's. The service replaces them when config.toml changes.
         # False until config.toml has been read. Settings restored from the log lack what may be secret.
         self.settings_complete = False
+        self.ticks = 0
 
     @property
     def state(self) -> State:
@@ -43,6 +44,11 @@ class Runtime:
     @property
     def policy(self) -> Policy:
         return self.state.policy(self.node)
+
+    @property
+    def version(self) -> tuple[int, int]:
+        """While this stays the same, nothing has happened and nothing has fallen due."""
+        return self.state.position, self.ticks
 
     def tool_profiles(self, session: Session) -> ToolProfiles:
         return ToolProfiles(self._tools_by_host[session.host_kind], self.settings.tools)
@@ -59,7 +65,10 @@ class Runtime:
         for record in self.log.read(session=session, limit=1, newest_first=True, types=[SessionParked.type]):
             if isinstance(record.event, SessionParked):
                 await self.recall(record.event.dormant.parent)
-                await self.submit(resume_session, Resume(session, record.event.dormant))
+                # Only the machine whose host has the session can wake it. A file has just one machine.
+                elsewhere = record.node != self.node and record.node in self.state.nodes
+                owner = record.node if elsewhere and not self.log.exclusive else None
+                await self.submit(resume_session, Resume(session, record.event.dormant, owner))
 
     async def session(self, id: str) -> Session:
         await self.recall(id)

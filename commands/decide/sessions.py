@@ -29,6 +29,7 @@ class Open(NamedTuple):
 class Resume(NamedTuple):
     session: str
     dormant: Dormant
+    owner: str | None = None
 
 
 def open_session(state: State, command: Open, now: int) -> Decision[None]:
@@ -54,7 +55,7 @@ def resume_session(state: State, command: Resume, now: int) -> Decision[None]:
     if command.session not in state.sessions:
         if command.dormant.parent:
             session_named(state, command.dormant.parent)
-        yield Fact(SessionResumed(command.dormant), command.session)
+        yield Fact(SessionResumed(command.dormant, command.owner), command.session)
 
 
 def _forget(state: State, session: Session, now: int) -> Decision[None]:

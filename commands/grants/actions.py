@@ -64,6 +64,8 @@ class HumanActions:
 
     async def _renew(self, said: Said, request: Renewal) -> Done:
         await self._runtime.recall(request.session)
+        if parked := self._runtime.state.parked_grants.get(request.grant or ""):
+            await self._runtime.recall(parked.session)
         command = grants.Renew(said, request.grant, request.session, request.days, request.wakes)
         return self._granted(await self._submit(grants.renew, command, said.key))
 

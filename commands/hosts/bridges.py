@@ -76,11 +76,13 @@ class Bridges:
                 bridge.host_started,
             )
             await runtime.submit(connect, again)
+        seen = None
         while True:
-            orders = self._orders(bridge)
+            if seen != (seen := (runtime.version, self._pings)):
+                orders = self._orders(bridge)
             if orders.digest != poll.known or self.closing or time.monotonic() > began + POLL_SECONDS:
                 return orders
-            # Time alone can change the orders, as when quiet hours end.
+            # A tick can change the orders without an event, as when quiet hours end.
             await asyncio.gather(runtime.changed(timeout=1), asyncio.sleep(SETTLE_SECONDS))
 
     async def ping(self) -> list[Pinged]:

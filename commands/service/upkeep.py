@@ -46,6 +46,7 @@ class Upkeep:
         position = self._runtime.state.position
         done = [await self.attempt(self._tick)]
         done += [await self.attempt(each.due, self._agenda) for each in self._features if each.due]
+        self._runtime.ticks += 1
         self._seen = position if all(done) else None
 
     async def attempt(self, chore: Callable[..., Awaitable[None]], *arguments: Any) -> bool:

@@ -19,13 +19,13 @@ from commands.decide.watches import WatchEvent, record_watch_event
 from commands.feature import Feature
 from commands.runtime import Runtime
 from commands.triggers.requests import storable
-from commands.triggers.source import Source, Validated, Validator, WatchRequest
+from commands.triggers.source import Source, TriggersOfKind, Validated, Validator, WatchRequest
 from eventstore.events.triggers import FileWatch, Listing
 from eventstore.events.watches import FilesChanged
 from projections.folds.triggers import Trigger
 from projections.folds.watches import FileProgress
 from projections.language import _
-from projections.queries.watches import RECOUNT_INTERVAL, is_watching, watches_of
+from projections.queries.watches import RECOUNT_INTERVAL, is_watching
 from projections.views.phrases import excerpt
 
 SKIPPED_FOLDERS = ("node_modules", "__pycache__")
@@ -118,6 +118,7 @@ class _Scans:
 class FileSource:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._triggers = TriggersOfKind(runtime, FileWatch)
         self._scans: dict[str, _Scans] = {}
 
     async def run(self) -> None:
@@ -126,7 +127,7 @@ class FileSource:
             state, now = runtime.state, runtime.now()
             triggers = [
                 trigger
-                for trigger in watches_of(state, None, FileWatch)
+                for trigger in self._triggers
                 if state.sessions[trigger.session].node == runtime.node and is_watching(state, trigger, now)
             ]
             self._scans = {trigger.id: self._scans.get(trigger.id, _Scans()) for trigger in triggers}

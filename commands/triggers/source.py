@@ -1,6 +1,6 @@
 """What a kind of trigger gives the running service."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,24 @@ from commands.runtime import Runtime
 from commands.triggers.granted import Advice
 from commands.triggers.requests import WatchSet
 from eventstore.events.triggers import BasicWatch
+from projections.folds.triggers import Trigger
+from projections.queries.watches import watches_of
+
+
+class TriggersOfKind:
+    """The triggers of one kind. A source asks often, so all triggers are searched only after a change."""
+
+    def __init__(self, runtime: Runtime, kind: type) -> None:
+        self._runtime, self._kind = runtime, kind
+        self._position = -1
+        self._ids: list[str] = []
+
+    def __iter__(self) -> Iterator[Trigger]:
+        state = self._runtime.state
+        if self._position != state.position:
+            self._position = state.position
+            self._ids = [trigger.id for trigger in watches_of(state, None, self._kind)]
+        return (state.triggers[id] for id in self._ids)
 
 
 class WatchRequest(NamedTuple):

@@ -82,6 +82,7 @@ class SessionParked(Event, frozen=True):
 class SessionResumed(Event, frozen=True):
     type = "session.resumed"
     dormant: Dormant
+    owner: str | None = None  # The node that the session stays with, if not the one that recorded this.
 
 
 class SessionGone(Event, frozen=True):

@@ -12,6 +12,7 @@ MAX_WAKES_WITH_FOLLOW_ONS = 32
 MAX_UNSEEN_PER_SESSION = 20  # Finished notices that no human has seen, and likewise turns.
 MAX_ENDED_PER_SESSION = 10  # Ended grants, which stay to be shown and renewed.
 MAX_CANCELLED = 10  # Triggers that a running session is told a human cancelled.
+MAX_PARKED_GRANTS = 200  # Expired standing grants of parked sessions, which can still be renewed.
 MAX_DELIVERY_IDS = 1000  # Of one webhook, to recognise a repeated delivery.
 
 MAX_RUNNING_CALLS = 64  # Of one session. The end of a call that was dropped names no tool.

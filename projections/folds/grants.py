@@ -18,10 +18,10 @@ from eventstore.events.grants import (
     GrantRevoked,
     Terms,
 )
-from eventstore.events.sessions import SessionParked
+from eventstore.events.sessions import SessionOpened, SessionParked, SessionResumed
 from eventstore.events.triggers import TriggerArmed
 from eventstore.records import Record
-from projections.folds.bounds import MAX_ENDED_PER_SESSION
+from projections.folds.bounds import MAX_ENDED_PER_SESSION, MAX_PARKED_GRANTS
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
@@ -153,4 +153,17 @@ def _replied(state: State, record: Record, event: GateDecided) -> None:
 @on(SessionParked)
 def _parked(state: State, record: Record, event: SessionParked) -> None:
     for id in [id for id, grant in state.grants.items() if grant.session == record.session]:
-        del state.grants[id]
+        grant = state.grants.pop(id)
+        if grant.terms.standing and grant.ended == "expired" and not grant.successor:
+            state.parked_grants[id] = grant
+    for id in list(state.parked_grants)[:-MAX_PARKED_GRANTS]:
+        del state.parked_grants[id]
+
+
+@on(SessionResumed, SessionOpened)
+def _unparked(state: State, record: Record, event: SessionResumed | SessionOpened) -> None:
+    """A session that is opened anew only shares its id with the parked one, and gets none of its grants."""
+    for id in [id for id, grant in state.parked_grants.items() if grant.session == record.session]:
+        grant = state.parked_grants.pop(id)
+        if isinstance(event, SessionResumed):
+            state.grants[id] = grant

@@ -136,7 +136,7 @@ def _resumed(state: State, record: Record, event: SessionResumed) -> None:
     id, dormant = record.session or "", event.dormant
     state.sessions[id] = Session(
         id=id,
-        node=record.node,
+        node=event.owner or record.node,
         root=_root_of(state, record, dormant.parent),
         active_at=record.time,
         **asdict(deepcopy(dormant)),

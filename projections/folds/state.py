@@ -34,6 +34,7 @@ class State(Struct):
     sessions: dict[str, Session] = {}
     proposals: dict[str, Proposal] = {}
     grants: dict[str, Grant] = {}
+    parked_grants: dict[str, Grant] = {}  # They return to `grants` with their session.
     triggers: dict[str, Trigger] = {}
     notices: dict[str, Notice] = {}
     backoffs: Backoffs = field(default_factory=Backoffs)

@@ -21,6 +21,7 @@ def test_the_bounds_of_the_folds_are_format_and_never_change():
         "MAX_WAKES_WITH_FOLLOW_ONS": 32,
         "MAX_UNSEEN_PER_SESSION": 20,
         "MAX_ENDED_PER_SESSION": 10,
+        "MAX_PARKED_GRANTS": 200,
         "MAX_DELIVERY_IDS": 1000,
         "MAX_RUNNING_CALLS": 64,
         "MAX_RECENT_TURNS": 5,

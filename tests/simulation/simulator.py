@@ -16,6 +16,7 @@ from sqlalchemy import text
 from commands.decide.base import Rejected
 from commands.hosts import protocol
 from eventstore.errors import LogError
+from tests.simulation.checker import Broken
 from tests.support.scenario import World, standing_alarm
 from tests.support.working import PRICED, reply
 
@@ -26,7 +27,9 @@ SCHEDULES = [
     {"every_seconds": 600},
     {"cron": "*/20 * * * *"},
     {"rrule": "FREQ=HOURLY;COUNT=3"},
+    {"rrule": "FREQ=MINUTELY;INTERVAL=25;BYHOUR=9,10,11,23"},
 ]
+DEEP = "x = " + "[" * 2000
 TERMS = [
     "read wakes=2",
     "research wakes_per_day=3",
@@ -236,11 +239,19 @@ class Simulation:
             self.begin(session, session.open(message), woken_by)
 
     def time_passes(self):
-        minutes = self.pick([1, 5, 10, 10, 10, 20, 20, 30, 60] * 3 + [600, 1700, -15, -15, -90])
-        self.world.clock.tick(timedelta(minutes=minutes))
-        if self.world.chance(0.05):
-            self.world.with_failing_commit(lambda: self.world.run(self.world.service.tick()))
-        self.world.settle()
+        minutes = self.pick([1, 5, 10, 10, 10, 20, 20, 30, 60] * 3 + [600, 1700, 20_160, -15, -15, -90])
+        world, upkeep = self.world, self.world.service.upkeep
+        for _ in range(2):  # As the watchdog would: once for the latest change, once for that tick's events.
+            world.run(world.service.tick())
+        before, due, settled = world.runtime.state.position, upkeep.next_due, not upkeep.outdated
+        world.clock.tick(timedelta(minutes=minutes))
+        if world.chance(0.05):
+            world.with_failing_commit(lambda: world.run(world.service.tick()))
+        world.run(world.service.tick())
+        timer_sleeps = settled and minutes > 0 and (due is None or world.runtime.now() < due)
+        if timer_sleeps and (unannounced := list(world.runtime.log.read(before))):
+            raise Broken("the timer knows what falls due", f"it would have slept through {unannounced[0]}")
+        world.settle()
 
     def bridge_fetches(self):
         if (id := self.pick(self.world.orders().wake)) and not self.world.sessions[id].turn:
@@ -253,8 +264,11 @@ class Simulation:
 
     def disruption(self):
         world, root = self.world, self.pick(self.roots)
-        match self.pick(["service", "host", "plugin", "config", "archive", "scheduler", "cli"]):
+        match self.pick(["service", "host", "plugin", "config", "archive", "scheduler", "cli", "snapshots"]):
             case "service":
+                world.crash()
+            case "snapshots":
+                world.runtime.log.database.execute(text("UPDATE snapshots SET state = zeroblob(9)"))
                 world.crash()
             case "host":
                 self.end_all_turns("interrupted")
@@ -263,7 +277,9 @@ class Simulation:
                 for session in world.sessions.values():
                     session.attach()
             case "config":
-                world.configure(self.pick(["[wakes]\nper_day = 6", "[reminders]\nwakes = 2", "not toml", ""]))
+                world.configure(
+                    self.pick(["[wakes]\nper_day = 6", "[reminders]\nwakes = 2", "not toml", DEEP, ""])
+                )
             case "archive" if not root.turn:
                 root.gone = "archived"
             case "scheduler" if not root.turn:

@@ -73,6 +73,7 @@ SABOTAGE = {
     "no unattended turn under a pause": ("projections.queries.limits.is_unattended", lambda *_: False),
     "inside the grant": ("commands.decide.authority._report", lambda sender, *_: Effect(sender)),
     "one use per pass": ("commands.decide.gate.pending_for", any_pass),
+    "the timer knows what falls due": ("commands.decide.agenda.Agenda.note", lambda agenda, moment: None),
     "replay equals live state": ("commands.dispatch.evolve", evolve_with_a_slip),
 }
 

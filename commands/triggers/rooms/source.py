@@ -16,6 +16,7 @@ from commands.triggers.rooms.pager import Pager, RoomChanged, Unread
 from commands.triggers.rooms.protocol import is_signed
 from commands.triggers.rooms.reconcile import Need, start_now
 from commands.triggers.rooms.watcher import Report, Watcher
+from commands.triggers.source import TriggersOfKind
 from eventstore.events.base import SECOND
 from eventstore.events.triggers import RoomWatch
 from eventstore.events.watches import Cursor, RoomAdvanced, RoomRead
@@ -23,7 +24,7 @@ from projections.folds.triggers import Trigger
 from projections.folds.watches import RoomProgress
 from projections.language import _
 from projections.queries.wakes import host_present
-from projections.queries.watches import is_watching, room_interval, watches_of
+from projections.queries.watches import is_watching, room_interval
 
 START_SECONDS = 5
 FAILURES_TO_SHOW = 4
@@ -35,6 +36,7 @@ class RoomSource:
     def __init__(self, runtime: Runtime, configured: Configured) -> None:
         self._runtime, self._configured = runtime, configured
         self._watcher: Watcher | None = None
+        self._triggers = TriggersOfKind(runtime, RoomWatch)
         self._pager = Pager()
         self._synced: dict[
             str, tuple[object, object]
@@ -124,7 +126,7 @@ class RoomSource:
         state, now = runtime.state, runtime.now()
         return {
             trigger.id: trigger
-            for trigger in watches_of(state, None, RoomWatch)
+            for trigger in self._triggers
             if (session := state.sessions[trigger.session]).node == runtime.node
             and is_watching(state, trigger, now)
             and (host_present(state, session) or not _recorded_cursor(trigger))
