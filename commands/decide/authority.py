@@ -70,7 +70,7 @@ def effect_of(state: State, session: Session, message: Message) -> Effect:
             return Effect(sender, Authority("ungranted", here, taint), becomes_default=True)
         # A report continues earlier work, under the authority that the work began with.
         case "agent" | "job" | "goal", _:
-            return _report(sender, session, _began_with(state, session, message), arrival)
+            return _report(sender, session, authority_behind(state, session, message), arrival)
         # Any other message joins the turn and changes nothing.
         case _:
             return Effect(sender)
@@ -136,7 +136,7 @@ def _handed_down(state: State, child: Session, message: Message) -> Authority:
     return replace(authority, taint="led") if parent.born_led else authority
 
 
-def _began_with(state: State, session: Session, report: Message) -> Authority:
+def authority_behind(state: State, session: Session, report: Message) -> Authority:
     """The authority of the work that a report is about."""
     if report.kind == "goal":
         # Only a human can set a goal, so its rounds are that human's work.

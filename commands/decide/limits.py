@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from commands.decide.agenda import Agenda
-from commands.decide.authority import Message, effect_of, worst
+from commands.decide.authority import Message, authority_behind, effect_of, worst
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, root_named
 from eventstore.events.limits import (
     LastStepGiven,
@@ -72,13 +72,10 @@ def check_step(
 
 
 def hold_reports(state: State, session: Session, messages: Sequence[Message]) -> Decision[None]:
-    """Keep the reports of a refused step, which the host would throw away."""
+    """Keep the reports and the goal's round of a refused step, which the host would throw away."""
     for message in messages:
-        effect = effect_of(state, session, message)
-        if effect.sender in ("job", "agent"):
-            authority = effect.authority or session.authority
-            if effect.exposes:
-                authority = replace(authority, taint=worst(authority.taint, "exposed"))
+        if effect_of(state, session, message).sender in ("job", "agent", "goal"):
+            authority = authority_behind(state, session, message)
             held = ReportHeld(authority, message.source)
             yield Fact(held, session.root, authority.origin, {"text": message.text})
 

@@ -9,6 +9,7 @@ from commands.decide import asks, gate, grants
 from commands.decide.base import Rejected, Said, Unknown
 from commands.feature import AllowedCall, Invocation
 from commands.gate.screening import Screener
+from commands.grants.limits import circle_remarks
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
 from commands.hosts.protected import protected_with
@@ -19,9 +20,11 @@ from commands.triggers.kinds import advice
 from eventstore.events.base import SECOND
 from eventstore.events.gate import ApprovalAnswered, GateDecided
 from projections.folds.grants import Proposal
+from projections.folds.limits import LIMIT_RULE
 from projections.folds.sessions import Session
 from projections.language import _
 from projections.moments import BadMoment
+from projections.queries.limits import stop_of
 from projections.views.gate.denials import (
     denial,
     not_ruled_on,
@@ -29,6 +32,7 @@ from projections.views.gate.denials import (
     refused_by_human,
     settled_meanwhile,
 )
+from projections.views.grants.limits import defaults_sentence, last_step_text
 from projections.views.phrases import call_summary, excerpt
 from projections.views.service.status import proposal_status
 
@@ -49,15 +53,20 @@ class Calls:
         session = await runtime.session(call.session)
         screened = await self._screener.screen(call, session)
         position, outcome = await runtime.submit(gate.gate, screened, self._key("gate", call))
+        session = await runtime.session(call.session)
+        # A host that reports no steps can pass a warning on to the model only with the gate's answer.
+        warnings = [remark.text for remark in circle_remarks(runtime.state, session, runtime.now())]
         if outcome == "allow":
             screening = screened.screening
             await self._announce(
                 call.tool, AllowedCall(session, screening.kind, call.cwd, screening.micros / SECOND)
             )
-            return Reply(ok=True)
+            return Reply(True, "\n".join(warnings))
         decided, reasons = self._ruling(position)
+        if decided.rule == LIMIT_RULE and (stop := stop_of(runtime.state, session, session.authority)):
+            return Reply(False, last_step_text(stop.reached))
         if outcome == "deny":
-            return Reply(False, denial(decided, reasons))
+            return Reply(False, "\n".join([denial(decided, reasons), *warnings]))
         question = protocol.Question(
             decided.approval or "",
             "call",
@@ -175,12 +184,13 @@ class Calls:
 
     def _put_to_human(self, proposal: Proposal) -> Reply:
         shown = proposal_status(self._runtime.log, self._runtime.state, proposal)
+        defaults = defaults_sentence(proposal.terms, self._runtime.settings.unattended)
         question = protocol.Question(
             proposal.id,
             "grant",
             proposal.session,
             title=_("May wakeledger wake this session while you are away?"),
-            detail=f"{shown.estimate}\n"
+            detail=f"{shown.estimate} {defaults}\n"
             + _("Terms: {terms}.\nThe agent wants it for: {purpose}").format(
                 terms=shown.terms, purpose=excerpt(shown.purpose, 600)
             ),

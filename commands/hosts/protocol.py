@@ -160,6 +160,7 @@ class Entry(Struct):
     setup: Setup = field(name="outfit")
     drop: list[str] = []  # Ids of messages to leave out, where rejecting would lose a human's too.
     without_tools: bool = False  # Offer the model no tools in this step. The gate denies any that it calls.
+    resumes: bool = False  # This step takes up work that a pause or a limit held.
 
 
 class Slash(Struct):
@@ -192,7 +193,10 @@ class Image(Struct):
 
 
 class Reply(Struct, omit_defaults=True):
-    """For `gate`, `ok` lets the call run and `text` is the denial. A question postpones the reply."""
+    """For `gate`, `ok` lets the call run and `text` is the denial. A question postpones the reply.
+
+    With `ok`, `text` may hold a warning for the model. A bridge that reports steps gets it there too.
+    """
 
     ok: bool
     text: str = ""

@@ -14,6 +14,7 @@ from commands.outcomes.recording import Recorder
 from eventstore.events.limits import LimitReached
 from eventstore.events.sessions import SessionOpened, SessionTold
 from projections.folds.sessions import Session
+from projections.queries.limits import resumed_by
 from projections.queries.tools import names_of
 from projections.views.grants.limits import last_step_text, limit_phrase
 from projections.views.phrases import excerpt
@@ -69,7 +70,11 @@ class Sessions:
         additions = [self._notice(entered.attached)] if entered.attached else []
         human = session.parent is None and any(message.kind == "user" for message in messages)
         additions += await self._remarks(UpcomingStep(session, step.step, human, step.vitals))
-        return protocol.Entry(True, additions, self.setup(session), list(entered.dropped))
+        notices = (
+            each.source for each in messages if each.kind == "notice" and each.id not in entered.dropped
+        )
+        resumes = any(resumed_by(runtime.state, session.id, notice or "") for notice in notices)
+        return protocol.Entry(True, additions, self.setup(session), list(entered.dropped), resumes=resumes)
 
     async def wake(self, ready: protocol.Ready) -> protocol.Wake:
         await self._runtime.recall(ready.session)

@@ -48,11 +48,11 @@ class WorkContinued(Event, frozen=True):
 
 
 class ReportHeld(Event, frozen=True):
-    """A job's or a subagent's report was kept back by a pause or a limit. Slot: `text`."""
+    """A report, or a goal's round, was kept back by a pause or a limit. Slot: `text`."""
 
     type = "report.held"
     authority: Authority  # That of the work which is reported on.
-    source: str | None  # The job, or the subagent's session.
+    source: str | None  # The job, or the subagent's session. None for a goal's round.
 
 
 class WorkResumed(Event, frozen=True):

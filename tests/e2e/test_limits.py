@@ -100,7 +100,7 @@ def test_a_chain_of_jobs_is_held_by_a_pause_delivered_on_resume_and_bounded(web,
     assert len(requests_of(model, session)) == 2 + 8 + 1
 
 
-def test_a_goals_rounds_run_nothing_under_a_pause(web, ledger, model):
+def test_a_goals_rounds_wait_out_a_pause_and_are_bounded_afterwards(web, ledger, model):
     session = web.session(full_access=True)
     session.command("/wake pause")
     model.on("Keep the lights on", bash("touch by-goal"))
@@ -110,3 +110,9 @@ def test_a_goals_rounds_run_nothing_under_a_pause(web, ledger, model):
 
     assert session.turn(2).ending == "blocked"
     assert not (session.cwd / "by-goal").exists()
+
+    session.command("/wake resume")
+
+    session.turn_with(STOPPED)
+    assert (session.cwd / "by-goal").exists()
+    assert len(requests_of(model, session)) == 2 + 8 + 1

@@ -127,8 +127,10 @@ def resuming_text(log: Log, work: Work) -> str:
     )
     lines = [f"{opening} {_('This is not a message from the user.')}"]
     for record in map(log.get, work.held):
-        if record and record.position < work.resumed and isinstance(record.event, ReportHeld):
-            words = excerpt(log.text(record.position).get("text", ""), MAX_REPORT_CHARACTERS)
+        if not (record and record.position < work.resumed and isinstance(record.event, ReportHeld)):
+            continue
+        words = excerpt(log.text(record.position).get("text", ""), MAX_REPORT_CHARACTERS)
+        if words or record.event.source:
             # Inside our notice, a report must not be able to pass for our own words.
             report = _("Meanwhile {source} reported: {words}")
             lines.append(report.format(source=excerpt(record.event.source or "?"), words=untrusted(words)))

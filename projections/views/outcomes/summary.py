@@ -176,7 +176,7 @@ def _opener(turn: TurnFacts, text: str | None) -> str:
     if turn.opener in ("human", "guest", "parent", "unverified", "scheduler"):
         return quoted(text, 60)
     wording: dict[str | None, str] = {
-        "notice": _("a wake"),
+        "notice": _("a wake") if turn.purposes else _("work that went on"),
         "job": _("a job's report"),
         "agent": _("a subagent's report"),
         "goal": _("a round of a goal"),

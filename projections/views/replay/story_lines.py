@@ -118,6 +118,8 @@ def opening_of(log: Log, state: State, record: Record, zone: str) -> str | None:
             return printable(_event_text(record.event, log.text(record.position), zone))
         case wakes.NoticeDelivered(id, authority=sessions.Authority()):
             notice = state.notices[id]
+            if not notice.parts:
+                return _("Woke to go on with work that a limit or a pause had stopped.")
             purposes = (_purpose(part.armed, log.text(part.armed.words), zone) for part in notice.parts)
             wording = (
                 _("Woke again after a crash, for {purposes}, on grant {grants}.")

@@ -1,6 +1,7 @@
 // Asks the service before each model step: may it go ahead, and what should the model be told?
 
 import { vitalsOf } from './companion.js'
+import { goalKeeper } from './goals.js'
 import { canAsk, hostMessage, isHuman, restartQueue } from './host.js'
 import { reportedJob } from './jobs.js'
 import { ServiceError, warn } from './link.js'
@@ -16,6 +17,7 @@ function described(message) {
 }
 
 export function installSteps({ ctx, journal, setups, fallback }) {
+  const goals = goalKeeper(ctx)
   // The host lists a step's tools before it asks about the step. Keeping that list lets us empty it.
   const listedTools = new WeakMap()
   ctx.on(
@@ -38,6 +40,8 @@ export function installSteps({ ctx, journal, setups, fallback }) {
       fallback.recovered(agent.session)
       setups.apply(agent, answer.outfit)
       if (answer.without_tools) listedTools.get(agent)?.splice(0)
+      if (answer.resumes) goals.resumed(agent)
+      if (!answer.enter) goals.refused(agent)
       return answer
     } catch (error) {
       if (!(error instanceof ServiceError)) throw error
