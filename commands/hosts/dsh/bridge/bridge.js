@@ -9,6 +9,7 @@ import { LateCalls } from './late.js'
 import { Link } from './link.js'
 import { followOrders } from './orders.js'
 import { Fallback } from './outage.js'
+import { installQuestions } from './questions.js'
 import { Setups } from './setups.js'
 import { installSteps } from './steps.js'
 
@@ -20,6 +21,7 @@ export function installBridge(ctx, config, leaving) {
   bridge.fallback = new Fallback(bridge, config)
   bridge.setups = new Setups(bridge)
   installGate(bridge)
+  installQuestions(bridge)
   installSteps(bridge)
   installCommands(bridge)
   installModelFollowing(bridge)
