@@ -363,7 +363,7 @@ class Prompt:
     def __init__(self, human, frame):
         self._human, self._event, request = human, frame["eventId"], frame["request"]
         self.is_approval = frame["event"] == "approval/request"
-        self._question = None if self.is_approval else request["questions"][0]
+        self._question = None if self.is_approval else {"detail": ""} | request["questions"][0]
         self.text = request["reason"] if self.is_approval else "{question}\n{detail}".format(**self._question)
 
     def accept(self):
