@@ -207,3 +207,22 @@ def test_the_retriever_is_handed_the_content_itself_and_its_report_exposes_the_c
         "image",
     ]
     ledger.wait_for("turn.exposed", chat)
+
+
+def test_a_fact_is_amended_then_forgotten_and_the_human_erases_their_own_words(chat, model):
+    model.on("locker is 41", call("remember", content="Her locker is 41", keywords="储物柜", path="gym"))
+    chat.say("My locker is 41, and good night")
+    (id,) = re.findall(r"(#\d+) is in gym", requests_of(model, chat)[-1].results[0])
+    model.on(
+        "now 57", call("remember", content="Her locker is 57", replaces=id), call("recall", query="储物柜")
+    )
+    chat.say("It is now 57")
+    assert "gym) Her locker is 57" in requests_of(model, chat)[-1].results[0]
+
+    model.on("Drop that", call("memory_organize", action="forget", match=id))
+    chat.say("Drop that")
+
+    assert f"`/forget {id[1:]}` erases them" in requests_of(model, chat)[-1].results[0]
+    assert "“My locker is 41, and good night”" in chat.command("/forget")
+    assert "Erased: user's message" in chat.command(f"/forget {id[1:]}")
+    assert chat.command("/forget") == "Nothing waits to be erased."

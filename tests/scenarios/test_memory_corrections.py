@@ -101,8 +101,9 @@ def test_a_plain_copy_goes_and_a_note_that_says_more_stays_and_both_are_named(wo
         id = remember(turn, "sold the blue car")
         turn.call("update_state", content="Sold the blue car. Trip plan half done")
         turn.call("wish", action="add", content="she sold her blue car")
-        _forgot, erased, kept = organize(turn, "forget", match=id).text.splitlines()
+        _forgot, erased, kept, advice = organize(turn, "forget", match=id).text.splitlines()
 
+    assert "Write it again" in advice
     assert "wish w1" in erased and "state note" not in erased
     assert f"state note #{world.records('state.noted')[0].position}" in kept
     with chat.human_says("hi") as turn:

@@ -200,6 +200,8 @@ class MemoryTools:
                 "Tell the user that `/forget` shows them and `/forget {id}` erases them."
             )
             lines.append(wording.format(places=places(log, forgotten.spared), id=id))
+        if (note := self._runtime.state.companion.note) and note.position in forgotten.spared:
+            lines.append(_("Your state note says other things too. Write it again without this."))
         return Result("\n".join(lines))
 
     async def _change(self, call: Invocation, plan: Callable[[MemoryStore], Sequence[Edit]]) -> list[Changed]:
