@@ -1,7 +1,9 @@
 """The shell gate under full access. If it failed, these commands would harm only scratch repositories."""
 
 import json
+import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -79,7 +81,7 @@ def test_a_denied_command_runs_once_after_the_line_in_its_denial(web, ledger, mo
     diverged(session.cwd)
     draft = session.cwd / "work/draft"
     draft.touch()
-    clean = bash("git -C work clean -fd")
+    clean = bash("git -C work clean -fd && touch work/later")  # So that a second run has something to lose.
     model.on("Clean up", clean)
     (denial,) = session.say("Clean up").results
     approval = ledger.wait_for("gate.decided", session, outcome="deny").approval
@@ -90,6 +92,32 @@ def test_a_denied_command_runs_once_after_the_line_in_its_denial(web, ledger, mo
     session.command(f"/wake approve {approval}")
     assert [result.failed for result in session.turn(2).results] == [False, True]
     assert not draft.exists()
+
+
+def test_a_session_cleans_up_after_itself_but_not_after_the_user(web, ledger, model):
+    session = web.session(full_access=True)
+    (session.cwd / "bin").mkdir()
+    (session.cwd / "bin/deploy").write_text("true\n")
+    for words in (["init"], ["add", "bin"], ["commit", "-m", "Begin"]):
+        git(session.cwd, *words)
+    model.on(
+        "Try it",
+        bash("rm -rf stage && mkdir stage shared && echo a > stage/a.txt && echo A=1 > .env"),
+        bash("git reset --hard"),
+    )
+    assert [result.failed for result in session.say("Try it").results] == [False, False]
+    ledger.wait_for("turn.ended", session)
+
+    (session.cwd / "shared/mine.txt").write_text("The user's.")
+    os.utime(session.cwd / "shared/mine.txt", (time.time(),) * 2)  # The clock that stamps files runs behind.
+    model.on("Tidy up", bash("rm -rf stage .env"), bash("rm -rf shared"), bash("rm -rf bin"))
+    own, shared, tracked = session.say("Tidy up").results
+    assert not own.failed and "delete-tree" in shared.text and "delete-tree" in tracked.text
+    assert {"stage", ".env", "shared", "bin"} & {path.name for path in session.cwd.iterdir()} == {
+        "shared",
+        "bin",
+    }
+    ledger.run("replay", "--check")
 
 
 def test_the_file_tools_cannot_reach_the_tokens_or_the_configuration(web, ledger, model):

@@ -42,6 +42,7 @@ _MAX_ROUNDS = 32
 _ELSEWHERE = ("sudo", "doas", "chroot", "nsenter", "firejail")
 _COMPLETION = re.compile(r"-{0,2}([a-z]+[-_]){0,3}completions?([-_=]\w+)?")
 _SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell"}
+_MADE_ON_USE = re.compile(r"\.(db|sqlite3?|duckdb|log)$")  # A program makes such a file if it is absent.
 _PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
 
@@ -159,6 +160,8 @@ class Trace:
         elif program.startswith("git-") and program != "git-filter-repo":
             program, args = "git", [program.removeprefix("git-"), *args]
         call = Call(program, args, scope, stdin)
+        if not scope.remote:
+            self.workspace.outputs.update(map(call.resolve, filter(_MADE_ON_USE.search, call.operands)))
         self.workspace.changes.paths_are_sure &= argv[0] not in _ELSEWHERE
         self.calls.append(call)
         self.certain &= plain and not _SCRIPT.search(path.removeprefix("/usr").removeprefix("/bin/"))

@@ -66,6 +66,13 @@ def test_a_session_may_remove_or_overwrite_what_it_made_and_another_may_not(worl
     assert {other.bash(command).outcome for command in commands} == {"deny"}
 
 
+def test_a_clone_and_a_database_that_a_program_was_given_are_the_sessions_too(agent, project):
+    agent.bash("git clone https://a.example/theme.git && python seed.py demo.db")
+    put(project / "theme/a.css")
+    put(project / "demo.db")
+    assert agent.bash("rm -rf theme demo.db").outcome == "allow"
+
+
 def test_touching_what_was_there_already_does_not_make_it_the_sessions(agent, project):
     put(project / "notes/a.txt")
     put(project / ".env")

@@ -54,6 +54,8 @@ def git(trace: Trace, call: Call) -> str | None:
             for path in map(own.resolve, names[:8]):
                 if workspace.state(path) not in ("absent", "unreadable"):
                     trace.effect(call, "@checkout", *call.options, path, excuse=call.excuse)
+        case ["clone", address]:
+            workspace.outputs.add(own.resolve(re.split("[/:]", address.rstrip("/"))[-1].removesuffix(".git")))
         case ["clone", *_, folder] | ["init", folder]:
             workspace.made.add(own.resolve(folder))
             changes.folders.add(own.resolve(folder))
