@@ -68,7 +68,7 @@ def test_each_tier_has_only_its_own_tools_from_its_first_request(chat, model):
     assert own == {*HOST_TOOLS["companion"], "subagent", "retriever", *OWN_TOOLS, *ALARM_TOOLS, "report"}
     assert working >= {"bash", "write", "edit", "retriever", "fetch_page", "browse", "intruder"}
     assert not working & {*OWN_TOOLS, *ALARM_TOOLS, "subagent"}
-    assert reading == {*HOST_TOOLS["companion-retriever"], "fetch_page", "browse", "read_document"}
+    assert reading == {*HOST_TOOLS["companion-retriever"], "fetch_page", "browse", "read_document", "report"}
 
 
 def test_a_remembered_fact_enters_the_prompt_only_in_the_next_session_even_after_a_restart(
