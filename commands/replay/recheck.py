@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from importlib.metadata import version
 from itertools import groupby
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +20,7 @@ from commands.decide.wakes import admission
 from commands.gate.evidence import MissingInput, screen_again, with_kind
 from commands.gate.shell import rules_digest
 from commands.tool_profiles import ToolProfiles, ToolTable
-from eventstore.events.gate import GateDecided, HostRule
+from eventstore.events.gate import HOST_RULES, GateDecided
 from eventstore.events.wakes import WakeAdmitted, WakeRefused
 from eventstore.log import Log
 from eventstore.records import Record
@@ -81,7 +81,7 @@ class Recheck:
             # A call was decided before any event of its batch, and a wake after the batch's earlier events.
             for record in batch:
                 if isinstance(record.event, GateDecided) and self._wanted(state, record):
-                    if record.event.rule in get_args(HostRule):
+                    if record.event.rule in HOST_RULES:
                         continue  # The host asked, and the gate decided nothing.
                     self.calls += 1
                     yield from self._counted(record, self._call_again(state, record, record.event))

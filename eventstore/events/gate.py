@@ -1,6 +1,6 @@
 """Tool calls, and the approvals that they wait for."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ Layer = Literal["authority", "taint", "self", "shell", "judge", "pass", "outage"
 # The rules of a second ruling on a call, which records a question of the host's own: one that takes a yes
 # or a no, and one that takes any answer.
 HostRule = Literal["host_approval", "host_question"]
+HOST_RULES = get_args(HostRule)
 # What a tool does, whatever its host calls it.
 ToolKind = Literal[
     "shell",  # Runs a command line.

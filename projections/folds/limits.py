@@ -113,7 +113,8 @@ def _work(state: State, root: str, authority: Authority) -> Work:
     if (work := pieces.get(authority.origin)) is None:
         if len(pieces) >= MAX_WORK_PER_SESSION:
             # A prompt's work goes last. An old wake's has no follow-on turns left by now.
-            del pieces[min(pieces, key=lambda origin: (pieces[origin].authority.kind == "human", origin))]
+            unprompted = [origin for origin, each in pieces.items() if each.authority.kind != "human"]
+            del pieces[min(unprompted or pieces)]
         work = pieces[authority.origin] = Work(root, authority)
     elif authority.taint != "clean":
         work.authority = exposed(work.authority)

@@ -134,7 +134,7 @@ class Tallies(Struct):
     def _of(self, state: State, record: Record, day: str, grants: tuple[str, ...]) -> list[Tally]:
         if day not in self.days:
             self.days[day] = Tally()
-        root = state.session_of(record).root
+        root = state.sessions[record.session or ""].root
         if root not in self.sessions:
             self.sessions[root] = Tally()
         tallies = [self.days[day], self.sessions[root]]

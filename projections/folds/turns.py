@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from eventstore.events.base import Event
-from eventstore.events.gate import ApprovalAnswered, GateDecided
+from eventstore.events.gate import HOST_RULES, ApprovalAnswered, GateDecided
 from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked
 from eventstore.events.outcomes import CallEnded, Claim, JobEnded, TurnReported, TurnsSeen
 from eventstore.events.sessions import (
@@ -122,16 +122,15 @@ def latest_turn(state: State, session: str | None) -> TurnFacts | None:
 
 
 def _running(state: State, record: Record) -> TurnFacts | None:
-    turn = latest_turn(state, record.session)
-    return turn if turn and turn.ended is None else None
+    turns = state.turns.get(record.session or "")  # Most events of a replay come here, so it calls nothing.
+    return turns.kept[-1] if turns and turns.kept and turns.kept[-1].ended is None else None
 
 
 def _with_root(state: State, record: Record) -> list[TurnFacts]:
     """The running turn. For a subagent's, also the root session's turn that set it to work."""
     if (turn := _running(state, record)) is None:
         return []
-    session = state.session_of(record)
-    if session.parent is None or session.root not in state.turns:
+    if not turn.subagent or (session := state.session_of(record)).root not in state.turns:
         return [turn]
     earlier = [each for each in state.turns[session.root].kept if each.position < turn.position]
     return [turn, *([each for each in earlier if each.origin == turn.origin] or earlier)[-1:]]
@@ -139,6 +138,12 @@ def _with_root(state: State, record: Record) -> list[TurnFacts]:
 
 def _close(turn: TurnFacts, record: Record, outcome: str) -> None:
     turn.ended, turn.ended_at, turn.outcome = record.position, record.time, outcome
+
+
+def _least_telling(turns: list[TurnFacts]) -> int:
+    """The index of the turn to drop: a seen one before news, a smooth one before others, and the oldest."""
+    among = [index for index, turn in enumerate(turns) if not turn.news] or range(len(turns))
+    return next((index for index in among if turns[index].smooth), among[0])
 
 
 @on(TurnStarted)
@@ -151,9 +156,7 @@ def _started(state: State, record: Record, event: TurnStarted) -> None:
     recent = len(turns.kept) - MAX_RECENT_TURNS
     turns.kept = [turn for index, turn in enumerate(turns.kept) if turn.news or index >= recent]
     if len(turns.kept) >= MAX_UNSEEN_PER_SESSION:
-        oldest = min(turns.kept[:-1], key=lambda turn: (turn.news, not turn.smooth))
-        turns.kept.remove(oldest)
-        turns.dropped += oldest.news
+        turns.dropped += turns.kept.pop(_least_telling(turns.kept[:-1])).news
     turns.kept.append(TurnFacts(record.position, event.turn, record.time, subagent))
 
 
@@ -203,10 +206,14 @@ def _replied(state: State, record: Record, event: ModelReplied) -> None:
 def _called(state: State, record: Record, event: GateDecided) -> None:
     if event.tool == REPORT_TOOL or not (turns := _with_root(state, record)):
         return
-    turns[0].calls += 1
-    turns[0].open_calls += let_through(record, event) and event.called_at is None
+    runs = let_through(record, event)
+    if event.rule not in HOST_RULES:  # A question of the host's is about a call that is counted already.
+        turns[0].calls += 1
+        turns[0].open_calls += runs and event.called_at is None
+    elif not runs:
+        turns[0].open_calls = max(0, turns[0].open_calls - 1)
     for turn in turns:
-        if let_through(record, event):
+        if runs:
             turn.changed |= event.screening.outward or event.screening.kind == "write"
         elif event.approval:
             _wait(turn, event.approval)
