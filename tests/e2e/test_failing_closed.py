@@ -70,8 +70,9 @@ def test_the_calls_of_an_outage_are_recorded_after_dsh_was_killed(own, launch, m
     own.run("stop")
     session = sdk.session()
     writes = [call("write", content="x" * 3_500_000, file_path=f"big-{number}") for number in range(6)]
-    model.on("Carry on", writes)
-    session.say("Carry on")
+    model.on("Carry on", writes, call("write", content="x", file_path=str(own.home / "marker")))
+    assert [result.failed for result in session.say("Carry on").results] == [False] * 6 + [True]
+    assert not (own.home / "marker").exists()
     sdk.kill()
     (folder,) = (own.home / "late").iterdir()
     assert sum(path.stat().st_size for path in folder.iterdir()) < 100_000

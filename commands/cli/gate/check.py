@@ -11,7 +11,7 @@ import msgspec
 from commands.cli.failures import DEGRADED, BadInput
 from commands.cli.output import echo_json, json_option
 from commands.config.reading import read_settings
-from commands.gate.examination import Subject, examine, verdict_for
+from commands.gate.examination import Subject, examine, subject_of, verdict_for
 from commands.gate.shell import Inspection, Surroundings, Violation
 from commands.gate.shell.calls import Shell
 from commands.gate.shell.survey import DiskSurvey
@@ -50,12 +50,20 @@ class Answer(msgspec.Struct):
 )
 @click.option("--no-judge", is_flag=True, help="Use the offline rules alone.")
 @click.option("--on-disk", is_flag=True, help="Allow what has nothing to lose on disk, as for a live call.")
+@click.option("--dsh-tool", hidden=True)  # For the bridge in an outage. The arguments come on standard input.
 @click.argument("words", nargs=-1, metavar="-- COMMAND")
 def check(
-    as_json: bool, jsonl: bool, shell: Shell, cwd: str, no_judge: bool, on_disk: bool, words: tuple[str, ...]
+    as_json: bool,
+    jsonl: bool,
+    shell: Shell,
+    cwd: str,
+    no_judge: bool,
+    on_disk: bool,
+    dsh_tool: str | None,
+    words: tuple[str, ...],
 ) -> None:
     """Explain the gate's verdict on COMMAND, without running it. Exits 0 if it is allowed, else 3."""
-    if jsonl == bool(words):
+    if dsh_tool is None and jsonl == bool(words):
         raise click.UsageError(_("Give either a command after --, or --jsonl."))
     home = Home.find()
     settings, surroundings = (
@@ -64,7 +72,10 @@ def check(
     )
 
     def answer(request: Request) -> Answer:
-        subject = Subject(request.shell or shell, request.command, str(Path(request.cwd or cwd).absolute()))
+        folder = str(Path(request.cwd or cwd).absolute())
+        return answer_about(Subject(request.shell or shell, request.command, folder))
+
+    def answer_about(subject: Subject) -> Answer:
         surveyed = msgspec.structs.replace(surroundings, survey=DiskSurvey(lenient=on_disk))
         examination = examine(subject, surveyed, settings)
         judgement = None
@@ -81,7 +92,15 @@ def check(
     if jsonl:
         _answer_lines(answer)
         return
-    given = answer(Request(words[0] if len(words) == 1 else shlex.join(words)))
+    if dsh_tool:
+        from commands.hosts.dsh.tools import TOOLS
+
+        arguments = msgspec.json.decode(click.open_file("-", "rb").read())
+        if (subject := subject_of(TOOLS.get(dsh_tool), arguments, cwd)) is None:
+            return
+        given = answer_about(subject)
+    else:
+        given = answer(Request(words[0] if len(words) == 1 else shlex.join(words)))
     if as_json:
         echo_json(_summary(given) | _details(given))
     else:

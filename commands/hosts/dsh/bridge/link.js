@@ -43,7 +43,7 @@ export function commandLine({ home, command: [program, ...args] }, ...more) {
 }
 
 // JavaScript strings can hold half a surrogate pair, which is not valid JSON to the service.
-const wellFormed = (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)
+export const wellFormed = (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)
 
 /**
  * The service's URL, from the text of service.json. Throws if the service's process is gone: the file

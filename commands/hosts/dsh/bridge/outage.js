@@ -1,15 +1,18 @@
-// What happens while the service can't be reached: a turn that a human opened goes on, with its shell
-// commands checked offline, and everything else stops.
+// What happens while the service can't be reached: a turn that a human opened goes on, with its commands
+// and writes checked offline, and everything else stops.
 
 import { execFile } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
-import { resolve } from 'node:path'
 import { promisify } from 'node:util'
 
 import { isHuman, openingMessages } from './host.js'
-import { commandLine } from './link.js'
+import { commandLine, warn, wellFormed } from './link.js'
 
-const SHELLS = ['bash', 'pwsh']
+// The tools that run code or change files. A check starts Python, so those that only read are spared it.
+const CHECKED_TOOLS = [
+  'bash', 'pwsh', 'terminal_send', 'run_code', 'cua_run_code', 'workflow',
+  'write', 'edit', 'str_replace_editor', 'apply_patch', 'plugin_manager',
+]
 const CHECK_TIMEOUT_MS = 30_000
 
 export class Fallback {
@@ -56,12 +59,14 @@ export class Fallback {
   }
 
   async #objection({ tool, arguments: given, cwd }) {
-    if (!SHELLS.includes(tool)) return undefined
+    if (!CHECKED_TOOLS.includes(tool)) return undefined
     try {
-      const where = resolve(cwd, given.workdir ?? '')
-      const check = ['check', '--no-judge', '--shell', tool, '--cwd', where, '--', given.command]
+      const check = ['check', '--no-judge', '--cwd', cwd, '--dsh-tool', tool]
       const [program, args, options] = commandLine(this.#config, ...check)
-      await promisify(execFile)(program, args, { ...options, timeout: CHECK_TIMEOUT_MS })
+      const checking = promisify(execFile)(program, args, { ...options, timeout: CHECK_TIMEOUT_MS })
+      // If `check` ends before it has read this, its own failure says why.
+      checking.child.stdin.on('error', warn).end(JSON.stringify(given, wellFormed))
+      await checking
       return undefined
     } catch (error) {
       // `check` explains a verdict on stdout. If it gave none, the last line of its error says why.
