@@ -44,6 +44,8 @@ def end_call(
         ended = replace(ended, micros=max(0, time - call.allowed_at))
     elif ended.status == "error":
         ended, text = replace(ended, status="denied"), {}  # The ruling has the reason.
+    if ended.status == "failed" and call.kind not in ("shell", "code", None):
+        ended, text = replace(ended, status="ok", exit_code=None), {}  # It only quoted a failed command.
     if call.kind == "shell" and ended.status == "ok" and not ended.job:
         ended = replace(ended, exit_code=0)
     yield Fact(ended, session.id, call.position, text)

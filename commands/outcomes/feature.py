@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from commands.config.settings import Settings
 from commands.decide.outcomes import Reported, report
 from commands.feature import Feature, Invocation, Remark, Result, Tool, UpcomingStep
 from commands.outcomes.recording import shortened
@@ -24,10 +25,16 @@ class Report(Struct, forbid_unknown_fields=True):
     note: Annotated[str, Meta(description="One line for the user.")] = ""
 
 
+def reported(request: Report, session: str, call: int, settings: Settings) -> Reported:
+    note = shortened(request.note.strip(), min(MAX_NOTE_CHARS, settings.record.reply_chars))
+    return Reported(session, request.status, note, call)
+
+
 def feature(runtime: Runtime) -> Feature:
     async def run(call: Invocation, request: Report) -> Result:
-        note = shortened(request.note.strip(), min(MAX_NOTE_CHARS, runtime.settings.record.reply_chars))
-        await runtime.submit(report, Reported(call.session.id, request.status, note, call.position), call.key)
+        await runtime.submit(
+            report, reported(request, call.session.id, call.position, runtime.settings), call.key
+        )
         return Result(_("Noted."))
 
     return Feature(

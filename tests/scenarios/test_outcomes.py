@@ -52,6 +52,11 @@ def _delegates_in_vain(turn):
     [
         (lambda turn: None, "nothing_to_do", "Nothing to do"),
         (lambda turn: shell(turn, "pytest"), "done", "Done"),
+        (
+            lambda turn: use(turn, "web_fetch", "make\n[exit code: 2]", url="https://example.org/"),
+            "done",
+            "Done",
+        ),
         (_fixes, "done", "Done: 1 call failed on the way"),
         (_fails, "failed", "Failed: its last command failed (exit code 1)"),
         (_edits_untested, "failed", "Failed: its last command failed (exit code 1)"),
@@ -305,3 +310,14 @@ def test_pages_of_turns_cover_the_log_once(world, chat, monkeypatch):
         found, cursor = found + [each.turn for each in page.items], page.next
 
     assert found == list(range(10, 0, -1))
+
+
+def test_a_program_that_succeeds_does_not_hide_the_failure_of_a_command_that_it_ran(world, chat):
+    with chat.woken(hours=1) as turn:
+        turn.call("run_code", call_id="outer", code="await tools.bash({command: 'pytest'})")
+        turn.call("bash", call_id="outer:ptc:1", command="pytest")
+        content = [{"type": "text", "text": "1 failed\n[exit code: 1]"}]
+        chat.report("tool/ptc-dispatch", {"subCallId": "outer:ptc:1", "content": content})
+        chat.report("tool/result", {"message": {"source": {"callId": "outer"}}})
+
+    assert world.at().turns[0].headline == "Failed: its last command failed (exit code 1)"

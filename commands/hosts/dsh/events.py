@@ -37,6 +37,8 @@ _OUTCOMES: dict[str, TurnOutcome] = {
 _OUR_SOURCE = "plugin:wakeledger"
 # The last line of what a shell tool gives back, unless its command exited with 0.
 _FAILED = re.compile(r"(?:^|\n)\[(?:exit code: (-?\d{1,10})|killed by signal: \w+|timed out after \w+)\]\Z")
+# DSH shortens a long result, and adds this line after the exit code. Its path differs for each call.
+_SPILLED = re.compile(r"\n\n\([^\n]{0,100} Full formatted result stored at: [^\n]*\)\Z")
 _JOB_EXIT = re.compile(r"exit code: (-?\d{1,10})")
 _MAX_NAME = 256
 _NOTICE_ID = re.compile(r"wakeledger-(n\d+)-\d+")
@@ -164,7 +166,7 @@ def _replied(step: _Step, seq: int | None) -> ModelReplied:
 
 
 def _call_ended(event: HostEvent, call_id: str, result: _Output) -> Observed:
-    output, exit_code = result.text, None
+    output, exit_code = _SPILLED.sub("", result.text), None
     status: CallStatus = "ok"
     if result.is_error or any(block.is_error for block in result.content):
         status = "error"

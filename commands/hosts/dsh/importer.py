@@ -5,12 +5,15 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from commands.arguments import checked
 from commands.config.recording import to_record
 from commands.config.settings import Settings
 from commands.decide import gate, upkeep
 from commands.decide.authority import Message
+from commands.decide.base import Rejected
 from commands.decide.nodes import LoadPolicy, load_policy
 from commands.decide.observing import Observed, observe
+from commands.decide.outcomes import report
 from commands.decide.sessions import Open, Resume, open_session, resume_session
 from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import examine, findings_of, read_arguments, subject_of, with_inspection
@@ -18,12 +21,14 @@ from commands.gate.shell import Surroundings, rules_digest
 from commands.hosts.backfill import Backfill
 from commands.hosts.dsh.past import Happening, PastCall
 from commands.hosts.dsh.tools import TOOLS
+from commands.outcomes.feature import Report, reported
 from commands.outcomes.price_list import listed_rates
 from commands.outcomes.recording import prepared, rates_needed
 from commands.tool_profiles import ToolProfiles
 from eventstore.events.base import HOUR
 from eventstore.events.sessions import SessionOpened, SessionParked
 from eventstore.writer import Writer
+from projections.folds.turns import REPORT_TOOL
 from projections.views.gate.denials import rule_reason
 from projections.views.phrases import excerpt
 from projections.views.replay.story_lines import IMPORTED
@@ -56,11 +61,21 @@ class Importer:
                 call = screened(header.id, what, self._settings, self._surroundings)
                 attended = backfill.state.sessions[header.id].authority.kind == "human"
                 backfill.decide(gate.gate, call._replace(can_ask=attended), time, key)
+                if what.tool == REPORT_TOOL:
+                    self._claim(header.id, what, time)
             else:
                 if isinstance(what.what, Message) and what.what.kind == "agent":
                     self._recall(what.what.source, time)
                 backfill.decide(observe, [self._prepared(what._replace(time=time))], time, key)
         backfill.commit()
+
+    def _claim(self, session: str, call: PastCall, time: int) -> None:
+        try:
+            request = checked(call.arguments, Report)
+        except Rejected:  # The tool refused these arguments then, too.
+            return
+        ruling = self._backfill.state.outcomes.calls[session][excerpt(call.id, 256)].position
+        self._backfill.decide(report, reported(request, session, ruling, self._settings), time)
 
     def _prepared(self, observed: Observed) -> Observed:
         wanted = rates_needed(observed, self._settings)

@@ -100,6 +100,15 @@ def test_why_reaches_the_humans_words_and_knows_nothing_of_a_moments_future(api,
     assert get(api, f"why/{delivered}", at=delivered)["followed"] == []
 
 
+def test_turns_come_with_their_state_reply_and_cost(api):
+    turns = every_item(api, "/v1/turns", limit=7)
+
+    (failed,) = (turn for turn in turns if turn["state"] == "failed" and turn["claim"] == "done")
+    assert "timeout" in failed["reply"] and failed["usd"] > 0
+    assert get(api, f"/v1/why/{failed['opened']}")["turn"]["headline"] == failed["headline"]
+    assert len({turn["position"] for turn in turns}) == len(turns) > 20
+
+
 def test_taint_and_approvals_tell_that_untrusted_text_opened_the_turn(api):
     taints = {each["session"]: each["taint"] for each in get(api, "taint")["items"]}
     approvals = {each["session"]: each["led"] for each in get(api, "approvals")["items"]}
