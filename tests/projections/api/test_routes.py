@@ -101,11 +101,11 @@ def test_why_reaches_the_humans_words_and_knows_nothing_of_a_moments_future(api,
 
 
 def test_turns_come_with_their_state_reply_and_cost(api):
-    turns = every_item(api, "/v1/turns", limit=7)
+    turns = every_item(api, "turns", limit=7)
 
     (failed,) = (turn for turn in turns if turn["state"] == "failed" and turn["claim"] == "done")
     assert "timeout" in failed["reply"] and failed["usd"] > 0
-    assert get(api, f"/v1/why/{failed['opened']}")["turn"]["headline"] == failed["headline"]
+    assert get(api, f"why/{failed['opened']}")["turn"]["headline"] == failed["headline"]
     assert len({turn["position"] for turn in turns}) == len(turns) > 20
 
 
