@@ -24,7 +24,7 @@ from eventstore.events.checkpoints import CheckpointCompared, CheckpointMissed, 
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.language import _
-from projections.moments import parse_moment, position_before
+from projections.moments import parse_moment, position_before, session_meant
 from projections.views.checkpoints.listing import Changes, Selection, changes_at, selected
 from projections.views.checkpoints.phrases import failure_phrase
 from projections.views.checkpoints.undo import (
@@ -161,6 +161,7 @@ class Undo:
 
 
 def _choose(log: Log, selection: Selection) -> _Chosen:
+    selection = selection._replace(session=selection.session and session_meant(log, selection.session))
     found: Iterator[Record] = selected(log, selection)
     if selection.turn is None:
         # An undo is taken back only by name, or a second `undo` would quietly bring the changes back.

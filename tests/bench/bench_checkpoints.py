@@ -85,7 +85,7 @@ def beside_the_gate(root, small, large):
         with serving(deployment) as service:
             client, writer = Client(deployment).hello(), Client(deployment)
             caller = Caller.of(client)
-            client.open_turn("plain")
+            client.open_turn("plain", kind="goal")
             open_turn_in(client, "small", small)
             open_turn_in(client, "large", large)
 

@@ -73,10 +73,10 @@ def read_entry(full_path: str) -> tuple[Entry | None, bytes]:
         if not stat.S_ISREG(status.st_mode):
             return Entry("special"), b""
         if status.st_size <= MAX_FILE_BYTES:
-            with open(os.open(full_path, _READ_FLAGS), "rb") as file:
+            with open(os.open(full_path, _READ_FLAGS), "rb", buffering=0) as file:
                 content = file.read(status.st_size + 1) or b""
-                if len(content) > status.st_size:
-                    content += file.read(MAX_FILE_BYTES)
+                if len(content) != status.st_size:  # It is growing, or the system gave only a part.
+                    content += file.read() or b""
             if len(content) <= MAX_FILE_BYTES:
                 return Entry("file", mode, digest_of(content)), content
         return Entry("large", mode, b"%d %d" % (status.st_size, status.st_mtime_ns)), b""

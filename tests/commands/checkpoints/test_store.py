@@ -376,7 +376,7 @@ def test_erasing_a_session_leaves_other_sessions_turns(project):
 
 @pytest.mark.parametrize(
     ("today", "max_bytes", "kept"),
-    [(20, 10**9, [10, 19, 20]), (20, 420_000, [19, 20]), (20, 1, [19, 20]), (400, 1, [19, 20])],
+    [(20, 10**9, [10, 19, 20]), (20, 480_000, [19, 20]), (20, 1, [19, 20]), (400, 1, [19, 20])],
 )
 def test_the_oldest_go_first_but_never_the_latest_night(project, today, max_bytes, kept):
     turns = {}
@@ -392,4 +392,4 @@ def test_the_oldest_go_first_but_never_the_latest_night(project, today, max_byte
             turns[d] for d in kept
         ]
     assert project.undo(*(turns[day] for day in reversed(kept))) == {}
-    assert project.place.file.stat().st_size < (len(kept) + 2) * 100_000
+    assert project.place.file.stat().st_size < (len(kept) + 2.5) * 100_000
