@@ -164,7 +164,9 @@ def changes_of(
     log: Log, asked: Asked, session: str | None, since: str | None, turn: int | None, cursor: int, limit: int
 ) -> ChangesPage:
     after = None if since is None else position_before(log, parse_moment(since, asked.now, asked.zone))
-    return changes_page(log, Selection(session, after, turn), asked.until(log), cursor, limit)
+    return changes_page(
+        log, Selection(_resolve_session(log, session), after, turn), asked.until(log), cursor, limit
+    )
 
 
 def timeline_of(log: Log, asked: Asked, hours: int) -> Timeline:

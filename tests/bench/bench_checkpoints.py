@@ -69,9 +69,20 @@ def against_git(project, paths):
     baseline = statistics.median(unchanged["git"])
     row(f"`git status` on {len(paths):,} files, CPU", f"{baseline * 1e3:.0f} ms")
     row("  the first checkpoint", f"{first / baseline:.1f}x", "at most 30x")
-    row("  a checkpoint with nothing changed", f"{ratio(unchanged['ours'], unchanged['git']):.1f}x", "at most 3x")
-    row("  a checkpoint and comparison with 10 changed", f"{ratio(changed['ours'], changed['git']):.1f}x", "at most 3x")
-    row("  the store, against the files", f"{project.place.file.stat().st_size / len(paths) / FILE_BYTES:.2f}x")
+    row(
+        "  a checkpoint with nothing changed",
+        f"{ratio(unchanged['ours'], unchanged['git']):.1f}x",
+        "at most 3x",
+    )
+    row(
+        "  a checkpoint and comparison with 10 changed",
+        f"{ratio(changed['ours'], changed['git']):.1f}x",
+        "at most 3x",
+    )
+    row(
+        "  the store, against the files",
+        f"{project.place.file.stat().st_size / len(paths) / FILE_BYTES:.2f}x",
+    )
 
 
 def open_turn_in(client, session, project):
@@ -100,16 +111,27 @@ def beside_the_gate(root, small, large):
                 return taken
 
             later = interleaved(5, plain=median("plain"), covered=median("small"))
-            row("A turn's later writes, against a turn with no checkpoint", f"{ratio(later['covered'], later['plain']):.2f}x")
+            row(
+                "A turn's later writes, against a turn with no checkpoint",
+                f"{ratio(later['covered'], later['plain']):.2f}x",
+            )
             quiet = trips(lambda done: done < 400)
             first_write = threading.Thread(target=Caller.of(writer).round_trip, args=("large", "bash"))
             first_write.start()
             busy = trips(lambda _done: first_write.is_alive())
             assert len(deployment.events("checkpoint.taken") + deployment.events("checkpoint.missed")) == 2
             p95 = [statistics.quantiles(taken, n=20)[-1] for taken in (busy, quiet)]
-            row("Gate p95 of another session, during the largest checkpoint", f"{p95[0] / p95[1]:.2f}x", "at most 2x")
+            row(
+                "Gate p95 of another session, during the largest checkpoint",
+                f"{p95[0] / p95[1]:.2f}x",
+                "at most 2x",
+            )
             process = psutil.Process(service.pid)
-            row("The service afterwards, resident memory", f"{process.memory_info().rss / 1e6:.0f} MB", "under 100 MB")
+            row(
+                "The service afterwards, resident memory",
+                f"{process.memory_info().rss / 1e6:.0f} MB",
+                "under 100 MB",
+            )
             largest = max(child.memory_info().rss for child in process.children())
             row("  its worker, which ends after two idle minutes", f"{largest / 1e6:.0f} MB")
             for child in process.children():

@@ -3,6 +3,7 @@
 import json
 
 import httpx
+import pytest
 
 from tests.support.dsh import Web
 from tests.support.faults import kill_the_service
@@ -10,7 +11,14 @@ from tests.support.model import bash, call
 from tests.support.projects import commit_all, numbered_lines, tree_of, write
 from tests.support.stories import grant_and_arm
 
-NIGHT = "sed -i 's/^line 2$/by the agent/' app.txt && rm draft.md && echo PIN=0000 > .env && mkdir -p out/logs"
+NIGHT = (
+    "sed -i 's/^line 2$/by the agent/' app.txt && rm draft.md && echo PIN=0000 > .env && mkdir -p out/logs"
+)
+
+
+@pytest.fixture
+def settings():
+    return {"shell.relax.overwrite-file": ["*"]}  # Or the gate would stop the overwriting of `.env`.
 
 
 def test_undo_restores_what_a_woken_turn_changed_and_keeps_the_users_later_edit(own, launch, model):
@@ -56,7 +64,10 @@ def test_undo_restores_what_a_woken_turn_changed_and_keeps_the_users_later_edit(
 
     # The panel's way: read the changes and the diff, preview, confirm. This takes the undo back.
     url = json.loads((own.home / "service.json").read_text())["url"]
-    tokens = {role: {"Authorization": f"Bearer {(own.home / 'tokens' / role).read_text()}"} for role in ("viewer", "operator")}
+    tokens = {
+        role: {"Authorization": f"Bearer {(own.home / 'tokens' / role).read_text()}"}
+        for role in ("viewer", "operator")
+    }
     with httpx.Client(base_url=f"{url}/v1", headers=tokens["viewer"], trust_env=False, timeout=60) as api:
         page = api.get("changes", params={"from": "1h ago", "limit": 1}).json()
         assert ([each["by"] for each in page["items"]], page["next"]) == (["undo"], changes["position"])
@@ -77,4 +88,10 @@ def test_undo_restores_what_a_woken_turn_changed_and_keeps_the_users_later_edit(
     assert tree_of(project) == expected
     own.run("verify")
     own.run("replay", "--check")
-    print(said, own.run("changes", "--patch"), own.run("replay"), own.run("why", undo.position), own.run("doctor"))
+    print(
+        said,
+        own.run("changes", "--patch"),
+        own.run("replay"),
+        own.run("why", undo.position),
+        own.run("doctor"),
+    )

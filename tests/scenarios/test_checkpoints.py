@@ -212,6 +212,7 @@ def test_the_command_asks_needs_a_terminal_and_works_without_the_service(world, 
 
     assert "Nothing was done." in without_service(world, "undo", input="n\n", exits=1)
     assert project.tree() == made
+    assert "nothing to undo" in without_service(world, "undo", "--from", "2030-01-01", "--yes", exits=2)
     done = without_service(world, "undo", "--from", "1h ago", input="y\n")
     assert project.tree() == {}
     assert "as they were already" in without_service(world, "undo", "--yes")
@@ -263,6 +264,16 @@ def test_a_killed_worker_and_a_restart_in_mid_turn_or_mid_undo_lose_nothing(worl
 
     assert project.tree() == {}
     assert world.events("undo.finished")[0].counts.removed == 1
+
+
+def test_a_turn_whose_host_went_away_is_compared_and_can_be_undone(world, project):
+    world.session().human_says("Work").call("bash", command="make")
+    project.write({"a": "1"})
+    world.send("goodbye", protocol.Goodbye("bridge"))
+
+    undo(world)
+
+    assert project.tree() == {}
 
 
 def test_erase_reaches_the_store_and_backups_and_doctor_mention_it(world, project, tmp_path):

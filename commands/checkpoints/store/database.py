@@ -181,7 +181,9 @@ def places_in(folder: Path) -> list[Place]:
 
 def _prepare(connection: sqlite3.Connection, project: str | None) -> None:
     # With a rollback journal and these settings, deleted contents are overwritten and the file shrinks.
-    connection.executescript("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA cache_size = -16000;")
+    connection.executescript(
+        "PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA cache_size = -16000;"
+    )
     if connection.execute("PRAGMA user_version").fetchone() == (0,):
         connection.executescript(f"PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL; {_SCHEMA}")
         connection.execute("INSERT INTO tree VALUES (x'', 0, randomblob(16), 0)")

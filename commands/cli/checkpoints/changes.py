@@ -113,11 +113,10 @@ def undo(
         )
     log = opened_log(None)
     # "8h ago" must mean the same turns when the human has answered as when they were shown.
-    start = (
-        None if since is None else str(min(position_before(log, moment(log, since)) + 1, log.head().position))
-    )
+    if since is not None and (before := position_before(log, moment(log, since))) < log.head().position:
+        since = str(before + 1)
     paths = [os.fsencode(path).decode(errors="backslashreplace") for path in overwrite]
-    fields = {"session": session_asked(log, session), "from": start, "turn": turn, "overwrite": paths}
+    fields = {"session": session_asked(log, session), "from": since, "turn": turn, "overwrite": paths}
     if not (preview := act("undo", **fields)).ids:
         return
     if not (yes or click.confirm(_("Go ahead?"))):
