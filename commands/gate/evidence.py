@@ -52,7 +52,13 @@ class _Machine(Struct, omit_defaults=True):
 
 
 def call_slots(arguments: Any, cwd: str) -> dict[str, str]:
-    return {"arguments": json.dumps(arguments, ensure_ascii=False)[:MAX_STORED], "cwd": cwd}
+    text = json.dumps(arguments, ensure_ascii=False)
+    if len(text) > MAX_STORED and isinstance(arguments, dict):
+        # Shortest first, so that a file's contents cannot push its path out of the record.
+        text = json.dumps(
+            dict(sorted(arguments.items(), key=lambda each: len(str(each[1])))), ensure_ascii=False
+        )
+    return {"arguments": text[:MAX_STORED], "cwd": cwd}
 
 
 def machine_slots(
@@ -67,13 +73,15 @@ def machine_slots(
             slots[f"script.{index}"] = file.text
             room -= len(file.text)
     here = surroundings
+    # The list of protected paths is long, and makes no difference to a call that breaks no rule.
+    protected = here.protected if inspection.findings else Protected(variables=here.protected.variables)
     machine = _Machine(
         here.home,
         here.temp,
         here.wakeledger_home,
         here.platform,
         listed,
-        here.protected,
+        protected,
         inspection.links,
         shells,
         inspection.facts,

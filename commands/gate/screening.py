@@ -85,7 +85,9 @@ class Screener:
         runtime, settings = self._runtime, self._runtime.settings
         shells = recall_shells(runtime.log, session.id) if _keeps_state(call, profile, session) else None
         own = OwnFiles(runtime.state.scratch.get(session.root), partial(self._digest, session.root))
-        here = replace(self._surroundings, folder=call.cwd)
+        here = replace(
+            self._surroundings, folder=call.cwd, protected=self._surroundings.protected | call.protected
+        )
         examination = await _examine(subject, here, own, settings, shells)
         inspection, judgement, degraded = examination.inspection, None, False
         if settings.judge.enabled and (inspection.findings or examination.needs_judge):

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from commands.feature import Id
+from commands.gate.shell import Protected
 
 
 class ToolCall(Struct):
@@ -18,3 +19,4 @@ class ToolCall(Struct):
     policy_asks: bool = False  # The host's own policy for the root session is to ask, not full access.
     keeps_state: bool = False  # The tool is a shell that lives on between calls, whatever its profile says.
     credential: str = ""  # The judge's key, if the host's store has it. It is never recorded.
+    protected: Protected = Protected()  # What this run of the host loads its bridge by.

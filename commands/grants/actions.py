@@ -5,6 +5,7 @@ from typing import Any
 from commands.decide import approvals, grants, notices, triggers, wakes
 from commands.decide.base import Rejected, Said
 from commands.feature import Action, Done
+from commands.grants.presets import preset_warnings
 from commands.grants.requests import (
     ApprovalChoice,
     GrantChoice,
@@ -135,6 +136,10 @@ class HumanActions:
         grant = runtime.state.grants[id]
         cost = estimate(runtime.state, grant.session, grant.terms, runtime.now())
         defaults = defaults_sentence(grant.terms, runtime.settings.unattended)
+        warnings = preset_warnings(runtime, grant.session, grant.terms)
         return Done(
-            "\n".join([grant_sentence(id, grant.terms, runtime.settings.time_zone), defaults, cost]), [id]
+            "\n".join(
+                [grant_sentence(id, grant.terms, runtime.settings.time_zone), defaults, cost, *warnings]
+            ),
+            [id],
         )

@@ -8,7 +8,7 @@ from commands.decide.authority import Message
 from commands.decide.observing import Observed
 from commands.feature import Feature, SlashCommand, Tool
 from commands.gate.shell import Protected
-from commands.hosts.protocol import HostEvent
+from commands.hosts.protocol import HostEvent, Question
 from commands.runtime import Runtime
 from commands.tool_profiles import ToolTable
 from eventstore.events.nodes import Capabilities
@@ -28,6 +28,9 @@ class HostAdapter:
     notice_id: Callable[[Notice], str]  # A message id by which `read_message` recognises our notice.
     # Its bridge, and the files that load it. Agents of every host are kept from changing them.
     protected: Callable[[], Protected] = Protected
+    # Puts a question's plain text in a form that the host shows exactly. The flag tells whether the host's
+    # own approval prompt would reach the human.
+    present: Callable[[Question, bool], Question] = lambda question, host_asks: question
 
 
 class Parts(Protocol):

@@ -10,6 +10,7 @@ from commands.decide.base import Rejected, Said, Unknown
 from commands.feature import AllowedCall, Invocation
 from commands.gate.screening import Screener
 from commands.grants.limits import circle_remarks
+from commands.grants.presets import preset_warnings
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
 from commands.hosts.protected import protected_with
@@ -25,6 +26,7 @@ from projections.folds.sessions import Session
 from projections.language import _
 from projections.moments import BadMoment
 from projections.queries.limits import stop_of
+from projections.views.gate.calls import call_to_approve
 from projections.views.gate.denials import (
     denial,
     not_ruled_on,
@@ -33,10 +35,8 @@ from projections.views.gate.denials import (
     settled_meanwhile,
 )
 from projections.views.grants.limits import defaults_sentence, last_step_text
-from projections.views.phrases import call_summary, excerpt
+from projections.views.phrases import excerpt
 from projections.views.service.status import proposal_status
-
-MAX_SHOWN_CALL = 2000
 
 
 class Calls:
@@ -67,17 +67,18 @@ class Calls:
             return Reply(False, last_step_text(stop.reached))
         if outcome == "deny":
             return Reply(False, "\n".join([denial(decided, reasons), *warnings]))
+        shown = call_to_approve(screened.text["arguments"], call.cwd, position)
         question = protocol.Question(
             decided.approval or "",
             "call",
             session.root,
             title=_("Allow {tool} this once?").format(tool=decided.tool),
-            detail=f"{reasons}\n{call_summary(decided.tool, screened.text['arguments'], MAX_SHOWN_CALL)}",
+            detail=f"{shown}\n{reasons}",
             yes=_("Allow once"),
             no=_("Deny"),
             timeout_seconds=runtime.settings.gate.ask_seconds,
         )
-        return Reply(False, question=question)
+        return self._asking(question, host_asks=call.policy_asks and session.parent is None)
 
     async def late(self, late: protocol.LateCalls) -> None:
         for each in late.calls:
@@ -198,7 +199,12 @@ class Calls:
             no=_("Decline"),
             timeout_seconds=self._runtime.settings.gate.ask_seconds,
         )
-        return Reply(False, question=question)
+        warnings = preset_warnings(self._runtime, proposal.session, proposal.terms)
+        return self._asking(replace(question, detail="\n".join([question.detail, *warnings])))
+
+    def _asking(self, question: protocol.Question, host_asks: bool = False) -> Reply:
+        adapter = self._service.adapters[self._runtime.state.sessions[question.session].host_kind]
+        return Reply(False, question=adapter.present(question, host_asks))
 
     def _unconfirmed(self, proposal: Proposal) -> str:
         return _(

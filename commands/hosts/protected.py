@@ -4,6 +4,8 @@ import os
 import sys
 import sysconfig
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from commands.gate.shell import Protected
@@ -12,12 +14,9 @@ _PACKAGES = ("commands", "projections", "eventstore")
 
 
 def protected_with(hosts: Iterable[Protected]) -> Protected:
-    parts = [_our_installation(), *hosts]
-    return Protected(
-        _in_both_spellings(path for part in parts for path in part.code),
-        _in_both_spellings(path for part in parts for path in part.loaders),
-        {name: value for part in parts for name, value in part.variables.items()},
-    )
+    given = reduce(or_, hosts, _our_installation())
+    # A command may name the same files with their symbolic links followed.
+    return given | Protected(*(tuple(map(os.path.realpath, paths)) for paths in (given.code, given.loaders)))
 
 
 def _our_installation() -> Protected:
@@ -27,8 +26,3 @@ def _our_installation() -> Protected:
     if sys.prefix != sys.base_prefix:
         loaders.append(str(Path(sys.prefix, "pyvenv.cfg")))
     return Protected(tuple(str(root / package) for package in _PACKAGES), tuple(loaders))
-
-
-def _in_both_spellings(paths: Iterable[str]) -> tuple[str, ...]:
-    """Each path as it is given, and with its symbolic links followed."""
-    return tuple(dict.fromkeys(each for path in paths for each in (path, os.path.realpath(path))))

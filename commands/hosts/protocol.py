@@ -178,7 +178,7 @@ class Question(Struct):
     """
 
     id: str
-    about: Literal["call", "grant"]
+    about: Literal["call", "grant", "other"]
     session: str  # The root.
     title: str
     detail: str

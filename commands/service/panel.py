@@ -39,7 +39,7 @@ def feature(runtime: Runtime) -> Feature:
         # The code goes after the #, a part of the URL that browsers send to no server.
         url = f"{service}/#code={codes.issue('viewer' if request.read_only else 'operator', runtime.now())}"
         return Done(
-            _("Open the panel with this link. It works once, within ten minutes: {url}").format(url=url),
+            _("Open the panel with this link. It works once, within ten minutes:\n{url}").format(url=url),
             [url],
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from commands.decide.triggers import Armed
 from commands.feature import Result
+from commands.grants.presets import preset_warnings
 from commands.runtime import Runtime
 from projections.folds.triggers import Trigger
 from projections.language import _
@@ -36,6 +37,7 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None, advice
         lines = [heading.format(trigger=trigger_line(shown, zone)), *lines, *(each.text for each in doubts)]
         if advice and (line := advice(runtime, trigger)):
             lines.append(line)
+    lines += preset_warnings(runtime, grant.session, grant.terms)
     if is_paused(state, state.sessions[grant.session]):
         lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))
     return "\n".join(lines)

@@ -2,7 +2,9 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
+from typing import Any
 
 from eventstore.events.base import DAY, HOUR, MINUTE, SECOND
 from eventstore.events.grants import Terms
@@ -17,6 +19,11 @@ Text = Mapping[str, str | None]
 UNPRINTABLE = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
+
+# The arguments that hold what a call would run or touch, and those that hold only the model's account of it.
+MAIN_ARGUMENTS = ("command", "code", "script", "input", "file_path", "path", "url", "text")
+CLAIMS = ("description", "justification")
 
 
 def printable(text: str) -> str:
@@ -42,17 +49,36 @@ def untrusted(value: object) -> str:
     return re.sub("[<>\x7f]", lambda found: f"\\u{ord(found[0]):04x}", escaped)
 
 
-def call_summary(tool: str, arguments: str | None, most: int = 120) -> str:
-    """Describe a tool call by its name and its most informative argument."""
+def visible(text: str) -> str:
+    """Like `printable`, and also escape what shows as nothing, or as a space without being one."""
+
+    def shown(found: re.Match[str]) -> str:
+        hidden = unicodedata.category(found[0]) in ("Cf", "Zs") or found[0] in _BLANK_LETTERS
+        return found[0].encode("unicode_escape").decode() if hidden else found[0]
+
+    return re.sub(r"[^\0-\x7f]", shown, printable(text))
+
+
+def argument_fields(arguments: str) -> dict[str, Any] | None:
+    """A call's arguments by name. Masking a secret, or cutting a long text, can leave them unparsable."""
     try:
-        parsed = json.loads(arguments or "null")
-    except ValueError:  # Masking a secret, or cutting a long text, can leave it unparsable.
-        parsed = None
-    fields = parsed if isinstance(parsed, dict) else {}
-    telling = (
-        fields.get(name) for name in ("command", "file_path", "path", "url", "note", "query", "description")
-    )
-    return f"{excerpt(tool)} {quoted(next((v for v in telling if isinstance(v, str)), arguments), most)}"
+        parsed = json.loads(arguments)
+    except ValueError:
+        return None
+    return parsed if isinstance(parsed, dict) else None
+
+
+def call_summary(tool: str, arguments: str | None, most: int = 120) -> str:
+    """A call on one line: its tool, and the exact start of the argument that says most about what it does."""
+    if arguments is None:
+        return f"{excerpt(tool)} {excerpt(None)}"
+    fields = argument_fields(arguments) or {}
+    telling = (fields.get(name) for name in (*MAIN_ARGUMENTS, "note", "query", "prompt"))
+    text = next((value for value in telling if isinstance(value, str)), arguments)
+    line = visible(text[:most]).replace("\n", "⏎")
+    if len(text) <= most:
+        return f"{excerpt(tool)} “{line}”"
+    return f"{excerpt(tool)} “{line}…” {_('({n} more characters)').format(n=len(text) - most)}"
 
 
 def zone_of(state: State, node: str | None = None) -> str:

@@ -45,6 +45,8 @@ def install(names: tuple[str, ...], companion: bool | None, autostart: bool | No
             companion=with_companion and profile.has_presets(),
         )
         click.echo(printable(_("Installed the bridge in {folder}").format(folder=profile.folder)))
+        if before.get("companion") and not with_companion:
+            _warn_of_companion_sessions(profile)
     if companion and not is_installed():
         click.echo(_('For the web, browser and document tools: pip install ".[companion]" in the clone.'))
     if version:
@@ -65,13 +67,24 @@ def uninstall(names: tuple[str, ...]) -> None:
         click.echo(_("The bridge is not installed there. Nothing changed."))
         return
     for profile in chosen:
+        had_companion = (installer.installed_config(profile) or {}).get("companion")
         installer.uninstall(profile)
         click.echo(printable(_("Removed the bridge from {folder}").format(folder=profile.folder)))
+        if had_companion:
+            _warn_of_companion_sessions(profile)
     click.echo(_("DSH's tool calls are no longer gated."))
     if lost := _triggers_of(chosen):
         click.echo(_("These alarms and watches will wake nobody until you reinstall the bridge:"))
         click.echo(printable("\n".join(f"  {line}" for line in lost)))
     click.echo(_("The log is kept. `wakeledger stop` stops the service."))
+
+
+def _warn_of_companion_sessions(profile: Profile) -> None:
+    warning = _(
+        "Warning: the companion's presets are gone, so DSH cannot open the companion's sessions. They stay "
+        "on disk, and open again after `wakeledger dsh install --companion --profile {name}`."
+    )
+    click.echo(printable(warning.format(name=profile.name)))
 
 
 def _triggers_of(chosen: list[Profile]) -> list[str]:

@@ -46,6 +46,13 @@ class Protected(Struct, frozen=True, omit_defaults=True):
     loaders: tuple[str, ...] = ()  # What loads that code. It has other uses too, so a human may approve.
     variables: dict[str, str] = {}  # The environment variables by which a command can name these paths.
 
+    def __or__(self, other: "Protected") -> "Protected":
+        return Protected(
+            tuple(dict.fromkeys(self.code + other.code)),
+            tuple(dict.fromkeys(self.loaders + other.loaders)),
+            self.variables | other.variables,
+        )
+
 
 NOTHING_PROTECTED = Protected()
 

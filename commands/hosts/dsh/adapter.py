@@ -3,6 +3,7 @@
 from commands.hosts.adapter import HostAdapter
 from commands.hosts.dsh.events import FORWARDED, message_id_of, read_event, read_message
 from commands.hosts.dsh.protected import protected
+from commands.hosts.dsh.questions import present
 from commands.hosts.dsh.tools import TOOLS
 from eventstore.events.nodes import Capabilities
 
@@ -23,4 +24,5 @@ DSH = HostAdapter(
     read_message=lambda data, step: read_message(data, step, data.get("job")),
     notice_id=message_id_of,
     protected=protected,
+    present=present,
 )

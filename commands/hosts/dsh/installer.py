@@ -9,9 +9,9 @@ from typing import Any
 
 from commands.hosts.dsh.presets import preset_patches
 from commands.hosts.dsh.profiles import Profile, write_json
+from commands.hosts.dsh.protected import PACKAGE as PACKAGE
 from projections.language import _
 
-PACKAGE = "dsh-wakeledger"
 _BRIDGE = Path(__file__).with_name("bridge")
 _PATCH = "cordis.patch.yml"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from commands.decide.base import Rejected
+from commands.hosts.dsh.protected import dsh_home as dsh_home
 from projections.language import _
 
 TESTED_VERSION = "0.2.1"
@@ -18,10 +19,6 @@ _DSH_TIMEOUT_SECONDS = 60
 
 class SetupError(Rejected):
     """DSH's files are missing or malformed. The message tells the user what to do."""
-
-
-def dsh_home() -> Path:
-    return Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute()
 
 
 def read_json(path: Path) -> dict[str, Any]:

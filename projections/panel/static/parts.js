@@ -96,12 +96,19 @@ export const terms = (phrase) =>
     phrase.split("; ").map((term) => h("li", term)),
   );
 
+/** Escape the characters that hide or reorder text, or that look like a space without being one. */
+const visible = (text) =>
+  text.replace(
+    /(?![ \n\t])[\p{Cc}\p{Cf}\p{Z}\u115f\u1160\u2800\u3164\uffa0]/gu,
+    (found) => `\\u${found.codePointAt(0).toString(16).padStart(4, "0")}`,
+  );
+
 export const fields = (entries) =>
   h(
     "dl.fields",
     entries.map(([name, value]) => [
-      h("dt", name),
-      h("dd", typeof value === "string" ? value : JSON.stringify(value)),
+      h("dt", visible(name)),
+      h("dd", visible(typeof value === "string" ? value : (JSON.stringify(value) ?? ""))),
     ]),
   );
 

@@ -17,6 +17,7 @@ from projections.language import _
 from projections.moments import BadMoment
 from projections.queries.kinds import WHY_EVENTS
 from projections.views.events import EventView, event_line, event_views
+from projections.views.gate.calls import call_text, fits_its_summary
 from projections.views.outcomes.lines import verdict_line, word_lines
 from projections.views.outcomes.summary import TurnSummary, turn_around
 from projections.views.phrases import printable
@@ -89,9 +90,16 @@ def why_text(explained: Why, zone: str) -> str:
         _("How the turn went"): [printable(f"  {line}") for line in outcome],
         _("What led to it"): causes,
         _("What happened"): [event_line(explained.event, zone)],
+        _("The whole call"): _whole_call(explained.event),
         _("What followed"): followed,
     }
     return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
+
+
+def _whole_call(event: EventView) -> list[str]:
+    if event.type != GateDecided.type or fits_its_summary(arguments := event.text.get("arguments")):
+        return []
+    return [f"  │ {line}" for line in call_text(arguments, event.text.get("cwd")).split("\n")]
 
 
 def _causes(log: Log, record: Record) -> Iterator[int]:

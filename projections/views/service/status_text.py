@@ -2,9 +2,10 @@
 
 from projections.language import _
 from projections.queries.schedules import to_instant
+from projections.views.gate.calls import call_to_approve, fits_its_summary
 from projections.views.outcomes.lines import digest_lines, lost_job_line
 from projections.views.phrases import excerpt, printable, quoted, wakes_left_clause, when
-from projections.views.service.status import GrantStatus, SessionStatus, Status, TriggerStatus
+from projections.views.service.status import ApprovalStatus, GrantStatus, SessionStatus, Status, TriggerStatus
 
 
 def status_text(status: Status, zone: str, *, words: bool = True) -> str:
@@ -61,6 +62,7 @@ def _needs(status: Status, zone: str) -> list[str]:
         _("{id}  {call}: {reason} `wakeledger approve {id}` or `revoke {id}`").format(
             id=each.id, call=each.call, reason=each.reason
         )
+        + _rest_of_call(each)
         for each in status.approvals
         if each.state == "pending"
     ]
@@ -82,6 +84,14 @@ def _needs(status: Status, zone: str) -> list[str]:
         for each in status.stops
     ]
     return [*stops, *approvals, *proposals, *status.health.warnings]
+
+
+def _rest_of_call(approval: ApprovalStatus) -> str:
+    """The human approves the whole call, so they are shown whatever its summary leaves out."""
+    if fits_its_summary(approval.arguments):
+        return ""
+    whole = call_to_approve(approval.arguments, approval.cwd, approval.position, most=1000)
+    return f"\n{whole}".replace("\n", "\n    │ ")
 
 
 def _session_line(session: SessionStatus) -> str:

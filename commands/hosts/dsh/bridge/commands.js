@@ -3,6 +3,9 @@
 import { converse } from './conversation.js'
 import { ServiceError, warn } from './link.js'
 
+// The page cuts a reply off after one line, and lets the human expand it only if it has a newline.
+const expandable = (text) => (text.length > 60 && !text.includes('\n') ? `${text}\n` : text)
+
 export function installCommands(bridge) {
   const { ctx, link, fallback } = bridge
   let registered = []
@@ -12,10 +15,10 @@ export function installCommands(bridge) {
     const slash = { session: agent.id, command_id: commandId, name, input: rawInput.trim() }
     try {
       const { ok, text } = await converse(bridge, 'command', slash, invocation)
-      return { kind: ok ? 'success' : 'error', text }
+      return { kind: ok ? 'success' : 'error', text: expandable(text) }
     } catch (error) {
       if (!(error instanceof ServiceError)) throw error
-      return { kind: 'error', text: fallback.warning(error) }
+      return { kind: 'error', text: expandable(fallback.warning(error)) }
     }
   }
 

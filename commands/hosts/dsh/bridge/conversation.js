@@ -2,8 +2,9 @@
 
 import { randomUUID } from 'node:crypto'
 
-import { canAsk, cwdOf, policyAsks, rootOf } from './host.js'
+import { canAsk, cwdOf, keepsState, policyAsks, rootOf } from './host.js'
 import { Outage, Refusal } from './link.js'
+import { PROTECTED } from './protected.js'
 
 export const APPROVAL_ANSWERS = { 'allowed-once': 'yes', rejected: 'no' }
 const UNANSWERED = ['ASK_ABORTED', 'ASK_CANCELLED', 'NO_PROVIDER']
@@ -26,6 +27,8 @@ export function toolCall(ctx, exec) {
       tool: exec.name,
       arguments: exec.arguments ?? null,
       cwd: cwdOf(ctx, exec.agent.session),
+      keeps_state: keepsState(exec),
+      protected: PROTECTED,
       can_ask: canAsk(ctx),
       policy_asks: policyAsks(ctx, rootOf(ctx, exec.agent)),
     })

@@ -49,6 +49,12 @@ export const policyAsks = (ctx, agent) => ctx.get('approval')?.effectivePolicy(a
 
 export const cwdOf = (ctx, session) => ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
 
+/** Whether a call goes to a shell that lives on between calls. Only the other kind takes a `workdir`. */
+export function keepsState({ name, agent }) {
+  const known = ['bash', 'pwsh'].includes(name) && agent.ctx.get('tools').get?.(name, agent)?.parameters?.properties
+  return Boolean(known) && !known.workdir
+}
+
 export const hostMessage = ({ id, text, summary, form = 'notice' }) => ({
   id,
   role: 'user',
