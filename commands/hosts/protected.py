@@ -16,7 +16,8 @@ _PACKAGES = ("commands", "projections", "eventstore")
 def protected_with(hosts: Iterable[Protected]) -> Protected:
     given = reduce(or_, hosts, _our_installation())
     # A command may name the same files with their symbolic links followed.
-    return given | Protected(*(tuple(map(os.path.realpath, paths)) for paths in (given.code, given.loaders)))
+    code, loaders = (tuple(map(os.path.realpath, paths)) for paths in (given.code, given.loaders))
+    return given | Protected(code, loaders)
 
 
 def _our_installation() -> Protected:
