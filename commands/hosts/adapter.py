@@ -1,7 +1,7 @@
 """What a host's folder supplies, and what the modules that serve all hosts need from the service."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from commands.decide.authority import Message
@@ -21,11 +21,16 @@ class HostAdapter:
 
     kind: str  # Recorded in the log, so it never changes.
     tools: ToolTable
-    capabilities: Callable[[str], Capabilities]  # What the host can do, given the name of its profile.
-    forwarded: Mapping[str, Sequence[str]]  # The host's events that we need, and which of their fields.
-    read_event: Callable[[HostEvent], Observed | None]
-    read_message: Callable[[dict[str, Any], int], Message | None]  # Also given the number of its step.
-    notice_id: Callable[[Notice], str]  # A message id by which `read_message` recognises our notice.
+    # The next five are for a host with a resident bridge. A host with hooks has a dialect instead.
+    # What the host can do, given the name of its profile.
+    capabilities: Callable[[str], Capabilities] = lambda profile: Capabilities()
+    # The host's events that we need, and which of their fields.
+    forwarded: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    read_event: Callable[[HostEvent], Observed | None] = lambda event: None
+    # It is also given the number of the message's step.
+    read_message: Callable[[dict[str, Any], int], Message | None] = lambda data, step: None
+    # A message id by which `read_message` recognises our notice.
+    notice_id: Callable[[Notice], str] = lambda notice: notice.id
     # Its bridge, and the files that load it. Agents of every host are kept from changing them.
     protected: Callable[[], Protected] = Protected
     # Puts a question's plain text in a form that the host shows exactly. The flag tells whether the host's

@@ -1,5 +1,6 @@
 """Sessions as the bridge reports them: their events, the check before each step, and their wakes."""
 
+from collections.abc import Sequence
 from uuid import uuid4
 
 from commands.decide import observing, turns, wakes
@@ -44,20 +45,31 @@ class Sessions:
         return protocol.Attached(session.next_seq, self.setup(session))
 
     async def observe(self, observe: protocol.Observe) -> None:
-        observations = []
+        reports = []
         for event in observe.events:
             await self._runtime.recall(event.session)
             if observed := self._adapter(event.session).read_event(event):
-                observations += await self._recorder.prepare(observed, event.time)
-                if isinstance(observed.what, Message) and observed.what.kind == "agent":
-                    await self._runtime.recall(observed.what.source)
+                reports.append((observed, event.time))
+        await self.record(reports)
+
+    async def record(self, reports: Sequence[tuple[observing.Observed, int]]) -> None:
+        """Record what a host reported. Each report comes with its time in epoch milliseconds, or 0."""
+        observations = []
+        for observed, millis in reports:
+            observations += await self._recorder.prepare(observed, millis)
+            if isinstance(observed.what, Message) and observed.what.kind == "agent":
+                await self._runtime.recall(observed.what.source)
         await self._runtime.submit(observing.observe, observations)
 
     async def step(self, step: protocol.Step) -> protocol.Entry:
-        runtime = self._runtime
-        await runtime.recall(step.session)
+        await self._runtime.recall(step.session)
         read_message = self._adapter(step.session).read_message
         messages = [message for raw in step.messages if (message := read_message(raw, step.step))]
+        return await self.enter(step, messages)
+
+    async def enter(self, step: protocol.Step, messages: Sequence[Message]) -> protocol.Entry:
+        """Decide on a step whose messages have been read."""
+        runtime = self._runtime
         for message in messages:
             if message.kind == "agent":
                 await runtime.recall(message.source)

@@ -116,6 +116,7 @@ class TurnStarted(Event, frozen=True):
     type = "turn.started"
     turn: int
     seq: int | None = None
+    host_id: str | None = None  # What the host calls the turn, if we gave it its number.
 
 
 class TurnFollowedOn(Event, frozen=True):

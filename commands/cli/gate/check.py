@@ -16,6 +16,8 @@ from commands.gate.shell import Inspection, Surroundings, Violation
 from commands.gate.shell.calls import Shell
 from commands.gate.shell.survey import DiskSurvey
 from commands.home import Home
+from commands.hosts.claude import protected as claude
+from commands.hosts.codex import protected as codex
 from commands.hosts.dsh import protected as dsh
 from commands.hosts.protected import protected_with
 from eventstore.events.gate import Judgement, Verdict
@@ -24,7 +26,7 @@ from projections.views.gate.judge import judge_reason, judgement_text
 from projections.views.phrases import printable
 
 # What each adapter protects. The adapters themselves take too long to import, and a test compares the two.
-PROTECTED_BY_HOSTS = (dsh.protected,)
+PROTECTED_BY_HOSTS = (dsh.protected, claude.protected, codex.protected)
 
 
 class Request(msgspec.Struct):

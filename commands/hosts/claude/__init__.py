@@ -1,0 +1,1 @@
+"""Claude Code, as a dialect of the hook adapter."""

@@ -1,0 +1,1 @@
+"""Codex, as a dialect of the hook adapter."""
