@@ -6,6 +6,7 @@ from typing import Any
 from commands.arguments import checked
 from commands.decide.base import Rejected, Said
 from commands.feature import Action, SlashCommand
+from commands.grants.schedule_words import alarm_fields
 from commands.runtime import Runtime
 from eventstore.events.gate import GateDecided
 from eventstore.events.wakes import NoticeDelivered, WakeRefused
@@ -28,11 +29,13 @@ _VERBS = {
     "approve": ("approval",),
     "reject": ("approval",),
     "ack": ("notice",),
+    "run": ("trigger",),
     "cancel": ("trigger",),
     "undo": ("turn",),
     "panel": (),
 }
-_HINT = "|".join(["status", *_VERBS, "why", "help"])
+_ALARM_VERBS = ("every", "in", "at")
+_HINT = "|".join(["status", *_ALARM_VERBS, *_VERBS, "why", "help"])
 
 
 def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashCommand:
@@ -45,6 +48,11 @@ def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashC
             return why_text(why(runtime.log, _position_meant(runtime, session, rest), zone), zone)
         if verb == "help":
             return _usage()
+        if verb in _ALARM_VERBS:
+            # `words` has lost the prompt's spacing and line breaks.
+            typed, add = said.text.removeprefix("/wake").partition(verb)[2], actions["alarm"]
+            fields = alarm_fields(verb, typed, add.request.__struct_fields__) | {"session": session.root}
+            return (await add.run(said, checked(_with_lists(fields), add.request))).text
         if verb not in _VERBS or verb not in actions:
             raise Rejected(
                 _("There is no `/wake {verb}`. Use one of: {verbs}.").format(verb=verb, verbs=_HINT)
@@ -58,6 +66,9 @@ def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashC
 def _usage() -> str:
     lines = {
         "status": _("what may wake this session, and what waits for you"),
+        'every 30m|"0 9 * * 1-5" [tools=coding] PROMPT': _("wake it with this prompt, again and again"),
+        "in 2h|at 2027-01-31T17:00 PROMPT": _("wake it with this prompt once"),
+        "run t1": _("run an alarm now, and keep its schedule"),
         "grant coding days=3 wakes=20": _("let it set its own alarms, with these tools and limits"),
         "grant coding usd=5 steps=200 branches=fix/*": _("also bound its money, each wake, and its pushes"),
         "continue": _("let work that a limit stopped go on"),
@@ -89,6 +100,10 @@ def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
     fields: dict[str, Any] = {"session": session.root, **dict(zip(_VERBS[verb], bare, strict=False))}
     for name, _equals, value in (word.partition("=") for word in words if "=" in word):
         fields[name.replace("-", "_")] = value
+    return _with_lists(fields)
+
+
+def _with_lists(fields: dict[str, Any]) -> dict[str, Any]:
     return {
         name: value.split(",") if name.endswith(("tools", "branches", "overwrite")) else value
         for name, value in fields.items()

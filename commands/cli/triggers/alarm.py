@@ -1,19 +1,71 @@
-"""The `alarm` verbs, which preview a schedule, and list and cancel alarms."""
+"""The `alarm` verbs, which preview a schedule, and add, edit, run, list and cancel alarms."""
 
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 
 from commands.cli.log_options import log_options, log_zone, opened_log, session_asked, state_asked
 from commands.cli.output import echo_json
+from commands.cli.triggers.terms import act_with_terms, session_option, terms_options
 from commands.clock import wall_clock
 from projections.language import _
 
 
 @click.group()
 def alarm() -> None:
-    """Preview, list and cancel alarms. The agent sets them."""
+    """Schedule a session's wakes yourself, or see and change those that the agent set."""
+
+
+def _alarm_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        click.option("--every", metavar="30m", help="Repeat at this interval."),
+        click.option("--cron", metavar="EXPRESSION"),
+        click.option("--rrule", metavar="RULE"),
+        click.option("--in", "after", metavar="2h", help="Once, this long from now."),
+        click.option("--at", metavar="ISO", help="Once, at this time."),
+        click.option("--tz", "time_zone", metavar="ZONE", help="An IANA zone. [default: the configured one]"),
+        click.option("--title"),
+        click.option("--grace", metavar="10m", help="Do not wake if later than this. [default: come late]"),
+    )
+    command = terms_options(command)
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _schedule(action: str, every: str | None, after: str | None, grace: str | None, **fields: Any) -> None:
+    from commands.grants.schedule_words import seconds_in
+
+    spans = {"every_seconds": every, "after_seconds": after, "grace_seconds": grace}
+    act_with_terms(action, **{name: seconds_in(span) for name, span in spans.items() if span}, **fields)
+
+
+@alarm.command()
+@click.argument("note", metavar="PROMPT")
+@session_option
+@_alarm_options
+def add(**fields: Any) -> None:
+    """Wake a session with PROMPT. Give one of --every, --cron, --rrule, --in and --at."""
+    _schedule("alarm", **fields)
+
+
+@alarm.command()
+@click.argument("trigger", metavar="ID")
+@click.option("--prompt", "note", help="A new prompt.")
+@_alarm_options
+def edit(**fields: Any) -> None:
+    """Move alarm ID, reword it or change its terms. What you leave out stays."""
+    _schedule("reschedule", **fields)
+
+
+@alarm.command()
+@click.argument("id")
+def run(id: str) -> None:
+    """Run alarm ID now, once. Its schedule and its budget stay as they are."""
+    act_with_terms("run", trigger=id)
 
 
 @alarm.command()
