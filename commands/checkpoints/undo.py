@@ -26,7 +26,7 @@ from eventstore.records import Record
 from projections.language import _
 from projections.moments import parse_moment, position_before, session_meant
 from projections.views.checkpoints.listing import Changes, Selection, changes_at, selected
-from projections.views.checkpoints.phrases import failure_phrase
+from projections.views.checkpoints.phrases import failure_phrase, path_phrase
 from projections.views.checkpoints.undo import (
     UndoPreview,
     done_text,
@@ -122,6 +122,9 @@ class Undo:
             refuse_while_busy(runtime.state, store, self._projects.neighbours(project))
             overwrite = _relative(request.overwrite, project)
             planned = await self._workers.run(store, restoring.preview, place, chosen.checkpoints, overwrite)
+            if planned.unmatched:
+                problem = _("overwrite: those turns did not change {path}. Name it as the preview does.")
+                raise Rejected(problem.format(path=path_phrase(planned.unmatched[0])))
             moves = [
                 move
                 for id, changes in zip(chosen.checkpoints, chosen.changes, strict=True)

@@ -59,6 +59,8 @@ def test_undo_restores_what_a_woken_turn_changed_and_keeps_the_users_later_edit(
     assert tree_of(project) == expected
     (undo,) = [record for record in own.records() if record.event.type == "undo.finished"]
     assert f"undo session={session.id}" in own.run("why", undo.position)
+    assert "A human ran undo on this" in own.run("status")
+    assert "A human ran undo on this" not in own.run("status", "--at", changes["position"])
     session.say("Good morning")
     assert any("The user ran wakeledger's undo" in each.text for each in model.requests[-1:])
 
@@ -88,10 +90,3 @@ def test_undo_restores_what_a_woken_turn_changed_and_keeps_the_users_later_edit(
     assert tree_of(project) == expected
     own.run("verify")
     own.run("replay", "--check")
-    print(
-        said,
-        own.run("changes", "--patch"),
-        own.run("replay"),
-        own.run("why", undo.position),
-        own.run("doctor"),
-    )

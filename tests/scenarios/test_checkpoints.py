@@ -230,6 +230,7 @@ def test_the_command_asks_needs_a_terminal_and_works_without_the_service(world, 
         ({"from": "soon"}, "is not a moment"),
         ({"session": "nobody"}, "There is no session nobody"),
         ({"overwrite": ["../x"]}, "is not inside"),
+        ({"overwrite": ["a", "b"]}, "those turns did not change b"),
         ({"confirm": "0123456789"}, "have changed since that preview"),
     ],
 )

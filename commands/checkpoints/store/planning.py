@@ -34,6 +34,7 @@ class Preview(NamedTuple):
     steps: list[UndoStep]
     kept: list[Kept]
     token: str  # Stands for exactly these steps, on exactly the files as they are now.
+    unmatched: list[str]  # The paths in `overwrite` that none of the turns changed.
 
 
 class Plan:
@@ -55,6 +56,7 @@ class Plan:
         for checkpoint in checkpoints:
             for change in store.changes(checkpoint):
                 histories[change.path].append(change)
+        self._unmatched = [each for each in overwrite if not any(_names(each, path) for path in histories)]
         for path, history in histories.items():
             wanted = self._taken_back(path, history)
             if isinstance(wanted, str):
@@ -77,7 +79,7 @@ class Plan:
                     UndoStep(shown(path), "merge" if wanted.digest in self.merged else "restore", kind)
                 )
         kept = [Kept(shown(path), why) for path, why in sorted(self._kept.items())]
-        return Preview(steps, kept, sha256(ascii(self.steps).encode()).hexdigest()[:10])
+        return Preview(steps, kept, sha256(ascii(self.steps).encode()).hexdigest()[:10], self._unmatched)
 
     def _listing(self, folder: str) -> set[str]:
         if folder not in self._listings:
@@ -111,7 +113,7 @@ class Plan:
             elif entry != before:
                 if merged := self._merge(path, before, after, entry):
                     entry = merged
-                elif any(is_within(shown(database_of(path)), each) for each in self._overwrite):
+                elif any(_names(each, path) for each in self._overwrite):
                     return original
                 elif before is None and is_folder(after) and is_folder(entry):
                     entry = None  # Only the mode of a folder that the turn made has changed since.
@@ -174,3 +176,8 @@ class Plan:
                 self._steps[folder].after if folder in self._steps else self._now(folder)
             ):
                 self._keep(path, "no_folder")
+
+
+def _names(named: str, path: str) -> bool:
+    """Whether a human who names one path means this one: it, a folder above it, or its database."""
+    return any(is_within(shown(each), named) for each in (path, database_of(path)))

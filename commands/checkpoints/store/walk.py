@@ -6,6 +6,8 @@ import stat
 import tempfile
 from contextlib import suppress
 from functools import lru_cache
+from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from commands.checkpoints.store import git
 from commands.checkpoints.store.entries import (
+    MAX_FILE_BYTES,
     CannotCheckpoint,
     Entry,
     Kind,
@@ -25,6 +28,7 @@ from commands.checkpoints.store.entries import (
 MAX_PATHS = 100_000
 MAX_IGNORED_FILES = 200
 MAX_IGNORED_BYTES = 20_000_000
+MAX_WATCHED_ENTRIES = 1000  # Of an ignored folder that has no copy.
 MAX_SEARCHED_FOLDERS = 200  # For tracked files. They all go on one command line.
 
 _CACHES = (
@@ -96,6 +100,7 @@ class Walk:
         self._rules = (scope or self.scope).rules
         self._walk()
         self._add_tracked()
+        self._watch_ignored()
         for path in erased & self.seen.keys():
             self.seen[path] = Entry("erased")
 
@@ -166,8 +171,7 @@ class Walk:
             self.seen[path] = Entry(kind, stat.S_IMODE(status.st_mode))
             return path, listing, ignored
         # The time shows whether something came or went directly inside the folder.
-        watched = kind in ("ignored", "dependencies")
-        self.seen[path] = Entry(kind, 0, b"%d" % status.st_mtime_ns if watched else b"")
+        self.seen[path] = Entry(kind, 0, b"%d" % status.st_mtime_ns if kind == "dependencies" else b"")
         return None
 
     def _read_rules(self, folder: str, prefix: str) -> None:
@@ -205,6 +209,13 @@ class Walk:
         if len(self.seen) > MAX_PATHS:
             raise CannotCheckpoint("too_many")
 
+    def _watch_ignored(self) -> None:
+        """Data lives in ignored folders, so a change there is worth telling even though it has no copy."""
+        tracked = {f"{self._project}/{path}" for path in self.scope.tracked}
+        for path, kind in self.scope.folders.items():
+            if kind == "ignored":
+                self.seen[path] = Entry(kind, 0, _sign_of_folder(f"{self._project}/{path}", tracked))
+
 
 def signature_of(status: os.stat_result) -> Signature:
     return Signature(status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
@@ -218,8 +229,27 @@ def _is_bulky(folder: str) -> bool:
             return True
         for name in names:
             with suppress(OSError):  # The walk itself reports what cannot be read.
-                size += os.lstat(f"{inside}/{name}").st_size
+                # A large file is never copied, so it is no reason to leave out the small ones beside it.
+                if (length := os.lstat(f"{inside}/{name}").st_size) <= MAX_FILE_BYTES:
+                    size += length
     return size > MAX_IGNORED_BYTES
+
+
+def _sign_of_folder(folder: str, covered: set[str]) -> bytes:
+    """A digest of the names, sizes and times in a folder, outermost first and as far as the bound allows."""
+    sign, paths = sha256(), [folder]
+    for path in islice(paths, MAX_WATCHED_ENTRIES):  # The list grows as folders are listed.
+        try:
+            status = os.lstat(path)
+            if stat.S_ISDIR(status.st_mode) and not is_link(status):
+                inside = sorted({f"{path}/{name}" for name in os.listdir(path)} - covered)
+                paths += inside
+                sign.update(os.fsencode("\0".join(inside)))
+            else:
+                sign.update(b"%d %d;" % (status.st_size, status.st_mtime_ns))
+        except OSError:
+            sign.update(b"unreadable;")
+    return sign.digest()
 
 
 @lru_cache(maxsize=1 << 15)

@@ -81,24 +81,26 @@ def selected(log: Log, selection: Selection, until: int | None = None) -> Iterat
 def changes_page(log: Log, selection: Selection, until: int, cursor: int, limit: int) -> ChangesPage:
     records = list(islice(selected(log, selection, min(until, cursor or until)), limit + 1))
     following = records[limit].position if len(records) > limit else None
-    return ChangesPage(until, [changes_at(log, record) for record in records[:limit]], following)
+    return ChangesPage(until, [changes_at(log, each, until=until) for each in records[:limit]], following)
 
 
-def changes_of_turn(log: Log, positions: Iterable[int], ahead: bool) -> list[Changes]:
+def changes_of_turn(log: Log, positions: Iterable[int], until: int | None) -> list[Changes]:
     """What a turn changed, from its `TurnFacts.checkpoints`.
 
-    The comparison comes after the turn's end, so a view that stands at that end has to look `ahead`.
+    The comparison comes after the turn's end, so a view that stands at that end has to look ahead:
+    as far as `until`, or else to the end of the log.
     """
     results: dict[int, Record] = {}
     for record in filter(None, map(log.get, positions)):
         if record.event.type in RESULTS:
             results[record.position] = record
-        elif ahead:
-            results |= {each.position: each for each in log.read(cause=record.position, types=RESULTS)}
-    return [changes_at(log, record, MAX_IN_SUMMARY, ahead) for record in results.values() if _tells(record)]
+        else:
+            later = log.read(until=until, cause=record.position, types=RESULTS)
+            results |= {each.position: each for each in later}
+    return [changes_at(log, record, MAX_IN_SUMMARY, until) for record in results.values() if _tells(record)]
 
 
-def changes_at(log: Log, record: Record, most: int = MAX_LOGGED, ahead: bool = True) -> Changes:
+def changes_at(log: Log, record: Record, most: int = MAX_LOGGED, until: int | None = None) -> Changes:
     event, text = record.event, log.text(record.position)
     if not isinstance(event, CheckpointCompared | CheckpointMissed | UndoFinished):
         raise LookupError(f"event {record.position} is not a checkpoint's result")
@@ -108,7 +110,7 @@ def changes_at(log: Log, record: Record, most: int = MAX_LOGGED, ahead: bool = T
     else:
         counts, headline = event.counts, counts_phrase(event.counts)
     listed = sum(map(len, asdict(details).values()))
-    later_undos = log.read(record.position, types=[UndoStarted.type], limit=MAX_SEARCHED) if ahead else ()
+    later_undos = log.read(record.position, until, types=[UndoStarted.type], limit=MAX_SEARCHED)
     return Changes(
         position=record.position,
         turn=record.position if isinstance(event, UndoFinished) else event.turn,

@@ -91,6 +91,7 @@ def preview_text(preview: UndoPreview, zone: str) -> str:
             if preview.kept
             else _("The files are as they were already.")
         )
+        lines.append(_("To go further back, choose a turn that `wakeledger changes` lists."))
     return "\n".join([*lines, *_what_stays(preview, preview.kept)])
 
 
@@ -125,7 +126,10 @@ def _what_stays(preview: UndoPreview, kept: Sequence[Kept]) -> Iterator[str]:
         _("Left as it is:"), [f"{path_phrase(each.path)}: {kept_phrase(each)}" for each in kept]
     )
     if any(each.why in ("changed_since", "database") for each in kept):
-        yield _("To restore such a path anyway, name it under `overwrite`. What it holds is saved first.")
+        yield _(
+            "To restore a changed path anyway, add `--overwrite PATH`, or in a session `overwrite=PATH`. "
+            "What it holds is saved first."
+        )
     unprotected = [f"#{each.turn} {excerpt(each.headline, 400)}" for each in preview.unprotected]
     yield from _section(_("These turns have no checkpoint, so what they changed stays:"), unprotected)
     yield from _section(_("These calls sent something out, which cannot be taken back:"), preview.outward)

@@ -68,7 +68,8 @@ def _facts(turn: TurnFacts) -> Iterator[str]:
         yield _("it asked you for {ids}").format(ids=", ".join(turn.waits_for))
     if turn.unanswered_question:
         yield _("nobody answered its question")
-    if failure and not (failure.what == "denied" and turn.waits_for):
+    # A limit denies the call that meets it, and has been named already.
+    if failure and not (failure.what == "denied" and (turn.waits_for or turn.limit)):
         yield _failure(failure)
     elif turn.failures and not (turn.waits_for or turn.unanswered_question):
         wording = ngettext("{n} call failed on the way", "{n} calls failed on the way", turn.failures)

@@ -70,9 +70,9 @@ class LostJob(Struct):
     started: datetime
 
 
-def summarise(log: Log, session: str, turn: TurnFacts, ahead: bool = True) -> TurnSummary:
-    """Sum up a turn. With `ahead`, its changes are included even if they were recorded after these facts."""
-    changes = changes_of_turn(log, turn.checkpoints, ahead)
+def summarise(log: Log, session: str, turn: TurnFacts, until: int | None = None) -> TurnSummary:
+    """Sum up a turn. Its changes and their undos come later, and are read up to `until` or the log's end."""
+    changes = changes_of_turn(log, turn.checkpoints, until)
     failure = turn.failed_command or turn.failed_call
     wanted = [turn.opened, turn.reply, turn.claimed, turn.ended, failure and failure.position, *turn.purposes]
     texts = log.texts({position for position in wanted if position})
@@ -129,7 +129,7 @@ def merged(turns: Sequence[TurnSummary]) -> TurnSummary:
 def unseen_turns(log: Log, state: State, session: str) -> list[TurnSummary]:
     """The session's unattended turns that have ended since a human last looked, oldest first."""
     kept = state.turns[session].kept if session in state.turns else []
-    return [summarise(log, session, turn, ahead=False) for turn in kept if turn.news]
+    return [summarise(log, session, turn, state.position) for turn in kept if turn.news]
 
 
 def lost_jobs(log: Log, state: State, session: str) -> Iterator[LostJob]:

@@ -124,6 +124,35 @@ def test_small_ignored_files_and_tracked_ones_in_bulky_folders_are_covered(proje
     assert [(project / name).read_text() for name in (".env", "data/too.md")] == ["A=1", "tracked"]
 
 
+def test_a_large_file_in_an_ignored_folder_is_named_and_the_small_ones_beside_it_are_covered(project):
+    project.write({".gitignore": "data\n", "data/raw/notes": "old"})
+    for name in ("grown", "gone", "same"):
+        make_large(project / f"data/raw/{name}")
+    with project.turn():
+        project.write({"data/raw/notes": "new"})
+        os.truncate(project / "data/raw/grown", 30_000_000)
+        (project / "data/raw/gone").unlink()
+
+    assert project.changed() == {"data/raw/notes": "changed"}
+    assert project.uncovered() == {
+        "data/raw/grown": ("changed", "large"),
+        "data/raw/gone": ("removed", "large"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "told"), [("data/7.csv", True), ("data/deep/er/x", True), ("data/tracked", False)]
+)
+def test_a_change_inside_an_ignored_folder_with_no_copy_is_told(project, path, told):
+    project.write({"data/tracked": "old"})
+    commit_all(project.path)
+    project.write({".gitignore": "data\n", "data/deep/er/x": "old", **BULK})
+    with project.turn():
+        project.write({path: "written in place"})
+
+    assert project.uncovered() == ({"data": ("changed", "ignored")} if told else {})
+
+
 def test_nested_repositories_are_folders_and_a_checkpoint_alters_nothing(project):
     project.write({"a": "1", "inner/b": "1", "unborn/c": "1", "module/.git": "gitdir: ../nowhere"})
     commit_all(project / "inner")
