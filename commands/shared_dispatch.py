@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sqlalchemy import Connection
 
 from commands.dispatch import Dispatcher
+from eventstore.chain import EMPTY
 from eventstore.errors import LogError, Unreachable
 from eventstore.postgres import Postgres
 from eventstore.records import Record
@@ -14,6 +15,7 @@ from eventstore.writer import Writer
 from projections.folding import decode_state, encode_state
 from projections.folds.registry import evolve
 from projections.folds.state import State
+from projections.language import _
 
 LOOK_UP_SECONDS = 2
 
@@ -29,6 +31,7 @@ class SharedDispatcher(Dispatcher):
     def __init__(self, writer: Writer, node: str, clock: Callable[[], int], snapshot_every: int) -> None:
         assert isinstance(writer.database, Postgres)
         self._unpublished: list[Record] | None = None  # None while the log is first folded.
+        self._folded = EMPTY  # An event that is part of the state, and as late a one as is known.
         super().__init__(writer, node, clock, snapshot_every)
         self._published, self._unpublished = decode_state(encode_state(self._working)), []
         self._look_ups = _LookUps(writer.database.url, LOOK_UP_SECONDS)
@@ -57,6 +60,24 @@ class SharedDispatcher(Dispatcher):
         async with self._one_at_a_time:
             await self._in_thread(work)
 
+    def catch_up(self) -> None:
+        """A server can go back in time, by a restore or a failover, and other machines then write on.
+
+        Their events must not be folded onto a state whose own events the log no longer holds.
+        """
+        folded = self._folded = max(self._folded, self.writer.appended)
+        head = self.writer.head()
+        if head == folded:
+            return
+        if self.writer.head(folded.position) != folded:
+            problem = _(
+                "The log no longer holds event {position} as this service read it, so the server was "
+                "restored or has failed over. Restart wakeledger, and check your latest pauses and grants."
+            )
+            raise LogError(problem.format(position=folded.position))
+        super().catch_up()
+        self._folded = head
+
     def _flush(self) -> None:
         flush = asyncio.create_task(self._flush_in_thread())
         self._flushes.add(flush)  # The loop alone would not keep the task alive.
@@ -65,6 +86,8 @@ class SharedDispatcher(Dispatcher):
     async def _flush_in_thread(self) -> None:
         async with self._one_at_a_time:
             batch, self._queue = self._queue, []
+            if not batch:
+                return
             try:
                 await self._in_thread(lambda: self._commit(batch))
             except Exception as error:  # noqa: BLE001 - it is raised again in every caller
@@ -79,6 +102,8 @@ class SharedDispatcher(Dispatcher):
             self._look_ups.outage = None
         except Unreachable as error:
             self._look_ups.outage = str(error)
+            waiting, self._queue = self._queue, []  # They have waited for the server too.
+            self._reply(waiting, error)
             raise
         finally:
             self._publish()

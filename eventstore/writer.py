@@ -68,6 +68,11 @@ class Writer(Log):
         self._scrubbed = False  # The writer before us may have died between erasing and scrubbing.
         self.scrub()
 
+    @property
+    def appended(self) -> chain.Head:
+        """The head after this writer's latest append. It is empty before the first, and after a failure."""
+        return self._last
+
     def append(self, entries: Sequence[Entry], answers: Mapping[str, Answer] = MappingProxyType({})) -> None:
         """Commit entries, their words, and answers by idempotency key, in one transaction.
 
