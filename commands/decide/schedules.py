@@ -150,9 +150,7 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
                 end.replace(tzinfo=end.tzinfo or local).astimezone(UTC).strftime(WALL_FORMAT) + "Z"
             )
         if not start:
-            endless = ";".join(f"{name}={value}" for name, value in parts.items() if name != "COUNT")
-            moments = rule_moments(Rrule(endless, zone, _wall(first)), now)
-            first = next(moments, None) or _never("rrule")
+            first = _first_match(parts, zone, now)
         rule = ";".join(f"{name}={value}" for name, value in parts.items())
         schedule = Rrule(rule, zone, _wall(first))
         return schedule if next_due_time(schedule, now) else _never("rrule")
@@ -162,6 +160,18 @@ def rule_schedule(text: str, zone: str, now: int) -> Rrule:
                 text=text, error=error
             )
         ) from None
+
+
+def _first_match(parts: dict[str, str], zone: str, now: int) -> datetime:
+    """Where a rule without DTSTART starts.
+
+    INTERVAL counts from now, unless it then steps over every match, as `INTERVAL=2;BYHOUR=9,11` does at ten.
+    """
+    for left_out in (("COUNT",), ("COUNT", "INTERVAL")):
+        rule = ";".join(f"{name}={value}" for name, value in parts.items() if name not in left_out)
+        if first := next(rule_moments(Rrule(rule, zone, _wall(to_datetime(now, zone))), now), None):
+            return first
+    return _never("rrule")
 
 
 def budget_for(schedule: Schedule, now: int, expires: int) -> Budget:
