@@ -2,17 +2,26 @@
 
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
-from litestar import Litestar
+from litestar import Litestar, Request
 from litestar.openapi import OpenAPIConfig, spec
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.routes import HTTPRoute
+
+
+class _PortableJson(JsonRenderPlugin):
+    """A client reads a pattern as JavaScript does, where Python's `\\Z` is the letter Z."""
+
+    def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
+        return super().render(request, openapi_schema).replace(rb'\\Z"', b'$"')
+
 
 OPENAPI = OpenAPIConfig(
     "wakeledger",
     version("wakeledger"),
     path="/v1/schema",
-    render_plugins=[JsonRenderPlugin()],
+    render_plugins=[_PortableJson()],
     use_handler_docstrings=True,
     components=spec.Components(security_schemes={"token": spec.SecurityScheme("http", scheme="bearer")}),
     security=[{"token": []}],

@@ -48,6 +48,13 @@ def test_no_recorded_route_or_field_has_disappeared(api):
     assert set(promises(json.loads(RECORDED.read_bytes()))) - set(promises(served)) == set()
 
 
+def test_no_pattern_has_an_anchor_that_only_python_knows(api):
+    served = api.get("/v1/schema/openapi.json")
+
+    assert served.json()["components"]["schemas"]["RoomAdd"]["properties"]["session"]["pattern"].endswith("$")
+    assert r"\\Z" not in served.text
+
+
 def test_the_loss_of_a_route_or_a_field_would_be_noticed():
     recorded, reduced = (json.loads(RECORDED.read_bytes()) for _ in range(2))
     del reduced["paths"]["/v1/taint"]
