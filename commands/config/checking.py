@@ -68,6 +68,9 @@ class Checker:
                 if len(value) < (least or 0):
                     raise Mistake(key, _("This list must not be empty."))
                 return tuple(self._value(f"{key}[{index}]", each, inner) for index, each in enumerate(value))
+            case inspect.StructType(), _ if key.endswith("]"):
+                message = _("This must be a list of tables. Begin each with [[{key}]].")
+                raise Mistake(key, message.format(key=key.rpartition("[")[0]))
             case inspect.StructType() | inspect.DictType(), _:
                 raise Mistake(key, _("This must be a table. Put its keys under [{key}].").format(key=key))
             case inspect.VarTupleType(item_type=inspect.StructType()), _:

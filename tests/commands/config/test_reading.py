@@ -28,6 +28,7 @@ RULE = '[[shell.rules]]\nid = "x"\nreason = "Why."\n'
         ('[gate]\nalways_ask = "bash"', "gate.always_ask: This must be a list"),
         ("wakes = 3", "wakes: This must be a table. Put its keys under [wakes]."),
         ('[shell.rules]\nid = "x"', "Begin each with [[shell.rules]]."),
+        ('[technocore]\nsubscriptions = ["lobby"]', "Begin each with [[technocore.subscriptions]]."),
         (RULE, "shell.rules[0].match: This setting is required."),
         (RULE + "match = []", "shell.rules[0].match: This list must not be empty."),
         ('[shell.relax]\ngit-rest-hard = ["*"]', "git-rest-hard to relax. Did you mean git-reset-hard?"),
