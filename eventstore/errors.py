@@ -34,3 +34,7 @@ class UnknownEvent(LogError):
 
 class NoLog(LogError):
     """Nothing has been recorded at this address yet."""
+
+
+class LostLog(NoLog):
+    """A log was in use at this address, and is gone."""

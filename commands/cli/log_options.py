@@ -13,6 +13,7 @@ import click
 from commands.cli.output import json_option
 from commands.clock import wall_clock
 from commands.home import Home
+from eventstore.errors import NoLog
 from eventstore.events.nodes import PolicyLoaded
 from eventstore.log import Log, open_log
 from eventstore.records import Record
@@ -36,7 +37,18 @@ def log_options(command: F) -> F:
 
 def opened_log(db: Path | None) -> Log:
     """Open the log that --db names, or else the live log. It is closed when the command ends."""
-    return click.get_current_context().with_resource(open_log(file_url(db) if db else Home.find().log_url))
+    return click.get_current_context().with_resource(open_log(file_url(db)) if db else live_log(Home.find()))
+
+
+def live_log(home: Home) -> Log:
+    """Open a home's log. A log that was lost is told from one that was never started."""
+    try:
+        return open_log(home.log_url)
+    except NoLog:
+        from commands.service.log_care import refuse_lost_log
+
+        refuse_lost_log(home)
+        raise
 
 
 def log_zone(log: Log) -> str:

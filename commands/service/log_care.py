@@ -1,7 +1,7 @@
 """Looking after the log itself: noticing that it is gone, and that its file was damaged."""
 
 import asyncio
-from collections.abc import Sequence
+import logging
 from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -9,15 +9,18 @@ from pathlib import Path
 from commands.feature import Feature
 from commands.home import Home
 from commands.runtime import Runtime
-from eventstore.errors import LogError, NoLog
+from eventstore.errors import LogError, LostLog, NoLog
 from eventstore.log import open_log
-from eventstore.sqlite import SQLiteReader, SQLiteWriter
+from eventstore.sqlite import WHOLE_FILE, SQLiteReader, SQLiteWriter
 from eventstore.sqlite_repair import DISPOSABLE
 from eventstore.urls import locate
+from eventstore.verify import Fault, verify
 from projections.language import _
 
 LOOK_SECONDS = 1
 _OWN_FILE = "log.db"
+
+logger = logging.getLogger(__name__)
 
 
 def refuse_lost_log(home: Home) -> None:
@@ -28,7 +31,7 @@ def refuse_lost_log(home: Home) -> None:
         if log.head().position:
             return
     place = locate(home.log_url)
-    raise LogError(
+    raise LostLog(
         _(
             "The log at {place} is missing or empty, though it has been in use. Restore a backup, or start "
             "again with no grants and no history: `wakeledger serve --new-log`."
@@ -69,16 +72,34 @@ def feature(runtime: Runtime) -> Feature:
     if not isinstance(database, SQLiteWriter):
         return Feature()
 
-    def damaged(among: Sequence[str] | None) -> list[str]:
+    def damaged_disposable() -> list[str]:
         with closing(SQLiteReader(database.path)) as reader:
-            return reader.damaged_parts(among)
+            return reader.damaged_parts(DISPOSABLE)
+
+    def damaged_anywhere() -> list[str]:
+        """SQLite checks only how pages fit together. A changed byte inside a row shows in the chain."""
+        try:
+            with open_log(runtime.home.log_url) as log:
+                fault = verify(log).fault
+        except LogError as error:
+            logger.error("%s", error)
+            return [WHOLE_FILE]
+        if not isinstance(fault, Fault):
+            return []
+        return damaged_disposable() if fault.kind == "disposable" else [WHOLE_FILE]
 
     async def watch() -> None:
         """Reading the whole file takes long, so that is done only after another program wrote to it."""
-        database.mend(await asyncio.to_thread(damaged, DISPOSABLE))
+        database.mend(await asyncio.to_thread(damaged_disposable))
+        wal_is_trusted = True
         while not database.ruin:
             await asyncio.sleep(LOOK_SECONDS)
             if database.was_written_by_another():
-                database.mend(await asyncio.to_thread(damaged, None))
+                database.mend(await asyncio.to_thread(damaged_anywhere))
+                wal_is_trusted = False
+            if not wal_is_trusted:
+                # Damage to an outdated page in the WAL shows in no check. Yet after a crash, SQLite would
+                # drop every commit that follows it. Emptying the WAL into the file makes them safe.
+                wal_is_trusted = database.scrub(wait_seconds=0)
 
     return Feature(background=watch, problems=lambda: [ruin] if (ruin := database.look()) else [])

@@ -23,3 +23,17 @@ with open(path, "r+b") as file:
 def overwrite_page(path, table, which="root"):
     """Fill a table's root page, or its last one, with noise."""
     subprocess.run([sys.executable, "-IS", "-c", _OVERWRITE, path, table, which], check=True)
+
+
+_REPLACE = """
+import sys
+path, old, new = sys.argv[1:]
+with open(path, "r+b") as file:
+    file.seek(file.read().index(old.encode()))
+    file.write(new.encode())
+"""
+
+
+def replace_first(path, old, new):
+    """Overwrite the first place where a file holds some text. Every page keeps its structure."""
+    subprocess.run([sys.executable, "-IS", "-c", _REPLACE, path, old, new], check=True)

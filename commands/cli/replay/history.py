@@ -19,7 +19,7 @@ from commands.cli.log_options import (
 )
 from commands.cli.output import echo_json
 from commands.home import Home
-from eventstore.errors import NoLog
+from eventstore.errors import LostLog, NoLog
 from eventstore.events.base import EVENT_TYPES
 from projections.language import _
 from projections.moments import position_before, position_of
@@ -45,10 +45,11 @@ def status(db: Path | None, as_json: bool, session: str | None, at: str | None) 
     live = db is None and at is None
     try:
         opened = opened_log(db)
-    except NoLog:
+    except NoLog as error:
         if not live:
             raise
-        shown = status_view.Status(0, datetime.now(UTC), False, [], [], [], [], [], Health([], [], []), "UTC")
+        health = Health([str(error)] if isinstance(error, LostLog) else [], [], [])
+        shown = status_view.Status(0, datetime.now(UTC), False, [], [], [], [], [], health, "UTC")
     else:
         shown = status_view.status(opened, *state_asked(opened, db, at), session_asked(opened, session))
     if live:

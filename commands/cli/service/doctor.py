@@ -10,11 +10,13 @@ from commands.checkpoints.store.retention import usage
 from commands.cli.client import NotAnswering, running_service
 from commands.cli.failures import DEGRADED
 from commands.cli.hosts.switching import offer_to_switch
+from commands.cli.log_options import live_log
 from commands.config.reading import BadConfig, read_settings
 from commands.home import Home
 from commands.hosts.dsh import installer, profiles
 from commands.hosts.dsh.profiles import Profile
 from commands.hosts.protocol import Pinged
+from eventstore.errors import LogError, NoLog
 from eventstore.events.base import DAY
 from projections.language import _
 from projections.views.phrases import printable, span
@@ -94,6 +96,16 @@ def _installation(profile: Profile, home: Home) -> Check:
     return Check("FAIL", text.format(name=profile.name, fault=fault))
 
 
+def _log(home: Home) -> Iterator[Check]:
+    """Whether the log is what keeps the service from starting. A running service reports its own."""
+    try:
+        with live_log(home) as log:
+            log.head()
+    except LogError as error:
+        if type(error) is not NoLog:  # The first start makes a log.
+            yield Check("FAIL", str(error))
+
+
 def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
     try:
         client = running_service(home)
@@ -106,6 +118,7 @@ def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
             more = _("A loaded bridge would have started it, so look at what DSH prints, and in {path}.")
             text += " " + more.format(path=home.path / "service.log")
         yield Check("FAIL", text)
+        yield from _log(home)
         return
     yield Check("ok", _("The service answers at {url}").format(url=client.url))
     answers = {each.host: each for each in client.post("/control/ping", None, list[Pinged]) if each.answered}

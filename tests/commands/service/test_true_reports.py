@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from commands.cli import main
-from tests.support.damage import overwrite_page
+from tests.support.damage import overwrite_page, replace_first
 from tests.support.deployment import Deployment
 from tests.support.programs import missing
 from tests.support.service import Client, Refused, serving, serving_forked
@@ -62,7 +62,8 @@ def test_a_log_that_is_emptied_takes_no_calls_and_is_not_replaced_in_silence(dep
 
     for name in ("log.db", "log.db-wal", "log.db-shm"):
         (deployment.home / name).unlink()
-    for refusal in (run(deployment, "pause").stderr, deployment.run("serve", exits=1)):
+    refusals = [run(deployment, verb).output for verb in ("pause", "status", "doctor", "verify")]
+    for refusal in (*refusals, deployment.run("serve", exits=1)):
         assert "missing or empty" in refusal and "--new-log" in refusal
     assert not (deployment.home / "log.db").exists()
     with serving(deployment, "--new-log"):
@@ -91,3 +92,29 @@ def test_the_service_heals_a_disposable_table_and_reports_other_damage(deploymen
     assert run(deployment, "verify").exit_code == 1
     assert "It lacks whatever came later" in run(deployment, "salvage", tmp_path / "sound.db").stdout
     assert "intact" in run(deployment, "verify", "--db", tmp_path / "sound.db").stdout
+
+
+def test_damage_to_an_outdated_page_of_the_wal_loses_no_call_in_a_crash(deployment):
+    wal = deployment.home / "log.db-wal"
+    with serving_forked(deployment):
+        client = in_a_turn(deployment)
+        for name in ("first-file", "second-file", "third-file"):
+            assert client.call("gate", "chat", "read", file_path=name)["ok"]
+        replace_first(wal, "first-file", "wrong-file")
+        until(lambda: wal.stat().st_size == 0, "the WAL to be emptied into the file")
+        assert client.request("/v1/health")["problems"] == []
+    assert "intact" in run(deployment, "verify").stdout
+    assert len(deployment.events("gate.decided")) == 3
+
+
+def test_a_changed_byte_inside_an_event_is_noticed_under_the_service(deployment):
+    assert run(deployment, "pause").exit_code == 0
+    with serving_forked(deployment):
+        client = in_a_turn(deployment)
+        client.act("erase", session="chat")  # Erasing moves every page out of the WAL.
+        replace_first(deployment.home / "log.db", '"time_zone"', '"time_zonk"')
+        assert (
+            "is damaged" in until(lambda: client.request("/v1/health")["problems"], "the damage to show")[0]
+        )
+        with pytest.raises(Refused, match="503"):
+            client.call("gate", "chat", "read", file_path="x")
