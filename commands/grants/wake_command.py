@@ -1,5 +1,6 @@
 """`/wake`: the human's controls inside a session."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,6 +37,8 @@ _VERBS = {
 }
 _ALARM_VERBS = ("every", "in", "at")
 _HINT = "|".join(["status", *_ALARM_VERBS, *_VERBS, "why", "help"])
+# Only double quotes group words, since apostrophes and backslashes occur in paths.
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')
 
 
 def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashCommand:
@@ -57,6 +60,7 @@ def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashC
             raise Rejected(
                 _("There is no `/wake {verb}`. Use one of: {verbs}.").format(verb=verb, verbs=_HINT)
             )
+        rest = [word.replace('"', "") for word in _WORD.findall(said.text.partition(" ")[2])[1:]]
         request = checked(_fields(verb, rest, session), actions[verb].request)
         return (await actions[verb].run(said, request)).text
 
@@ -90,16 +94,17 @@ def _usage() -> str:
 def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
     if verb in ("pause", "resume") and words == ["all"]:
         return {}
-    bare = [word for word in words if "=" not in word]
-    if len(bare) > len(_VERBS[verb]):
+    bare = [word.removeprefix("#") for word in words if "=" not in word]  # Positions are shown as #17.
+    is_no_position = _VERBS[verb] in (("turn",), ("position",)) and not all(map(str.isdecimal, bare))
+    if is_no_position or len(bare) > len(_VERBS[verb]):
         raise Rejected(
-            _("`/wake {verb}` does not take {word!r}. Write options as NAME=VALUE.").format(
-                verb=verb, word=bare[-1]
-            )
+            _(
+                '`/wake {verb}` does not take {word!r}. Write options as NAME=VALUE or NAME="TWO WORDS".'
+            ).format(verb=verb, word=bare[-1])
         )
     fields: dict[str, Any] = {"session": session.root, **dict(zip(_VERBS[verb], bare, strict=False))}
     for name, _equals, value in (word.partition("=") for word in words if "=" in word):
-        fields[name.replace("-", "_")] = value
+        fields[name.replace("-", "_")] = value.removeprefix("$") if name == "usd" else value
     return _with_lists(fields)
 
 

@@ -242,6 +242,21 @@ def test_a_bad_request_names_its_cause_and_changes_nothing(world, project, field
     assert set(project.tree()) == {"a"}
 
 
+def test_the_slash_command_takes_quoted_values_and_a_position_as_it_is_shown(world, project):
+    name, chat = "Ann's  notes.txt", world.session()
+    project.write({name: "old"})
+    edits(chat, project, {name: "by the agent"})
+    project.write({name: "by the user"})
+    (compared,) = world.events("checkpoint.compared")
+
+    assert "cannot be merged" in chat.slash(f"/wake undo #{compared.turn}").text
+    assert "does not take 'ago'" in chat.slash("/wake undo from=8h ago").text
+    preview = chat.slash(f'/wake undo from="8h ago" overwrite="{name}"').text
+    assert chat.slash(preview.split("`")[-2]).text.startswith("Undone.")
+    assert (project / name).read_text() == "old"
+    assert "To go further back" in chat.slash("/wake undo").text
+
+
 def test_a_killed_worker_and_a_restart_in_mid_turn_or_mid_undo_lose_nothing(world, project):
     chat, strangers = world.session(), set(psutil.Process().children())
     with chat.human_says("Work") as turn:
