@@ -357,10 +357,6 @@ def test_a_bad_limit_is_refused_by_name(world, term):
         ("watch_set", {"webhook": True}),
     ],
 )
-def test_dollars_may_be_written_as_they_are_shown(world):
-    assert "at most $2.50 in all" in world.session().slash("/wake grant coding usd=$2.50").text
-
-
 def test_a_proposal_shows_its_limits_and_the_configured_ones(world, tool, arguments):
     with world.session().human_says("watch my CI") as turn:
         assert turn.call(tool, human="yes", usd=5, steps=50, branches=["fix/*"], **arguments).ok
@@ -368,6 +364,10 @@ def test_a_proposal_shows_its_limits_and_the_configured_ones(world, tool, argume
         assert words in turn.question.detail
     (grant,) = world.at().grants
     assert (grant.usd, grant.steps, grant.minutes, grant.branches) == (5, 50, None, ("fix/*",))
+
+
+def test_dollars_may_be_written_as_they_are_shown(world):
+    assert "at most $2.25 in all" in world.session().slash("/wake grant coding usd=$2.25").text
 
 
 def test_a_model_without_a_price_is_said_to_escape_the_limits_in_dollars(world):
