@@ -1,0 +1,1 @@
+"""Telling a human who is away, and hearing back from their phone."""

@@ -1,0 +1,1 @@
+"""Notifications and their channels, as people read them."""

@@ -1,0 +1,60 @@
+"""Which calls may be approved from a phone, where a human sees one short message and none of the session."""
+
+from eventstore.events.gate import GateDecided
+from eventstore.events.sessions import TurnExposed
+from eventstore.events.triggers import Retry, Spec
+from eventstore.log import Log
+from eventstore.masking import MASK, mask
+from projections.folds.approvals import Approval
+from projections.folds.state import State
+from projections.language import _
+from projections.views.gate.calls import call_text
+from projections.views.phrases import argument_fields
+
+# About what a phone shows of an opened notification.
+MAX_CALL_CHARACTERS = 700
+MAX_CALL_LINES = 12
+# Checks that a human confirmed, and that look only at this machine.
+_OWN_CHECKS = ("command", "pid", "port")
+
+
+def why_not_by_phone(log: Log, state: State, approval: Approval) -> str | None:
+    if approval.call.rule == "host_question":
+        return _("It needs an answer in words, so open the session.")
+    if _stranger_led_to(log, state, approval):
+        return _("Untrusted text led to this call, so it cannot be approved from a phone.")
+    text = log.text(approval.position)
+    arguments = text.get("arguments")
+    shown = call_text(arguments, text.get("cwd"))
+    readable = arguments is not None and argument_fields(arguments) is not None and text.get("cwd", "") is not None
+    fits = len(shown) <= MAX_CALL_CHARACTERS and shown.count("\n") < MAX_CALL_LINES
+    if not (readable and fits) or MASK in mask(shown):
+        return _("This call cannot be shown whole, so it cannot be approved from a phone.")
+    return None
+
+
+def _stranger_led_to(log: Log, state: State, approval: Approval) -> bool:
+    call = approval.call
+    if approval.authority.taint == "exposed":
+        return "taint" in (call.layer, call.also and call.also.layer)
+    caller = log.get(approval.position)
+    if caller and (session := state.sessions.get(caller.session or "")) and session.born_led:
+        return True
+    return approval.authority.taint == "led" and not _led_by_own_check(log, state, approval.position)
+
+
+def _led_by_own_check(log: Log, state: State, call: int) -> bool:
+    """Whether such checks alone woke the turn that made this call, and it has read nothing untrusted since."""
+    ruling = log.get(call)
+    if not (ruling and ruling.cause and isinstance(ruling.event, GateDecided)):
+        return False
+    notices = [each for each in state.notices.values() if each.delivered == ruling.cause]
+    specs = [part.armed.spec for notice in notices if notice.session == ruling.session for part in notice.parts]
+
+    def is_own(spec: Spec) -> bool:
+        if isinstance(spec, Retry):
+            return _led_by_own_check(log, state, spec.call)
+        return spec.__struct_config__.tag in _OWN_CHECKS
+
+    exposures = log.read(ruling.cause, call, session=ruling.session, types=[TurnExposed.type], limit=1)
+    return bool(specs) and all(map(is_own, specs)) and next(exposures, None) is None
