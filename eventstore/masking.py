@@ -36,6 +36,7 @@ _ISSUED = {
     "npm_": r"[A-Za-z0-9]{36}",
     "pypi-": r"AgE[\w-]{30,}",
     "whk_": r"[0-9a-f]{32}",  # Our own webhooks.
+    "wakeledger_": r"[0-9a-f]{32}",  # The topics of a phone.
     "eyJ": r"[\w-]{8,}+\.eyJ[\w-]++\.[\w-]*",
 }
 

@@ -10,6 +10,7 @@ for _name in [
 ]:
     del os.environ[_name]
 os.environ["TYPESAFE_BASE_URL"] = "http://127.0.0.1:9"
+os.environ["WAKELEDGER_NTFY"] = "http://127.0.0.1:9"
 os.environ["LANGUAGE"] = "en"
 
 

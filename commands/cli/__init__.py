@@ -34,6 +34,7 @@ VERBS = {
     "erase": ("log.erase", "Erase stored text, or copies of files, for good."),
     "alarm": ("triggers.alarm", "Preview, list and cancel alarms."),
     "watch": ("triggers.watch", "Watch rooms, files and webhooks."),
+    "notify": ("notify.channels", "Be told when you are needed, and answer from a phone."),
     "memory": ("companion.memory", "Read and edit the companion's memory."),
     "check": ("gate.check", "Explain how the gate would rule on a shell command."),
     "rules": ("gate.rules", "List the gate's rules."),

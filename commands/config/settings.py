@@ -7,6 +7,7 @@ from msgspec import Meta, field
 from commands.config.checkpoints import CheckpointSettings
 from commands.config.companion import CompanionSettings, ReachSettings, UpdatesSettings
 from commands.config.judge import JudgeSettings
+from commands.config.notify import NotifySettings
 from commands.config.outcomes import Price, RecordSettings
 from commands.config.ranges import Budget, Count, Days, Hours, Minutes, Positive, Turns, one_of
 from commands.config.shell import ShellSettings
@@ -78,6 +79,7 @@ class Settings(policy.Policy, frozen=True):
     record: RecordSettings = RecordSettings()
     prices: dict[str, Price] = field(default_factory=dict)  # By a glob over `model` or `provider/model`.
     checkpoints: CheckpointSettings = CheckpointSettings()
+    notify: NotifySettings = NotifySettings()
     shell: ShellSettings = ShellSettings()
     judge: JudgeSettings = JudgeSettings()
     technocore: TechnocoreSettings = TechnocoreSettings()

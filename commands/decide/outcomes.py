@@ -25,7 +25,7 @@ class Reported(NamedTuple):
 
 def report(state: State, command: Reported, now: int) -> Decision[None]:
     text = {"note": command.note} if command.note else {}
-    yield Fact(TurnReported(command.claim), command.session, command.call, text)
+    yield Fact(TurnReported(command.claim, bool(text)), command.session, command.call, text)
 
 
 def end_call(

@@ -120,13 +120,19 @@ class ChannelActions:
     async def _test(self, said: Said, request: Trial) -> Done:
         state, node = self._runtime.state, self._runtime.node
         channels = (
-            [channel_named(state, node, request.channel)] if request.channel else state.outbox.channels_of(node)
+            [channel_named(state, node, request.channel)]
+            if request.channel
+            else state.outbox.channels_of(node)
         )
         if not channels:
             raise Rejected(_("There are no channels. Run `wakeledger notify phone`, or `notify add`."))
-        failures = dict(zip((c.id for c in channels), await asyncio.gather(*map(self._try, channels)), strict=True))
+        failures = dict(
+            zip((c.id for c in channels), await asyncio.gather(*map(self._try, channels)), strict=True)
+        )
         lines = (
-            _("{id}: not sent: {why}").format(id=id, why=_why(error)) if error else _("{id}: sent.").format(id=id)
+            _("{id}: not sent: {why}").format(id=id, why=_why(error))
+            if error
+            else _("{id}: sent.").format(id=id)
             for id, error in failures.items()
         )
         return Done("\n".join(lines), [id for id, error in failures.items() if error])

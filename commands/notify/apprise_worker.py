@@ -18,7 +18,8 @@ from commands.notify.apprise_process import Job, Outcome
 _READ_MARKDOWN = ("Discord", "Guilded", "Mattermost", "Revolt", "ServerChan", "Zulip")
 # The places where a mention, a tag or a link with a label of its own begins.
 _LIVE = re.compile(
-    r"(?<![A-Za-z0-9])@(?=\S)|@(?=(?:everyone|here|all|channel|room)\b)|<(?=[@!#/A-Za-z])|\](?=\()", re.IGNORECASE
+    r"(?<![A-Za-z0-9])@(?=\S)|@(?=(?:everyone|here|all|channel|room)\b)|<(?=[@!#/A-Za-z])|\](?=\()",
+    re.IGNORECASE,
 )
 
 
@@ -45,7 +46,7 @@ def carry_out(job: Job) -> Outcome:
         service.overflow_mode = apprise.OverflowMode.TRUNCATE  # Or a long message would be refused for ever.
     body = inert(job.body)
     if name in _READ_MARKDOWN and service.resolve_format("text") == apprise.NotifyFormat.TEXT:
-        body = text_to_markdown(body)
+        body = text_to_markdown(body)  # type: ignore[no-untyped-call]
     if apprise.Apprise(service).notify(body, job.title, body_format=apprise.NotifyFormat.TEXT):
         return Outcome(name)
     said = " ".join(each.getMessage() for each in complaints.buffer)

@@ -27,7 +27,11 @@ def read_code(phone: Phone, outbox: Outbox, code: str, now: int) -> Pressed | No
     """What a code stands for. None if it is forged or expired, or its question is settled."""
     if not (parts := _CODE.fullmatch(code)):
         return None
-    notification, button, expires = outbox.notifications.get(int(parts[1])), cast(Button, parts[2]), int(parts[3])
+    notification, button, expires = (
+        outbox.notifications.get(int(parts[1])),
+        cast(Button, parts[2]),
+        int(parts[3]),
+    )
     if notification is None or notification.closed or now >= expires:
         return None
     genuine = hmac.compare_digest(code, code_for(phone, notification, button, expires))

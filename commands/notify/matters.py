@@ -38,7 +38,8 @@ def changes(state: State, node: str, settings: NotifySettings, agenda: Agenda) -
         for matter in _matters(state, node, settings, agenda)
         if matter.subject not in settings.skip and agenda.reached(matter.due)
     }
-    gone = [each for each in known if not (each.closed or current.pop((each.subject, each.key), None))]
+    queued = {(each.subject, each.key): each for each in known if not each.closed}
+    gone = [each for name, each in queued.items() if name not in current]
     outliving = [each for each in gone if _outlives_its_matter(state, each, settings)]
     closed = [NotificationClosed(each.id) for each in gone if each not in outliving]
     undelivered = [*outliving, *(each for each in known if each.closed)]
@@ -47,7 +48,7 @@ def changes(state: State, node: str, settings: NotifySettings, agenda: Agenda) -
         for index, each in enumerate(undelivered)
         if index < len(outliving) - MAX_OUTLIVING or agenda.reached(_abandoned_at(state, each))
     ]
-    return Update(node, list(current.values()), closed)
+    return Update(node, [matter for name, matter in current.items() if name not in queued], closed)
 
 
 def _abandoned_at(state: State, notification: Notification) -> int:
@@ -110,7 +111,9 @@ def _turns(state: State, session: str | None) -> list[TurnFacts]:
 
 
 def _ended_turns(state: State, after: int) -> Iterator[Matter]:
-    told = {each.about: each.subject for each in state.outbox.notifications.values() if each.subject in _OF_TURNS}
+    told = {
+        each.about: each.subject for each in state.outbox.notifications.values() if each.subject in _OF_TURNS
+    }
     for session, turns in state.turns.items():
         for turn in turns.kept:
             is_new = turn.news and turn.ended and turn.ended > after
@@ -171,7 +174,9 @@ def _running(state: State, settings: NotifySettings) -> Iterator[Matter]:
 
 def _digests(state: State, node: str, settings: NotifySettings, now: int) -> Iterator[Matter]:
     """Today's and tomorrow's. Each is about the one before it, where its own story begins."""
-    midnight = to_datetime(now, state.policy(node).time_zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    midnight = to_datetime(now, state.policy(node).time_zone).replace(
+        hour=0, minute=0, second=0, microsecond=0
+    )
     for days in (0, 1):
         moment = midnight + timedelta(days=days, minutes=minute_of_day(settings.digest))
         if (due := to_instant(moment)) > state.outbox.channels_of(node)[0].time:

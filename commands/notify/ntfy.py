@@ -4,7 +4,7 @@ httpx puts the URL, and so the topic, into its errors. None of them may leave th
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 
 import httpx
@@ -40,7 +40,13 @@ async def publish(phone: Phone, message: Message, name: str | None, buttons: Map
     """`buttons` has each label with its code. A message replaces an earlier one of the same `name`."""
     # A button leaves its message in place. We withdraw it, and so show that the tap has arrived.
     actions = [
-        {"action": "http", "label": label, "method": "POST", "url": f"{phone.server}/{phone.answers}", "body": code}
+        {
+            "action": "http",
+            "label": label,
+            "method": "POST",
+            "url": f"{phone.server}/{phone.answers}",
+            "body": code,
+        }
         for label, code in buttons.items()
     ]
     body = {
@@ -63,7 +69,7 @@ async def withdraw(phone: Phone, name: str) -> None:
             response.raise_for_status()
 
 
-async def answers(phone: Phone) -> AsyncIterator[str]:
+async def answers(phone: Phone) -> AsyncGenerator[str, None]:
     """What is posted to the topic for answers, beginning with all that the server has kept.
 
     An empty text is a sign of life.
@@ -85,7 +91,10 @@ async def _client(phone: Phone, deadline: float | None) -> AsyncIterator[httpx.A
         raise SendFailed("unreachable", detail=str(error)) from None
     timeout = httpx.Timeout(DEADLINE_SECONDS, read=SILENCE_SECONDS)
     try:
-        async with asyncio.timeout(deadline), httpx.AsyncClient(transport=route.transport, timeout=timeout) as client:
+        async with (
+            asyncio.timeout(deadline),
+            httpx.AsyncClient(transport=route.transport, timeout=timeout) as client,
+        ):
             yield client
     except httpx.HTTPStatusError as error:
         raise SendFailed("refused", error.response.status_code) from None

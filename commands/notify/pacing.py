@@ -33,7 +33,9 @@ def next_round(state: State, channel: Channel, settings: NotifySettings, agenda:
     prompt = [each for each in unsent if each.subject in ("digest", "receipt")]
     paced = [each for each in unsent if each not in prompt and not _repeats_a_failure(each, every, agenda)]
     quiet = settings.quiet(state.policy(channel.node).time_zone)
-    if paced and not agenda.reached(max(quiet_until(quiet, agenda.now), _merged_at(paced, channel, settings))):
+    if paced and not agenda.reached(
+        max(quiet_until(quiet, agenda.now), _merged_at(paced, channel, settings))
+    ):
         paced = []
     questions = [each for each in paced if channel.phone and each.subject in QUESTIONS][:MAX_QUESTIONS]
     merged = [each.id for each in paced if each not in questions]
@@ -44,7 +46,9 @@ def next_round(state: State, channel: Channel, settings: NotifySettings, agenda:
 def _may_try(channel: Channel, agenda: Agenda) -> bool:
     if not channel.failures or agenda.now < channel.failed_at:  # The clock may have been set back.
         return True
-    return agenda.reached(channel.failed_at + min(FIRST_RETRY << min(channel.failures - 1, 10), LONGEST_RETRY))
+    return agenda.reached(
+        channel.failed_at + min(FIRST_RETRY << min(channel.failures - 1, 10), LONGEST_RETRY)
+    )
 
 
 def _merged_at(paced: list[Notification], channel: Channel, settings: NotifySettings) -> int:

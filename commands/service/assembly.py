@@ -27,6 +27,7 @@ from commands.home import Home
 from commands.hosts.adapter import HostAdapter
 from commands.hosts.dsh.adopting import feature as adopting
 from commands.locales import choose_language
+from commands.notify.feature import feature as notify
 from commands.outcomes.feature import feature as outcomes
 from commands.runtime import Runtime
 from commands.service.erasing import feature as erasing
@@ -46,6 +47,7 @@ FEATURES = (
     grants,
     outcomes,
     checkpoints,
+    notify,
     judge,
     memory,
     reach,

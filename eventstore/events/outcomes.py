@@ -55,6 +55,7 @@ class TurnReported(Event, frozen=True):
 
     type = "turn.reported"
     claim: Claim
+    noted: bool = False  # Whether it has the slot. Folds cannot see slots.
 
 
 class TurnsSeen(Event, frozen=True):

@@ -15,6 +15,7 @@ from projections.folds.judge import JudgeHealth
 from projections.folds.limits import Limits
 from projections.folds.nodes import Bridge, Node
 from projections.folds.notices import Notice
+from projections.folds.outbox import Outbox
 from projections.folds.outcomes import Outcomes
 from projections.folds.scratch import Scratch
 from projections.folds.sessions import Session
@@ -47,6 +48,7 @@ class State(Struct):
     tallies: Tallies = field(default_factory=Tallies)
     limits: Limits = field(default_factory=Limits)
     outcomes: Outcomes = field(default_factory=Outcomes)
+    outbox: Outbox = field(default_factory=Outbox)
     turns: dict[str, Turns] = {}  # By session.
 
     def policy(self, node: str) -> Policy:

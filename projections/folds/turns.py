@@ -81,6 +81,7 @@ class TurnFacts(Struct, omit_defaults=True):
     reply: int | None = None
     claim: Claim | None = None
     claimed: int | None = None
+    noted: bool = False  # A note for the human came with the claim.
     # What it cost, with its subagents.
     requests: int = 0
     tokens: int = 0
@@ -282,7 +283,7 @@ def _job_ended(state: State, record: Record, event: JobEnded) -> None:
 @on(TurnReported)
 def _reported(state: State, record: Record, event: TurnReported) -> None:
     if turn := _running(state, record):
-        turn.claim, turn.claimed = event.claim, record.position
+        turn.claim, turn.claimed, turn.noted = event.claim, record.position, event.noted
 
 
 @on(TurnRejected)

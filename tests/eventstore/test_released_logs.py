@@ -33,6 +33,14 @@ EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 # Event types that no release has stored yet. Add a new type here. A release empties the list, by adding
 # a log of its own to `released/`.
 NOT_YET_RELEASED = {
+    "channel.added",
+    "channel.removed",
+    "channel.failed",
+    "notification.queued",
+    "notifications.sent",
+    "notification.answered",
+    "notification.closed",
+    "notification.withdrawn",
     "call.ended",
     "shell.changed",
     "checkpoint.taken",

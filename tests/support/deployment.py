@@ -35,6 +35,7 @@ class Deployment:
             "DSH_HOME": str(root / "dsh"),
             "JEV_GUARD_HOME": str(root / "jev-guard"),
             "TYPESAFE_BASE_URL": NOWHERE,
+            "WAKELEDGER_NTFY": NOWHERE,
         }
         self._served = None
         self.configure(settings or {})

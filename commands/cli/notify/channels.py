@@ -19,7 +19,7 @@ def notify() -> None:
 @notify.command()
 @click.argument("url", required=False)
 def add(url: str | None) -> None:
-    """Send notifications to an Apprise URL. Leave it out to type it unseen, and keep it out of your history."""
+    """Send notifications to an Apprise URL. Leave it out to type it unseen, outside your history."""
     require_terminal()
     act("notify_add", url=url or click.prompt("URL", hide_input=True))
 
@@ -59,7 +59,9 @@ def list_(db: Path | None, as_json: bool) -> None:
         echo_json(channels)
         return
     lines = [channel_line(each, log_zone(log)) for each in channels]
-    click.echo("\n".join(lines) or _("There are no channels. Run `wakeledger notify phone`, or `notify add`."))
+    click.echo(
+        "\n".join(lines) or _("There are no channels. Run `wakeledger notify phone`, or `notify add`.")
+    )
 
 
 @notify.command()

@@ -31,8 +31,13 @@ def running_out_text(state: State, grant: Grant) -> str:
     ).format(id=grant.id, time=when(grant.terms.expires, zone), left=left)
 
 
+def warned_from(state: State, grant: Grant) -> int:
+    """When time alone makes the grant count as running out."""
+    warning = state.policy(state.sessions[grant.session].node).grants.warn_hours * HOUR
+    return grant.terms.expires - min(warning, (grant.terms.expires - grant.time) // 4)
+
+
 def _nearly_over(state: State, grant: Grant, now: int) -> bool:
     terms = grant.terms
-    warning = state.policy(state.sessions[grant.session].node).grants.warn_hours * HOUR
     low = terms.wakes is not None and terms.wakes - grant.spent <= terms.wakes * LOW_SHARE
-    return low or terms.expires - now <= min(warning, (terms.expires - grant.time) // 4)
+    return low or now >= warned_from(state, grant)

@@ -26,7 +26,9 @@ def why_not_by_phone(log: Log, state: State, approval: Approval) -> str | None:
     text = log.text(approval.position)
     arguments = text.get("arguments")
     shown = call_text(arguments, text.get("cwd"))
-    readable = arguments is not None and argument_fields(arguments) is not None and text.get("cwd", "") is not None
+    readable = (
+        arguments is not None and argument_fields(arguments) is not None and text.get("cwd", "") is not None
+    )
     fits = len(shown) <= MAX_CALL_CHARACTERS and shown.count("\n") < MAX_CALL_LINES
     if not (readable and fits) or MASK in mask(shown):
         return _("This call cannot be shown whole, so it cannot be approved from a phone.")
@@ -44,12 +46,14 @@ def _stranger_led_to(log: Log, state: State, approval: Approval) -> bool:
 
 
 def _led_by_own_check(log: Log, state: State, call: int) -> bool:
-    """Whether such checks alone woke the turn that made this call, and it has read nothing untrusted since."""
+    """Whether such checks alone woke the turn that made this call, and it read nothing untrusted since."""
     ruling = log.get(call)
     if not (ruling and ruling.cause and isinstance(ruling.event, GateDecided)):
         return False
     notices = [each for each in state.notices.values() if each.delivered == ruling.cause]
-    specs = [part.armed.spec for notice in notices if notice.session == ruling.session for part in notice.parts]
+    specs = [
+        part.armed.spec for notice in notices if notice.session == ruling.session for part in notice.parts
+    ]
 
     def is_own(spec: Spec) -> bool:
         if isinstance(spec, Retry):

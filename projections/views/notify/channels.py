@@ -32,12 +32,15 @@ def channel_status(log: Log, state: State, channel: Channel) -> ChannelStatus:
         channel.phone,
         _waiting(state, channel),
         to_datetime(channel.sent_at) if channel.sent_at else None,
-        channel.failure and failure_phrase(channel.failure.failure, channel.failure.status),
+        failure_phrase(channel.failure.failure, channel.failure.status) if channel.failure else None,
     )
 
 
 def channel_line(channel: ChannelStatus, zone: str) -> str:
-    parts = [channel.id, _("phone ({service})").format(service=channel.service) if channel.phone else channel.service]
+    parts = [
+        channel.id,
+        _("phone ({service})").format(service=channel.service) if channel.phone else channel.service,
+    ]
     if channel.sent_at:
         parts.append(_("last sent {time}").format(time=when(to_instant(channel.sent_at), zone)))
     if channel.waiting:
@@ -53,7 +56,9 @@ def channel_problems(state: State) -> Iterator[str]:
             yield _(
                 "Notifications do not reach channel {id}: {why}. Waiting to be sent: {n}. "
                 "Run `wakeledger notify test {id}`, or remove it."
-            ).format(id=channel.id, why=failure_phrase(failed.failure, failed.status), n=_waiting(state, channel))
+            ).format(
+                id=channel.id, why=failure_phrase(failed.failure, failed.status), n=_waiting(state, channel)
+            )
 
 
 def failure_phrase(failure: SendFailure, status: int | None) -> str:

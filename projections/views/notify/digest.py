@@ -18,7 +18,7 @@ LONGEST_SPAN = 7 * DAY
 
 
 def digest_lines(log: Log, state: State, digest: Notification, zone: str, *, words: bool) -> Iterator[str]:
-    """The totals come from the log. Live state has only each session's latest turns, so only those are told."""
+    """The totals come from the log. Only the turns that live state still has are told singly."""
     earlier = log.get(digest.about) if digest.about else None
     since = max(earlier.time, digest.time - LONGEST_SPAN) if earlier else digest.time - DAY
     after = max(digest.about, log.position_at(since - 1))

@@ -89,7 +89,9 @@ def subject_phrase(subject: Subject) -> str:
 
 
 def button_label(button: Button) -> str:
-    return {"approve": _("Approve"), "reject": _("Reject"), "continue": _("Continue"), "pause": _("Pause")}[button]
+    return {"approve": _("Approve"), "reject": _("Reject"), "continue": _("Continue"), "pause": _("Pause")}[
+        button
+    ]
 
 
 def _merged(writing: _Writing, notifications: Sequence[Notification]) -> Message:
@@ -184,7 +186,7 @@ def _turn(writing: _Writing, notification: Notification) -> _Told:
         turn = summarise(log, session, facts)
     else:
         began = log.get(int(notification.key))
-        if (found := began and turn_around(log, began, state.position)) is None:
+        if began is None or (found := turn_around(log, began, state.position)) is None:
             return _settled()
         turn = found
     remedy = _("More: `wakeledger why {position}`").format(position=turn.opened)
@@ -192,14 +194,18 @@ def _turn(writing: _Writing, notification: Notification) -> _Told:
         return _Told([verdict_line(turn)], remedy=remedy)
     said = list(word_lines(turn, 1000))
     verdict = f"{verdict_line(turn)} · {turn.about}"
-    return _Told([*said[:1], verdict, *said[1:]] if turn.state != "failed" else [verdict, *said], remedy=remedy)
+    return _Told(
+        [*said[:1], verdict, *said[1:]] if turn.state != "failed" else [verdict, *said], remedy=remedy
+    )
 
 
 def _grant(writing: _Writing, notification: Notification) -> _Told:
     if (grant := writing.state.grants.get(notification.key)) is None:
         return _settled()
     line = _("Grant {id} lasts until {time}{left}.").format(
-        id=grant.id, time=when(grant.terms.expires, writing.style.zone), left=wakes_left_clause(grant.wakes_left)
+        id=grant.id,
+        time=when(grant.terms.expires, writing.style.zone),
+        left=wakes_left_clause(grant.wakes_left),
     )
     remedy = _("At the computer: `wakeledger grant --renew {id}`").format(id=grant.id)
     return _Told([line, *_purposes(writing, lambda id, under: under == grant.id)], remedy=remedy)

@@ -9,14 +9,20 @@ from projections.views.sentences import sentence
 
 
 @sentence.register
-def _channel(event: events.ChannelAdded | events.ChannelRemoved | events.ChannelFailed, text: Text, zone: str) -> str:
+def _channel(
+    event: events.ChannelAdded | events.ChannelRemoved | events.ChannelFailed, text: Text, zone: str
+) -> str:
     match event:
         case events.ChannelAdded(id):
-            return _("Channel {id} was added ({service}).").format(id=id, service=excerpt(text.get("service")))
+            return _("Channel {id} was added ({service}).").format(
+                id=id, service=excerpt(text.get("service"))
+            )
         case events.ChannelRemoved(id):
             return _("Channel {id} was removed.").format(id=id)
         case events.ChannelFailed(id, failure, status):
-            return _("Sending to channel {id} failed: {why}.").format(id=id, why=failure_phrase(failure, status))
+            return _("Sending to channel {id} failed: {why}.").format(
+                id=id, why=failure_phrase(failure, status)
+            )
 
 
 @sentence.register

@@ -12,6 +12,7 @@ from projections.queries.schedules import to_datetime
 from projections.views.gate.judge import judge_problems
 from projections.views.grants.expiry import running_out, running_out_text
 from projections.views.grants.limits import unpriced_warnings
+from projections.views.notify.channels import channel_problems
 from projections.views.phrases import when, zone_of
 from projections.views.triggers.failing import failing_wakes
 
@@ -49,6 +50,7 @@ def health(state: State, now: int) -> Health:
     problems = [_lost_bridge(state, bridge) for bridge in state.bridges.values() if bridge.silent]
     problems += failing_wakes(state, now)
     problems += judge_problems(state)
+    problems += channel_problems(state)
     bridges = [
         BridgeStatus(
             bridge.node, bridge.profile, bridge.host_version, bridge.silent, to_datetime(bridge.since)

@@ -26,6 +26,7 @@ from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
 from projections.views.gate.denials import reasons_for
 from projections.views.grants.limits import StopStatus, stop_status
+from projections.views.notify.channels import ChannelStatus, channel_status
 from projections.views.outcomes.money import estimate
 from projections.views.outcomes.summary import LostJob, TurnSummary, lost_jobs, unseen_turns
 from projections.views.phrases import (
@@ -147,6 +148,7 @@ class Status(Struct):
     turns: list[TurnSummary] = []  # Unattended turns that no human has seen, oldest first.
     turns_left_out: int = 0  # Earlier ones for which there was no room. `replay` has them.
     lost_jobs: list[LostJob] = []
+    channels: list[ChannelStatus] = []  # Where notifications go.
 
 
 def status(log: Log, state: State, now: int, session: str | None = None) -> Status:
@@ -171,6 +173,7 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
         ),
         sum(state.turns[id].dropped for id in roots if id in state.turns),
         [job for id in roots for job in lost_jobs(log, state, id)],
+        channels=[channel_status(log, state, each) for each in state.outbox.channels.values()],
     )
 
 
