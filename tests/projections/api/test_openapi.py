@@ -83,6 +83,8 @@ def test_schemathesis_finds_no_server_error_and_no_answer_off_the_schema(api, de
         def check(case):
             if isinstance(case.body, dict) and isinstance(case.body.get("path"), str):
                 case.body["path"] = str(tmp_path)  # A watch must not wander over the machine.
+            if isinstance(case.body, dict) and "/notify_" in operation.path:  # Nor a message leave it.
+                case.body |= {name: "http://127.0.0.1:9" for name in ("url", "server") if name in case.body}
             case.call_and_validate(base_url=url_of(deployment), headers=headers, checks=checks)
 
         check()
