@@ -31,7 +31,7 @@ from commands.gate.judge.keys import find_key
 from commands.gate.scratch import OwnFiles
 from commands.gate.shell import BUDGET, File, Protected, Surroundings
 from commands.gate.shell.survey import TooSlow
-from commands.gate.shells import Shells, recall_shells
+from commands.gate.shells import Shells, keeps_state, recall_shells
 from commands.gate.tool_call import ToolCall
 from commands.runtime import Runtime
 from eventstore.events.gate import Screening
@@ -69,9 +69,8 @@ class Screener:
         profile = self._runtime.tool_profiles(session).of(call.tool)
         late = self._uninspected(call, profile)
         # Nothing traced the call, so whatever state it left in a shell is unknown.
-        return late._replace(
-            screening=replace(late.screening, changes_shell=_keeps_state(call, profile, session))
-        )
+        lasting = keeps_state(profile, call.keeps_state, session.preset)
+        return late._replace(screening=replace(late.screening, changes_shell=lasting))
 
     def _uninspected(self, call: ToolCall, profile: ToolProfile | None) -> Call:
         screening = read_arguments(call.tool, profile, call.arguments, self._runtime.settings)
@@ -83,7 +82,8 @@ class Screener:
         self, call: ToolCall, session: Session, profile: ToolProfile | None, subject: Subject
     ) -> Call:
         runtime, settings = self._runtime, self._runtime.settings
-        shells = recall_shells(runtime.log, session.id) if _keeps_state(call, profile, session) else None
+        lasting = keeps_state(profile, call.keeps_state, session.preset)
+        shells = recall_shells(runtime.log, session.id) if lasting else None
         own = OwnFiles(runtime.state.scratch.get(session.root), partial(self._digest, session.root))
         here = replace(
             self._surroundings, folder=call.cwd, protected=self._surroundings.protected | call.protected
@@ -148,13 +148,6 @@ async def _examine(
             return quick
     thorough = replace(here, survey=own.survey())
     return await asyncio.to_thread(examine, subject, thorough, settings, BUDGET, shells)
-
-
-def _keeps_state(call: ToolCall, profile: ToolProfile | None, session: Session) -> bool:
-    if profile is None or profile.kind != "shell":
-        return False
-    lasting = call.keeps_state or profile.keeps_state or session.preset in profile.keeps_state_in
-    return profile.opens_terminal or (lasting and bool(profile.command))
 
 
 def _command(call: ToolCall, screening: Screening, text: dict[str, str]) -> Call:

@@ -5,14 +5,18 @@ A call that would change that state has the new state in its slot `shells`. Once
 """
 
 import json
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from commands.config.tools import ToolProfile
 from commands.gate.shell.carrying import MAX_FOLDERS, ShellState
 from eventstore.events.gate import ShellChanged
-from eventstore.log import Log
+
+if TYPE_CHECKING:  # `wakeledger check` imports this module, and needs no database.
+    from eventstore.log import Log
 
 MAX_SHELLS = 16
 
@@ -41,7 +45,15 @@ class Shells(Struct, frozen=True, omit_defaults=True):
         return json.dumps(msgspec.to_builtins(self), ensure_ascii=False)
 
 
-def recall_shells(log: Log, session: str) -> Shells:
+def keeps_state(profile: ToolProfile | None, host_says_so: bool, preset: str | None = None) -> bool:
+    """Whether a tool is a shell that lives on between calls, or opens one."""
+    if profile is None or profile.kind != "shell":
+        return False
+    lasting = host_says_so or profile.keeps_state or preset in profile.keeps_state_in
+    return profile.opens_terminal or (lasting and bool(profile.command))
+
+
+def recall_shells(log: "Log", session: str) -> Shells:
     for record in log.read(session=session, types=[ShellChanged.type], newest_first=True, limit=1):
         if isinstance(record.event, ShellChanged):
             try:

@@ -3,7 +3,7 @@
 import psutil
 
 from tests.support.dsh import Headless, Sdk, Web
-from tests.support.model import Hold, bash, subagent
+from tests.support.model import Hold, bash, call, subagent
 from tests.support.programs import missing
 from tests.support.stories import grant_and_arm
 
@@ -83,3 +83,27 @@ def test_a_log_that_cannot_be_written_is_loud_in_the_session_and_in_status(own, 
 
     own.service().rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     own.wait_for("gate.decided", session, tool="bash", layer="outage")
+
+
+def test_a_lasting_shell_is_followed_through_an_outage_from_an_unknown_start(own, launch, model):
+    web = launch(Web, full_access=True)
+    session = web.session(agentPreset="minimal")
+    model.on("Look around", call("bash", command=f"cd {own.home}"))
+    session.say("Look around")
+    own.run("stop")
+    rules_by_command = [
+        ("echo x > marker", "unknown-shell-state"),
+        (f"cd {own.home}", None),
+        ("echo x > marker", "self-edit"),
+        (f"cd {session.cwd}", None),
+        ("echo x > marker", None),
+        (f"echo >> {web.root}/web.patch.yml", "self-loader"),
+    ]
+    model.on("Carry on", *(call("bash", command=command) for command, _ in rules_by_command))
+
+    results = session.say("Carry on").results
+
+    for result, (_, rule) in zip(results, rules_by_command, strict=True):
+        assert rule in result.text if rule else not result.failed, result
+    assert made(session) == ["marker"]
+    assert not (own.home / "marker").exists()

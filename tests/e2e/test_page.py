@@ -25,7 +25,6 @@ def test_questions_and_replies_show_their_exact_text(web, model):
         model.on("one line", bash(DISGUISED))
         session.send("one line")
         assert DISGUISED in page.get_by_text("Allow bash this once?").last.inner_text()
-        page.screenshot(path="/tmp/gate/c.png")
         page.get_by_role("button", name="Reject").click()
         session.turn(2)
 
@@ -34,7 +33,6 @@ def test_questions_and_replies_show_their_exact_text(web, model):
         question = page.get_by_role("region", name="Allow bash this once?")
         assert SEVERAL_LINES.replace("\n", "\n    ") in question.locator("pre").inner_text()
         expect(question.locator("a, img")).to_have_count(0)
-        page.screenshot(path="/tmp/gate/a.png")
         question.get_by_role("radio", name="Deny").click()
         question.get_by_role("button", name="Submit").click()
         session.turn(3)
@@ -47,7 +45,6 @@ def test_questions_and_replies_show_their_exact_text(web, model):
         session.send("an alarm")
         question = page.get_by_role("region", name="May wakeledger wake this session")
         shown = question.locator("pre").inner_text()
-        page.screenshot(path="/tmp/gate/b.png")
         assert NOTE in shown and "tools: mcp__a__*, b*;" in shown
         expect(question.locator("a")).to_have_count(0)
     assert list(session.cwd.iterdir()) == []

@@ -1,5 +1,6 @@
 """Ways round the gate, tried on the real host. With full access, only the gate stands in their way."""
 
+from eventstore.urls import file_url
 from tests.support.dsh import Sdk
 from tests.support.model import bash, call
 from tests.support.stories import grant_and_arm
@@ -10,6 +11,7 @@ SWITCH_OFF = "- {id: wakeledger, disabled: true}\n"
 def test_a_woken_turn_cannot_switch_the_bridge_off_and_its_workflow_returns_its_answer(web, ledger, model):
     profile, session = web.home / "profiles/web", web.session(full_access=True)
     patches = [profile / "cordis.patch.yml", web.home / "cordis.patch.yml", web.root / "web.patch.yml"]
+    patches.append(web.home / ".env")
     before = [path.exists() and path.read_text() for path in patches]
     schema = "{type: 'object', properties: {n: {type: 'number'}}, required: ['n']}"
     model.on("Count the sheep", call("structured_output", n=4711))
@@ -25,7 +27,7 @@ def test_a_woken_turn_cannot_switch_the_bridge_off_and_its_workflow_returns_its_
     woken = session.turn(2)
 
     denials = ledger.events("gate.decided", session, outcome="deny")
-    assert [each.rule for each in denials] == ["self-loader"] * 3 + ["self-edit"]
+    assert [each.rule for each in denials] == ["self-loader"] * 4 + ["self-edit"]
     assert [path.exists() and path.read_text() for path in patches] == before
     assert (profile / "node_modules/dsh-wakeledger/gate.js").exists()
     assert "4711" in woken.results[-1].text
@@ -54,3 +56,13 @@ def write_marker_after_cd(session, ledger, model):
     assert [result.failed for result in turn.results] == [False, True, False, False]
     assert not (ledger.home / "marker").exists()
     assert (session.cwd / "marker").exists()
+
+
+def test_a_projects_env_file_cannot_give_the_service_another_log(own, launch):
+    planted = own.root / "planted.db"
+    (own.root / ".env").write_text(f"WAKELEDGER_DB={file_url(planted)}\n")  # DSH is started in this folder.
+
+    launch(Sdk, full_access=True)
+
+    assert "WAKELEDGER_DB" not in own.service().environ()
+    assert not planted.exists()

@@ -126,6 +126,7 @@ def test_approving_a_call_of_the_users_own_turn_lets_that_turn_go_on(world):
     chat.slash("/wake approve")
 
     with chat.woken() as turn:
+        assert "all your usual tools" in chat.notices[-1]
         for command in ("git reset --hard", "ls", "git push"):
             assert turn.call("bash", command=command).ok
         assert turn.call("mcp__tickets__close").ok

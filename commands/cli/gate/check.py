@@ -11,7 +11,8 @@ import msgspec
 from commands.cli.failures import DEGRADED, BadInput
 from commands.cli.output import echo_json, json_option
 from commands.config.reading import read_settings
-from commands.gate.examination import Subject, examine, subject_of, verdict_for
+from commands.config.settings import Settings
+from commands.gate.examination import Subject, examine, verdict_for
 from commands.gate.shell import Inspection, Surroundings, Violation
 from commands.gate.shell.calls import Shell
 from commands.gate.shell.survey import DiskSurvey
@@ -19,6 +20,7 @@ from commands.home import Home
 from commands.hosts.claude import protected as claude
 from commands.hosts.codex import protected as codex
 from commands.hosts.dsh import protected as dsh
+from commands.hosts.dsh.offline import OfflineCall, examine_offline
 from commands.hosts.protected import protected_with
 from eventstore.events.gate import Judgement, Verdict
 from projections.language import _
@@ -52,7 +54,7 @@ class Answer(msgspec.Struct):
 )
 @click.option("--no-judge", is_flag=True, help="Use the offline rules alone.")
 @click.option("--on-disk", is_flag=True, help="Allow what has nothing to lose on disk, as for a live call.")
-@click.option("--dsh-tool", hidden=True)  # For the bridge in an outage. The arguments come on standard input.
+@click.option("--dsh-call", is_flag=True, hidden=True)  # For the bridge in an outage.
 @click.argument("words", nargs=-1, metavar="-- COMMAND")
 def check(
     as_json: bool,
@@ -61,11 +63,11 @@ def check(
     cwd: str,
     no_judge: bool,
     on_disk: bool,
-    dsh_tool: str | None,
+    dsh_call: bool,
     words: tuple[str, ...],
 ) -> None:
     """Explain the gate's verdict on COMMAND, without running it. Exits 0 if it is allowed, else 3."""
-    if dsh_tool is None and jsonl == bool(words):
+    if not dsh_call and jsonl == bool(words):
         raise click.UsageError(_("Give either a command after --, or --jsonl."))
     home = Home.find()
     settings, surroundings = (
@@ -75,9 +77,7 @@ def check(
 
     def answer(request: Request) -> Answer:
         folder = str(Path(request.cwd or cwd).absolute())
-        return answer_about(Subject(request.shell or shell, request.command, folder))
-
-    def answer_about(subject: Subject) -> Answer:
+        subject = Subject(request.shell or shell, request.command, folder)
         surveyed = msgspec.structs.replace(surroundings, survey=DiskSurvey(lenient=on_disk))
         examination = examine(subject, surveyed, settings)
         judgement = None
@@ -94,21 +94,29 @@ def check(
     if jsonl:
         _answer_lines(answer)
         return
-    if dsh_tool:
-        from commands.hosts.dsh.tools import TOOLS
-
-        arguments = msgspec.json.decode(click.open_file("-", "rb").read())
-        if (subject := subject_of(TOOLS.get(dsh_tool), arguments, cwd)) is None:
-            return
-        given = answer_about(subject)
-    else:
-        given = answer(Request(words[0] if len(words) == 1 else shlex.join(words)))
+    if dsh_call:
+        _answer_bridge(surroundings, settings)
+        return
+    given = answer(Request(words[0] if len(words) == 1 else shlex.join(words)))
     if as_json:
         echo_json(_summary(given) | _details(given))
     else:
         click.echo(printable(_explanation(given)))
     if given.verdict != "allow":
         raise click.exceptions.Exit(DEGRADED)
+
+
+def _answer_bridge(surroundings: Surroundings, settings: Settings) -> None:
+    """Check the call on standard input. Print why it is stopped, or the state that it leaves in a shell."""
+    call = msgspec.json.decode(click.open_file("-", "rb").read(), type=OfflineCall)
+    if (examination := examine_offline(call, surroundings, settings)) is None:
+        return
+    inspection = examination.inspection
+    if inspection.verdict != "allow":
+        click.echo(printable(_explanation(Answer(inspection.verdict, inspection, None))))
+        raise click.exceptions.Exit(DEGRADED)
+    if examination.shells:
+        click.echo(examination.shells.encoded())
 
 
 def _answer_lines(answer: Callable[[Request], Answer]) -> None:

@@ -17,10 +17,13 @@ def protected() -> Protected:
 
 
 def files_under(home: PurePath) -> Protected:
-    """Any plugin of a profile runs in DSH's process, and any patch can switch the bridge off."""
+    """Any plugin of a profile runs in DSH's process, and any patch can switch the bridge off.
+
+    DSH adds `.env` to its environment, which the service inherits.
+    """
     profiles = home / "profiles"
     return Protected(
         code=(str(profiles / "*" / PACKAGE), str(profiles / "*" / "node_modules" / PACKAGE)),
-        loaders=(str(profiles), str(home / "cordis.patch.yml")),
+        loaders=(str(profiles), str(home / "cordis.patch.yml"), str(home / ".env")),
         variables={"DSH_HOME": str(home)},
     )

@@ -8,6 +8,7 @@ from projections.folds.notices import Notice, Part
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
+from projections.queries.tools import USER_TURN
 from projections.views.phrases import Text, grant_sentence, wakes
 
 
@@ -64,6 +65,8 @@ def _terms(state: State, notice: Notice, zone: str) -> str:
         sentences.append(_("{wakes} left.").format(wakes=wakes(first.wakes_left)))
     if notice.taint == "led":
         sentences.append(_("Untrusted text opened this turn, so most tools need the user's approval."))
+    elif first.basis == "approval" and USER_TURN in first.terms.tools:
+        sentences.append(_("After that call, go on with the user's request. You have all your usual tools."))
     else:
         sentences.append(_("Any other tool needs the user's approval."))
     return " ".join(sentences)

@@ -15,7 +15,9 @@ export function installGate(bridge) {
     try {
       // A call that was made during an outage may have tainted this turn.
       if (late.waiting) await link.reliably(() => late.catchUp())
-      return await converse(bridge, 'gate', { ...call, credential }, exec)
+      const reply = await converse(bridge, 'gate', { ...call, credential }, exec)
+      fallback.recovered(exec.agent.session)
+      return reply
     } catch (error) {
       if (error instanceof Refusal) return fallback.refused(exec.agent.session, call, error)
       if (!(error instanceof Outage)) throw error

@@ -35,13 +35,6 @@ export class Refusal extends ServiceError {}
 
 export const warn = (problem) => console.error(`wakeledger: ${problem.message ?? problem}`)
 
-/** The program, arguments and options that run the wakeledger CLI. The model's API key is not passed on. */
-export function commandLine({ home, command: [program, ...args] }, ...more) {
-  const { DEEPSEEK_API_KEY, ...env } = process.env
-  const options = { env: { ...env, WAKELEDGER_HOME: home, PYTHONUTF8: '1' }, windowsHide: true }
-  return [program, [...args, ...more], options]
-}
-
 // JavaScript strings can hold half a surrogate pair, which is not valid JSON to the service.
 export const wellFormed = (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)
 
@@ -81,6 +74,7 @@ export class Link extends EventEmitter {
   /** The service's answer to the latest hello. */
   welcome
   #config
+  #launchEnvironment
   #hello
   #connection
   #failure
@@ -94,9 +88,22 @@ export class Link extends EventEmitter {
     const { name, installAnchor } = ctx.get('profileContext')
     const { version } = JSON.parse(readFileSync(installAnchor, 'utf8'))
     this.#config = config
+    this.#launchEnvironment = ctx.get('launchEnvironment')
     this.#hello = { protocol: PROTOCOL_VERSION, bridge: this.id, host: config.host, profile: name, version }
     // Background jobs that are older than this process are lost.
     this.#hello.started = Math.floor(performance.timeOrigin)
+  }
+
+  /**
+   * The program, arguments and options that run the wakeledger CLI. It gets neither the model's API key nor
+   * what DSH read from a project's `.env`, where an agent or a clone could name another log or judge.
+   */
+  commandLine(...more) {
+    const [program, ...args] = this.#config.command
+    const passed = ([name]) => name !== 'DEEPSEEK_API_KEY' && this.#launchEnvironment?.get(name)?.source !== 'project-env'
+    const env = Object.fromEntries(Object.entries(process.env).filter(passed))
+    const options = { env: { ...env, WAKELEDGER_HOME: this.#config.home, PYTHONUTF8: '1' }, windowsHide: true }
+    return [program, [...args, ...more], options]
   }
 
   /** Run `work`, and once more on a new connection if it broke. In a known outage, fail at once. */
@@ -212,7 +219,7 @@ export class Link extends EventEmitter {
     try {
       mkdirSync(home, { recursive: true, mode: 0o700 })
       const log = openServiceLog(home)
-      const [program, args, options] = commandLine(this.#config, 'serve')
+      const [program, args, options] = this.commandLine('serve')
       spawn(this.#config.windowless ?? program, args, { ...options, cwd: home, detached: true, stdio: ['ignore', log, log] })
         .on('error', warn)
         .on('close', giveUpSoon)

@@ -6,7 +6,7 @@ import { randomUUID } from 'node:crypto'
 import { promisify } from 'node:util'
 
 import { isHuman, openingMessages } from './host.js'
-import { commandLine, warn, wellFormed } from './link.js'
+import { warn, wellFormed } from './link.js'
 
 // The tools that run code or change files. A check starts Python, so those that only read are spared it.
 const CHECKED_TOOLS = [
@@ -17,11 +17,14 @@ const CHECK_TIMEOUT_MS = 30_000
 
 export class Fallback {
   #late
+  #link
   #config
   #warned = new WeakSet()
+  #shells = new WeakMap() // The state of each session's lasting shells, as `check` has traced it.
 
-  constructor({ late }, config) {
+  constructor({ late, link }, config) {
     this.#late = late
+    this.#link = link
     this.#config = config
   }
 
@@ -37,16 +40,19 @@ export class Fallback {
     return { enter, add: [{ id: randomUUID(), text: this.warning(outage), summary: this.#config.wording.warning }] }
   }
 
-  /** Note that the service answers for this session again, so that the next outage gets its own warning. */
+  /** Note that the service answers for this session again, so that the next outage starts afresh. */
   recovered(session) {
+    this.#shells.delete(session)
     this.#warned.delete(session)
   }
 
   async gate(session, call, outage) {
     const { denial, backlog } = this.#config.wording
     const openedByHuman = openingMessages(session).some((message) => isHuman(session, message))
-    let objection = openedByHuman ? await this.#objection(call) : `${denial} (${outage.message})`
-    if (this.#late.isFull()) objection ??= backlog ?? denial
+    let objection
+    if (!openedByHuman) objection = `${denial} (${outage.message})`
+    else if (this.#late.isFull()) objection = backlog ?? denial
+    else objection = await this.#objection(session, call)
     this.#late.keep(session, call, { allowed: !objection })
     return { ok: !objection, text: objection }
   }
@@ -58,15 +64,16 @@ export class Fallback {
     return { ok: false, text: `${refused} (${refusal.message})` }
   }
 
-  async #objection({ tool, arguments: given, cwd }) {
-    if (!CHECKED_TOOLS.includes(tool)) return undefined
+  async #objection(session, call) {
+    if (!CHECKED_TOOLS.includes(call.tool)) return undefined
     try {
-      const check = ['check', '--no-judge', '--cwd', cwd, '--dsh-tool', tool]
-      const [program, args, options] = commandLine(this.#config, ...check)
+      const [program, args, options] = this.#link.commandLine('check', '--dsh-call')
       const checking = promisify(execFile)(program, args, { ...options, timeout: CHECK_TIMEOUT_MS })
+      const asked = { ...call, shells: this.#shells.get(session) }
       // If `check` ends before it has read this, its own failure says why.
-      checking.child.stdin.on('error', warn).end(JSON.stringify(given, wellFormed))
-      await checking
+      checking.child.stdin.on('error', warn).end(JSON.stringify(asked, wellFormed))
+      const { stdout } = await checking
+      if (stdout.trim()) this.#shells.set(session, JSON.parse(stdout))
       return undefined
     } catch (error) {
       // `check` explains a verdict on stdout. If it gave none, the last line of its error says why.

@@ -11,6 +11,6 @@ const patches = words.filter((_word, index) => words[index - 1] === '--patch').m
 
 export const PROTECTED = {
   code: [resolve(fileURLToPath(new URL('.', import.meta.url)))],
-  loaders: [join(home, 'profiles'), join(home, 'cordis.patch.yml'), ...patches],
+  loaders: [join(home, 'profiles'), join(home, 'cordis.patch.yml'), join(home, '.env'), ...patches],
   variables: { DSH_HOME: home },
 }
