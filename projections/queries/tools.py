@@ -5,6 +5,7 @@ A pattern is a glob over the names of tools, or a kind, as in `kind:shell`. A gr
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from eventstore.events.gate import ToolKind
@@ -43,10 +44,15 @@ class CalledTool(NamedTuple):
     kind: ToolKind | None = None
 
     def among(self, patterns: Iterable[str]) -> bool:
-        own_kind = f"{_KIND}{self.kind}"
-        return any(
-            each == own_kind if each.startswith(_KIND) else fnmatchcase(self.name, each) for each in patterns
-        )
+        return _is_among(self, tuple(patterns))
+
+
+@lru_cache(maxsize=1024)  # The gate asks the same few questions about every call.
+def _is_among(tool: CalledTool, patterns: tuple[str, ...]) -> bool:
+    own_kind = f"{_KIND}{tool.kind}"
+    return any(
+        each == own_kind if each.startswith(_KIND) else fnmatchcase(tool.name, each) for each in patterns
+    )
 
 
 def expand(names: Iterable[str], policy: Policy) -> list[str]:

@@ -82,17 +82,19 @@ class Pattern:
 
     def fits(self, facts: CallFacts, strict: bool = False) -> bool:
         """Whether the call fits. With `strict`, no operand is skipped as the possible value of an option."""
+        return self.names(facts.call.program) and self.fits_arguments(facts, strict)
+
+    def fits_arguments(self, facts: CallFacts, strict: bool) -> bool:
+        # Most patterns of a program name another of its subcommands, which is quick to see.
+        if self._first_word and not any(map(self._first_word, facts.call.operands)):
+            return False
         return (
-            self.names(facts.call.program)
-            and self._fits_words(facts.call, strict)
+            self._fits_words(facts.call, strict)
             and all(map(facts.has, self.wanted))
             and not any(map(facts.has, self.unwanted))
         )
 
     def _fits_words(self, call: Call, strict: bool) -> bool:
-        # Most patterns of a program name another of its subcommands, which is quick to see.
-        if self._first_word and not any(map(self._first_word, call.operands)):
-            return False
         count = len(call.operands)
         # The indexes of the operands that the next word could match.
         starts = {0}

@@ -6,7 +6,7 @@ Paths are compared as text, with forward slashes on every platform.
 import posixpath
 import re
 from fnmatch import fnmatchcase, translate
-from functools import cache
+from functools import cached_property, lru_cache
 
 from commands.config.shell import ShellSettings
 from commands.gate.shell.facts import Facts
@@ -109,7 +109,10 @@ def resolve(path: str, cwd: str) -> str:
 
 def comparable(path: str) -> str:
     """A path in the one spelling used for comparisons. Git Bash and WSL each spell drives their own way."""
-    return _MOUNTED_DRIVE.sub(r"\1:", path.lower().replace("//", "/", 1)).rstrip("/")
+    path = path.lower().replace("//", "/", 1)
+    if drive := _MOUNTED_DRIVE.match(path):
+        path = f"{drive[1]}:{path[drive.end() :]}"
+    return path.rstrip("/")
 
 
 def is_precious(path: str) -> bool:
@@ -123,25 +126,41 @@ def _below(path: str, folder: str) -> bool:
     return path.startswith(folder + "/")
 
 
+@lru_cache(maxsize=16)
+def _comparable_folders(*paths: str) -> tuple[str, ...]:
+    return tuple(comparable(resolve(path, "/")) for path in paths)
+
+
 class Places:
     """Tells the kinds of place that a path names, given the project, home and temp folders."""
 
     def __init__(self, cwd: str, surroundings: Surroundings, settings: ShellSettings) -> None:
-        self.home, self.wakeledger_home, *self.temp = (
-            comparable(resolve(path, "/"))
-            for path in (surroundings.home, surroundings.wakeledger_home, *surroundings.temp)
+        self.home, self.wakeledger_home, *self.temp = _comparable_folders(
+            surroundings.home, surroundings.wakeledger_home, *surroundings.temp
         )
         self.settings = settings
         self.facts = Facts(surroundings.survey)
         self.links: dict[str, str] = {}  # The paths that led elsewhere, and where they led.
         self._surroundings = surroundings
-        self._follow = cache(self._real)
-        self.project_folder = self._project(resolve(surroundings.folder or ".", cwd), cwd)
-        self.project = comparable(self.project_folder)
-        self.kinds = cache(self._kinds)
+        self._cwd = cwd
+        self._known_targets: dict[str, str] = {}
+        self._known_kinds: dict[str, set[str]] = {}
 
-    def _project(self, session_folder: str, cwd: str) -> str:
+    def kinds(self, path: str) -> set[str]:
+        """The kinds of a resolved path: one for where it is and, unless that is disposable, its traits."""
+        if path not in self._known_kinds:
+            self._known_kinds[path] = self._kinds(path)
+        return self._known_kinds[path]
+
+    @cached_property
+    def project(self) -> str:
+        return comparable(self.project_folder)
+
+    @cached_property
+    def project_folder(self) -> str:
         """The session's repository or else its folder. If neither will do, the command's repository."""
+        cwd = self._cwd
+        session_folder = resolve(self._surroundings.folder or ".", cwd)
         if self._can_be_project(root := self.facts.ask("repository", session_folder)):
             return root
         name = comparable(session_folder).removeprefix(f"{self.home}/")
@@ -168,6 +187,11 @@ class Places:
                 return resolve(folder, "/") + real[len(target) :]
         return real
 
+    def _follow(self, path: str) -> str:
+        if path not in self._known_targets:
+            self._known_targets[path] = self._real(path)
+        return self._known_targets[path]
+
     def _real(self, path: str) -> str:
         # Looking at a network share would contact its server, and /proc would describe this process.
         is_foreign = bool(_DRIVE.match(path)) != (self._surroundings.platform == "win32")
@@ -178,7 +202,6 @@ class Places:
         return target
 
     def _kinds(self, path: str) -> set[str]:
-        """The kinds of a resolved path: one for where it is and, unless that is disposable, its traits."""
         if _SINK.match(path.lower()):
             return {"sink"}
         if _DEVICE.match(path.lower()):

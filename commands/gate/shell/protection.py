@@ -31,10 +31,16 @@ class _Guarded:
     def reached_by(self, path: str, with_contents: bool = False) -> bool:
         """Whether a path is one of these or lies in one. With `with_contents`, it may also hold one."""
         names = comparable(path).split("/")
+        if not (with_contents or _WILDCARD.search(path) or self._named_by(names)):
+            return False
         return any(
             (with_contents or len(names) >= len(guarded)) and all(map(_could_name, names, guarded))
             for guarded in self._paths
         )
+
+    def _named_by(self, names: list[str]) -> bool:
+        """A quick look: a path that lies in one of these holds its last name."""
+        return "*" in self.last_names or not self.last_names.isdisjoint(names)
 
 
 _guarded = lru_cache(maxsize=16)(_Guarded)
@@ -93,7 +99,7 @@ class Protection:
         if call.program in _REMOVALS:  # Removing a link leaves its target alone.
             parts = (path.rpartition("/") for path in paths)
             return [*paths, *(f"{self._followed(folder)}/{name}" for folder, _, name in parts)]
-        return [*paths, *map(self._followed, paths)]
+        return list(dict.fromkeys([*paths, *map(self._followed, paths)]))
 
     def _followed(self, path: str) -> str:
         # A path that starts with two slashes is a network share: looking would contact its server.

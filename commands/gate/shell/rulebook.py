@@ -4,7 +4,7 @@ import hashlib
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -18,6 +18,7 @@ from commands.gate.shell.relaxing import check_relaxation, relaxation
 from projections.language import _
 
 _HERE = Path(__file__).parent
+_LONGEST_REMEMBERED = 64  # A "program" can be any word of a command.
 T = TypeVar("T")
 
 
@@ -42,15 +43,22 @@ class Index(Generic[T]):
         for text, value in entries:
             for program in ["*"] if pattern(text).glob else pattern(text).programs:
                 self._by_program[program].append((pattern(text), value))
+        self._remembered = lru_cache(maxsize=512)(self._naming)
 
     def names(self, program: str) -> bool:
-        return program in self._by_program or any(p.names(program) for p, _ in self._by_program.get("*", ()))
+        return bool(self._candidates(program))
 
     def matches(self, facts: CallFacts, strict: bool = False) -> Iterator[T]:
-        for program in (facts.call.program, "*"):
-            for candidate, value in self._by_program.get(program, ()):
-                if candidate.fits(facts, strict):
-                    yield value
+        for candidate, value in self._candidates(facts.call.program):
+            if candidate.fits_arguments(facts, strict):
+                yield value
+
+    def _candidates(self, program: str) -> list[tuple[Pattern, T]]:
+        return self._remembered(program) if len(program) <= _LONGEST_REMEMBERED else self._naming(program)
+
+    def _naming(self, program: str) -> list[tuple[Pattern, T]]:
+        entries = (*self._by_program.get(program, ()), *self._by_program.get("*", ()))
+        return [(candidate, value) for candidate, value in entries if candidate.names(program)]
 
 
 def _load(path: Path) -> dict[str, object]:
