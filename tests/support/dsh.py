@@ -144,6 +144,8 @@ class Session:
             ) as reader:
                 *whole_lines, _ = reader.read().split(b"\n")
             return [json.loads(line) for line in whole_lines]
+        for path in self.host.home.glob(f"sessions/*/{self.id}/session.*.jsonl"):  # A minimal profile's.
+            return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]]
         return []
 
 
