@@ -92,6 +92,8 @@ def awaited_words(state: State) -> set[int]:
         *(each.words for each in armed),  # For a retry, these are the approved call's.
         *(proposal.position for proposal in state.proposals.values()),
         *(approval.position for approval in state.approvals.values()),
+        *(lesson.position for lesson in state.teaching.lessons.values()),
+        *(file.position for file in state.teaching.team_files.values()),
         *(note.position for note in (state.companion.note, *state.companion.wishes.values()) if note),
     }
 

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
+from typing import Any
 from zoneinfo import available_timezones
 
 import tzlocal
@@ -23,22 +24,31 @@ def read_settings(file: Path, *, required: bool = False) -> Settings:
     try:
         text = file.read_text(encoding="utf-8-sig") if required or file.exists() else ""
         return _settings_in(text)
-    except UnicodeError:
-        problem = _("The file is not UTF-8. Save it as UTF-8.")
-    except OSError as error:
-        problem = _("The file cannot be read: {cause}.").format(cause=error.strerror)
-    except RecursionError:
-        problem = _("Its arrays or tables are nested too deeply.")
-    except ValueError as error:
-        problem = str(error)
-    raise BadConfig(f"{file}: {problem}")
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadConfig(f"{file}: {problem_with(error)}") from None
+
+
+def problem_with(error: Exception) -> str:
+    """Why a file of settings could not be used, in the user's language."""
+    match error:
+        case UnicodeError():
+            return _("The file is not UTF-8. Save it as UTF-8.")
+        case OSError():
+            return _("The file cannot be read: {cause}.").format(cause=error.strerror)
+        case RecursionError():
+            return _("Its arrays or tables are nested too deeply.")
+    return str(error)
+
+
+def table_in(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(_syntax_problem(text, str(error))) from None
 
 
 def _settings_in(text: str) -> Settings:
-    try:
-        table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(_syntax_problem(text, str(error))) from None
+    table = table_in(text)
     if table.get("time_zone", "") == "":
         table["time_zone"] = tzlocal.get_localzone_name() or "UTC"
     settings: Settings = Checker(Settings).checked(table)

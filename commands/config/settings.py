@@ -56,6 +56,7 @@ class UnattendedSettings(policy.UnattendedPolicy, frozen=True):
 class GateSettings(policy.GatePolicy, frozen=True):
     approval_hours: Hours = DEFAULT.gate.approval_hours
     pass_hours: Hours = DEFAULT.gate.pass_hours
+    under_full_access: Annotated[str, one_of("ask", "deny")] = "ask"
     ask_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
     hidden_tools: tuple[str, ...] = ("kind:schedule",)
 

@@ -1,8 +1,11 @@
 """Approving a call later, after it was denied because no human was there to ask."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown
+from commands.decide.teaching import Reach, allow_always
 from eventstore.events.gate import ApprovalAnswered, ApprovalExpired
 from eventstore.events.grants import GrantBound, Terms
 from eventstore.events.triggers import Retry, TriggerArmed, TriggerCancelled, TriggerFired
@@ -19,6 +22,23 @@ class OnApproval(NamedTuple):
     said: Said
     approval: str | None  # None means the only approval that waits in `session`.
     session: str | None = None
+
+
+class OnApprovals(NamedTuple):
+    """An answer to the calls in `ids`, to `all` that wait, or else to the only one in `session`."""
+
+    said: Said
+    ids: tuple[str, ...]
+    all: bool = False
+    session: str | None = None
+    always: Reach | None = None
+    offers: Mapping[str, Mapping[str, str]] = MappingProxyType({})  # By id, the words of what `always` keeps.
+
+
+def waiting_in(state: State, root: str | None, now: int) -> list[Approval]:
+    """The calls that wait for an answer in one session, or in all."""
+    live = (each for each in state.approvals.values() if now < each.expires and not each.approved)
+    return [each for each in live if root in (None, each.session)]
 
 
 def pending_for(state: State, root: str, fingerprint: str, now: int) -> Approval | None:
@@ -102,6 +122,44 @@ def reject(state: State, command: OnApproval, now: int) -> Decision[str]:
     return approval.id
 
 
+def approve_each(state: State, command: OnApprovals, now: int) -> Decision[list[str]]:
+    """Approve all of them or none. Answers with their ids, and then with those of the lessons."""
+    chosen, lessons = _chosen(state, command, now), []
+    if command.all:
+        if all(each.led for each in chosen):
+            raise Rejected(left_out([each.id for each in chosen]))
+        chosen = [each for each in chosen if not each.led]
+    for approval in chosen:
+        heard = state.position + 1
+        yield from approve(state, OnApproval(command.said, approval.id), now)
+        if command.always:
+            text = command.offers.get(approval.id, {})
+            lessons.append((yield from allow_always(state, approval, command.always, text, heard)))
+    return [*(each.id for each in chosen), *dict.fromkeys(lessons)]
+
+
+def reject_each(state: State, command: OnApprovals, now: int) -> Decision[list[str]]:
+    ids = [each.id for each in _chosen(state, command, now)]
+    for id in ids:
+        yield from reject(state, OnApproval(command.said, id), now)
+    return ids
+
+
+def left_out(ids: list[str]) -> str:
+    return _("Untrusted text led to {ids}, so `all` leaves that out. Read it, and approve it by id.").format(
+        ids=", ".join(ids)
+    )
+
+
+def _chosen(state: State, command: OnApprovals, now: int) -> list[Approval]:
+    if not command.all:
+        named = command.ids or (None,)
+        return [_approval(state, OnApproval(command.said, id, command.session), now) for id in named]
+    if waiting := waiting_in(state, command.session, now):
+        return waiting
+    raise Unknown(_("approval: no call is waiting."))
+
+
 def drop_approval(state: State, approval: Approval, cause: int) -> Decision[None]:
     yield Fact(ApprovalExpired(approval.id), approval.session, cause)
     yield from drop_retry(state, approval.id)
@@ -124,5 +182,6 @@ def _approval(state: State, command: OnApproval, now: int) -> Approval:
         choices = ", ".join(approval.id for approval in found)
         raise Rejected(_("approval: name one. The choices are: {choices}.").format(choices=choices))
     if not found:
-        raise Unknown(_("approval: no such call is waiting. `wakeledger status` lists those that are."))
+        problem = _("approval: no such call is waiting. `wakeledger status` lists those that are.")
+        raise Unknown(f"{problem} ({command.approval})" if command.approval else problem)
     return found[0]

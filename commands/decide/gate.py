@@ -21,8 +21,10 @@ from eventstore.events.gate import Finding, GateDecided, Outcome, Screening, She
 from eventstore.events.sessions import JobStarted
 from projections.folds.sessions import Session
 from projections.folds.state import State
+from projections.queries.attendance import is_unattended
 from projections.queries.authority import permission_for
 from projections.queries.limits import bar_on_call, limit_on_call
+from projections.queries.teaching import standing_objections
 from projections.queries.tools import CalledTool
 
 STRICTNESS: tuple[Verdict, ...] = ("allow", "revise", "escalate", "block")
@@ -56,14 +58,16 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
     on_authority, reply_under = permission_for(state, session, call.tool, call.screening, now)
     if not on_authority.hard:
         on_authority = bar_on_call(state, session, call.screening, now) or on_authority
-    findings = (*call.screening.findings, on_authority)
-    strictest = max(findings, key=lambda finding: (finding.hard, STRICTNESS.index(finding.verdict)))
-    decided = _decided(call, strictest, "allow")
+    objections, waiver = standing_objections(state, session, call.screening)
+    strictest = _strictest(*objections, on_authority)
+    decided = replace(_decided(call, strictest, "allow"), waived=waiver)
     if on_authority is not strictest and on_authority.verdict != "allow":
         decided = replace(decided, also=on_authority)
     if strictest.hard:
         return replace(decided, outcome="deny")
     if strictest.verdict == "allow":
+        if waiver:  # The record names the objection that was lifted.
+            decided = replace(_decided(call, _strictest(*call.screening.findings), "allow"), waived=waiver)
         return replace(decided, reply_under=reply_under)
     waiting = pending_for(state, session.root, call.screening.fingerprint, now)
     if waiting and waiting.approved:
@@ -73,8 +77,10 @@ def rule_on(state: State, call: Call, now: int) -> GateDecided:
     policy = state.policy(session.node).judge
     if attempts_like(state, session.root, call.screening.likeness, now) >= policy.retry_limit:
         decided = replace(decided, verdict="escalate")
-    # A user who chose full access wants no questions about commands. Questions about authority still come.
-    asks = call.can_ask and (call.policy_asks or not call.screening.findings)
+    # Under full access, a question about a command must not hold up work that nobody watches.
+    present = not is_unattended(state, session, now)
+    asks_anyway = present and state.policy(session.node).gate.under_full_access == "ask"
+    asks = call.can_ask and (call.policy_asks or asks_anyway or not objections)
     asks = asks and decided.verdict not in policy.never_ask
     approval = waiting.id if waiting else state.next_id("a")
     return replace(decided, outcome="ask" if asks else "deny", approval=approval)
@@ -128,6 +134,10 @@ def record_late(state: State, late: LateCall, now: int) -> Decision[None]:
         yield from let_run(state, session, decided, position, position)
     elif late.allowed and decided.screening.changes_shell:
         yield Fact(ShellChanged(position), session.id, position)
+
+
+def _strictest(*findings: Finding) -> Finding:
+    return max(findings, key=lambda finding: (finding.hard, STRICTNESS.index(finding.verdict)))
 
 
 def _decided(call: Call, finding: Finding, outcome: Outcome) -> GateDecided:

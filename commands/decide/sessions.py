@@ -13,6 +13,7 @@ from eventstore.events.sessions import (
     SessionParked,
     SessionResumed,
 )
+from eventstore.events.teaching import LessonEnded
 from eventstore.events.triggers import TriggerCancelled
 from projections.folds.sessions import Session
 from projections.folds.state import State
@@ -69,6 +70,7 @@ def _forget(state: State, session: Session, now: int) -> Decision[None]:
         *(GrantRevoked(p.id) for p in state.proposals.values() if p.session == session.id),
         *(GrantRevoked(g.id) for g in state.grants.values() if g.session == session.id and not g.ended),
         *(ApprovalExpired(a.id) for a in state.approvals.values() if a.session == session.id),
+        *(LessonEnded(x.id, False) for x in state.teaching.lessons.values() if x.session == session.id),
         SessionParked(session.dormant()),
     ]
     for event in ending:

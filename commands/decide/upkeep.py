@@ -12,6 +12,7 @@ from commands.decide.notices import withdraw
 from commands.decide.outcomes import lose_orphaned_jobs
 from commands.decide.wakes import review
 from eventstore.events.base import DAY, HOUR, MINUTE
+from eventstore.events.gate import ApprovalExpired
 from eventstore.events.grants import GrantExpired
 from eventstore.events.nodes import BridgeLeft
 from eventstore.events.sessions import SessionParked
@@ -101,6 +102,9 @@ def _expire(state: State, mine: set[str], agenda: Agenda) -> Decision[None]:
     for approval in [each for each in state.approvals.values() if each.session in mine]:
         if agenda.reached(approval.expires):
             yield from drop_approval(state, approval, approval.position)
+        # The next prompt may be about the denial, so it lapses only when that prompt's turn is over.
+        elif approval.passed_over and not (approval.approved or state.sessions[approval.session].turn):
+            yield Fact(ApprovalExpired(approval.id, lapsed=True), approval.session, approval.position)
     for notice in [each for each in state.notices.values() if each.session in mine]:
         if notice.stage == "queued" and agenda.reached(notice.time + UNDELIVERED_LIFETIME):
             yield withdraw(notice, "undeliverable")

@@ -15,11 +15,14 @@ from commands.gate.judge.question import question_digest
 from commands.gate.shell import File, Inspection, NotRecorded, Protected, Surroundings, read_recording
 from commands.gate.shell.facts import Fact, no_survey, recorded_survey
 from commands.gate.shells import Shells
+from commands.gate.teaching.team_rules import TeamRules
 from eventstore.events.gate import GateDecided, Judgement, Screening
 from eventstore.masking import MASK
 
 # The most characters that are kept of a call's arguments, and of all its scripts together.
 MAX_STORED = 300_000
+
+_CONCLUSIONS = ("reason", "shells", "patterns", "project")  # The slots that a screening does not read.
 
 MissingInput = Literal["erased", "masked", "unread", "unjudged"]
 
@@ -97,16 +100,19 @@ def with_kind(decided: GateDecided, profile: ToolProfile | None) -> GateDecided:
 def screen_again(
     decided: GateDecided, text: Mapping[str, str | None], settings: Settings, profile: ToolProfile | None
 ) -> Rescreened:
-    """Screen a call from its event's slots alone. Under the same settings, the recorded screening results."""
+    """Screen a call from its event's slots alone. Under the same settings, the recorded screening results.
+
+    If team rules applied, `text` must have theirs as `team_rules`.
+    """
     recorded = with_kind(decided, profile).screening
-    inputs = {slot: words for slot, words in text.items() if slot not in ("reason", "shells")}
+    inputs = {slot: words for slot, words in text.items() if slot not in _CONCLUSIONS}
     kept = {slot: words for slot, words in inputs.items() if words is not None}
     if len(kept) < len(inputs):
         return Rescreened(recorded, "erased")
     masked = any(MASK in words for words in kept.values())
     try:
         again = _screened(decided.tool, profile, recorded, kept, settings)
-    except (json.JSONDecodeError, NotRecorded):
+    except (json.JSONDecodeError, msgspec.DecodeError, NotRecorded):
         return Rescreened(recorded, "masked" if masked else "unread")
     return again._replace(missing="masked") if masked and not again.missing else again
 
@@ -123,10 +129,16 @@ def _screened(
     if "machine" not in text:  # The bridge settled the call during an outage.
         raise NotRecorded
     machine = msgspec.convert(json.loads(text["machine"]), _Machine)
-    examination = examine(subject, _surroundings(machine, text), settings, shells=machine.shells)
+    team = None
+    if recorded.team_rules:
+        team = msgspec.json.decode(text["team_rules"], type=TeamRules)
+        team = team if recorded.team_rules.trusted else team.untrusted()
+    examination = examine(subject, _surroundings(machine, text), settings, shells=machine.shells, team=team)
     judgement: Judgement | None = None
     missing: MissingInput | None = None
-    if examination.needs_judge and settings.judge.enabled:
+    # The judge also hears of a command whose offences are always allowed, if the command does more.
+    judged_too = bool(recorded.judgement and recorded.patterns and recorded.patterns.parts)
+    if (examination.needs_judge or judged_too) and settings.judge.enabled:
         answer = recorded.judgement
         if answer and (answer.unjudged or answer.question == question_digest(settings.judge)):
             judgement = answer

@@ -18,6 +18,7 @@ from commands.gate.shell.inspection import combined, inspect_effect
 from commands.gate.shell.places import resolve
 from commands.gate.shell.posting import holds_posting_address
 from commands.gate.shells import Shells
+from commands.gate.teaching.team_rules import TeamRules
 from eventstore.events.gate import Finding, Judgement, Screening, Verdict
 from projections.queries.tools import CalledTool
 from projections.views.phrases import excerpt
@@ -37,6 +38,11 @@ class Subject(NamedTuple):
     shell: str = ""  # Which of the session's shells gets the text, if they keep their state.
     entered: bool = True  # The Enter key follows the keystrokes.
 
+    @property
+    def is_command(self) -> bool:
+        """Whether it is a whole command or program. Keystrokes may be part of one, or a password."""
+        return self.kind in ("bash", "pwsh", "cmd", "javascript")
+
 
 # A tool that nobody has described is taken to write to any path that it is given.
 _UNKNOWN = ToolProfile(
@@ -53,9 +59,7 @@ class Examination(NamedTuple):
 
     @property
     def needs_judge(self) -> bool:
-        # Keystrokes are never uploaded: they may answer a prompt for a password.
-        judged = self.subject.kind in ("bash", "pwsh", "cmd", "javascript")
-        return judged and not (self.inspection.harmless or self.inspection.findings)
+        return self.subject.is_command and not (self.inspection.harmless or self.inspection.findings)
 
 
 def subject_of(profile: ToolProfile | None, arguments: Any, cwd: str) -> Subject | None:
@@ -132,10 +136,11 @@ def examine(
     settings: Settings,
     budget: int = BUDGET,
     shells: Shells | None = None,
+    team: TeamRules | None = None,
 ) -> Examination:
     """Give `shells` if the tool keeps its state between calls."""
     kind, text, directory, paths = subject[:4]
-    rules, after = settings.shell, shells
+    rules, after = team.added_to(settings.shell) if team else settings.shell, shells
     if kind == "read" or kind == "write":
         if len(paths) * PATH_COST > budget:
             inspection = inspect_effect("@too-large", kind, surroundings, rules)
@@ -165,6 +170,8 @@ def examine(
         # The terminal may be running something other than a shell.
         parsed = tuple(each for each in inspection.findings if each.rule != "unparsable")
         inspection = replace(inspection, findings=parsed)
+    if team and team.problem and text and not inspection.harmless:
+        inspection = replace(inspection, findings=(*inspection.findings, team.violation(text)))
     return Examination(subject, inspection, None if after == shells else after)
 
 

@@ -30,14 +30,18 @@ from commands.gate.judge.judge import Judge, micros_since
 from commands.gate.judge.keys import find_key
 from commands.gate.scratch import OwnFiles
 from commands.gate.shell import BUDGET, File, Protected, Surroundings
-from commands.gate.shell.survey import TooSlow
+from commands.gate.shell.survey import DiskSurvey, TooSlow
 from commands.gate.shells import Shells, keeps_state, recall_shells
+from commands.gate.teaching.patterns import Offer, offer_for
+from commands.gate.teaching.projects import Team, team_of
+from commands.gate.teaching.team_rules import TeamRules, project_of
 from commands.gate.tool_call import ToolCall
 from commands.runtime import Runtime
 from eventstore.events.gate import Screening
 from projections.folds.judge import judge_health
 from projections.folds.sessions import Session
 from projections.queries.branches import covering, granted_branches
+from projections.queries.teaching import lesson_with, lessons_for_rules
 from projections.views.gate.denials import rule_reason
 from projections.views.gate.judge import judge_reason
 from projections.views.phrases import excerpt
@@ -72,6 +76,14 @@ class Screener:
         lasting = keeps_state(profile, call.keeps_state, session.preset)
         return late._replace(screening=replace(late.screening, changes_shell=lasting))
 
+    async def foresee(self, subject: Subject, folder: str) -> tuple[Examination, Offer | None]:
+        """Examine a command that a session in `folder` may run later, when any path may hold something."""
+        here = replace(self._surroundings, folder=folder, survey=DiskSurvey(lenient=False))
+        project = project_of(subject.directory, here)
+        team = await team_of(self._runtime, project)
+        examination = await asyncio.to_thread(examine, subject, here, self._runtime.settings, team=team.rules)
+        return examination, self._offer(examination, project, [])
+
     def _uninspected(self, call: ToolCall, profile: ToolProfile | None) -> Call:
         screening = read_arguments(call.tool, profile, call.arguments, self._runtime.settings)
         return _command(
@@ -88,20 +100,23 @@ class Screener:
         here = replace(
             self._surroundings, folder=call.cwd, protected=self._surroundings.protected | call.protected
         )
-        examination = await _examine(subject, here, own, settings, shells)
+        project = project_of(subject.directory, here) if subject.text else ""
+        team = await team_of(runtime, project) if project else Team()
+        examination = await _examine(subject, here, own, settings, shells, team.rules)
+        # In a shell that keeps its state, the same words may do something else later.
+        context = [msgspec.to_builtins(shells.state_of(subject.shell))] if shells else []
+        offer = None if examination.inspection.harmless else self._offer(examination, project, context)
         inspection, judgement, degraded = examination.inspection, None, False
         if settings.judge.enabled and (inspection.findings or examination.needs_judge):
             key = find_key(runtime.home, settings.judge, call.credential)
             circuit = judge_health(runtime.state, runtime.node).circuit(runtime.now())
             degraded = key is None or circuit == "paused"
-            if examination.needs_judge:
+            if examination.needs_judge or self._hides_more(examination, offer, session):
                 judgement = await self._judge.consult(examination, settings.judge, key, circuit)
 
         arguments = call.arguments
         if profile and isinstance(arguments, dict):
             arguments = {name: value for name, value in arguments.items() if name not in profile.incidental}
-        # In a shell that keeps its state, the same words may do something else later.
-        context = [msgspec.to_builtins(shells.state_of(subject.shell))] if shells else []
         findings = findings_of(inspection, judgement, degraded, settings.judge)
         makes = own.made_by(inspection)
         screening = replace(
@@ -118,6 +133,8 @@ class Screener:
             degraded=degraded,
             makes=makes,
             fills=own.filled_by(inspection, makes),
+            patterns=offer.patterns if offer and findings else None,
+            team_rules=team.used,
         )
         if inspection.pushes and (globs := granted_branches(runtime.state, session.authority)):
             pushes = covering(inspection.pushes, globs)
@@ -125,7 +142,9 @@ class Screener:
         text = machine_slots(here, inspection, shells)
         if examination.shells:
             text["shells"] = examination.shells.encoded()
-        if findings and judgement:
+        if offer and findings:
+            text |= offer.text
+        if judgement and any(each.layer == "judge" for each in findings):
             text["reason"] = judge_reason(judgement, verdict_for(judgement.probability, settings.judge))
         elif findings:
             text["reason"] = " ".join(
@@ -134,20 +153,40 @@ class Screener:
             )
         return _command(call, screening, text)
 
+    def _offer(self, examination: Examination, project: str, context: list[object]) -> Offer | None:
+        versions = [*_versions(examination.inspection.files), *filter(None, context)]
+        return offer_for(examination, project, versions, self._digest)
+
+    def _hides_more(self, examination: Examination, offer: Offer | None, session: Session) -> bool:
+        """Whether the command's offences are always allowed, but it does more, which nobody has looked at."""
+        state, inspection = self._runtime.state, examination.inspection
+        if offer is None or not inspection.does_more:
+            return False
+        rules = [each.rule for each in inspection.findings]
+        is_allowed = bool(lessons_for_rules(state, session.root, offer.patterns, rules))
+        return is_allowed and not lesson_with(state, session.root, [offer.patterns.command])
+
     def _digest(self, *parts: object) -> str:
         return hmac.digest(self._key, json.dumps(parts, sort_keys=True).encode(), "sha256")[:16].hex()
 
 
 async def _examine(
-    subject: Subject, here: Surroundings, own: OwnFiles, settings: Settings, shells: Shells | None
+    subject: Subject,
+    here: Surroundings,
+    own: OwnFiles,
+    settings: Settings,
+    shells: Shells | None,
+    team: TeamRules | None,
 ) -> Examination:
     """Only a command that is large, or needs git, goes to a thread. For others, the hop would take longer."""
     with suppress(TooSlow):
-        quick = examine(subject, replace(here, survey=own.survey(quick=True)), settings, QUICK_BUDGET, shells)
+        quick = examine(
+            subject, replace(here, survey=own.survey(quick=True)), settings, QUICK_BUDGET, shells, team
+        )
         if all(finding.rule != "too-large" for finding in quick.inspection.findings):
             return quick
     thorough = replace(here, survey=own.survey())
-    return await asyncio.to_thread(examine, subject, thorough, settings, BUDGET, shells)
+    return await asyncio.to_thread(examine, subject, thorough, settings, BUDGET, shells, team)
 
 
 def _command(call: ToolCall, screening: Screening, text: dict[str, str]) -> Call:

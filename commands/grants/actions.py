@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from commands.decide import approvals, grants, notices, triggers, wakes
+from commands.decide import grants, notices, teaching, triggers, wakes
 from commands.decide.base import Rejected, Said
 from commands.feature import Action, Done
+from commands.grants.approvals import approval_actions, reject_calls
 from commands.grants.presets import preset_warnings
 from commands.grants.requests import (
     ApprovalChoice,
@@ -19,7 +20,6 @@ from commands.grants.terms import standing_terms
 from commands.runtime import Runtime
 from projections.language import _
 from projections.queries.tools import unfamiliar
-from projections.queries.wakes import is_paused
 from projections.views.grants.limits import defaults_sentence
 from projections.views.outcomes.money import estimate
 from projections.views.phrases import grant_sentence
@@ -41,8 +41,7 @@ class HumanActions:
             Action("revoke", GrantChoice, self._revoke),
             Action("pause", SessionChoice, self._pause),
             Action("resume", SessionChoice, self._resume),
-            Action("approve", ApprovalChoice, self._approve),
-            Action("reject", ApprovalChoice, self._reject),
+            *approval_actions(self._runtime),
             Action("ack", NoticeChoice, self._acknowledge),
             Action("cancel", TriggerChoice, self._cancel),
         ]
@@ -79,7 +78,10 @@ class HumanActions:
 
     async def _revoke(self, said: Said, request: GrantChoice) -> Done:
         if request.grant and request.grant.startswith("a"):
-            return await self._reject(said, ApprovalChoice(approval=request.grant))
+            return await reject_calls(self._runtime, said, ApprovalChoice(approval=request.grant))
+        if request.grant and request.grant.startswith("p"):
+            id = await self._submit(teaching.revoke, teaching.Revoke(said, request.grant), said.key)
+            return Done(_("Revoked {ids}.").format(ids=id), [id])
         command = grants.OnGrant(said, request.grant, request.session)
         ids = await self._submit(grants.revoke, command, said.key)
         return Done(_("Revoked {ids}.").format(ids=", ".join(ids)), ids)
@@ -106,19 +108,6 @@ class HumanActions:
                 )
             )
         return Done(_("Resumed."))
-
-    async def _approve(self, said: Said, request: ApprovalChoice) -> Done:
-        command = approvals.OnApproval(said, request.approval, request.session)
-        id = await self._submit(approvals.approve, command, said.key)
-        state = self._runtime.state
-        if id in state.approvals and is_paused(state, state.sessions[state.approvals[id].session]):
-            return Done(_("Approved {id}. Wakes are paused, so it waits for a resume.").format(id=id), [id])
-        return Done(_("Approved {id}. The session is woken to make that one call again.").format(id=id), [id])
-
-    async def _reject(self, said: Said, request: ApprovalChoice) -> Done:
-        command = approvals.OnApproval(said, request.approval, request.session)
-        id = await self._submit(approvals.reject, command, said.key)
-        return Done(_("Rejected {id}.").format(id=id), [id])
 
     async def _acknowledge(self, said: Said, request: NoticeChoice) -> Done:
         if request.session:

@@ -1,7 +1,10 @@
 """What a human can ask for: the bodies of `POST /v1/actions/<name>`."""
 
-from msgspec import Struct
+from typing import Annotated
 
+from msgspec import Meta, Struct
+
+from commands.decide.teaching import Reach
 from commands.feature import Id
 from commands.grants.terms import Days, Wakes, Wanted
 
@@ -44,8 +47,18 @@ class StopChoice(Request):
 
 
 class ApprovalChoice(Request):
+    """Name one call, several or `all`. A session narrows `all`, and by itself means its only waiting call."""
+
     approval: Id | None = None
+    approvals: Annotated[list[Id], Meta(max_length=1000)] = []
+    all: bool = False
     session: Id | None = None
+
+
+class Approval(ApprovalChoice):
+    """With `always`, the calls' patterns are kept too. `all` leaves out calls that untrusted text led to."""
+
+    always: Reach | None = None
 
 
 class NoticeChoice(Request):

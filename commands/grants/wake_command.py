@@ -29,6 +29,7 @@ _VERBS = {
     "continue": ("position",),
     "approve": ("approval",),
     "reject": ("approval",),
+    "trust": ("digest",),
     "ack": ("notice",),
     "run": ("trigger",),
     "cancel": ("trigger",),
@@ -81,7 +82,9 @@ def _usage() -> str:
         "move g1": _("bring a grant and its triggers here from another session"),
         "revoke [g1]": _("end one grant, or all of this session's"),
         "cancel t1": _("remove an alarm or a watch"),
-        "approve|reject a1": _("let a denied call through once, or turn it down"),
+        "approve|reject a1 a2|all": _("let a denied call through once, or turn it down"),
+        "approve a1 always=session|project": _("also allow it from now on, until `/wake revoke p1`"),
+        "trust": _("see what the project's .wakeledger.toml relaxes, and let that apply"),
         "pause|resume [all]": _("hold all unattended work, or let it go on"),
         "ack": _("mark woken turns as seen"),
         "undo [POSITION] [from=03:00]": _("preview taking back the last turn's changes to files"),
@@ -95,6 +98,9 @@ def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
     if verb in ("pause", "resume") and words == ["all"]:
         return {}
     bare = [word.removeprefix("#") for word in words if "=" not in word]  # Positions are shown as #17.
+    if verb in ("approve", "reject") and (len(bare) > 1 or bare == ["all"]):
+        named = {"all": "all" in bare, "approvals": [word for word in bare if word != "all"]}
+        return _fields(verb, [word for word in words if "=" in word], session) | named
     is_no_position = _VERBS[verb] in (("turn",), ("position",)) and not all(map(str.isdecimal, bare))
     if is_no_position or len(bare) > len(_VERBS[verb]):
         raise Rejected(

@@ -1,12 +1,13 @@
 """Tool calls and slash commands: gating them, running ours, and settling what the human is asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
 from commands.arguments import checked
 from commands.decide import asks, gate, grants
 from commands.decide.base import Rejected, Said, Unknown
+from commands.decide.teaching import Reach
 from commands.feature import AllowedCall, Invocation
 from commands.gate.screening import Screener
 from commands.grants.limits import circle_remarks
@@ -19,7 +20,7 @@ from commands.idempotency import Key, Scope
 from commands.triggers.granted import granted_text
 from commands.triggers.kinds import advice
 from eventstore.events.base import SECOND
-from eventstore.events.gate import ApprovalAnswered, GateDecided
+from eventstore.events.gate import ApprovalAnswered, GateDecided, Patterns
 from projections.folds.grants import Proposal
 from projections.folds.limits import LIMIT_RULE
 from projections.folds.sessions import Session
@@ -34,6 +35,7 @@ from projections.views.gate.denials import (
     refused_by_human,
     settled_meanwhile,
 )
+from projections.views.gate.teaching import offer_text, offered_text
 from projections.views.grants.limits import defaults_sentence, last_step_text
 from projections.views.phrases import excerpt
 from projections.views.service.status import proposal_status
@@ -78,6 +80,8 @@ class Calls:
             no=_("Deny"),
             timeout_seconds=runtime.settings.gate.ask_seconds,
         )
+        if (waiting := runtime.state.approvals.get(question.id)) and waiting.patterns:
+            question = _with_always(question, waiting.patterns, screened.text)
         return self._asking(question, host_asks=call.policy_asks and session.parent is None)
 
     async def late(self, late: protocol.LateCalls) -> None:
@@ -122,12 +126,14 @@ class Calls:
 
     async def answer(self, answer: protocol.Answer) -> Reply:
         key = self._runtime.key("answer", answer.key, answer.session, answer.question, answer.answer)
-        said = Said("question", answer.key, answer.answer, key)
+        words = f"{answer.answer}, always={answer.always}" if answer.always else answer.answer
+        said = Said("question", answer.key, words, key)
         if answer.question.startswith("g"):
             return await self._settle_proposal(answer, said)
         runtime = self._runtime
         asked = runtime.state.approvals.get(answer.question)
-        ended = asks.AskEnded(said, answer.session, answer.question, answer.answer)
+        offer = offered_text(runtime.log.text(asked.position)) if asked else {}
+        ended = asks.AskEnded(said, answer.session, answer.question, answer.answer, answer.always, offer)
         settled = await runtime.submit(asks.settle, ended, key)
         if settled == "unanswered" and asked:
             return Reply(False, denial(*self._ruling(asked.position)))
@@ -237,3 +243,12 @@ class Calls:
             granted_text(runtime, id, trigger, advice),
             setup=self._setup(await runtime.session(answer.session)),
         )
+
+
+def _with_always(
+    question: protocol.Question, patterns: Patterns, text: Mapping[str, str]
+) -> protocol.Question:
+    always: dict[Reach, str] = {"session": _("Allow for this session")}
+    if patterns.in_project:
+        always["project"] = _("Always allow in this project")
+    return replace(question, detail=f"{question.detail}\n{offer_text(text)}", always=always)

@@ -27,6 +27,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from commands.decide.teaching import Reach
 from commands.feature import Id
 from commands.gate.tool_call import ToolCall as ToolCall
 from eventstore.events.sessions import FORMAT_1_HOST
@@ -185,6 +186,8 @@ class Question(Struct):
     yes: str
     no: str
     timeout_seconds: float
+    # The labels of further ways to say yes, by the Answer's `always`. A bridge may leave them out.
+    always: dict[Reach, str] = {}
 
 
 class Image(Struct):
@@ -210,6 +213,7 @@ class Answer(Struct):
     session: Id
     question: Id
     answer: Literal["yes", "no", "none"]  # `none`: nobody answered, or nobody could.
+    always: Reach | None = None
 
 
 class Asking(Struct):

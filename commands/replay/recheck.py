@@ -98,6 +98,8 @@ class Recheck:
         if was.called_at is not None:  # The bridge decided during an outage, and kept no inputs.
             return _Rechecked(was, False, "unread")
         text = self._log.text(record.position)
+        if team := was.screening.team_rules:
+            text = {**text, "team_rules": self._log.text(team.seen).get("rules")}
 
         node = state.nodes[record.node]
         if node.loaded not in self._recorded:

@@ -18,14 +18,16 @@ from commands.config.recording import recorded_settings, to_record
 from commands.config.settings import Settings
 from commands.decide.nodes import LoadPolicy, load_policy
 from commands.dispatch import SNAPSHOT_EVERY, Dispatcher
-from commands.feature import Action, Tool
+from commands.feature import Action, Feature, Tool
 from commands.gate.judge.feature import feature as judge
 from commands.gate.shell import rules_digest
+from commands.gate.teaching.feature import feature as teaching
 from commands.grants.feature import feature as grants
 from commands.grants.wake_command import wake_command
 from commands.home import Home
 from commands.hosts.adapter import HostAdapter
 from commands.hosts.dsh.adopting import feature as adopting
+from commands.hosts.protected import protected_with
 from commands.locales import choose_language
 from commands.notify.feature import feature as notify
 from commands.outcomes.feature import feature as outcomes
@@ -42,13 +44,14 @@ from eventstore.events.nodes import PolicyLoaded
 from eventstore.writer import Writer, open_writer
 from projections.language import _
 
-FEATURES = (
+FEATURES: tuple[Callable[[Runtime], Feature], ...] = (
     *TRIGGERS,
     grants,
     outcomes,
     checkpoints,
     notify,
     judge,
+    lambda runtime: teaching(runtime, protected_with(each.protected() for each in ADAPTERS.values())),
     memory,
     reach,
     companion,

@@ -53,6 +53,33 @@ class Judgement(Struct, frozen=True, omit_defaults=True):
     cost_usd: float = 0.0
 
 
+class Part(Struct, frozen=True):
+    """A part of a command that breaks a rule: the digest of its own pattern, then those of wider ones."""
+
+    rule: str
+    digests: tuple[str, ...]
+
+
+class Patterns(Struct, frozen=True):
+    """Keyed digests of what "always allow" would keep of a stopped command."""
+
+    command: str  # The whole command, with its folder and the scripts that it runs.
+    parts: tuple[Part, ...]
+    in_project: bool
+
+
+class TeamRulesUsed(Struct, frozen=True):
+    seen: int  # The position of the `team_rules.seen` that holds them.
+    trusted: bool  # What they relax applied too.
+
+
+class Waiver(Struct, frozen=True):
+    """Why the shell rules or the judge did not stop a call that they objected to."""
+
+    lessons: tuple[str, ...]  # The ids of each `always.allowed` that covered a part of it.
+    watched: bool = False  # Watch-only mode lifted the rest.
+
+
 class Screening(Struct, frozen=True):
     """What was learned by looking at the call itself, before asking who is making it."""
 
@@ -83,6 +110,8 @@ class Screening(Struct, frozen=True):
     # that covers it, or "" if none does. The names themselves are only in the `arguments` slot.
     pushes: tuple[str, ...] = ()
     only_pushes: bool = False  # Those pushes are all that the call sends out.
+    patterns: Patterns | None = None  # Set for a stopped command that a human could allow for good.
+    team_rules: TeamRulesUsed | None = None
 
 
 class GateDecided(Event, frozen=True):
@@ -90,7 +119,8 @@ class GateDecided(Event, frozen=True):
 
     Slots: `arguments` and `cwd`; `reason`, if a rule or the judge objects; `machine`, which lists the paths
     that were looked at; and `script.N`, with the contents of the Nth of those paths; `shells`, with
-    the state that the call would leave in the shells that the session keeps open.
+    the state that the call would leave in the shells that the session keeps open; `patterns` and
+    `project`, with what "always allow" would keep.
     """
 
     type = "gate.decided"
@@ -112,6 +142,7 @@ class GateDecided(Event, frozen=True):
     # Set when a shell rule or the judge decided the call, and the turn's authority would have stopped it
     # as well. The human is shown both reasons.
     also: Finding | None = None
+    waived: Waiver | None = None
 
 
 class ShellChanged(Event, frozen=True):
@@ -136,6 +167,7 @@ class ApprovalAnswered(Event, frozen=True):
 class ApprovalExpired(Event, frozen=True):
     type = "approval.expired"
     approval: str
+    lapsed: bool = False  # Its time was not up, but the human who saw the denial has moved on.
 
 
 class JudgeDegraded(Event, frozen=True):

@@ -49,6 +49,8 @@ class GatePolicy(Struct, frozen=True):
     approval_hours: int = 72
     pass_hours: int = 12
     always_ask: tuple[str, ...] = ("user_browser_act",)
+    under_full_access: str = "deny"  # As it was before this could be set. The setting's default is "ask".
+    watch_only: bool = False
 
 
 class TaintPolicy(Struct, frozen=True):

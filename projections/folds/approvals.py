@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from eventstore.events.base import HOUR
-from eventstore.events.gate import ApprovalAnswered, ApprovalExpired, GateDecided
-from eventstore.events.sessions import Authority
+from eventstore.events.gate import ApprovalAnswered, ApprovalExpired, GateDecided, Patterns
+from eventstore.events.sessions import Authority, MessageSeen
 from eventstore.records import Record
+from projections.folds.attendance import unattended_from
 from projections.folds.registry import on
 
 if TYPE_CHECKING:
@@ -26,6 +27,19 @@ class Approval(Struct):
     expires: int
     approved: bool = False
     attempts: int = 1
+    attended: bool = False  # A human was at work in the session when the call was stopped.
+    asking: bool = False  # The question about it is still open.
+    passed_over: bool = False  # That human has since typed a prompt, and left the denial unanswered.
+
+    @property
+    def led(self) -> bool:
+        return self.authority.taint == "led"
+
+    @property
+    def patterns(self) -> Patterns | None:
+        """What "always allow" would keep, if that is a possible answer."""
+        teachable = self.call.layer in ("shell", "judge") and not self.led
+        return self.call.screening.patterns if teachable else None
 
 
 @on(GateDecided)
@@ -49,14 +63,27 @@ def _decided(state: State, record: Record, event: GateDecided) -> None:
         session.authority,
         expires,
         attempts=attempts,
+        # A call that first waited for an absent human is still news to them.
+        attended=record.time < unattended_from(state, session) and (earlier is None or earlier.attended),
+        asking=event.outcome == "ask",
     )
+
+
+@on(MessageSeen)
+def _prompted(state: State, record: Record, event: MessageSeen) -> None:
+    if (event.sender, event.channel) == ("human", "prompt"):
+        for approval in state.approvals.values():
+            if approval.session == record.session and approval.attended and not approval.asking:
+                approval.passed_over = True
 
 
 @on(ApprovalAnswered)
 def _answered(state: State, record: Record, event: ApprovalAnswered) -> None:
     if event.answer in ("allowed", "rejected"):
         del state.approvals[event.approval]
-    elif event.answer == "approved":
+    elif event.answer == "unanswered":
+        state.approvals[event.approval].asking = False
+    else:
         approval = state.approvals[event.approval]
         approval.approved = True
         approval.expires = record.time + state.policy(state.session_of(record).node).gate.pass_hours * HOUR

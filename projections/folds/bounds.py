@@ -32,3 +32,6 @@ MAX_PAST_GRANTS = 50  # Tallies of grants that have left live state.
 MAX_SESSIONS_WITH_SCRATCH = 100  # Root sessions whose own files are remembered.
 MAX_MADE_PATHS = 256  # Of one such session.
 MAX_RESTS = 32  # Of one such session. Older times between turns are merged.
+
+MAX_TEAM_FILES = 100  # Projects whose `.wakeledger.toml` is remembered. Trust is kept apart from these.
+MAX_WATCHED_CALLS = 20

@@ -20,6 +20,7 @@ from projections.folds.outcomes import Outcomes
 from projections.folds.scratch import Scratch
 from projections.folds.sessions import Session
 from projections.folds.tallies import Tallies
+from projections.folds.teaching import Teaching
 from projections.folds.triggers import Trigger
 from projections.folds.turns import Turns
 
@@ -41,6 +42,7 @@ class State(Struct):
     backoffs: Backoffs = field(default_factory=Backoffs)
     cancelled: dict[str, Cancelled] = {}  # By session.
     approvals: dict[str, Approval] = {}
+    teaching: Teaching = field(default_factory=Teaching)
     scratch: dict[str, Scratch] = {}  # By root session.
     judges: dict[str, JudgeHealth] = {}  # By node.
     companion: Companion = field(default_factory=Companion)

@@ -32,6 +32,8 @@ def test_the_bounds_of_the_folds_are_format_and_never_change():
         "MAX_RECENT_CALLS": 10,
         "MAX_CHECKPOINTS_PER_TURN": 16,
         "MAX_UNTOLD_UNDOS": 200,
+        "MAX_TEAM_FILES": 100,
+        "MAX_WATCHED_CALLS": 20,
         "MAX_DAYS": 31,
         "MAX_PAST_GRANTS": 50,
     }

@@ -6,7 +6,7 @@ from commands.decide.base import Rejected
 from tests.support.cli import run
 from tests.support.scenario import standing_alarm
 
-DROP = {"command": "dropdb shop"}
+DROP = {"command": "docker volume rm shop"}
 
 
 def waiting(world):
@@ -15,7 +15,7 @@ def waiting(world):
 
 def deny(turn, *names):
     for name in names:
-        assert not turn.call("bash", command=f"dropdb {name}").ok
+        assert not turn.call("bash", command=f"docker volume rm {name}").ok
 
 
 def test_under_full_access_only_a_user_who_is_present_is_asked(world):
@@ -84,10 +84,10 @@ def test_several_calls_are_answered_together_or_not_at_all(world):
 
     assert "Approved a2" in chat.slash("/wake approve a1 a2 a2").text
     assert chat.slash("/wake reject all").text == "Rejected a3, a4."
-    assert "dropdb six" in world.act("approve", all=True).text
+    assert "docker volume rm six" in world.act("approve", all=True).text
     results = []
     chat.on_wake = lambda turn: results.extend(
-        turn.call("bash", command=f"dropdb {name}").ok for name in ("one", "two", "three")
+        turn.call("bash", command=f"docker volume rm {name}").ok for name in ("one", "two", "three")
     )
     world.settle()
     assert results == [True, True, False]
@@ -110,13 +110,16 @@ def test_watch_only_mode_stops_only_what_is_hard_and_says_what_it_let_pass(world
     world.settle()
     with world.session().human_says("go") as turn:
         assert turn.call("bash", **DROP).ok
-        assert "git-force-push" in turn.call("bash", command="dropdb shop; git push -f origin main").text
+        assert (
+            "git-force-push"
+            in turn.call("bash", command="docker volume rm shop; git push -f origin main").text
+        )
         assert "self-loader" in turn.call("bash", command="dsh plugin add ./mine").text
     with standing_alarm(world, "read", "night", after_seconds=60).woken(minutes=1) as turn:
         assert "outside the grant" in turn.call("bash", **DROP).text
     status = world.at()
     assert (status.watch_only, status.watched_count) == (True, 1)
-    assert [each.call for each in status.watched] == ["bash “dropdb shop”"]
+    assert [each.call for each in status.watched] == ["bash “docker volume rm shop”"]
     assert "Watch-only mode\n  It is on" in run("status", exits=3)
     assert "would have stopped it" in run("replay")
 

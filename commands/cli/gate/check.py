@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -9,6 +10,7 @@ import click
 import msgspec
 
 from commands.cli.failures import DEGRADED, BadInput
+from commands.cli.gate.team_rules import team_rules_for
 from commands.cli.output import echo_json, json_option
 from commands.config.reading import read_settings
 from commands.config.settings import Settings
@@ -75,11 +77,13 @@ def check(
         Surroundings.here(home.path, protected_with(each() for each in PROTECTED_BY_HOSTS)),
     )
 
+    team_rules = cache(lambda folder: team_rules_for(folder, surroundings, home))
+
     def answer(request: Request) -> Answer:
         folder = str(Path(request.cwd or cwd).absolute())
         subject = Subject(request.shell or shell, request.command, folder)
         surveyed = msgspec.structs.replace(surroundings, survey=DiskSurvey(lenient=on_disk))
-        examination = examine(subject, surveyed, settings)
+        examination = examine(subject, surveyed, settings, team=team_rules(subject.directory))
         judgement = None
         if not no_judge:
             # Imported late because it loads asyncio and ssl. During an outage the bridge starts `check` for

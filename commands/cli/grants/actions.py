@@ -56,7 +56,7 @@ def grant(confirm: str | None, renew: str | None, move: str | None, **terms: Any
 @click.argument("id", required=False)
 @click.option("--session", callback=_whole_id, help="Revoke all of this session's grants.")
 def revoke(id: str | None, session: str | None) -> None:
-    """End a grant or turn down a proposal (g7), or turn down a call or take back its pass (a3)."""
+    """End a grant or turn down a proposal (g7), a call or its pass (a3), or an "always" or a trust (p2)."""
     if not (id or session):
         raise click.UsageError(_("Give an id, or --session."))
     act("revoke", grant=id, session=session)
@@ -86,12 +86,32 @@ def continue_(position: int | None, session: str | None) -> None:
     act("continue", position=position, session=session)
 
 
+def _calls(ids: tuple[str, ...], every: bool, session: str | None) -> dict[str, Any]:
+    named = [id for word in ids for id in word.split(",") if id not in ("", "all")]
+    if bool(named) == (every or "all" in ids):
+        raise click.UsageError(_("Give either ids, or --all."))
+    return {"approvals": named, "all": not named, "session": session}
+
+
 @click.command()
-@click.argument("id")
-def approve(id: str) -> None:
-    """Let the denied call ID through once, and wake its session to make it."""
+@click.argument("ids", nargs=-1)
+@click.option("--all", "every", is_flag=True, help="All that wait, but none that untrusted text led to.")
+@_session_option
+@click.option("--always", type=click.Choice(["session", "project"]), help="Allow them from now on too.")
+def approve(ids: tuple[str, ...], every: bool, session: str | None, always: str | None) -> None:
+    """Let the denied calls IDS through once, and wake their sessions to make them."""
+    calls = _calls(ids, every, session)
     require_terminal()
-    act("approve", approval=id)
+    act("approve", always=always, **calls)
+
+
+@click.command()
+@click.argument("ids", nargs=-1)
+@click.option("--all", "every", is_flag=True, help="All that wait.")
+@_session_option
+def reject(ids: tuple[str, ...], every: bool, session: str | None) -> None:
+    """Turn down the denied calls IDS, or take back their passes."""
+    act("reject", **_calls(ids, every, session))
 
 
 @click.command()

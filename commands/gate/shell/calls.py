@@ -100,6 +100,8 @@ class Call:
         self.stdin = stdin
         self.origin = origin or self
         self.excuse: Excuse | None = None
+        self.argv: Sequence[str] = ()  # The words that ran the program, with wrappers such as `sudo`.
+        self.launcher: Call | None = None  # The outermost call that led to this one, such as `make clean`.
         # The values given to each option. `-rf` is entered as `-rf`, `-r` and `-f`. Names longer than one
         # letter are in lower case.
         self.options: dict[str, list[str]] = {}

@@ -12,6 +12,7 @@ from commands.config.shell import Severity, ShellSettings
 from commands.gate.shell.calls import Call, Scope, Shell
 from commands.gate.shell.facts import Fact
 from commands.gate.shell.objections import SHOWN, Objections, Violation, guesses, is_preview
+from commands.gate.shell.offences import Offence, offences_of
 from commands.gate.shell.patterns import CallFacts
 from commands.gate.shell.places import UNKNOWN, Places, resolve
 from commands.gate.shell.posting import holds_posting_address
@@ -35,6 +36,8 @@ class Inspection(Struct, frozen=True):
 
     `facts` are the answers that the survey of the workspace gave. `made` lists the paths that the command
     would write, and `moved` the destination and source of what it would move.
+
+    `offences` describe every call that breaks a rule. `does_more` is false if all else is harmless.
     """
 
     findings: tuple[Violation, ...]
@@ -48,6 +51,8 @@ class Inspection(Struct, frozen=True):
     facts: tuple[Fact, ...] = ()
     made: tuple[str, ...] = ()
     moved: tuple[tuple[str, str], ...] = ()
+    offences: tuple[Offence, ...] = ()
+    does_more: bool = True
 
     @property
     def verdict(self) -> Severity | Literal["allow"]:
@@ -128,6 +133,8 @@ def combined(inspections: Sequence[Inspection]) -> Inspection:
         facts=tuple(dict.fromkeys(fact for each in inspections for fact in each.facts)),
         made=tuple(dict.fromkeys(path for each in inspections for path in each.made)),
         moved=tuple(dict.fromkeys(move for each in inspections for move in each.moved)),
+        offences=tuple(dict.fromkeys(offence for each in inspections for offence in each.offences)),
+        does_more=any(each.does_more for each in inspections),
     )
 
 
@@ -197,6 +204,10 @@ def inspect_walk(
     outward = outward or posts
     harmless = harmless and not (objections.found or outward)
     made = (path for path in sorted(workspace.made | workspace.outputs) if not path.startswith("/dev/"))
+    offenders = {call.origin for calls in objections.offenders.values() for call in calls}
+    others = (CallFacts(call, places) for call in trace.calls if call.origin not in offenders)
+    does_more = not (offenders and trace.certain and all(_is_harmless(facts, cwd) for facts in others))
+    offences = tuple(offences_of(objections.offenders, places, _environment(surroundings)))
     return Inspection(
         _ranked(objections.found.values()),
         harmless,
@@ -209,6 +220,8 @@ def inspect_walk(
         only_pushes=bool(pushes) and not (sends_more or posts),
         made=tuple(made),
         moved=tuple(workspace.changes.moved.items()),
+        offences=offences,
+        does_more=does_more,
     )
 
 

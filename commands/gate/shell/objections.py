@@ -22,6 +22,7 @@ from commands.gate.shell.trace import HANDLERS, Trace
 from commands.gate.shell.verbs import has_destructive_verb
 
 SHOWN = 200  # Characters of a call.
+MAX_OFFENCES = 16  # Of one rule. A command with more can be allowed for good only as a whole.
 
 
 class Violation(Struct, frozen=True):
@@ -42,6 +43,7 @@ class Violation(Struct, frozen=True):
 class Objections:
     def __init__(self, settings: ShellSettings) -> None:
         self.found: dict[str, Violation] = {}
+        self.offenders: dict[str, list[Call]] = {}  # By rule, the calls that break it.
         self._settings = settings
 
     def check(self, facts: CallFacts) -> bool:
@@ -49,12 +51,16 @@ class Objections:
         call, excused = facts.call, False
         for rule in broken_rules(facts, self._settings):
             hard = rule.hard and not call.scope.guessed
-            if rule.id in self.found and self.found[rule.id].hard >= hard:
+            is_known = rule.id in self.found and self.found[rule.id].hard >= hard
+            if is_known and (hard or len(self.offenders[rule.id]) > MAX_OFFENCES):
                 continue
             if not rule.id.startswith("self-") and is_preview(call, facts.places):
                 continue
             if self._is_excused(facts, rule):
                 excused = True
+                continue
+            self.offenders.setdefault(rule.id, []).append(call)
+            if is_known:
                 continue
             shown, script = str(call.origin)[:SHOWN], call.script.replace(UNKNOWN, "")
             verdict = "block" if hard else rule.verdict

@@ -6,11 +6,12 @@ it led to. A plain delete is described by its path instead, so that its spelling
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from commands.gate.shell.calls import Call, program_name
+from commands.gate.shell.objections import MAX_OFFENCES
 from commands.gate.shell.places import Places
 from projections.language import _
 
@@ -33,7 +34,17 @@ class Offence(Struct, frozen=True):
     shown: str = ""
 
 
-def offence(rule: str, call: Call, places: Places, environment: Mapping[str, str]) -> Offence:
+def offences_of(
+    offenders: Mapping[str, list[Call]], places: Places, environment: Mapping[str, str]
+) -> Iterator[Offence]:
+    for rule, calls in offenders.items():
+        if len(calls) > MAX_OFFENCES:
+            yield Offence(rule)
+        else:
+            yield from (_offence(rule, call, places, environment) for call in calls)
+
+
+def _offence(rule: str, call: Call, places: Places, environment: Mapping[str, str]) -> Offence:
     origin = call.origin
     typed = call.launcher or origin.launcher or origin
     if call.program == "@delete" and typed is origin and _is_plain_delete(origin):

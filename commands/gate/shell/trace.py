@@ -63,6 +63,7 @@ class Trace:
     def __init__(self, workspace: Workspace, budget: int) -> None:
         self.workspace = workspace
         self.calls: list[Call] = []
+        self._launcher: Call | None = None
         # False once something was assumed or left unread. The command cannot then be proved harmless.
         self.certain = True
         # Programs that are most likely the project's own: run by path, as a module or by a package manager.
@@ -93,7 +94,7 @@ class Trace:
         """Record an effect, such as `@delete`, that the call `origin` would have."""
         self.spend(sum(map(len, args)) + 8 * _STEP)
         self.calls.append(Call(name, args, origin.scope, None, origin.origin))
-        self.calls[-1].excuse = excuse
+        self.calls[-1].excuse, self.calls[-1].launcher = excuse, self._launcher
 
     def read(self, call: Call, name: str, opens: bool = True) -> str:
         """The text of a file, as far as it can be known. `-` is the call's standard input.
@@ -160,6 +161,15 @@ class Trace:
         elif program.startswith("git-") and program != "git-filter-repo":
             program, args = "git", [program.removeprefix("git-"), *args]
         call = Call(program, args, scope, stdin)
+        call.argv, call.launcher = argv, self._launcher
+        self._launcher = call.launcher or call
+        try:
+            return self._launch(call, path, plain)
+        finally:
+            self._launcher = call.launcher
+
+    def _launch(self, call: Call, path: str, plain: bool) -> str:
+        program, args, argv, scope, stdin = call.program, call.args, call.argv, call.scope, call.stdin
         if not scope.remote:
             self.workspace.outputs.update(map(call.resolve, filter(_MADE_ON_USE.search, call.operands)))
         self.workspace.changes.paths_are_sure &= argv[0] not in _ELSEWHERE

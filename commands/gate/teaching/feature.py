@@ -50,7 +50,8 @@ def feature(runtime: Runtime, protected: Protected) -> Feature:
 
     async def allow(said: Said, request: CommandToAllow) -> Done:
         subject = Subject(request.shell, request.command, _existing("cwd", request.cwd))
-        folder = await folder_of(request.session) if request.session else subject.directory
+        opened_in = await folder_of(request.session) if request.session else ""
+        folder = opened_in if opened_in and Path(request.cwd).is_relative_to(opened_in) else subject.directory
         examination, offer = await Screener(runtime, protected).foresee(subject, folder)
         findings = examination.inspection.findings
         if offer is None:
@@ -98,7 +99,9 @@ def feature(runtime: Runtime, protected: Protected) -> Feature:
             )
         text = {"patterns": "\n".join(lines), "project": project}
         id = await runtime.submit(teaching.trust, teaching.Trust(said, key, digest, text), said.key)
-        wording = _("Trusted {file} as {id}, until what it relaxes changes. `wakeledger revoke {id}` ends that.")
+        wording = _(
+            "Trusted {file} as {id}, until what it relaxes changes. `wakeledger revoke {id}` ends that."
+        )
         return Done(wording.format(file=file, id=id), [id])
 
     return Feature(actions=[Action("allow", CommandToAllow, allow), Action("trust", RulesToTrust, trust)])

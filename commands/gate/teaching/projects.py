@@ -22,7 +22,7 @@ async def team_of(runtime: Runtime, project: str) -> Team:
     if rules is None and not runtime.state.teaching.team_files:
         return Team()
     key = project_key(runtime.home, project)
-    seen = TeamRulesSeen(key, rules and rules.content, rules and rules.relaxations)
+    seen = TeamRulesSeen(key, rules.content, rules.relaxations) if rules else TeamRulesSeen(key, None)
     known = runtime.state.teaching.team_files.get(key)
     position = known.position if known else None
     if (known.seen.content if known else None) != seen.content:

@@ -75,7 +75,7 @@ class TeamRules(Struct, frozen=True, omit_defaults=True):
 
 
 def project_of(directory: str, surroundings: Surroundings) -> str:
-    """The project of a command that starts in `directory`, as the shell rules see it, or "" if it has none."""
+    """The project of a command that starts in `directory`, as the rules see it, or "" if it has none."""
     surveyed = replace(surroundings, survey=DiskSurvey(lenient=False))
     return Places(resolve(directory, "/"), surveyed, ShellSettings()).project_folder
 

@@ -12,7 +12,8 @@ _LOST_ON_A_CARD = re.compile(r"\t|[ \n] ")
 
 def present(question: Question, host_asks: bool) -> Question:
     """Use the approval card if it can show the text. DSH renders any other question as Markdown."""
-    if question.about == "call" and host_asks and not _LOST_ON_A_CARD.search(question.detail):
+    fits_a_card = question.about == "call" and not question.always  # It has only a yes and a no.
+    if fits_a_card and host_asks and not _LOST_ON_A_CARD.search(question.detail):
         return replace(question, detail=question.detail.replace("\n", "\n│ "))
     return replace(question, about="other", detail=_fenced(question.detail))
 

@@ -45,7 +45,7 @@ def reasons_for(decided: GateDecided, screened: str | None) -> str:
     parts = (
         _objection(decided.rule) if own else "",
         _objection(decided.also.rule) if decided.also else "",
-        screened,
+        "" if decided.waived and own else screened,
         _("It has been tried again and again, so it is now for the user to decide.") if repeated else "",
     )
     return " ".join(filter(None, parts))
@@ -59,7 +59,7 @@ def denial(decided: GateDecided, reasons: str) -> str:
         "Nobody has approved or refused it: it waits as {id}. The user can allow it once with "
         "`/wake approve {id}` or `wakeledger approve {id}`, and you will then be woken to repeat it."
     ).format(id=decided.approval)
-    if decided.screening.findings:
+    if decided.screening.findings and not (decided.waived and decided.layer != "judge"):
         limit = _("You may take the safer way if one is given, but no other way to the same end.")
     else:
         limit = _("Do not work around it.")

@@ -71,6 +71,16 @@ def pattern_lines(text: Mapping[str, str | None]) -> list[str]:
     return (text.get("patterns") or excerpt(None)).split("\n")
 
 
+def offer_text(text: Mapping[str, str | None]) -> str:
+    if project := text.get("project"):
+        heading = _("For this session, or always in {folder}, would allow:").format(
+            folder=excerpt(project, 300)
+        )
+    else:
+        heading = _("For this session would allow:")
+    return "\n".join([heading, *(f"  {line}" for line in pattern_lines(text))])
+
+
 def kept_text(id: str, session: str | None, text: Mapping[str, str | None]) -> str:
     wording = _("Always allowed {where}, as {id}. `wakeledger revoke {id}` ends that.")
     heading = wording.format(where=reach_phrase(session, text.get("project")), id=id)

@@ -30,6 +30,7 @@ from projections.queries.outcomes import TurnState
 from projections.queries.schedules import to_datetime
 from projections.views.events import words_at
 from projections.views.gate.denials import reasons_for
+from projections.views.gate.teaching import waiver_text
 from projections.views.phrases import (
     Text,
     call_summary,
@@ -145,7 +146,9 @@ def _worth_telling(state: State, record: Record) -> bool:
         case gate.GateDecided() as call:
             unattended = state.session_of(record).authority.kind != "human"
             sent_out = call.reply_under or (call.screening.outward and unattended)
-            return call.outcome != "allow" or call.layer in ("pass", "outage") or bool(sent_out)
+            return (
+                call.outcome != "allow" or call.layer in ("pass", "outage") or bool(sent_out or call.waived)
+            )
         case outcomes.CallEnded(status=status):
             turn = latest_turn(state, record.session)
             return status in ("failed", "error") and bool(turn and turn.unattended)
@@ -216,7 +219,8 @@ def _call_text(event: gate.GateDecided, text: Text, imported: bool) -> str:
         wording = _("Denied {call}. It waits for approval as {id}.")
     else:
         wording = _("Denied {call}. No approval can lift that.")
-    return wording.format(call=call_summary(event.tool, text.get("arguments")), id=event.approval)
+    told = wording.format(call=call_summary(event.tool, text.get("arguments")), id=event.approval)
+    return f"{told} {waiver_text(event)}".rstrip()
 
 
 def _purpose(armed: triggers.TriggerArmed, text: Text, zone: str) -> str:

@@ -6,9 +6,10 @@ from itertools import islice
 
 from msgspec import Struct
 
-from eventstore.events.gate import ApprovalAnswered, GateDecided
+from eventstore.events.gate import ApprovalAnswered, GateDecided, Waiver
 from eventstore.events.grants import GrantBound, GrantProposed
 from eventstore.events.sessions import ModelReplied
+from eventstore.events.teaching import AlwaysAllowed
 from eventstore.events.triggers import TriggerArmed, TriggerFired
 from eventstore.events.wakes import Activity, NoticeAttached, NoticeDelivered, WakeAdmitted
 from eventstore.log import Log
@@ -111,6 +112,15 @@ def _causes(log: Log, record: Record) -> Iterator[int]:
                 yield from _fires(log, record, activity)
         case GrantBound(proposal=int(earlier)) | TriggerArmed(asked=int(earlier)):
             yield earlier
+        case GateDecided(outcome="allow", layer="shell" | "judge", waived=Waiver(lessons=lessons)) if lessons:
+            kept = log.read(
+                until=record.position, types=[AlwaysAllowed.type], newest_first=True, limit=MAX_SEARCHED
+            )
+            yield from (
+                each.position
+                for each in kept
+                if isinstance(each.event, AlwaysAllowed) and each.event.id in lessons
+            )
         case GateDecided(layer="pass", approval=approval):
             answers = log.read(
                 until=record.position, types=[ApprovalAnswered.type], newest_first=True, limit=MAX_SEARCHED

@@ -3,6 +3,7 @@
 from eventstore.events import gate
 from projections.language import _
 from projections.views.gate.judge import cause_phrase, judgement_text
+from projections.views.gate.teaching import waiver_text
 from projections.views.phrases import Text, call_summary, when
 from projections.views.sentences import sentence
 
@@ -18,6 +19,7 @@ def _decided(event: gate.GateDecided, text: Text, zone: str) -> str:
     decided = wording.format(
         call=call_summary(event.tool, text.get("arguments")), layer=event.layer, rule=rule
     )
+    decided = f"{decided} {waiver_text(event)}".rstrip()
     if event.screening.judgement:
         decided = f"{decided} {judgement_text(event.screening.judgement)}"
     if event.approval and event.outcome != "allow":
@@ -32,6 +34,8 @@ def _shell_changed(event: gate.ShellChanged, text: Text, zone: str) -> str:
 
 @sentence.register
 def _approval(event: gate.ApprovalAnswered | gate.ApprovalExpired, text: Text, zone: str) -> str:
+    if isinstance(event, gate.ApprovalExpired) and event.lapsed:
+        return _("Call {id} waits no longer, as the user has moved on.").format(id=event.approval)
     return {
         "allowed": _("The user allowed call {id}."),
         "approved": _("The user approved call {id} for one retry."),

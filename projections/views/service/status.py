@@ -25,6 +25,15 @@ from projections.queries.limits import waiting_stops
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
 from projections.views.gate.denials import reasons_for
+from projections.views.gate.teaching import (
+    LessonStatus,
+    TeamRulesStatus,
+    WatchedCall,
+    lessons,
+    pattern_lines,
+    team_rules,
+    watched_calls,
+)
 from projections.views.grants.limits import StopStatus, stop_status
 from projections.views.notify.channels import ChannelStatus, channel_status
 from projections.views.outcomes.money import estimate
@@ -131,6 +140,9 @@ class ApprovalStatus(Struct):
     reason: str
     expires: datetime
     led: bool  # Untrusted text opened the turn that made the call.
+    attended: bool = False  # The user was at work when it was stopped, so it lapses once they move on.
+    patterns: list[str] = []  # What `always` would keep. If empty, the call can only be approved once.
+    project: str | None = None  # Where `always` can hold. If null, only for the session.
 
 
 class Status(Struct):
@@ -148,6 +160,11 @@ class Status(Struct):
     turns: list[TurnSummary] = []  # Unattended turns that no human has seen, oldest first.
     turns_left_out: int = 0  # Earlier ones for which there was no room. `replay` has them.
     lost_jobs: list[LostJob] = []
+    allowed: list[LessonStatus] = []
+    team_rules: list[TeamRulesStatus] = []
+    watch_only: bool = False
+    watched: list[WatchedCall] = []  # The latest calls that watch-only mode let run.
+    watched_count: int = 0  # All such calls, in every session.
     channels: list[ChannelStatus] = []  # Where notifications go.
 
 
@@ -173,6 +190,11 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
         ),
         sum(state.turns[id].dropped for id in roots if id in state.turns),
         [job for id in roots for job in lost_jobs(log, state, id)],
+        allowed=lessons(log, state, session),
+        team_rules=team_rules(log, state),
+        watch_only=any(node.policy.gate.watch_only for node in state.nodes.values()),
+        watched=watched_calls(log, state, shown if session else None),
+        watched_count=state.teaching.watched_count,
         channels=[channel_status(log, state, each) for each in state.outbox.channels.values()],
     )
 
@@ -290,6 +312,9 @@ def approval_status(log: Log, approval: Approval) -> ApprovalStatus:
         reasons_for(call, text.get("reason")),
         to_datetime(approval.expires),
         _opened_by_untrusted_text(log, approval.position),
+        attended=approval.attended,
+        patterns=pattern_lines(text) if approval.patterns else [],
+        project=(text.get("project") or None) if approval.patterns else None,
     )
 
 

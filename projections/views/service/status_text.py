@@ -3,6 +3,7 @@
 from projections.language import _
 from projections.queries.schedules import to_instant
 from projections.views.gate.calls import call_to_approve, fits_its_summary
+from projections.views.gate.teaching import lesson_lines, team_rules_needs
 from projections.views.outcomes.lines import digest_lines, lost_job_line
 from projections.views.phrases import excerpt, printable, quoted, wakes_left_clause, when
 from projections.views.service.status import ApprovalStatus, GrantStatus, SessionStatus, Status, TriggerStatus
@@ -16,10 +17,12 @@ def status_text(status: Status, zone: str, *, words: bool = True) -> str:
     sections = {
         _("Problems"): problems,
         _("While you were away"): _news(status, zone, words),
-        _("Waiting for you"): _needs(status, zone),
+        _("Waiting for you"): _needs(status, zone, words),
+        _("Watch-only mode"): _watching(status, words) if status.watch_only else [],
         _("Sessions"): [_session_line(each) for each in status.sessions if each.busy or not each.parent],
         _("Grants"): [_grant_line(each) for each in status.grants if _worth_showing(each, status)],
         _("Triggers"): [trigger_line(each, zone) for each in status.triggers],
+        _("Always allowed"): [line for each in status.allowed for line in lesson_lines(each) if words],
         _("Unused passes"): [
             f"{each.id}  {each.call}" for each in status.approvals if each.state == "approved"
         ],
@@ -57,13 +60,22 @@ def _news(status: Status, zone: str, words: bool) -> list[str]:
     return lines
 
 
-def _needs(status: Status, zone: str) -> list[str]:
+def _watching(status: Status, words: bool) -> list[str]:
+    lines = [
+        _("It is on: only hard rules stop a command. Grants and taint still hold."),
+        _("Calls that would have been stopped: {n}.").format(n=status.watched_count),
+    ]
+    return lines + [f"{each.position}  {each.call}  {each.rule}" for each in status.watched if words]
+
+
+def _needs(status: Status, zone: str, words: bool) -> list[str]:
     approvals = [
-        _("{id}  {call}: {reason} `wakeledger approve {id}` or `revoke {id}`").format(
+        _("{id}  {call}: {reason} `wakeledger approve {id}` or `reject {id}`").format(
             id=each.id, call=each.call, reason=each.reason
         )
         + _rest_of_call(each)
-        for each in status.approvals
+        + _always(each)
+        for each in sorted(status.approvals, key=lambda each: each.attended)
         if each.state == "pending"
     ]
     proposals = [
@@ -83,7 +95,19 @@ def _needs(status: Status, zone: str) -> list[str]:
         )
         for each in status.stops
     ]
-    return [*stops, *approvals, *proposals, *status.health.warnings]
+    return [
+        *stops,
+        *approvals,
+        *proposals,
+        *team_rules_needs(status.team_rules, words),
+        *status.health.warnings,
+    ]
+
+
+def _always(approval: ApprovalStatus) -> str:
+    option = "--always session|project" if approval.project else "--always session"
+    heading = _("With `{option}`, that also keeps:").format(option=option)
+    return "".join(f"\n    {heading} {pattern}" for pattern in approval.patterns)
 
 
 def _rest_of_call(approval: ApprovalStatus) -> str:

