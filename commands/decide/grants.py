@@ -148,7 +148,7 @@ def renew(state: State, command: Renew, now: int) -> Decision[str]:
 def move(state: State, command: Renew, now: int) -> Decision[str]:
     """Move what is left of a grant, with its triggers, to another session."""
     elsewhere = [g for g in _renewable(state) if g.session != command.session and g.live(now)]
-    old = _choose(
+    old = state.parked_grants.get(command.grant or "") or _choose(
         state,
         command.grant,
         elsewhere,

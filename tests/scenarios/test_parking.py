@@ -25,6 +25,15 @@ def test_an_expired_standing_grant_can_be_renewed_after_its_session_was_parked(w
     assert renewed.live(world.runtime.now())
 
 
+def test_moving_a_parked_sessions_grant_says_to_renew_it_and_that_works(world):
+    parked_with_an_expired_grant(world)
+    other = world.session("other")
+
+    assert "nothing is left of g1 to move. Renew it instead" in other.slash("/wake move g1").text
+    assert other.slash("/wake renew g1").ok
+    assert world.runtime.state.grants["g2"].session == "other"
+
+
 def test_a_new_session_with_the_same_id_inherits_no_parked_grant(world):
     parked_with_an_expired_grant(world)
     world.session(created=2)
