@@ -374,6 +374,9 @@ class Prompt:
     def refuse(self):
         self._choose("rejected", option=1)
 
+    def choose(self, label):
+        self._choose(None, [each["label"] for each in self._question["options"]].index(label))
+
     def _choose(self, outcome, option):
         if not self.is_approval:
             label = self._question["options"][option]["label"]

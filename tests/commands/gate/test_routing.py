@@ -43,7 +43,8 @@ def test_file_tools_keep_out_of_the_home(world, agent):
     assert agent.call("str_replace_editor", command="view", path=str(world.home.config)).outcome == "allow"
 
 
-def test_a_human_is_asked_only_if_there_and_the_host_asks(agent):
+def test_a_human_is_asked_only_if_there_and_the_host_asks(agent, configure):
+    configure('gate.under_full_access = "deny"')
     assert agent.bash(RESET, human="yes").outcome == "ask"
     assert agent.reply.ok
     assert "uncommitted changes" in agent.turn.question.detail
