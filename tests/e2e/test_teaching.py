@@ -40,7 +40,7 @@ def test_always_is_a_choice_in_the_question_and_holds_until_it_is_revoked(
     write(session.cwd, {"site/index.html": "The user's."})
     model.on("Clear the site", CLEAR)
     with web.human() as human:
-        session.prompt("Clear the site")
+        session.send("Clear the site")
         question = human.asked()
         question.choose(label)
         session.turn(1)
