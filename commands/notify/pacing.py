@@ -34,7 +34,7 @@ def next_round(state: State, channel: Channel, settings: NotifySettings, agenda:
     paced = [each for each in unsent if each not in prompt and not _repeats_a_failure(each, every, agenda)]
     quiet = settings.quiet(state.policy(channel.node).time_zone)
     if paced and not agenda.reached(
-        max(quiet_until(quiet, agenda.now), _merged_at(paced, channel, settings))
+        max(quiet_until(quiet, agenda.now), _merged_at(paced, channel, settings, agenda.now))
     ):
         paced = []
     questions = [each for each in paced if channel.phone and each.subject in QUESTIONS][:MAX_QUESTIONS]
@@ -51,7 +51,9 @@ def _may_try(channel: Channel, agenda: Agenda) -> bool:
     )
 
 
-def _merged_at(paced: list[Notification], channel: Channel, settings: NotifySettings) -> int:
+def _merged_at(paced: list[Notification], channel: Channel, settings: NotifySettings, now: int) -> int:
+    if now < max(paced[0].time, channel.sent_at):  # The clock was set back.
+        return now
     gap = round(settings.merge_seconds * SECOND)
     return max(paced[0].time + min(GATHER, gap), channel.sent_at + gap)
 

@@ -1,0 +1,171 @@
+"""Buttons: what they do, and what cannot be done with them."""
+
+import pytest
+
+from commands.decide.triggers import Arm, arm
+from eventstore.events.triggers import At
+from tests.support.notifying import labels
+from tests.support.outcomes import shell, use
+from tests.support.scenario import standing_alarm
+from tests.support.working import work
+
+
+def denied(world, phone, *commands, terms="read"):
+    chat = standing_alarm(world, terms, after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        for command in commands:
+            assert not shell(turn, command).ok
+    return chat, phone.after("call")
+
+
+def code(message, label):
+    return next(action["body"] for action in message["actions"] if action["label"] == label)
+
+
+def stranger_wakes(world, chat):
+    due, terms = world.runtime.now() + 1, world.runtime.state.grants["g1"].terms
+    with chat.human_says("watch the room"):
+        world.run(world.runtime.submit(arm, Arm("chat", At(due), {"note": "n"}, terms, due=due, untrusted=True)))
+    return chat.woken(seconds=1)
+
+
+def test_approve_is_a_humans_message_from_the_phone_and_withdraws_the_question(world, phone):
+    chat, (asked,) = denied(world, phone, "touch x")
+    assert "command: touch x\n(in the folder /project)" in asked["message"]
+    ran = []
+    chat.on_wake = lambda turn: ran.extend(shell(turn, "touch x").ok for _ in range(1))
+
+    phone.tap(asked, "Approve")
+
+    (receipt,) = phone.after()
+    assert ran == [True] and "Approved a1." in receipt["message"]
+    said = world.events("message.seen")[-1]
+    assert (said.sender, said.channel) == ("human", "phone")
+    assert world.events("grant.bound")[-1].message_id == said.message_id
+
+
+def test_a_message_takes_one_answer(world, phone):
+    _chat, (asked,) = denied(world, phone, "touch x")
+    phone.tap(asked, "Reject")
+    position = world.runtime.state.position
+    for label in ("Reject", "Approve"):
+        phone.tap(asked, label)
+    assert world.runtime.state.position == position and world.at().approvals == []
+
+
+def test_forged_and_expired_codes_do_nothing(world, phone):
+    _chat, (first, second) = denied(world, phone, "touch x", "touch y")
+    id, _button, expires, signature = code(first, "Approve").split(".")
+    other = code(second, "Approve").split(".")[0]
+    position = world.runtime.state.position
+    for forged in (
+        "approve a1",
+        code(first, "Reject").replace("reject", "approve"),
+        f"{other}.approve.{expires}.{signature}",
+        f"{id}.approve.{int(expires) + 1}.{signature}",
+        f"{id}.approve.{expires}.{'0' * 32}",
+        f"{id}.approve.{expires}.{'é' * 32}",
+    ):
+        phone.tap(first, "Approve", forged)
+    world.jump(hours=24)
+    phone.tap(first, "Approve")
+    assert world.runtime.state.position == position
+
+
+def test_a_question_settled_elsewhere_is_withdrawn_and_its_buttons_are_dead(world, phone):
+    _chat, (asked,) = denied(world, phone, "touch x")
+    world.act("reject", approval="a1")
+    assert phone.after() == []
+    phone.tap(asked, "Approve")
+    assert world.events("notification.answered") == [] and world.runtime.state.outbox.notifications == {}
+
+
+@pytest.mark.parametrize(
+    "command", ["echo " + "x" * 800, "true\n" * 20 + "touch x", "API_TOKEN=hunter2hunter2 ./deploy"]
+)
+def test_a_call_that_cannot_be_shown_whole_has_no_approve(world, phone, command):
+    _chat, (asked,) = denied(world, phone, command)
+    assert labels(asked) == ["Reject"] and "cannot be shown whole" in asked["message"]
+
+
+def test_a_call_that_a_strangers_text_led_to_has_no_approve(world, phone):
+    chat = standing_alarm(world, "coding", after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        use(turn, "web_fetch", url="http://127.0.0.1/")
+        assert not shell(turn, "git push").ok
+    with stranger_wakes(world, chat) as turn:
+        assert not shell(turn, "touch x").ok
+    shown = phone.after("call")
+    assert [labels(each) for each in shown] == [["Reject"], ["Reject"]]
+    assert all("Untrusted text led to this call" in each["message"] for each in shown)
+
+
+def test_approve_is_refused_once_a_stranger_has_led_to_the_same_call(world, phone):
+    chat, (asked,) = denied(world, phone, "touch x")
+    with stranger_wakes(world, chat) as turn:
+        shell(turn, "touch x")
+    phone.tap(asked, "Approve")
+    receipt, again = phone.after()
+    assert "Nothing was done" in receipt["message"] and labels(again) == ["Reject"]
+    assert [each.state for each in world.at().approvals] == ["pending"]
+
+
+def stopped(world, phone):
+    chat = standing_alarm(world, "coding steps=2", after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        work(turn)
+    (asked,) = phone.after()
+    assert labels(asked) == ["Continue"] and "model requests" in asked["message"]
+    return chat, asked
+
+
+def test_continue_lets_stopped_work_go_on(world, phone):
+    chat, asked = stopped(world, phone)
+    phone.tap(asked, "Continue")
+    assert phone.after("limit") == [] and "renewed your allowance" in chat.notices[-1]
+
+
+def test_a_tap_that_is_refused_says_why_and_cannot_succeed_later(world, phone):
+    _chat, asked = stopped(world, phone)
+    world.act("revoke", grant="g1")
+    phone.tap(asked, "Continue")
+    assert "g1 has ended" in phone.after("Your answer")[0]["message"]
+    world.act("renew", grant="g1")
+    phone.tap(asked, "Continue")
+    assert world.events("work.continued") == []
+
+
+def test_running_work_can_be_paused_and_leaves_the_phone_when_it_ends(world, phone):
+    chat = standing_alarm(world, "coding", every_seconds=600, note="fix CI")
+    with chat.woken(minutes=10):
+        assert phone.after() == []
+        phone.after()
+        (running,) = phone.after()
+    assert running["priority"] == 2 and "fix CI" in running["message"]
+    assert phone.after() == []
+    phone.tap(running, "Pause")
+    assert not world.at().sessions[0].paused
+
+    with chat.woken(minutes=10) as turn:
+        phone.after(minutes=1)
+        phone.tap(phone.after()[0], "Pause")
+        assert world.orders().cancel and not shell(turn, "ls").ok
+    (receipt,) = phone.after()
+    assert "Paused this session" in receipt["message"]
+
+
+def test_an_agent_can_learn_no_topic_and_no_code(world, phone):
+    chat, (asked,) = denied(world, phone, "touch x")
+    phone.tap(asked, "Approve")
+    topics = [url.rpartition("/")[2] for url in (phone.address, asked["actions"][0]["url"])]
+    (token,) = world.home.path.glob("tokens/notify-*")
+    with chat.human_says(f"My phone is at {phone.address}") as turn:
+        for command in (f"cat {token}", "wakeledger notify phone", "wakeledger notify add json://127.0.0.1"):
+            assert "No approval can lift this" in shell(turn, command).text
+        assert not use(turn, "read", file_path=str(token)).ok
+        assert shell(turn, "wakeledger notify list").ok
+
+    readable = b"".join(file.read_bytes() for file in world.home.path.iterdir() if file.is_file())
+    for secret in (*topics, code(asked, "Approve").rpartition(".")[2]):
+        assert secret.encode() not in readable
+    assert token.stat().st_mode & 0o077 == 0
