@@ -208,6 +208,8 @@ def _called(state: State, record: Record, event: GateDecided) -> None:
     if event.tool == REPORT_TOOL or not (turns := _with_root(state, record)):
         return
     runs = let_through(record, event)
+    if not runs and (event.layer, event.rule) == ("authority", "paused"):
+        turns[0].rejection = "paused"  # On a host that reports no steps, this is all that a pause leaves.
     if event.rule not in HOST_RULES:  # A question of the host's is about a call that is counted already.
         turns[0].calls += 1
         turns[0].open_calls += runs and event.called_at is None

@@ -1,5 +1,7 @@
 """What a human is told, and when."""
 
+import asyncio
+
 import pytest
 
 from commands.hosts import protocol
@@ -7,6 +9,7 @@ from tests.support.notifying import labels
 from tests.support.outcomes import PRICES, say, shell
 from tests.support.projects import write
 from tests.support.scenario import standing_alarm
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 def configure(world, toml):
@@ -19,6 +22,16 @@ def reminder(world, id="chat"):
     with chat.human_says("remind me") as turn:
         assert turn.call("alarm_set", note="stretch", after_seconds=60).ok
     return chat
+
+
+async def compared(world):
+    """Let the service record what the turn changed."""
+    background = asyncio.create_task(world.service.run_background())
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while world.runtime.state.checkpoints.open:
+            await world.runtime.changed(1)
+    background.cancel()
+    await asyncio.wait([background])
 
 
 def test_a_reminders_reply_is_told_once_even_across_a_restart(world, phone):
@@ -37,7 +50,7 @@ def test_a_reminders_reply_is_told_once_even_across_a_restart(world, phone):
 def test_nothing_is_sent_about_attended_work_or_a_wake_that_went_well(world, phone):
     chat = standing_alarm(world, "coding", every_seconds=600)
     with chat.human_says("clean up") as turn:
-        assert not shell(turn, "git push --force origin main").ok
+        assert not shell(turn, "terraform destroy").ok
         assert turn.call("grant_request", tools=["research"], reason="to look").ok
         shell(turn, "make test", exits=2)
         turn.call("report", status="needs_you", note="look")
@@ -53,9 +66,9 @@ def test_nothing_is_sent_about_attended_work_or_a_wake_that_went_well(world, pho
 def test_a_humans_own_turn_is_told_of_once_they_have_been_away(world, phone):
     with world.session().human_says("I'm off to bed") as turn:
         world.jump(minutes=31)
-        shell(turn, "git push --force origin main")
+        shell(turn, "terraform destroy")
         (asked,) = phone.after("call")
-    assert "git push --force origin main" in asked["message"]
+    assert "terraform destroy" in asked["message"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +99,7 @@ def test_a_grant_that_is_running_out_is_told_once(world, phone):
 def test_a_wake_that_waits_for_its_host_is_told_once_though_it_keeps_firing(world, phone):
     standing_alarm(world, "read", every_seconds=60, note="look at CI")
     world.host_is_up = False
-    world.send("bye", protocol.Bye("bridge"))
+    world.send("goodbye", protocol.Goodbye("bridge"))
     assert phone.after(seconds=90) == []
     for _ in range(5):
         shown = phone.after(minutes=1)
@@ -97,7 +110,7 @@ def test_a_wake_that_waits_for_its_host_is_told_once_though_it_keeps_firing(worl
 def test_a_host_that_stops_during_unattended_work_is_told_of(world, phone):
     with standing_alarm(world, "read", after_seconds=60).woken(minutes=1):
         world.host_is_up = False
-        world.send("bye", protocol.Bye("bridge"))
+        world.send("goodbye", protocol.Goodbye("bridge"))
         phone.after(minutes=2)
         (told,) = phone.after()
         assert "stopped during unattended work" in told["message"]
@@ -153,10 +166,7 @@ def test_the_digest_has_outcomes_changed_files_and_cost_and_comes_once_a_day(wor
         assert turn.call("bash", command="make fix", cwd=world.cwd).ok
         write(project, {"fixed.py": "pass\n"})
         say(turn, "Fixed the build.")
-    world.session("other").attach()
-    while world.runtime.state.checkpoints.open:
-        world.run(world.service.tick())
-        world.run(world.runtime.changed(0.05))
+    world.run(compared(world))
 
     assert phone.after(hours=22) == []
     phone.after(minutes=31)
