@@ -128,10 +128,12 @@ def _worth_telling(state: State, turn: TurnFacts) -> Subject | None:
     cancelled = turn.outcome == "aborted" and not turn.rejection
     if outcome == "failed" or turn.claim == "failed" or (outcome == "cut_short" and not cancelled):
         return "failure"
-    if turn.waits_for:
-        return None  # Its questions are sent, and their answers decide how it goes on.
-    if turn.claim == "needs_you" or turn.unanswered_question or (turn.claim == "done" and turn.noted):
+    # The calls and proposals that it left have messages of their own.
+    needs_you = (turn.claim == "needs_you" or turn.unanswered_question) and not turn.waits_for
+    if needs_you or (turn.noted and turn.claim != "nothing_to_do"):
         return "report"
+    if turn.waits_for and not turn.reply:
+        return None
     notice = state.notices.get(turn.notice or "")
     grants = (state.grants.get(id) for id in (notice.grants if notice else ()))
     return "reminder" if any(grant and grant.basis == "reminder" for grant in grants) else None

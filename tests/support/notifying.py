@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -86,7 +87,8 @@ class ScenarioPhone(Phone):
         """Let time pass, by default long enough for a burst to be merged, and look at the screen."""
         world = self.world
         world.run(world.service.tick())
-        world.jump(**(delta or {"seconds": 30}))
+        world.clock.tick(timedelta(**(delta or {"seconds": 30})))
+        world.settle() if world.host_is_up else world.run(world.service.tick())
         for id in list(world.runtime.state.outbox.channels):
             while world.run(Courier(world.runtime).deliver(id, Agenda(world.runtime.now()))):
                 pass
