@@ -25,7 +25,9 @@ def code(message, label):
 def stranger_wakes(world, chat):
     due, terms = world.runtime.now() + 1, world.runtime.state.grants["g1"].terms
     with chat.human_says("watch the room"):
-        world.run(world.runtime.submit(arm, Arm("chat", At(due), {"note": "n"}, terms, due=due, untrusted=True)))
+        world.run(
+            world.runtime.submit(arm, Arm("chat", At(due), {"note": "n"}, terms, due=due, untrusted=True))
+        )
     return chat.woken(seconds=1)
 
 

@@ -104,7 +104,9 @@ def test_a_channel_that_is_added_later_gets_the_open_questions_and_no_old_news(w
         turn.call("report", status="failed")
     with chat.woken(minutes=1) as turn:
         shell(turn, "touch x")
-    assert [each["title"] for each in ScenarioPhone(world, ntfy).after()] == ["wakeledger: A call waits for you"]
+    assert [each["title"] for each in ScenarioPhone(world, ntfy).after()] == [
+        "wakeledger: A call waits for you"
+    ]
 
 
 def test_a_server_that_never_answers_is_given_up_on(world, monkeypatch):
