@@ -63,12 +63,21 @@ def against_git(project, paths):
                 file.write(f"# {id}\n")
         return seconds(lambda: taking.finish(request, id), cpu)
 
-    first = before()
+    def from_nothing():
+        project.place.file.unlink(missing_ok=True)
+        return before()
+
+    def in_a_new_worker():
+        taking._trees.clear()
+        return before()
+
+    first = interleaved(3, git=status, ours=from_nothing)
+    cold = interleaved(5, git=status, ours=in_a_new_worker)
     unchanged = interleaved(5, git=status, ours=before)
     changed = interleaved(5, ours=after_ten, git=status)
     baseline = statistics.median(unchanged["git"])
     row(f"`git status` on {len(paths):,} files, CPU", f"{baseline * 1e3:.0f} ms")
-    row("  the first checkpoint", f"{first / baseline:.1f}x", "at most 30x")
+    row("  the first checkpoint", f"{ratio(first['ours'], first['git']):.1f}x", "at most 30x")
     row(
         "  a checkpoint with nothing changed",
         f"{ratio(unchanged['ours'], unchanged['git']):.1f}x",
@@ -79,6 +88,7 @@ def against_git(project, paths):
         f"{ratio(changed['ours'], changed['git']):.1f}x",
         "at most 3x",
     )
+    row("  nothing changed, and no tree in memory", f"{ratio(cold['ours'], cold['git']):.1f}x")
     row(
         "  the store, against the files",
         f"{project.place.file.stat().st_size / len(paths) / FILE_BYTES:.2f}x",

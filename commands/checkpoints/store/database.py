@@ -45,6 +45,8 @@ CREATE TABLE changes (
 CREATE TABLE erased (path BLOB PRIMARY KEY);
 PRAGMA user_version = 1;
 """
+# Packing is a third of a first checkpoint. Passing over short matches speeds it up, and costs little room.
+_PACKING = zstandard.ZstdCompressionParameters.from_level(1, min_match=7)
 _NO_ENTRY = (None, None, None)
 
 
@@ -75,7 +77,7 @@ class Store:
         self.run_many = connection.executemany
         self.removed = False
         self.project = os.fsdecode(self.value("SELECT project FROM tree"))
-        self._pack = zstandard.ZstdCompressor(level=1).compress
+        self._pack = zstandard.ZstdCompressor(compression_params=_PACKING).compress
 
     def value(self, query: str, *parameters: object) -> Any:
         """The first column of a query's first row, or None."""
@@ -185,7 +187,7 @@ def _prepare(connection: sqlite3.Connection, project: str | None) -> None:
         "PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA cache_size = -16000;"
     )
     if connection.execute("PRAGMA user_version").fetchone() == (0,):
-        connection.executescript(f"PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL; {_SCHEMA}")
+        connection.executescript(f"PRAGMA page_size = 32768; PRAGMA auto_vacuum = FULL; {_SCHEMA}")
         connection.execute("INSERT INTO tree VALUES (x'', 0, randomblob(16), 0)")
         connection.commit()
     if project:

@@ -73,10 +73,7 @@ def read_entry(full_path: str) -> tuple[Entry | None, bytes]:
         if not stat.S_ISREG(status.st_mode):
             return Entry("special"), b""
         if status.st_size <= MAX_FILE_BYTES:
-            with open(os.open(full_path, _READ_FLAGS), "rb", buffering=0) as file:
-                content = file.read(status.st_size + 1) or b""
-                if len(content) != status.st_size:  # It is growing, or the system gave only a part.
-                    content += file.read() or b""
+            content = _read(full_path, status.st_size)
             if len(content) <= MAX_FILE_BYTES:
                 return Entry("file", mode, digest_of(content)), content
         return Entry("large", mode, b"%d %d" % (status.st_size, status.st_mtime_ns)), b""
@@ -84,6 +81,18 @@ def read_entry(full_path: str) -> tuple[Entry | None, bytes]:
         return None, b""
     except OSError:
         return Entry("unreadable"), b""
+
+
+def _read(full_path: str, size: int) -> bytes:
+    file = os.open(full_path, _READ_FLAGS)  # A file object would cost as much as reading a small file.
+    try:
+        content = os.read(file, size + 1)
+        if len(content) != size:  # It is growing, or the system gave only a part.
+            while len(content) <= MAX_FILE_BYTES and (more := os.read(file, MAX_FILE_BYTES)):
+                content += more
+        return content
+    finally:
+        os.close(file)
 
 
 def parent_of(path: str) -> str:

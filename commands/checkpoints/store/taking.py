@@ -15,6 +15,7 @@ from commands.checkpoints.store.comparing import describe, saved_comparison
 from commands.checkpoints.store.database import Place, Store, opened
 from commands.checkpoints.store.entries import (
     MAX_FILE_BYTES,
+    SIDECARS,
     CannotCheckpoint,
     Change,
     Entry,
@@ -111,7 +112,7 @@ def _scan(store: Store, request: Request, scope: Scope | None, spare: int, new_f
     tree: Tree = dict(walk.seen)
     for path in known.keys() - tree.keys():
         _put(store, version, path, None, None)
-    databases = {database_of(path) for path in stale if database_of(path) != path} & tree.keys()
+    databases = {database_of(path) for path in stale if path.endswith(SIDECARS)} & tree.keys()
     for path, seen in stale.items():
         entry: Entry | None
         signature = None
@@ -119,7 +120,7 @@ def _scan(store: Store, request: Request, scope: Scope | None, spare: int, new_f
             entry = seen
         else:
             entry, content = read_entry(store.full_path(path))
-            if database_of(path) in databases and _is_being_written(store, walk, database_of(path)):
+            if databases and database_of(path) in databases and _is_being_written(store, walk, database_of(path)):
                 entry = Entry("busy")
             if entry and entry.kind in ("file", "link"):
                 store.keep(entry.digest, content)
