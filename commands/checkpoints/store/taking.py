@@ -120,7 +120,11 @@ def _scan(store: Store, request: Request, scope: Scope | None, spare: int, new_f
             entry = seen
         else:
             entry, content = read_entry(store.full_path(path))
-            if databases and database_of(path) in databases and _is_being_written(store, walk, database_of(path)):
+            if (
+                databases
+                and database_of(path) in databases
+                and _is_being_written(store, walk, database_of(path))
+            ):
                 entry = Entry("busy")
             if entry and entry.kind in ("file", "link"):
                 store.keep(entry.digest, content)

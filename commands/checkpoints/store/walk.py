@@ -264,4 +264,5 @@ def _compiled(rules: str) -> GitIgnoreSpec:
     for line in rules.splitlines():
         with suppress(ValueError, re.error):  # Git passes over a malformed line too.
             patterns.append(GitIgnoreSpecPattern(line))
-    return GitIgnoreSpec(patterns)
+    # Left to choose, it takes re2 where that is installed, which fails on a name that is not UTF-8.
+    return GitIgnoreSpec(patterns, backend="simple")

@@ -163,14 +163,14 @@ def test_a_disk_that_fills_at_any_point_of_an_undo_loses_nothing(tmp_path):
     assert point > 10
 
 
-@pytest.mark.parametrize("room", [0, 20_000, 100_000, 250_000])
+@pytest.mark.parametrize("room", [0, 100_000, 1_000_000, 2_500_000])
 def test_a_store_that_cannot_grow_refuses_and_works_again_when_it_can(project, room):
-    project.write({"big": os.urandom(300_000)})
+    project.write({"big": os.urandom(3_000_000)})
     before, request = project.tree(), project.request()
 
     assert not in_child(files_limited_to(room), lambda: project.begin("t"))
     project.begin("t")
-    project.write({"big": os.urandom(300_000)})
+    project.write({"big": os.urandom(3_000_000)})
     after = project.tree()
     assert not in_child(files_limited_to(room), lambda: taking.finish(request, "t"))
     taking.finish(request, "t")

@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -89,6 +90,14 @@ def test_what_no_checkpoint_saw_is_not_taken_for_new_when_the_ignore_rules_chang
     assert project.uncovered() == {"model.bin": ("changed", "large")}
     assert project.undo() == {"model.bin": "no_copy"}
     assert len(list((project / "data").iterdir())) == len(BULK)
+
+
+def test_ignore_rules_meet_a_folder_whose_name_is_not_utf8(project):
+    project.write({".gitignore": "build\n"})
+    with project.turn():
+        project.write({os.fsdecode(b"caf\xe9/a"): "1"})
+
+    assert project.changed() == {"caf\\xe9/a": "added"}
 
 
 def test_a_turn_cannot_hide_its_changes_by_ignoring_or_marking_a_folder(project):
@@ -405,14 +414,14 @@ def test_erasing_a_session_leaves_other_sessions_turns(project):
 
 @pytest.mark.parametrize(
     ("today", "max_bytes", "kept"),
-    [(20, 10**9, [10, 19, 20]), (20, 480_000, [19, 20]), (20, 1, [19, 20]), (400, 1, [19, 20])],
+    [(20, 10**9, [10, 19, 20]), (20, 4_000_000, [19, 20]), (20, 1, [19, 20]), (400, 1, [19, 20])],
 )
 def test_the_oldest_go_first_but_never_the_latest_night(project, today, max_bytes, kept):
     turns = {}
     for day in (1, 10, 19, 20):
         project.now = day * DAY - (day == 20)
         with project.turn() as turns[day]:
-            project.write({"f": os.urandom(100_000)})
+            project.write({"f": os.urandom(1_000_000)})
 
     retention.prune(project.place.folder, today * DAY, 14 * DAY, max_bytes)
 
@@ -421,4 +430,31 @@ def test_the_oldest_go_first_but_never_the_latest_night(project, today, max_byte
             turns[d] for d in kept
         ]
     assert project.undo(*(turns[day] for day in reversed(kept))) == {}
-    assert project.place.file.stat().st_size < (len(kept) + 2.5) * 100_000
+    assert project.place.file.stat().st_size < (len(kept) + 2.5) * 1_000_000
+
+
+def test_a_damaged_store_is_named_and_keeps_no_other_from_being_pruned(tmp_path):
+    damaged, sound = Project(tmp_path, "damaged"), Project(tmp_path, "sound")
+    for project in (damaged, sound):
+        with project.turn():
+            pass
+    damaged.place.file.write_bytes(b"not a database" * 100)
+
+    with pytest.raises(CannotCheckpoint, match=damaged.place.name):
+        retention.prune(sound.place.folder, 30 * DAY, 14 * DAY, 10**9)
+    assert not sound.place.file.exists()
+
+
+def test_pruning_beside_running_turns_takes_nothing_that_they_need(project):
+    project.write({"a": "start"})
+    turns = []
+    with ThreadPoolExecutor(1) as beside:
+        for n in range(20):
+            with project.turn() as id:
+                pruning = beside.submit(retention.prune, project.place.folder, 0, DAY, 1)
+                project.write({"a": str(n)})
+            pruning.result()
+            turns.insert(0, id)
+
+    assert project.undo(*turns) == {}
+    assert (project / "a").read_text() == "start"
