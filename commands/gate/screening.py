@@ -1,13 +1,10 @@
 """Looking at a tool call itself, before the gate asks who is making it."""
 
 import asyncio
-import hmac
-import json
 import re
 import time
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -15,6 +12,7 @@ from msgspec.structs import replace
 from commands.config.settings import Settings
 from commands.config.tools import ToolProfile
 from commands.decide.gate import Call
+from commands.gate.digests import digest_with, versions_of
 from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import (
     Examination,
@@ -29,7 +27,7 @@ from commands.gate.examination import (
 from commands.gate.judge.judge import Judge, micros_since
 from commands.gate.judge.keys import find_key
 from commands.gate.scratch import OwnFiles
-from commands.gate.shell import BUDGET, File, Protected, Surroundings
+from commands.gate.shell import BUDGET, Protected, Surroundings
 from commands.gate.shell.survey import DiskSurvey, TooSlow
 from commands.gate.shells import Shells, keeps_state, recall_shells
 from commands.gate.teaching.patterns import Offer, offer_for
@@ -53,7 +51,7 @@ QUICK_BUDGET = 20_000  # A few milliseconds of inspecting.
 class Screener:
     def __init__(self, runtime: Runtime, protected: Protected) -> None:
         self._runtime = runtime
-        self._key = runtime.home.secret("fingerprint").encode()
+        self._digest = digest_with(runtime.home)
         self._surroundings = Surroundings.here(runtime.home.path, protected)
         self._judge = Judge()
 
@@ -82,7 +80,7 @@ class Screener:
         project = project_of(subject.directory, here)
         team = await team_of(self._runtime, project)
         examination = await asyncio.to_thread(examine, subject, here, self._runtime.settings, team=team.rules)
-        return examination, self._offer(examination, project, [])
+        return examination, offer_for(examination, project, self._digest)
 
     def _uninspected(self, call: ToolCall, profile: ToolProfile | None) -> Call:
         screening = read_arguments(call.tool, profile, call.arguments, self._runtime.settings)
@@ -105,7 +103,11 @@ class Screener:
         examination = await _examine(subject, here, own, settings, shells, team.rules)
         # In a shell that keeps its state, the same words may do something else later.
         context = [msgspec.to_builtins(shells.state_of(subject.shell))] if shells else []
-        offer = None if examination.inspection.harmless else self._offer(examination, project, context)
+        offer = (
+            offer_for(examination, project, self._digest, context)
+            if examination.inspection.findings
+            else None
+        )
         inspection, judgement, degraded = examination.inspection, None, False
         if settings.judge.enabled and (inspection.findings or examination.needs_judge):
             key = find_key(runtime.home, settings.judge, call.credential)
@@ -118,11 +120,13 @@ class Screener:
         if profile and isinstance(arguments, dict):
             arguments = {name: value for name, value in arguments.items() if name not in profile.incidental}
         findings = findings_of(inspection, judgement, degraded, settings.judge)
+        if findings and not inspection.findings:  # Only the judge objects.
+            offer = offer_for(examination, project, self._digest, context)
         makes = own.made_by(inspection)
         screening = replace(
             with_inspection(read_arguments(call.tool, profile, call.arguments, settings), inspection),
             fingerprint=self._digest(
-                call.tool, arguments, subject.directory, _versions(inspection.files), *context
+                call.tool, arguments, subject.directory, versions_of(inspection.files), *context
             ),
             findings=findings,
             changes_shell=examination.shells is not None,
@@ -153,10 +157,6 @@ class Screener:
             )
         return _command(call, screening, text)
 
-    def _offer(self, examination: Examination, project: str, context: list[object]) -> Offer | None:
-        versions = [*_versions(examination.inspection.files), *filter(None, context)]
-        return offer_for(examination, project, versions, self._digest)
-
     def _hides_more(self, examination: Examination, offer: Offer | None, session: Session) -> bool:
         """Whether the command's offences are always allowed, but it does more, which nobody has looked at."""
         state, inspection = self._runtime.state, examination.inspection
@@ -165,9 +165,6 @@ class Screener:
         rules = [each.rule for each in inspection.findings]
         is_allowed = bool(lessons_for_rules(state, session.root, offer.patterns, rules))
         return is_allowed and not lesson_with(state, session.root, [offer.patterns.command])
-
-    def _digest(self, *parts: object) -> str:
-        return hmac.digest(self._key, json.dumps(parts, sort_keys=True).encode(), "sha256")[:16].hex()
 
 
 async def _examine(
@@ -192,19 +189,6 @@ async def _examine(
 def _command(call: ToolCall, screening: Screening, text: dict[str, str]) -> Call:
     tool, slots = excerpt(call.tool, 256), call_slots(call.arguments, call.cwd) | text
     return Call(call.session, call.call_id, tool, screening, slots, call.can_ask, call.policy_asks)
-
-
-def _versions(files: tuple[File, ...]) -> list[object]:
-    """The version of each script: its contents or, if it could not be read, its size and age."""
-    versions: list[object] = [(file.path, file.text) for file in files if file.text]
-    for file in files:
-        if file.state in ("too_large", "secret", "unreadable"):
-            try:
-                status = Path(file.path).stat()
-            except (OSError, ValueError):
-                continue
-            versions.append((file.path, status.st_size, status.st_mtime_ns))
-    return versions
 
 
 def _gist(command: str) -> str:

@@ -16,7 +16,9 @@ def lesson_with(state: State, root: str | None, digests: Iterable[str]) -> Lesso
     return next((each for each in serving if not wanted.isdisjoint(each.digests)), None)
 
 
-def lessons_for_rules(state: State, root: str, patterns: Patterns, rules: Iterable[str]) -> tuple[str, ...]:
+def lessons_for_rules(
+    state: State, root: str | None, patterns: Patterns, rules: Iterable[str]
+) -> tuple[str, ...]:
     """The ids of lessons that together cover every part of a command that breaks these rules, or none."""
     ids = []
     for rule in rules:

@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from commands.cli.failures import DEGRADED, BadInput
-from commands.cli.gate.team_rules import team_rules_for
+from commands.cli.gate.taught import Taught
 from commands.cli.output import echo_json, json_option
 from commands.config.reading import read_settings
 from commands.config.settings import Settings
@@ -45,6 +45,7 @@ class Answer(msgspec.Struct):
     verdict: Verdict
     inspection: Inspection
     judgement: Judgement | None
+    allowed_by: tuple[str, ...] = ()  # The lessons that lift the objections.
 
 
 @click.command()
@@ -77,7 +78,8 @@ def check(
         Surroundings.here(home.path, protected_with(each() for each in PROTECTED_BY_HOSTS)),
     )
 
-    team_rules = cache(lambda folder: team_rules_for(folder, surroundings, home))
+    taught = Taught(home, surroundings)
+    team_rules = cache(taught.team_rules)
 
     def answer(request: Request) -> Answer:
         folder = str(Path(request.cwd or cwd).absolute())
@@ -93,7 +95,8 @@ def check(
             judgement = judge_once(examination, home, settings.judge)
         inspection = examination.inspection
         verdict = verdict_for(judgement.probability, settings.judge) if judgement else inspection.verdict
-        return Answer(verdict, inspection, judgement)
+        allowed_by = () if verdict == "allow" else taught.allowing(examination)
+        return Answer("allow" if allowed_by else verdict, inspection, judgement, allowed_by)
 
     if jsonl:
         _answer_lines(answer)
@@ -106,6 +109,10 @@ def check(
         echo_json(_summary(given) | _details(given))
     else:
         click.echo(printable(_explanation(given)))
+        if settings.gate.watch_only and given.verdict != "allow":
+            click.echo(
+                "\n" + _("Watch-only mode is on: only hard rules and the gate's own stop a live call.")
+            )
     if given.verdict != "allow":
         raise click.exceptions.Exit(DEGRADED)
 
@@ -156,6 +163,7 @@ def _details(answer: Answer) -> dict[str, object]:
         "outward": inspection.outward,
         "files": {file.path: file.state for file in inspection.files},
         "judgement": answer.judgement,
+        "allowed_by": answer.allowed_by,
     }
 
 
@@ -169,6 +177,10 @@ def _explanation(answer: Answer) -> str:
     inspection, judgement = answer.inspection, answer.judgement
     if inspection.hard:
         lines = [_("block: the command breaks a hard rule, which no approval lifts.")]
+    elif answer.allowed_by:
+        return _("allow: the command is always allowed here ({ids}).").format(
+            ids=", ".join(answer.allowed_by)
+        )
     elif answer.verdict != "allow":
         lines = [_("{verdict}: the command runs only if a human approves.").format(verdict=answer.verdict)]
     else:

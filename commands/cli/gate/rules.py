@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from commands.cli.failures import BadInput
-from commands.cli.gate.team_rules import team_rules_for
+from commands.cli.gate.taught import Taught
 from commands.cli.output import echo_json, json_option
 from commands.config.reading import read_settings
 from commands.config.shell import ShellRule
@@ -13,7 +13,7 @@ from commands.gate.shell import Surroundings
 from commands.gate.shell.rulebook import BuiltInRule, built_in
 from commands.home import Home
 from projections.language import _
-from projections.views.gate.teaching import TEAM_FILE
+from projections.views.gate.team_file import TEAM_FILE
 from projections.views.phrases import printable
 
 
@@ -24,7 +24,7 @@ def rules(as_json: bool, name: str | None) -> None:
     """List the gate's rules. With the NAME of a rule or a family, show their patterns too."""
     home = Home.find()
     own = read_settings(home.config).shell
-    team = team_rules_for(str(Path.cwd()), Surroundings.here(home.path), home)
+    team = Taught(home, Surroundings.here(home.path)).team_rules(str(Path.cwd()))
     if team and team.problem:
         raise BadInput(printable(f"{TEAM_FILE}: {team.problem}"))
     settings = team.added_to(own) if team else own

@@ -18,7 +18,8 @@ from commands.gate.teaching.team_rules import project_key, project_of, read_team
 from commands.runtime import Runtime
 from projections.language import _
 from projections.queries.teaching import trust_in
-from projections.views.gate.teaching import TEAM_FILE, kept_text
+from projections.views.gate.teaching import kept_text
+from projections.views.gate.team_file import TEAM_FILE
 from projections.views.phrases import excerpt
 
 Folder = Annotated[str, Meta(min_length=1, max_length=4096, pattern=r"^[^\x00-\x1f]+\Z")]

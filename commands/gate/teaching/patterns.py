@@ -1,8 +1,9 @@
 """The patterns that "always allow" would keep of a command: digests for the log, and words for the human."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from commands.gate.digests import Digest, versions_of
 from commands.gate.examination import Examination
 from commands.gate.shell.offences import Offence
 from commands.gate.teaching.team_rules import UNREADABLE_RULE, real
@@ -21,15 +22,16 @@ class Offer(NamedTuple):
 
 
 def offer_for(
-    examination: Examination, project: str, versions: Sequence[object], digest: Callable[..., str]
+    examination: Examination, project: str, digest: Digest, shell_state: Sequence[object] = ()
 ) -> Offer | None:
-    """`versions` is whatever else decides what the command's words do, such as the scripts that it runs."""
+    """None if the command can only be approved one call at a time."""
     subject, inspection = examination.subject, examination.inspection
     rules = {each.rule for each in inspection.findings}
     firm = inspection.hard or any(rule.startswith("self-") or rule in _UNINSPECTED for rule in rules)
     if firm or not subject.is_command:
         return None
     place = real(project)
+    versions = [*versions_of(inspection.files), *filter(None, shell_state)]
     command = digest(place, real(subject.directory), subject.text.strip(), versions)
     exactly = _exactly(subject.text.strip(), subject.directory)
 

@@ -5,7 +5,6 @@ relaxes only after a human has trusted those very relaxations in that project.
 """
 
 import hashlib
-import hmac
 import os
 from functools import lru_cache
 from pathlib import Path
@@ -17,12 +16,13 @@ from msgspec.structs import replace
 from commands.config.checking import Checker, Mistake
 from commands.config.reading import problem_with, table_in
 from commands.config.shell import ShellSettings
+from commands.gate.digests import digest_with
 from commands.gate.shell import Surroundings, Violation, check_rules
 from commands.gate.shell.places import Places, resolve
 from commands.gate.shell.survey import DiskSurvey
 from commands.home import Home
 from projections.language import _
-from projections.views.gate.teaching import TEAM_FILE, relaxation_lines
+from projections.views.gate.team_file import TEAM_FILE, relaxation_lines
 from projections.views.phrases import excerpt
 
 MAX_BYTES = 64 * 1024
@@ -87,7 +87,7 @@ def real(folder: str) -> str:
 
 def project_key(home: Home, project: str) -> str:
     """What stands for a project in an event's body, which holds no path."""
-    return hmac.digest(home.secret("fingerprint").encode(), os.fsencode(real(project)), "sha256")[:16].hex()
+    return digest_with(home)(real(project))
 
 
 def read_team_rules(project: str) -> TeamRules | None:
@@ -101,6 +101,12 @@ def read_team_rules(project: str) -> TeamRules | None:
         return _rules_in(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:
         return TeamRules(problem=problem_with(error))
+
+
+def strict_team_rules(directory: str, surroundings: Surroundings) -> TeamRules | None:
+    """The rules that apply when there is no log to say what a human has trusted."""
+    rules = read_team_rules(project_of(directory, surroundings))
+    return rules.untrusted() if rules else None
 
 
 @lru_cache(maxsize=32)

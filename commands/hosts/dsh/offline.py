@@ -10,6 +10,7 @@ from commands.gate.examination import Examination, examine, subject_of
 from commands.gate.shell import Protected, Surroundings
 from commands.gate.shell.survey import DiskSurvey
 from commands.gate.shells import Shells, keeps_state
+from commands.gate.teaching.team_rules import strict_team_rules
 from commands.hosts.dsh.tools import TOOLS
 
 
@@ -30,4 +31,4 @@ def examine_offline(call: OfflineCall, surroundings: Surroundings, settings: Set
     protected = surroundings.protected | call.protected
     here = replace(surroundings, folder=call.cwd, protected=protected, survey=DiskSurvey(lenient=False))
     shells = call.shells if keeps_state(profile, call.keeps_state) else None
-    return examine(subject, here, settings, shells=shells)
+    return examine(subject, here, settings, shells=shells, team=strict_team_rules(subject.directory, here))

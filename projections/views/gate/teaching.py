@@ -14,9 +14,8 @@ from projections.folds.state import State
 from projections.language import _
 from projections.queries.schedules import to_datetime
 from projections.queries.teaching import trust_in
-from projections.views.phrases import call_summary, excerpt, visible
-
-TEAM_FILE = ".wakeledger.toml"
+from projections.views.gate.team_file import TEAM_FILE, relaxation_lines
+from projections.views.phrases import call_summary, excerpt
 
 
 class LessonStatus(Struct):
@@ -50,16 +49,6 @@ class WatchedCall(Struct):
     session: str | None
     call: str
     rule: str
-
-
-def relaxation_lines(relax: Mapping[str, Iterable[str]], rebuildable: Iterable[str]) -> list[str]:
-    lines = [
-        f"{rule}: {_('the rule is off') if pattern == '*' else pattern}"
-        for rule, patterns in relax.items()
-        for pattern in patterns
-    ]
-    lines += [_("anything called {name} may be deleted").format(name=name) for name in rebuildable]
-    return [visible(line).replace("\n", "⏎") for line in lines]
 
 
 def offered_text(text: Mapping[str, str | None]) -> dict[str, str]:

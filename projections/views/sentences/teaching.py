@@ -2,7 +2,8 @@
 
 from eventstore.events import teaching
 from projections.language import _
-from projections.views.gate.teaching import TEAM_FILE, pattern_lines
+from projections.views.gate.teaching import pattern_lines
+from projections.views.gate.team_file import TEAM_FILE
 from projections.views.phrases import Text, excerpt, quoted
 from projections.views.sentences import sentence
 

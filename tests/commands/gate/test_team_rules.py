@@ -1,5 +1,6 @@
 """A repository's `.wakeledger.toml`: what tightens applies at once, and what relaxes once it is trusted."""
 
+import json
 import os
 
 import pytest
@@ -142,6 +143,7 @@ def test_the_command_line_shows_the_rules_asks_and_then_checks_by_them(home, pro
     assert "trusted already" in run("trust")
 
     assert "delete-tree: rm -r docs" in run("allow", "--", "rm", "-rf", "../docs")
+    assert "always allowed here (p2)" in run("check", "--no-judge", "--", "cd .. && rm -r docs/site")
     assert [(each["id"], each["kind"]) for each in json_lines("allowed")] == [
         ("p1", "team_rules"),
         ("p2", "command"),
@@ -149,3 +151,10 @@ def test_the_command_line_shows_the_rules_asks_and_then_checks_by_them(home, pro
     run("revoke", "p1")
     run("revoke", "p2")
     assert run("allowed") == "Nothing is always allowed.\n"
+
+
+@pytest.mark.parametrize("command", ["shipit deploy", "rm -rf site"])
+def test_during_an_outage_the_rules_tighten_and_relax_nothing(world, project, file, command):
+    trust(world, project)
+    call = {"tool": "bash", "arguments": {"command": command}, "cwd": str(project)}
+    assert "only if a human approves" in run("check", "--dsh-call", input=json.dumps(call), exits=3)
