@@ -3,14 +3,18 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import click
+
 from commands.gate.digests import digest_with
 from commands.gate.examination import Examination
 from commands.gate.shell import Surroundings
 from commands.gate.teaching.patterns import offer_for
 from commands.gate.teaching.team_rules import TeamRules, project_key, project_of, read_team_rules
 from commands.home import Home
-from eventstore.errors import NoLog
+from eventstore.errors import LogError, NoLog
+from projections.language import _
 from projections.queries.teaching import lesson_with, lessons_for_rules, trust_in
+from projections.views.phrases import printable
 
 if TYPE_CHECKING:
     from projections.folds.state import State
@@ -44,6 +48,8 @@ class Taught:
 
     @cached_property
     def _state(self) -> "State | None":
+        if not self._home.node_file.exists():  # Nothing has ever been recorded from this home.
+            return None
         # Imported late, because the database's library takes longer to load than a check takes to run.
         from eventstore.log import open_log
         from projections.folding import fold
@@ -52,4 +58,8 @@ class Taught:
             with open_log(self._home.log_url) as log:
                 return fold(log)
         except NoLog:
+            return None
+        except LogError as error:
+            problem = _("The log cannot be read, so nothing counts as allowed or trusted. {error}")
+            click.echo(printable(problem.format(error=error)), err=True)
             return None
