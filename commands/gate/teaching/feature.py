@@ -68,6 +68,10 @@ def feature(runtime: Runtime, protected: Protected) -> Feature:
         command = teaching.Allow(said, offer.patterns, offer.text, request.session)
         id = await runtime.submit(teaching.allow, command, said.key)
         remark = [] if findings else [_("No rule stops the command now. This keeps the judge from doing so.")]
+        if "*" in request.command:
+            remark.append(
+                _("Here * is not a wildcard. For wider patterns, use [shell.relax] in config.toml.")
+            )
         return Done("\n".join([kept_text(id, request.session, offer.text), *remark]), [id])
 
     async def trust(said: Said, request: RulesToTrust) -> Done:

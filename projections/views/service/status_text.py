@@ -8,6 +8,8 @@ from projections.views.outcomes.lines import digest_lines, lost_job_line
 from projections.views.phrases import excerpt, printable, quoted, wakes_left_clause, when
 from projections.views.service.status import ApprovalStatus, GrantStatus, SessionStatus, Status, TriggerStatus
 
+_MAX_LESSONS = 5
+
 
 def status_text(status: Status, zone: str, *, words: bool = True) -> str:
     """Pass `words=False` for a model, since what other turns wrote may carry untrusted text."""
@@ -22,7 +24,7 @@ def status_text(status: Status, zone: str, *, words: bool = True) -> str:
         _("Sessions"): [_session_line(each) for each in status.sessions if each.busy or not each.parent],
         _("Grants"): [_grant_line(each) for each in status.grants if _worth_showing(each, status)],
         _("Triggers"): [trigger_line(each, zone) for each in status.triggers],
-        _("Always allowed"): [line for each in status.allowed for line in lesson_lines(each) if words],
+        _("Always allowed"): _lessons(status) if words else [],
         _("Unused passes"): [
             f"{each.id}  {each.call}" for each in status.approvals if each.state == "approved"
         ],
@@ -57,6 +59,13 @@ def _news(status: Status, zone: str, words: bool) -> list[str]:
         lines.append(_("Earlier turns not shown: {n}.").format(n=status.turns_left_out))
     if lines:
         lines.append(_("`wakeledger why POSITION` tells more. `wakeledger ack` marks these as seen."))
+    return lines
+
+
+def _lessons(status: Status) -> list[str]:
+    lines = [line for each in status.allowed[-_MAX_LESSONS:] for line in lesson_lines(each)]
+    if len(status.allowed) > _MAX_LESSONS:
+        lines.append(_("`wakeledger allowed` lists all {n}.").format(n=len(status.allowed)))
     return lines
 
 

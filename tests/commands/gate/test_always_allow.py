@@ -39,6 +39,7 @@ def allow(world, project):
             ["rm -fr ./site/", "cd docs && rm -r ../site/en", "rm -rf site absent && make"],
             ["rm -rf site src", "cd docs && rm -rf site", "sudo rm -rf site", "ssh web rm -rf site"],
         ),
+        ("rm -rf site", [], ["mv src site/ && rm -rf site", "ln -s ../src site/l && rm -rf site/l/"]),
         ("rm -rf site/en", ["rm -rf site/en"], ["rm -rf site", "mv src site/en/ && rm -rf site"]),
         (
             "git reset --hard",
@@ -157,6 +158,11 @@ def test_hard_rules_and_the_gates_own_cannot_be_allowed(world, allow, command, c
     with pytest.raises(Rejected, match=cause):
         allow(command)
     assert world.at().allowed == []
+
+
+def test_a_star_is_no_wildcard_and_the_user_is_told(agent, allow):
+    assert "not a wildcard" in allow("kubectl delete pod *").text
+    assert agent.bash("kubectl delete pod web").outcome == "deny"
 
 
 def test_bad_input_is_named(allow, project):
