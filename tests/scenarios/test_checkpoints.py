@@ -275,10 +275,10 @@ def test_a_killed_worker_and_a_restart_in_mid_turn_or_mid_undo_lose_nothing(worl
     restoring.prepare(project.place, [compared.event.checkpoint], (), token, "u", "chat", world.runtime.now())
     started = UndoStarted("u", compared.event.store, (compared.position,), ("chat",))
     world.run(world.runtime.submit(start_undo, StartUndo(Said("cli", "m", "undo"), started, world.cwd, ())))
-    world.restart()
+    assert "is not finished" in without_service(world, "status", exits=3)
     catch_up(world)
 
-    assert project.tree() == {}
+    assert project.tree() == {} and world.at().health.problems == []
     assert world.events("undo.finished")[0].counts.removed == 1
 
 

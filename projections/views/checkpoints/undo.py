@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from eventstore.events.gate import ApprovalAnswered, GateDecided
 from eventstore.log import Log
+from projections.folds.state import State
 from projections.language import _
 from projections.views.checkpoints.lines import heading, shared_remark
 from projections.views.checkpoints.listing import Changes, root_of
@@ -119,6 +120,14 @@ def told_text(undos: Sequence[Changes]) -> str:
     all_named = len(paths) <= MAX_TOLD_PATHS and all(undo.complete for undo in undos)
     wording = _("The files: {paths}") if all_named else _("The first of the files: {paths}")
     return f"{text}\n{wording.format(paths=untrusted([path[:200] for path in paths[:MAX_TOLD_PATHS]]))}"
+
+
+def unfinished_undos(state: State) -> list[str]:
+    wording = _(
+        "Undo #{position} is not finished, so only some of its files may be back. Nothing is lost: the "
+        "service goes on with it when it runs and the disk has room."
+    )
+    return [wording.format(position=undo.position) for undo in state.checkpoints.undos.values()]
 
 
 def _what_stays(preview: UndoPreview, kept: Sequence[Kept]) -> Iterator[str]:

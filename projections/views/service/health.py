@@ -9,6 +9,7 @@ from projections.folds.nodes import Bridge
 from projections.folds.state import State
 from projections.language import _
 from projections.queries.schedules import to_datetime
+from projections.views.checkpoints.undo import unfinished_undos
 from projections.views.gate.judge import judge_problems
 from projections.views.grants.expiry import running_out, running_out_text
 from projections.views.grants.limits import unpriced_warnings
@@ -50,6 +51,7 @@ def health(state: State, now: int) -> Health:
     problems = [_lost_bridge(state, bridge) for bridge in state.bridges.values() if bridge.silent]
     problems += failing_wakes(state, now)
     problems += judge_problems(state)
+    problems += unfinished_undos(state)
     problems += channel_problems(state)
     bridges = [
         BridgeStatus(
