@@ -1,60 +1,110 @@
-// The buttons that change something. Each sends `POST /v1/actions/<name>`.
+// The buttons that change something, and the dialog in which they ask first.
 
 import { Refusal, mayAct, post } from "./api.js";
 import { h } from "./dom.js";
 import { t } from "./language.js";
+import { prose } from "./parts.js";
 import { logChanged, store } from "./store.js";
 import { view } from "./view.js";
 
 const TOAST_MS = 7000;
 const running = new Set();
+let toastTimer;
 
 /** Nothing can be changed while a past moment is shown, or through a read-only link. */
 export const canAct = () => mayAct() && !view().at && !store.loaded?.view.at;
 
-/** A button for an action. `confirm` is a question to ask first. `look` is plain, primary or quiet. */
-export function action(label, name, body, { look = "plain", confirm } = {}) {
+/** Send `POST /v1/actions/<name>`, and answer with the service's words. */
+export const send = async (name, body) => (await post(`/v1/actions/${name}`, body)).text;
+
+/** A button for one action. `confirm` gives a question to ask first. `look` is plain, primary or quiet. */
+export function action(label, name, body, { confirm, key = JSON.stringify([name, body]), look } = {}) {
+  const run = () => (confirm ? ask({ ...confirm(), label, submit: () => send(name, body) }) : send(name, body));
+  return control(label, key, run, look);
+}
+
+/** A button that calls `run`, and shows the words that it answers with, if it has any. */
+export function control(label, key, run, look = "plain") {
   if (!canAct()) return null;
-  const key = JSON.stringify([name, body]);
+  const offline = store.connection === "lost";
   const onclick = async (event) => {
     // The second half of a double click would land on whatever moved up into this place.
-    if (event.detail > 1 || (confirm && !(await ask(confirm, label)))) return;
-    await perform(name, body, key);
+    if (event.detail > 1 || offline || running.has(key)) return;
+    const nearby = neighbours(event.currentTarget);
+    running.add(key);
+    store.draw();
+    try {
+      const words = await run();
+      if (words) toast(words, "good");
+    } catch (error) {
+      toast(failure(error), "bad");
+    }
+    await logChanged();
+    running.delete(key);
+    store.draw();
+    if (document.activeElement === document.body)
+      nearby.find((each) => each?.isConnected && each.matches("button, [tabindex]"))?.focus({ preventScroll: true });
   };
-  const disabled = running.has(key) || store.connection === "lost";
-  return h(`button.button.${look}`, { onclick, disabled, "data-key": key }, label);
+  // Not `disabled`, which would take the keyboard's focus away.
+  const busy = (offline || running.has(key)) && "true";
+  return h(`button.button.${look}`, { onclick, "aria-disabled": busy, "data-key": key }, label);
 }
 
-async function perform(name, body, key) {
-  running.add(key);
-  store.draw();
-  try {
-    toast((await post(`/v1/actions/${name}`, body)).text, "good");
-  } catch (error) {
-    const unanswered = t("The service did not answer. Check whether the change was made before you try again.");
-    toast(error instanceof Refusal ? error.message : unanswered, "bad");
-  }
-  await logChanged();
-  running.delete(key);
-  store.draw();
+/** Where the focus goes if a button is gone afterwards. Never to another button, which Enter would press. */
+function neighbours(button) {
+  const item = button.closest("[tabindex]");
+  return [button, item, item?.nextElementSibling, item?.closest("section"), button.closest("main, .sheet")];
 }
 
-function ask(question, label) {
+const failure = (error) =>
+  error instanceof Refusal
+    ? error.message
+    : t("The service did not answer. Check whether the change was made before you try again.");
+
+/**
+ * Put a question, and call `submit` with the values of its fields if the answer is `label`. A refusal is shown
+ * in the dialog, which stays open so that nothing typed is lost. Resolves to what `submit` answered.
+ */
+export function ask({ title, content, label, submit, changed = () => {} }) {
   const dialog = document.getElementById("question");
-  const choice = (look, text, value) =>
-    h(`button.button.${look}`, { onclick: () => dialog.close(value) }, text);
-  dialog.returnValue = "";
-  dialog.setAttribute("aria-label", label);
-  dialog.replaceChildren(
-    h("div", question),
-    h("div.buttons", choice("plain", t("Keep as it is"), ""), choice("primary", label, "yes")),
+  const refusal = h("p.caution", { role: "alert" });
+  const values = () => Object.fromEntries(new FormData(form));
+  const yes = submit && h("button.button.primary", label);
+  const no = { type: "button", onclick: () => dialog.close() };
+  let answer;
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    yes.disabled = true;
+    try {
+      answer = await submit(values());
+      dialog.close();
+    } catch (error) {
+      refusal.textContent = failure(error);
+    }
+    yes.disabled = false;
+  };
+  const form = h(
+    "form",
+    { onsubmit, oninput: () => changed(values(), form) },
+    h("h2", title),
+    content,
+    refusal,
+    h("div.buttons", h("button.button.plain", no, submit ? t("Keep as it is") : t("Close")), yes),
   );
+  dialog.setAttribute("aria-label", title);
+  dialog.replaceChildren(form);
+  changed(values(), form);
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  dialog.scrollTop = 0;
+  return new Promise((resolve) => (dialog.onclose = () => resolve(answer)));
 }
 
-export function toast(text, tone) {
-  const note = h("p.toast", { "data-tone": tone }, text);
-  document.getElementById("toasts").replaceChildren(note);
-  setTimeout(() => note.remove(), TOAST_MS);
+function toast(text, tone) {
+  const toasts = document.getElementById("toasts");
+  toasts.replaceChildren(h("p.toast", { "data-tone": tone }, prose(text)));
+  // A popover lies above an open drawer only if it was shown later.
+  toasts.hidePopover();
+  toasts.showPopover();
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => toasts.replaceChildren(), TOAST_MS + 20 * text.length);
 }

@@ -23,12 +23,9 @@ export function h(selector, ...rest) {
 
 /** Make `parent` hold `children`, reusing existing nodes so that focus and scrolling are kept. */
 export function patch(parent, children) {
-  const unused = [...parent.childNodes];
-  const pairs = shown(children).map((fresh) => {
-    const index = unused.findIndex((old) => identity(old) === identity(fresh));
-    return [index < 0 ? fresh : unused.splice(index, 1)[0], fresh];
-  });
-  for (const old of unused) old.remove();
+  const unused = Map.groupBy(parent.childNodes, identity);
+  const pairs = shown(children).map((fresh) => [unused.get(identity(fresh))?.shift() ?? fresh, fresh]);
+  for (const old of [...unused.values()].flat()) old.remove();
   pairs.forEach(([node, fresh], index) => {
     if (parent.childNodes[index] !== node) parent.insertBefore(node, parent.childNodes[index] ?? null);
     if (node !== fresh) update(node, fresh);
@@ -49,7 +46,7 @@ function update(old, fresh) {
     if (name === "style") old.style.cssText = fresh.style.cssText;
     else if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
-    if (name === "value") old.value = value;
+    if (name === "value" && old.value !== value) old.value = value;
     if (name === "selected") old.selected = value !== null;
   }
   for (const name of HANDLERS) old[name] = fresh[name];

@@ -2,26 +2,34 @@
 // the whole page in time.
 
 import { h } from "./dom.js";
-import { HOUR, MINUTE, time } from "./format.js";
+import { HOUR, MINUTE, sum, time, zoned } from "./format.js";
 import { t } from "./language.js";
 import { iconButton, machine, sessionLink } from "./parts.js";
 import { store } from "./store.js";
-import { SPANS, go, hoursOf, toNow, view, whyLink } from "./view.js";
+import { SPANS, drawerLink, go, hoursOf, toNow, turnLink, view, whyLink } from "./view.js";
 
 const STEPS = 720;
 const TICK_MINUTES = { 1: 15, 12: 120, 24: 240, 168: 1440 };
 const LEGEND = [
   ["turn", "human", t("You")],
   ["turn", "clean", t("Woken")],
-  ["turn", "exposed", t("Exposed")],
+  ["turn", "exposed", t("Read untrusted text")],
   ["turn", "led", t("Opened by untrusted text")],
   ["mark", "proposed", t("Proposed")],
   ["mark", "granted", t("Granted")],
   ["mark", "refused", t("Refused")],
   ["mark", "denied", t("Denied")],
+  ["mark", "failed", t("Failed")],
 ];
 
-let folded = matchMedia("(max-width: 760px), (max-height: 640px)").matches;
+// Lightest first. Marks that overlap are drawn as the weightiest of them.
+const WEIGHTS = ["said", "proposed", "granted", "ended", "paused", "refused", "asked", "failed", "denied"];
+const MARK_PIXELS = 16;
+const TURN_PIXELS = 8;
+const FOLDED = "wakeledger.timeline-folded";
+
+let folded =
+  JSON.parse(localStorage.getItem(FOLDED)) ?? matchMedia("(max-width: 760px), (max-height: 799px)").matches;
 
 export function dock({ view: seen, status, timeline }) {
   const hours = hoursOf(seen);
@@ -29,13 +37,15 @@ export function dock({ view: seen, status, timeline }) {
   const start = end - hours * HOUR;
   const share = (instant) => Math.min(1, Math.max(0, (new Date(instant) - start) / (end - start)));
   // The URL's time changes before the data has loaded, so using it keeps the handle under the pointer.
+  // A time without an offset is on the configured clock, not the browser's, so only the service can read it.
   const { at } = view();
-  const moment = at ? (at.includes("T") && Date.parse(at)) || status.time : end;
+  const moment = at ? (/T.*(Z|[+-]\d\d:\d\d)$/.test(at) && Date.parse(at)) || status.time : end;
   const scrub = ({ target }) => {
     const instant = new Date(start + (target.value / STEPS) * (end - start));
     if (target.valueAsNumber === STEPS && !seen.end) toNow();
-    else go({ at: instant.toISOString(), cursor: null }, { replace: Boolean(view().at) });
+    else go({ at: zoned(instant), cursor: null }, { replace: Boolean(view().at) });
   };
+  const width = document.querySelector(".axis .track")?.clientWidth || innerWidth / 2;
   const scrubber = { type: "range", max: STEPS, value: Math.round(share(moment) * STEPS), oninput: scrub };
   return h(
     "section.dock",
@@ -55,23 +65,25 @@ export function dock({ view: seen, status, timeline }) {
     !folded &&
       h(
         "div.lanes",
-        timeline.lanes.map((each) => lane(each, share, end)),
+        timeline.lanes.map((each) => lane(each, share, end, width)),
         notes(timeline, start),
       ),
   );
 }
 
-/** Move the moment shown `by` events forward, or back if negative. */
+/** Move the moment shown `by` events forward, or back if negative. It stops at both ends of the log. */
 export function step(by) {
-  const { status, timeline, view: seen } = store.loaded;
-  const position = Math.max(1, (Number(view().at) || status.position) + by);
-  if (position > timeline.position && !seen.end) toNow();
-  else go({ at: position, cursor: null }, { replace: Boolean(view().at) });
+  const { status, past } = store.loaded;
+  const { at } = view();
+  if (!at && by > 0) return;
+  const from = at ? Number(at) || status.position : status.position + 1;
+  const position = Math.min(Math.max(1, from + by), past?.head ?? status.position);
+  go({ at: position, cursor: null }, { replace: Boolean(at) });
 }
 
 function controls(seen, start, end) {
   const shift = (to) => {
-    const moment = new Date(to).toISOString();
+    const moment = zoned(to);
     if (to > Date.now() - MINUTE) toNow();
     else go({ end: moment, at: moment, cursor: null });
   };
@@ -82,7 +94,7 @@ function controls(seen, start, end) {
       hours > 24 ? t("{n} d", { n: hours / 24 }) : t("{n} h", { n: hours }),
     );
   const fold = () => {
-    folded = !folded;
+    localStorage.setItem(FOLDED, (folded = !folded));
     store.draw();
   };
   return h(
@@ -112,36 +124,63 @@ function ticks(start, end, hours) {
   return found;
 }
 
-function lane({ session, parent, node, turns, marks }, share, end) {
-  const link = (shape, kind, position, label, style) =>
-    h(`a.${shape}`, {
-      href: whyLink(position),
-      title: label,
-      "aria-label": label,
-      "data-kind": kind,
-      "data-key": position,
-      style,
-    });
-  const others = (count) => (count > 1 ? ` ${t("And {n} more here.", { n: count - 1 })}` : "");
-  const turn = (each) => {
-    const who = each.lead === "human" ? t("A turn that you opened.") : t("An unattended turn.");
-    const width = share(each.end ?? end) - share(each.start);
-    return link(
-      "turn",
-      each.lead === "human" ? "human" : each.taint,
-      each.position,
-      `${time(each.start)} ${who}${others(each.count)}`,
-      `left: ${100 * share(each.start)}%; width: ${100 * width}%`,
+/** Each turn and mark of a lane on its own, as {shape, kind, position, time, summary, to}. */
+function drawn({ turns, marks }) {
+  const turn = (group, { position, start }) => ({
+    shape: "turn",
+    kind: group.lead === "human" ? "human" : group.taint,
+    position,
+    time: start,
+    summary: group.lead === "human" ? t("A turn that you opened.") : t("An unattended turn."),
+    to: turnLink(position),
+  });
+  const mark = (each) => ({ ...each, shape: "mark", to: whyLink(each.position) });
+  return {
+    turns: turns.map((group) => ({ ...group, time: group.start, each: [group, ...group.others].map((one) => turn(group, one)) })),
+    marks: marks.map((group) => ({ ...group, each: [group, ...group.others].map(mark) })),
+  };
+}
+
+/** Join the groups that would be drawn less than `pixels` apart. */
+function crowds(groups, place, pixels) {
+  const joined = [];
+  for (const group of groups.toSorted((a, b) => new Date(a.time) - new Date(b.time))) {
+    const last = joined.at(-1);
+    if (last && place(group.time) - place(last.time) < pixels)
+      Object.assign(last, { end: group.end, count: last.count + group.count, each: [...last.each, ...group.each] });
+    else joined.push({ ...group });
+  }
+  return joined;
+}
+
+function lane(shown, share, end, width) {
+  const { session, parent, node } = shown;
+  const { turns, marks } = drawn(shown);
+  const place = (instant) => share(instant) * width;
+  const link = (crowd, first, style = "") => {
+    const others = crowd.count > 1 ? ` ${t("And {n} more here.", { n: crowd.count - 1 })}` : "";
+    const label = `${time(first.time)} ${first.summary}${others}`;
+    return h(
+      `a.${first.shape}`,
+      {
+        href: others ? drawerLink({ crowd: crowd.each.map((each) => each.position).join() }) : first.to,
+        title: label,
+        "aria-label": label,
+        "data-kind": first.kind,
+        "data-key": first.position,
+        "data-count": others && first.shape === "mark" ? Math.min(crowd.count, 99) : null,
+        style: `left: ${100 * share(crowd.time)}%; ${style}`,
+      },
     );
   };
-  const mark = (each) =>
+  const turn = (crowd) =>
     link(
-      "mark",
-      each.kind,
-      each.position,
-      `${time(each.time)} ${each.summary}${others(each.count)}`,
-      `left: ${100 * share(each.time)}%`,
+      crowd,
+      crowd.each.find((each) => each.kind === "led") ?? crowd.each[0],
+      `width: ${100 * (share(crowd.end ?? end) - share(crowd.time))}%`,
     );
+  const weight = (each) => WEIGHTS.indexOf(each.kind);
+  const mark = (crowd) => link(crowd, crowd.each.toSorted((a, b) => weight(b) - weight(a))[0]);
   return h(
     "div.lane",
     { "data-key": session ?? "" },
@@ -150,8 +189,27 @@ function lane({ session, parent, node, turns, marks }, share, end) {
       { "data-child": parent !== null },
       session ? [sessionLink(session), machine(node)] : t("All sessions"),
     ),
-    h("div.track", turns.map(turn), marks.map(mark)),
+    h("div.track", crowds(turns, place, TURN_PIXELS).map(turn), crowds(marks, place, MARK_PIXELS).map(mark)),
   );
+}
+
+/** The marks and turns at these positions, for the drawer. */
+export function crowdList(positions) {
+  const groups = store.loaded.timeline.lanes.flatMap((each) => Object.values(drawn(each)).flat());
+  const asked = groups.filter((group) => group.each.every((each) => positions.includes(each.position)));
+  const listed = asked.flatMap((group) => group.each).toSorted((a, b) => a.position - b.position);
+  const unlisted = sum(asked.map((group) => group.count)) - listed.length;
+  const row = (each) =>
+    h(
+      "li",
+      h("span.symbol.legend", h(`span.${each.shape}`, { "data-kind": each.kind })),
+      h("a", { href: each.to }, h("p.meta", time(each.time, "seconds")), each.summary),
+    );
+  return [
+    h("ol.chain", listed.map(row)),
+    !listed.length && h("p.meta", t("Nothing happened in this span.")),
+    unlisted > 0 && h("p.meta", t("And {n} more here.", { n: unlisted }), " ", t("A shorter span shows them apart.")),
+  ];
 }
 
 const notes = (timeline, start) =>

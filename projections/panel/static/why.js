@@ -1,35 +1,14 @@
-// The drawer that explains why an event happened, or why a session did not wake.
+// Why an event happened, or why a session did not wake.
 
 import { h } from "./dom.js";
 import { time } from "./format.js";
 import { t } from "./language.js";
-import { eventSymbol, fields, iconButton, sessionName, symbol, words } from "./parts.js";
-import { go, href, view, whyLink } from "./view.js";
+import { eventSymbol, fields, link, prose, sessionName, symbol, words } from "./parts.js";
+import { drawerLink, turnLink, whyLink } from "./view.js";
 
-const CLOSED = { why: null, asleep: null };
-
-export function drawer({ why, asleep, error }) {
-  const close = () => (view().why || view().asleep) && go(CLOSED);
-  const title = asleep
-    ? t("Why was {name} asleep?", { name: sessionName(asleep.session) })
-    : t("Why did this happen?");
-  return h(
-    "dialog.drawer",
-    {
-      onclose: close,
-      onclick: (event) => event.target === event.currentTarget && close(),
-      "aria-label": title,
-    },
-    h(
-      "div.sheet",
-      h("header", h("h2", title), iconButton("close", t("Close"), close)),
-      why ? explanation(why) : asleep ? obstacles(asleep) : h("p.answer", error),
-    ),
-  );
-}
-
-function explanation({ event, causes, complete, followed, more_followed }) {
+export function explanation({ event, causes, complete, followed, more_followed, turn }) {
   const slots = Object.entries(event.text).map(([slot, text]) => [slot, words(text)]);
+  const wholeTurn = () => turn && link(t("Open the turn"), turnLink(turn.position), "plain");
   return [
     h(
       "div.answer",
@@ -37,23 +16,21 @@ function explanation({ event, causes, complete, followed, more_followed }) {
       event.type === "gate.decided" && event.text.reason && h("p.reason", event.text.reason),
       h(
         "p.meta",
-        h("span", time(event.time, "full")),
+        h("span", time(event.time, "dated")),
         event.session && h("span", sessionName(event.session)),
         h("span", `#${event.position}`),
       ),
       h(
-        "a.button.plain",
-        { href: href({ ...CLOSED, at: event.position, cursor: null }) },
-        t("Go to this moment"),
+        "div.buttons",
+        wholeTurn(),
+        link(t("Go to this moment"), drawerLink({ at: event.position, cursor: null }), "plain"),
       ),
     ),
     h("h3", t("What led to it")),
-    causes.length
-      ? chain([...causes, event], event)
-      : h("p.meta", t("Nothing earlier in the log caused it.")),
+    causes.length ? chain([...causes, event], event) : h("p.meta", t("Nothing earlier in the log caused it.")),
     !complete && h("p.meta", t("There are more causes than are shown.")),
     followed.length > 0 && [h("h3", t("What followed")), chain(followed)],
-    more_followed && h("p.meta", t("More events followed than are shown.")),
+    more_followed && [h("p.meta", t("More events followed than are shown.")), wholeTurn()],
     h(
       "details.inline",
       h("summary", t("The record")),
@@ -62,16 +39,16 @@ function explanation({ event, causes, complete, followed, more_followed }) {
   ];
 }
 
-function obstacles({ answer, obstacles, recent, time: asked }) {
+export function obstacles({ answer, obstacles: listed, recent, time: asked }) {
   const step = (obstacle) =>
     h(
       "li",
       symbol("bell", obstacle.reasons.length ? "warn" : "plain"),
-      h("a", { href: whyLink(obstacle.position) }, obstacle.summary),
+      h("a", { href: whyLink(obstacle.position) }, prose(obstacle.summary)),
     );
   return [
-    h("div.answer", h("p", answer), h("p.meta", time(asked, "full"))),
-    h("ol.chain", obstacles.map(step)),
+    h("div.answer", h("p", answer), h("p.meta", time(asked, "dated"))),
+    h("ol.chain", listed.map(step)),
     recent.length > 0 && [h("h3", t("Before that")), chain(recent)],
   ];
 }
@@ -83,7 +60,9 @@ function outside({ page, preview, content }) {
 }
 
 function chain(events, current) {
-  const step = (event) =>
+  // The date stands at the first event, and wherever it changes.
+  const newDay = (index) => !index || time(events[index].time, "day") !== time(events[index - 1].time, "day");
+  const step = (event, index) =>
     h(
       "li",
       {
@@ -95,7 +74,7 @@ function chain(events, current) {
       h(
         "a",
         { href: whyLink(event.position) },
-        h("p.meta", h("span", time(event.time)), h("span", event.type)),
+        h("p.meta", time(event.time, newDay(index) ? "dated" : "clock")),
         event.summary,
         outside(event.text),
       ),
