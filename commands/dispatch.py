@@ -5,6 +5,7 @@ import logging
 from collections import ChainMap
 from collections.abc import Callable, Mapping, MutableMapping
 from contextlib import suppress
+from contextvars import Context, copy_context
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, get_args, get_type_hints
@@ -43,6 +44,7 @@ class _Submission:
     command: Any
     key: Key | None
     future: asyncio.Future[Any]
+    context: Context  # The caller's, so that a refusal is worded in the language that it asked in.
     answer: Any = None
     error: Exception | None = None
 
@@ -91,7 +93,7 @@ class Dispatcher:
         if not self._queue:
             loop.call_soon(self._flush)
         future: asyncio.Future[R] = loop.create_future()
-        self._queue.append(_Submission(decider, command, key, future))
+        self._queue.append(_Submission(decider, command, key, future, copy_context()))
         return await future
 
     def answer(self, decider: Decider[Any, R], key: Key | None) -> R | None:
@@ -169,7 +171,7 @@ class Dispatcher:
         known = ChainMap(answers, self.writer.answers(names))
         try:
             for submission in batch:
-                self._decide(submission, entries, known)
+                submission.context.run(self._decide, submission, entries, known)
             if not (entries or answers):
                 return
             self.writer.append(entries, answers)

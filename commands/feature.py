@@ -73,11 +73,18 @@ class Action(Generic[A]):
 
     async def perform(self, request: A, channel: Channel, key: Key | None = None) -> Done:
         fields = msgspec.to_builtins(request)
-        words = [f"{name}={value}" for name, value in fields.items() if value and name not in self.private]
+        words = [f"{name}={_written(value)}" for name, value in fields.items() if value and name not in self.private]
         return await self.run(
             Said(channel, key.id if key else f"{channel}-{uuid4()}", " ".join([self.name, *words]), key),
             request,
         )
+
+
+def _written(value: object) -> str:
+    """A field's value as it would be typed after a slash command."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(_written, value))
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 class UpcomingStep(NamedTuple):

@@ -24,10 +24,14 @@ def choose_language(setting: object) -> None:
 
 
 def choose_language_for(home: Home) -> None:
-    """Choose by the `language` setting alone. The verbs that need more of the config report its mistakes."""
+    choose_language(configured_language(home))
+
+
+def configured_language(home: Home) -> str:
+    """The `language` setting alone. The verbs that need more of the config report its mistakes."""
     setting = None
     with suppress(OSError, ValueError, RecursionError):
         lines = home.config.read_text(encoding="utf-8-sig").split("\n")
         # Only that line is parsed, so that a mistake in another is reported in the chosen language.
         setting = tomllib.loads(next((line for line in lines if _SETTING.match(line)), "")).get("language")
-    choose_language(setting)
+    return setting if setting in ("en", "zh-CN") else "auto"

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from stat import S_ISREG
@@ -19,6 +19,7 @@ from eventstore.log import Log, open_log
 from eventstore.records import Record
 from eventstore.urls import file_url
 from projections.moments import Moment, moment_at, parse_moment, session_meant
+from projections.views.finding import family_events
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -92,13 +93,13 @@ def with_progress(
             yield item
 
 
-def stretch(log: Log, after: int, until: int, *, printed: bool = False, **filters: Any) -> Iterator[Record]:
+def stretch(log: Log, after: int, until: int, *, printed: bool = False, session: str | None = None, types: Collection[str] | None = None) -> Iterator[Record]:
     """Read the events at positions in (after, until], with a progress bar if there are many.
 
     Set `printed` if the caller prints as it reads. The bar then shows only when the output goes to a file,
     because it would garble a terminal or a pager.
     """
-    records, total = log.read(after, until, **filters), until - after
+    records, total = family_events(log, session, after, until, types), until - after
     if printed and total >= LONG_JOB and not S_ISREG(os.fstat(1).st_mode):
         return records
     return with_progress(records, lambda record: record.position - after, total)

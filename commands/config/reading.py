@@ -49,7 +49,7 @@ def table_in(text: str) -> dict[str, Any]:
 
 def _settings_in(text: str) -> Settings:
     table = table_in(text)
-    if table.get("time_zone", "") == "":
+    if table.get("time_zone", "") in ("", "localtime"):  # A link to the machine's zone, and no name for it.
         table["time_zone"] = tzlocal.get_localzone_name() or "UTC"
     settings: Settings = Checker(Settings).checked(table)
     try:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown, root_named, session_named
-from eventstore.events.base import DAY, HOUR
+from eventstore.events.base import DAY
 from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked, Terms
 from eventstore.events.triggers import TriggerArmed
 from projections.folds.grants import Grant, Proposal
@@ -15,6 +15,7 @@ from projections.folds.state import State
 from projections.language import _
 from projections.queries.authority import as_renewed
 from projections.queries.kinds import RULES, duplicate
+from projections.queries.renewals import renewed_expiry
 from projections.queries.schedules import next_due_time, schedule_of
 
 MAX_PROPOSALS_PER_SESSION = 10
@@ -46,6 +47,8 @@ class Renew(NamedTuple):
     session: str | None = None  # The session of the new grant. By default, that of the old one.
     days: float | None = None  # By default, as long as the old grant was given for.
     wakes: int | None = None  # By default, as many as the old grant was given.
+    usd: float | None = None  # These two stay as they were by default.
+    wakes_per_day: int | None = None
 
 
 def speaking_root(state: State, id: str) -> Session:
@@ -140,8 +143,8 @@ def renew(state: State, command: Renew, now: int) -> Decision[str]:
         mine,
         _("grant: this session has no grant to renew. `wakeledger status` lists the grants."),
     )
-    expires = now + round(command.days * DAY) if command.days else _renewed_expiry(state, old, now)
-    terms = replace(old.terms, expires=expires, wakes=command.wakes or old.full_wakes)
+    expires = now + round(command.days * DAY) if command.days else renewed_expiry(state, old, now)
+    terms = replace(old.terms, expires=expires, wakes=command.wakes or old.full_wakes, usd=command.usd or old.terms.usd, wakes_per_day=command.wakes_per_day or old.terms.wakes_per_day)
     return (yield from _replace_grant(state, command, old, terms, now))
 
 
@@ -159,15 +162,6 @@ def move(state: State, command: Renew, now: int) -> Decision[str]:
     if old.session == command.session:
         raise Rejected(_("grant: {id} is in this session already.").format(id=old.id))
     return (yield from _replace_grant(state, command, old, replace(old.terms, wakes=old.wakes_left), now))
-
-
-def _renewed_expiry(state: State, old: Grant, now: int) -> int:
-    """A renewed grant lasts as long as the old one, and at least until each of its alarms is next due."""
-    expires = now + old.full_span
-    late = state.policy(state.sessions[old.session].node).reminders.late_hours * HOUR
-    schedules = [schedule_of(t.armed.spec) for t in state.triggers.values() if t.grant == old.id]
-    dues = [next_due_time(schedule, now) or 0 for schedule in schedules if schedule]
-    return max([expires, *(due + late for due in dues if due >= expires)])
 
 
 def _replace_grant(state: State, command: Renew, old: Grant, terms: Terms, now: int) -> Decision[str]:

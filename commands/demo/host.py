@@ -1,9 +1,10 @@
-"""A stand-in for DSH. It speaks the bridge's protocol, and runs none of the calls that it reports."""
+"""A stand-in for DSH. It speaks the bridge's protocol, makes its edits, and runs none of its commands."""
 
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from commands.hosts import protocol
@@ -89,6 +90,10 @@ class Chat:
             self._denied[waiting[1]] = call
         if reply.ok and tool in _OUR_TOOLS:
             reply = await send("tool", call)
+        elif reply.ok and tool == "edit":
+            file = Path(self.cwd, arguments["file_path"])
+            edited = file.read_text("utf-8").replace(arguments["old_string"], arguments["new_string"])
+            file.write_text(edited, "utf-8")
         if reply.question:
             await self.host.work(15)
             reply = await send(
@@ -97,7 +102,7 @@ class Chat:
         await self.host.work(takes)
         result = {
             "source": {"callId": key},
-            "content": _content(reply.text or gives),
+            "content": _content(gives if reply.ok and tool not in _OUR_TOOLS else reply.text),
             "isError": not reply.ok,
         }
         await self._report("tool/result", {"message": result})

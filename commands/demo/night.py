@@ -10,8 +10,8 @@ from commands.demo.room import Room
 BEGINS, ENDS = "21:30", "07:00"
 
 
-async def play(host: SimulatedHost, room: Room, until: Callable[[str], Awaitable[None]]) -> None:
-    shop = await host.open("checkout", "/home/you/shop")
+async def play(host: SimulatedHost, room: Room, folder: str, until: Callable[[str], Awaitable[None]]) -> None:
+    shop = await host.open("checkout", folder)
     async with shop.told("Watch CI tonight and fix what breaks. The checkout tests have been flaky."):
         await shop.shell("gh run list --limit 5")
         await shop.call(

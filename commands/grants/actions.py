@@ -21,6 +21,7 @@ from commands.runtime import Runtime
 from projections.language import _
 from projections.queries.tools import unfamiliar
 from projections.views.grants.limits import defaults_sentence
+from projections.views.names import Names
 from projections.views.outcomes.money import estimate
 from projections.views.phrases import grant_sentence
 
@@ -66,7 +67,7 @@ class HumanActions:
         await self._runtime.recall(request.session)
         if parked := self._runtime.state.parked_grants.get(request.grant or ""):
             await self._runtime.recall(parked.session)
-        command = grants.Renew(said, request.grant, request.session, request.days, request.wakes)
+        command = grants.Renew(said, request.grant, request.session, request.days, request.wakes, request.usd, request.wakes_per_day)
         return self._granted(await self._submit(grants.renew, command, said.key))
 
     async def _move(self, said: Said, request: GrantChoice) -> Done:
@@ -84,7 +85,7 @@ class HumanActions:
             return Done(_("Revoked {ids}.").format(ids=id), [id])
         command = grants.OnGrant(said, request.grant, request.session)
         ids = await self._submit(grants.revoke, command, said.key)
-        return Done(_("Revoked {ids}.").format(ids=", ".join(ids)), ids)
+        return Done(_("Revoked {ids}.").format(ids=self._names(*ids)), ids)
 
     async def _pause(self, said: Said, request: SessionChoice) -> Done:
         await self._runtime.recall(request.session)
@@ -114,11 +115,14 @@ class HumanActions:
             await self._runtime.session(request.session)
         command = notices.Acknowledge(said, request.notice, request.session)
         ids = await self._submit(notices.acknowledge, command, said.key)
-        return Done(_("Marked as seen: {ids}.").format(ids=", ".join(ids) or _("none")), ids)
+        return Done(_("Marked as seen.") if ids else _("There was nothing new to see."), ids)
 
     async def _cancel(self, said: Said, request: TriggerChoice) -> Done:
         await self._submit(triggers.cancel, triggers.Cancel(request.trigger, request.session, said), said.key)
-        return Done(_("Cancelled {id}.").format(id=request.trigger), [request.trigger])
+        return Done(_("Cancelled {id}.").format(id=self._names(request.trigger)), [request.trigger])
+
+    def _names(self, *ids: str) -> str:
+        return ", ".join(dict.fromkeys(map(Names(self._runtime.log).of, ids)))
 
     def _granted(self, id: str) -> Done:
         runtime = self._runtime

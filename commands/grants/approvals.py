@@ -10,12 +10,13 @@ from commands.runtime import Runtime
 from projections.language import _
 from projections.queries.wakes import is_paused
 from projections.views.gate.teaching import kept_text, offered_text
-from projections.views.phrases import call_summary
+from projections.views.names import Names, call_at
 
 
 def approval_actions(runtime: Runtime) -> list[Action[Any]]:
     async def approve(said: Said, request: Approval) -> Done:
         command = _chosen(said, request)
+        calls = _waiting_calls(runtime)
         waiting = list(runtime.state.approvals.values())
         texts = runtime.log.texts(each.position for each in waiting)
         if request.always:
@@ -32,10 +33,7 @@ def approval_actions(runtime: Runtime) -> list[Action[Any]]:
                 wording = _("Approved {id}. Wakes are paused, so it waits for a resume.")
             else:
                 wording = _("Approved {id}. The session is woken to make that one call again.")
-            lines.append(wording.format(id=id))
-            if approval and request.all:
-                arguments = texts.get(approval.position, {}).get("arguments")
-                lines.append(f"  {call_summary(approval.call.tool, arguments)}")
+            lines.append(wording.format(id=_named(runtime, calls, id)))
         left = [each.id for each in approvals.waiting_in(state, request.session, runtime.now()) if each.led]
         if request.all and left:
             lines.append(approvals.left_out(left))
@@ -48,8 +46,18 @@ def approval_actions(runtime: Runtime) -> list[Action[Any]]:
 
 
 async def reject_calls(runtime: Runtime, said: Said, request: ApprovalChoice) -> Done:
+    calls = _waiting_calls(runtime)
     ids = await runtime.submit(approvals.reject_each, _chosen(said, request), said.key)
-    return Done(_("Rejected {id}.").format(id=", ".join(ids)), ids)
+    return Done(_("Rejected {id}.").format(id=", ".join(_named(runtime, calls, id) for id in ids)), ids)
+
+
+def _waiting_calls(runtime: Runtime) -> dict[str, int]:
+    return {id: approval.position for id, approval in runtime.state.approvals.items()}
+
+
+def _named(runtime: Runtime, calls: dict[str, int], id: str) -> str:
+    """A retried request finds its call settled already, and has to look for it in the log."""
+    return call_at(runtime.log, calls[id]) if id in calls else Names(runtime.log).of(id)
 
 
 def _chosen(said: Said, request: ApprovalChoice) -> approvals.OnApprovals:

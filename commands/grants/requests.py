@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from commands.decide.teaching import Reach
+from commands.config.ranges import Budget
 from commands.feature import Id
 from commands.grants.terms import Days, Wakes, Wanted
 
@@ -31,6 +32,8 @@ class Renewal(GrantChoice):
 
     days: Days | None = None
     wakes: Wakes | None = None
+    usd: Budget | None = None
+    wakes_per_day: Annotated[int, Meta(ge=1, le=10_000)] | None = None
 
 
 class SessionChoice(Request):

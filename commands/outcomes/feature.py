@@ -12,7 +12,7 @@ from commands.runtime import Runtime
 from eventstore.events.outcomes import Claim
 from projections.folds.turns import REPORT_TOOL
 from projections.language import _, ngettext
-from projections.views.outcomes.summary import call_at
+from projections.views.names import call_at
 
 MAX_NOTE_CHARS = 300
 _LOST_JOBS = "lost jobs"

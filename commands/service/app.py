@@ -20,6 +20,7 @@ from commands.hosts.routes import Host
 from commands.runtime import Runtime
 from commands.service.assembly import Service
 from commands.service.host_routes import HostRoutes
+from commands.service.languages import in_language_asked
 from eventstore.errors import LogError
 from projections.api.answers import Asked
 from projections.api.routes import Source, read_routes
@@ -86,7 +87,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> ASGIApp
         openapi_config=OPENAPI,
     )
     describe_failures(app)
-    return HostRoutes(app, host, _explain)
+    return HostRoutes(in_language_asked(runtime, app), host, _explain)
 
 
 def _action_route(runtime: Runtime, action: Action[Any]) -> HTTPRouteHandler:

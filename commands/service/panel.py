@@ -13,7 +13,7 @@ from commands.grants.requests import SessionChoice
 from commands.runtime import Runtime
 from commands.service.tickets import Codes, PanelRole, PanelTokens
 from projections.language import _
-from projections.panel import page_routes
+from projections.panel import Circumstances, page_routes
 
 
 class PanelLink(SessionChoice):
@@ -49,4 +49,8 @@ def feature(runtime: Runtime) -> Feature:
             raise NotAuthorizedException(_("This link has been used already, or has expired."))
         return SignedIn(PanelTokens(runtime.home).issue(role, runtime.now()), role)
 
-    return Feature(actions=[Action("panel", PanelLink, link)], routes=[page_routes(), sign_in])
+    def circumstances() -> Circumstances:
+        simulated = any(each.host_version == "simulated" for each in runtime.state.bridges.values())
+        return Circumstances(language_fixed=runtime.settings.language != "auto", demo=simulated)
+
+    return Feature(actions=[Action("panel", PanelLink, link)], routes=[page_routes(circumstances), sign_in])

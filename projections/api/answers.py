@@ -6,6 +6,7 @@ They run in a worker process, so they take only the log and plain data.
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
+from itertools import islice
 from typing import Any, Literal
 
 import msgspec
@@ -14,7 +15,6 @@ from msgspec import Struct
 from eventstore.events.base import HOUR
 from eventstore.events.sessions import Taint
 from eventstore.log import Log
-from eventstore.records import Record
 from projections.folding import fold
 from projections.language import _
 from projections.memory.listing import Listing, listing
@@ -31,8 +31,11 @@ from projections.moments import (
 from projections.queries.authority import authority_of
 from projections.views.checkpoints.listing import ChangesPage, Selection, changes_page
 from projections.views.events import EventView, event_views
+from projections.views.finding import Wanted, family_events
 from projections.views.grants.ledger import Ledger, ledger
+from projections.views.outcomes.night import Night, night
 from projections.views.outcomes.pages import TurnPage, turn_page
+from projections.views.outcomes.whole import WholeTurn, whole_turn
 from projections.views.replay.timeline import Timeline, timeline
 from projections.views.replay.why import Why, why
 from projections.views.service.status import Status, status
@@ -54,6 +57,9 @@ class Asked(Struct):
 
     def moment(self, log: Log) -> Moment:
         return Moment(fold(log, self.position), self.now) if self.at is None else moment_at(log, self.at)
+
+    def end(self, log: Log) -> int:
+        return self.now if self.at is None else self.moment(log).now
 
     def until(self, log: Log) -> int:
         return self.position if self.at is None else position_of(log, self.at)
@@ -118,33 +124,18 @@ def taint_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: in
     return TaintPage(state.position, *_slice(items, cursor, limit))
 
 
-def events_of(
-    log: Log,
-    asked: Asked,
-    session: str | None,
-    types: list[str] | None,
-    newest_first: bool,
-    cursor: int,
-    limit: int,
-) -> EventPage:
-    position, session = asked.until(log), _resolve_session(log, session)
+def events_of(log: Log, asked: Asked, wanted: Wanted, newest_first: bool, cursor: int, limit: int) -> EventPage:
+    position, session = asked.until(log), _resolve_session(log, wanted.session)
     after, until = cursor, position
     if newest_first and cursor:
         after, until = 0, min(cursor - 1, position)
-    # No index covers both filters, so with a session the search is bounded and a page may end early.
-    records = log.read(
-        after, until, session=session, types=None if session else types, newest_first=newest_first
-    )
-    found: list[Record] = []
-    following = None
-    for searched, record in enumerate(records):
-        if len(found) == limit or searched == MAX_SEARCHED:
-            following = cursor
-            break
-        if not types or record.event.type in types:
-            found.append(record)
-        cursor = record.position
-    return EventPage(position, list(event_views(log, found, asked.zone)), following)
+    # No index covers more than one filter, so the search is bounded and a page may end early.
+    records = family_events(log, session, after, until, None if session else wanted.tags, newest_first)
+    searched = list(islice(records, MAX_SEARCHED + 1 if session or wanted.narrows else limit + 1))
+    found = list(islice(wanted.among(log, searched[:MAX_SEARCHED], asked.zone), limit + 1))
+    if len(found) > limit:
+        return EventPage(position, found[:limit], found[limit - 1].position)
+    return EventPage(position, found, searched[-2].position if len(searched) > MAX_SEARCHED else None)
 
 
 def stream_of(log: Log, asked: Asked, after: int, limit: int) -> list[tuple[int, bytes]]:
@@ -160,6 +151,15 @@ def turns_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: in
     return turn_page(log, asked.until(log), cursor, _resolve_session(log, session), limit)
 
 
+def turn_of(log: Log, asked: Asked, position: int, cursor: int, limit: int) -> WholeTurn:
+    return whole_turn(log, position, asked.until(log), asked.zone, cursor, limit)
+
+
+def night_of(log: Log, asked: Asked, hours: int) -> Night:
+    end = asked.end(log)
+    return night(log, asked.until(log), end - hours * HOUR, end)
+
+
 def changes_of(
     log: Log, asked: Asked, session: str | None, since: str | None, turn: int | None, cursor: int, limit: int
 ) -> ChangesPage:
@@ -170,9 +170,8 @@ def changes_of(
 
 
 def timeline_of(log: Log, asked: Asked, hours: int) -> Timeline:
-    until = asked.until(log)
-    end = asked.now if asked.at is None else asked.moment(log).now
-    return timeline(log, until, end - hours * HOUR, end, asked.zone)
+    end = asked.end(log)
+    return timeline(log, asked.until(log), end - hours * HOUR, end, asked.zone)
 
 
 def why_of(log: Log, asked: Asked, event: int) -> WhyAt:

@@ -21,8 +21,11 @@ from projections.language import _
 from projections.memory.listing import Listing
 from projections.moments import BadMoment
 from projections.views.checkpoints.listing import ChangesPage
+from projections.views.finding import Wanted
 from projections.views.grants.ledger import Ledger
+from projections.views.outcomes.night import Night
 from projections.views.outcomes.pages import TurnPage
+from projections.views.outcomes.whole import WholeTurn
 from projections.views.replay.timeline import Timeline
 from projections.views.service import status as shapes
 from projections.views.triggers.why_not import WhyNot
@@ -44,6 +47,7 @@ Since = Annotated[
 Turn = Annotated[int | None, QueryParameter(ge=1, description="A position within a turn, or an undo's.")]
 Cursor = Annotated[int, QueryParameter(ge=0, description="The `next` of the page before.")]
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE)]
+Hours = Annotated[int, QueryParameter(ge=1, le=24 * 31)]
 
 _LISTS = {
     "sessions": shapes.SessionStatus,
@@ -98,6 +102,21 @@ def read_routes(source: Source) -> Router:
         """The turns that have ended, newest first, each with its state, reply and cost."""
         return await source.answer(answers.turns_of, asked, session, cursor, limit)
 
+    @get("/turns/{position:int}", operation_id="turn")
+    async def turn(
+        asked: When,
+        position: Annotated[int, PathParameter(ge=1, description="Any position within the turn.")],
+        cursor: Cursor = 0,
+        limit: Limit = 100,
+    ) -> Response[WholeTurn]:
+        """One turn whole: each call with its result, and all that was said, with its subagents'."""
+        return await source.answer(answers.turn_of, asked, position, cursor, limit)
+
+    @get("/night", operation_id="night")
+    async def night(asked: When, hours: Hours = 12) -> Response[Night]:
+        """For each session, over the hours that end at `at`: what was asked, what came of it, and the cost."""
+        return await source.answer(answers.night_of, asked, hours)
+
     @get("/changes", operation_id="changes")
     async def changes(
         asked: When,
@@ -117,19 +136,22 @@ def read_routes(source: Source) -> Router:
         tags: Annotated[
             list[str] | None, QueryParameter(name="type", description="An event type. May be repeated.")
         ] = None,
+        grep: Annotated[
+            str | None, QueryParameter(max_length=1000, description="Text to look for, in any case.")
+        ] = None,
+        stopped: Annotated[bool, QueryParameter(description="Only calls that the gate stopped.")] = False,
         order: FromQuery[Literal["oldest", "newest"]] = "oldest",
         cursor: Cursor = 0,
         limit: Limit = 100,
     ) -> Response[EventPage]:
-        """The log's events, a page at a time."""
+        """The log's events, a page at a time. A session includes its subagents."""
         if unknown := sorted(set(tags or ()) - EVENT_TYPES.keys()):
             raise BadMoment(_("type: there is no event type {tag!r}.").format(tag=unknown[0]))
-        return await source.answer(answers.events_of, asked, session, tags, order == "newest", cursor, limit)
+        wanted = Wanted(session, tags, grep, stopped)
+        return await source.answer(answers.events_of, asked, wanted, order == "newest", cursor, limit)
 
     @get("/timeline", operation_id="timeline")
-    async def timeline(
-        asked: When, hours: Annotated[int, QueryParameter(ge=1, le=24 * 31)] = 12
-    ) -> Response[Timeline]:
+    async def timeline(asked: When, hours: Hours = 12) -> Response[Timeline]:
         """Each session's turns and notable events, over the hours that end at `at`."""
         return await source.answer(answers.timeline_of, asked, hours)
 
@@ -157,7 +179,7 @@ def read_routes(source: Source) -> Router:
         return await source.answer(answers.memory_of, asked, words, path, held, before, limit, offset)
 
     lists = [_list_route(source, name, item) for name, item in _LISTS.items()]
-    reads = [status, *lists, taint, ledger, turns, changes, events, timeline, why, why_not, memory]
+    reads = [status, *lists, taint, ledger, turns, turn, night, changes, events, timeline, why, why_not, memory]
     return Router(
         "/v1",
         route_handlers=[*reads, _stream_route(source)],
@@ -183,7 +205,7 @@ def _stream_route(source: Source) -> HTTPRouteHandler:
         nonlocal open_streams
         open_streams += 1
         try:
-            quiet_seconds = HEARTBEAT_SECONDS
+            quiet_seconds, problems = HEARTBEAT_SECONDS, source.present().problems
             while not source.closing():
                 present = source.present()
                 if after < present.position:
@@ -192,6 +214,9 @@ def _stream_route(source: Source) -> HTTPRouteHandler:
                         yield ServerSentEventMessage(event.decode(), id=position)
                         after = position
                     await asyncio.sleep(BATCH_SECONDS if after == present.position else 0)
+                elif present.problems != problems:  # The log does not record these, so no event tells of them.
+                    problems = present.problems
+                    yield ServerSentEventMessage(None, comment="health")
                 elif quiet_seconds >= HEARTBEAT_SECONDS:
                     quiet_seconds = 0
                     yield ServerSentEventMessage(None, comment="")

@@ -1,6 +1,7 @@
 """The panel: the files in `static/`, served as they are, and the catalogue that translates them."""
 
 import re
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import PurePath
 
@@ -28,7 +29,15 @@ _HEADERS = {
 }
 
 
+class Circumstances(Struct):
+    """What the page must know before anyone has signed in."""
+
+    language_fixed: bool  # The config names a language, so the page offers no switch.
+    demo: bool
+
+
 class Catalogue(Struct):
+    circumstances: Circumstances
     language: str
     messages: dict[str, str]
 
@@ -39,12 +48,13 @@ def page_messages() -> list[str]:
     return sorted({message for script in scripts for message in _MESSAGE.findall(script)})
 
 
-def page_routes() -> Router:
+def page_routes(circumstances: Callable[[], Circumstances]) -> Router:
     messages = page_messages()
 
     @get("/panel/catalogue.json")
     async def catalogue() -> Catalogue:
-        return Catalogue(spoken(), {message: _(message) for message in messages if _(message) != message})
+        translated = {message: _(message) for message in messages if _(message) != message}
+        return Catalogue(circumstances(), spoken(), translated)
 
     @get("/")
     async def index() -> Response[bytes]:

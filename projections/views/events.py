@@ -13,6 +13,7 @@ from eventstore.events.triggers import TriggerArmed
 from eventstore.log import PAGE, Log
 from eventstore.records import Record
 from projections.queries.schedules import to_datetime
+from projections.views.names import Names, Words
 from projections.views.phrases import printable
 from projections.views.sentences import sentence
 
@@ -32,7 +33,7 @@ class EventView(Struct):
 
 
 def event_views(log: Log, records: Iterable[Record], zone: str) -> Iterator[EventView]:
-    remaining = iter(records)
+    remaining, names = iter(records), Names(log)
     while page := list(islice(remaining, PAGE)):
         texts = log.texts({position for record in page for position in (record.position, words_at(record))})
         for record in page:
@@ -52,7 +53,7 @@ def event_views(log: Log, records: Iterable[Record], zone: str) -> Iterator[Even
                 record.batch,
                 body,
                 texts[record.position],
-                printable(sentence(event, texts[words_at(record)], zone)),
+                printable(sentence(event, Words(texts[words_at(record)], names, record), zone)),
             )
 
 

@@ -1,15 +1,38 @@
 """Choosing events: those of a session with its subagents, the calls that were stopped, and by their words."""
 
 import heapq
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from operator import attrgetter
+from typing import NamedTuple
 
 from eventstore.events.gate import GateDecided
 from eventstore.events.sessions import SessionOpened
 from eventstore.log import Log
 from eventstore.records import Record
-from projections.views.events import EventView
+from projections.views.events import EventView, event_views
 from projections.views.phrases import argument_fields
+
+
+class Wanted(NamedTuple):
+    session: str | None = None
+    types: Collection[str] | None = None
+    grep: str | None = None
+    stopped: bool = False  # Only calls that were denied or put to the user.
+
+    @property
+    def tags(self) -> Collection[str] | None:
+        """The types that are worth reading."""
+        return [GateDecided.type] if self.stopped else self.types
+
+    @property
+    def narrows(self) -> bool:
+        """Whether some events of those types may not be wanted."""
+        return bool(self.grep or self.stopped)
+
+    def among(self, log: Log, records: Iterable[Record], zone: str) -> Iterator[EventView]:
+        typed = (each for each in records if not self.types or each.event.type in self.types)
+        views = event_views(log, filter(_was_stopped, typed) if self.stopped else typed, zone)
+        return (each for each in views if not self.grep or _mentions(each, self.grep))
 
 
 def family(log: Log, session: str, until: int | None = None) -> set[str]:
@@ -36,11 +59,11 @@ def family_events(
     return heapq.merge(*each, key=attrgetter("position"), reverse=newest_first)
 
 
-def was_stopped(record: Record) -> bool:
+def _was_stopped(record: Record) -> bool:
     return isinstance(record.event, GateDecided) and record.event.outcome != "allow"
 
 
-def mentions(event: EventView, wanted: str) -> bool:
+def _mentions(event: EventView, wanted: str) -> bool:
     """Whether the event's sentence or any of its words hold this text, in upper or lower case."""
     texts = [event.summary, *filter(None, event.text.values())]
     # Arguments are stored as JSON, where quotes and line breaks are not as the user remembers them.

@@ -84,9 +84,6 @@ class Names:
             self._known[id] = (found and self._name(found, id)) or id
         return self._known[id]
 
-    def listed(self, ids: list[str]) -> str:
-        return ", ".join(dict.fromkeys(map(self.of, ids)))
-
     def _causes(self, record: Record | None) -> Iterator[Record]:
         for _hop in range(1 + MAX_CAUSES_TRIED):
             if record:

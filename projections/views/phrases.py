@@ -177,5 +177,5 @@ def refusal_phrase(refused: WakeRefused, zone: str) -> str:
         "resume": _("Run `/wake resume`."),
         "wait": _("It is tried again at {time}."),
     }[refused.remedy].format(grant=refused.grant, time=when(refused.retry_at or 0, zone))
-    reasons = ", ".join(f"{reason_phrase(reason)} ({reason})" for reason in refused.reasons)
+    reasons = ", ".join(map(reason_phrase, refused.reasons))
     return _("{reasons}. {remedy}").format(reasons=reasons, remedy=remedy)

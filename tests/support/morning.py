@@ -21,7 +21,7 @@ from tests.support.waiting import PATIENCE_SECONDS
 def _night_log(folder):
     home = ScratchHome(folder / "night")
     with ThreadPoolExecutor() as thread:  # Playwright keeps an event loop running in the main thread.
-        thread.submit(asyncio.run, Stage(home).play_night()).result()
+        thread.submit(asyncio.run, Stage(home, folder / "shop").play_night()).result()
     return home.path / "log.db"
 
 

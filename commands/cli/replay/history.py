@@ -24,7 +24,8 @@ from eventstore.events.base import EVENT_TYPES
 from projections.language import _
 from projections.moments import position_before, position_of
 from projections.queries.schedules import to_instant
-from projections.views.events import event_line, event_views
+from projections.views.events import event_line
+from projections.views.finding import Wanted
 from projections.views.phrases import when
 from projections.views.replay import why as why_view
 from projections.views.service import status as status_view
@@ -86,6 +87,8 @@ def _types(context: click.Context, option: click.Parameter, values: tuple[str, .
     callback=_types,
     help="Only events of this type, such as gate.decided or wake.*.",
 )
+@click.option("--grep", metavar="TEXT", help="Only events with this text in a command, a reply or a message.")
+@click.option("--stopped", is_flag=True, help="Only calls that were denied or put to you.")
 @click.option("--since", metavar="MOMENT", help="Start at this position or time.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new events as they arrive.")
 def log(
@@ -94,18 +97,20 @@ def log(
     session: str | None,
     at: str | None,
     types: set[str] | None,
+    grep: str | None,
+    stopped: bool,
     since: str | None,
     follow: bool,
 ) -> None:
-    """List events, one per line."""
+    """List events, one per line. A session includes its subagents."""
     if follow and at:
         raise click.UsageError(_("--at ends the list, so it cannot be used with --follow."))
     opened = opened_log(db)
-    zone, session = log_zone(opened), session_asked(opened, session)
+    zone, wanted = log_zone(opened), Wanted(session_asked(opened, session), types, grep, stopped)
     after, until = position_before(opened, moment(opened, since)), position_of(opened, moment(opened, at))
     while True:
-        records = stretch(opened, after, until, printed=True, session=session, types=types)
-        for event in event_views(opened, records, zone):
+        records = stretch(opened, after, until, printed=True, session=wanted.session, types=wanted.tags)
+        for event in wanted.among(opened, records, zone):
             if as_json:
                 echo_json(event)
             else:

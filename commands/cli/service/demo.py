@@ -1,8 +1,10 @@
 """The `demo` verb: it plays a simulated night in a scratch folder, then serves the panel on that log."""
 
 import asyncio
+import os
 import shutil
 import signal
+import threading
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,10 +12,13 @@ from tempfile import TemporaryDirectory
 import click
 
 from commands.arguments import checked
+from commands.cli.client import at_a_terminal
 from commands.cli.failures import BadInput
 from commands.cli.pasting import pasteable
 from commands.cli.service.panel import browser_option, show_link
 from commands.demo.stage import ScratchHome, Stage
+from commands.home import Home
+from commands.locales import configured_language
 from commands.service import server
 from commands.service.assembly import Service
 from projections.language import _
@@ -33,8 +38,8 @@ def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
     if db and db.exists():
         raise BadInput(_("--db: {file} exists already. Name a new file.").format(file=db))
     with TemporaryDirectory(prefix="wakeledger-demo-", ignore_cleanup_errors=True) as folder:
-        home = ScratchHome(Path(folder))
-        stage = Stage(home)
+        home = ScratchHome(Path(folder, "home"))
+        stage = Stage(home, Path(folder, "shop"), configured_language(Home.find()))
         asyncio.run(stage.play_night())
         click.echo(
             _(
@@ -57,9 +62,20 @@ def _serve(home: ScratchHome, stage: Stage, no_browser: bool) -> None:
     running = []  # Keeps the task alive: the event loop holds only a weak reference to it.
 
     async def morning(url: str, service: Service) -> None:
-        link = service.actions["panel"]
-        show_link(await link.perform(checked({}, link.request), "cli"), no_browser)
-        click.echo(_("Ctrl-C ends the demo."))
+        link, loop = service.actions["panel"], asyncio.get_running_loop()
+
+        async def show() -> None:
+            show_link(await link.perform(checked({}, link.request), "cli"), no_browser)
+            click.echo(_("Enter gives a new link, and Ctrl-C ends the demo."))
+
+        def show_at_each_enter() -> None:
+            # Not through sys.stdin, whose lock a thread that is still reading would hold at exit.
+            while os.read(0, 1024):
+                asyncio.run_coroutine_threadsafe(show(), loop)
+
+        await show()
+        if at_a_terminal():
+            threading.Thread(target=show_at_each_enter, daemon=True).start()
         await stage.play_on(url)
 
     # Treat SIGTERM like Ctrl-C, so that the scratch folder is removed in both cases.

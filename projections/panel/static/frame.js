@@ -89,6 +89,7 @@ export function notices({ status }, page) {
   return [
     problem &&
       banner("problem", "bad", "alert", prose(problem), more.length > 0 && link(t("{n} more", { n: more.length }), pageLink("overview"), "plain")),
+    status.watch_only && banner("watch-only", "warn", "shield", t("Watch-only mode is on: the shell rules stop only what no approval could lift, and record the rest.")),
     !mayAct() && banner("read-only", "plain", "key", prose(readOnly)),
     zoneShown() !== status.time_zone && banner("zone", "warn", "clock", strangeZone),
   ];

@@ -4,6 +4,7 @@ import { action, control, send } from "./actions.js";
 import { cancelButton } from "./alarms.js";
 import { h } from "./dom.js";
 import { listed, near, relative } from "./format.js";
+import { alwaysButton, exactLines } from "./gate.js";
 import { grantName, renewButton, revokeButton, terms, triggerName, triggersOf } from "./grants.js";
 import { t } from "./language.js";
 import { acceptButton, forgetButton } from "./memory.js";
@@ -23,6 +24,7 @@ export function needs(status, held) {
     ...troubledTurns(status),
     ...status.lost_jobs.map(lostJob),
     ...status.grants.filter(wantsRenewal).map(endingGrant),
+    ...status.team_rules.filter((each) => each.digest && !each.trusted && each.folder).map(teamRules),
     ...held.entries.map(heldMemory),
     ...(held.more ? [moreMemories(held)] : []),
     ...status.health.warnings.filter((text) => !grantWarnings.includes(text)).map((text) => trouble(text, "warn")),
@@ -68,6 +70,7 @@ function approval(call) {
     content: [call.led && warning(), exactly(), h("p.reason", call.reason)],
     buttons: [
       whyButton(call.position),
+      alwaysButton(call),
       action(t("Reject"), "reject", body),
       action(t("Approve"), "approve", body, call.led ? { confirm: askAgain } : { look: "primary" }),
     ],
@@ -204,6 +207,16 @@ function endingGrant(grant) {
     ],
   });
 }
+
+const teamRules = ({ folder, digest, relaxes }) =>
+  need({
+    key: `rules ${folder}`,
+    mark: ["shield", "accent"],
+    title: t("Trust this project's rules?"),
+    about: h("span", folder),
+    content: [h("p.reason", t("They would relax the gate as follows. Until you trust them, they only tighten it.")), exactLines(relaxes)],
+    buttons: action(t("Trust"), "trust", { folder, digest }),
+  });
 
 const heldMemory = (entry) =>
   need({

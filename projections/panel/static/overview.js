@@ -4,6 +4,7 @@ import { action } from "./actions.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { number, sum, time } from "./format.js";
+import { watched } from "./gate.js";
 import { t } from "./language.js";
 import { COUNTS } from "./ledger.js";
 import { needs, trouble } from "./needs.js";
@@ -43,7 +44,7 @@ export function draw(loaded) {
     h(
       "div.columns",
       section("night", t("What happened"), anything ? sessions(status, night) : none, seenButton(status)),
-      section("needs", t("Needs you"), waiting.length ? waiting : !problems.length && calm),
+      h("div.side", section("needs", t("Needs you"), waiting.length ? waiting : !problems.length && calm), watched(status)),
     ),
   ];
 }

@@ -2,8 +2,10 @@
 
 import { action } from "./actions.js";
 import { addButton, cancelButton, isAlarm, moveButton, runButton } from "./alarms.js";
+import { channels } from "./channels.js";
 import { h } from "./dom.js";
 import { dollars, near, relative } from "./format.js";
+import { lessons } from "./gate.js";
 import { allows, giveButton, grantName, renewButton, revokeButton, triggerName, triggersOf } from "./grants.js";
 import { t } from "./language.js";
 import * as parts from "./parts.js";
@@ -14,7 +16,7 @@ const { badge, empty, item, rows, section, sessionLink } = parts;
 export function draw({ status }) {
   return [
     parts.pageHeading(t("Wakes"), t("What comes next, and what the agent may do while you are away.")),
-    h("div.columns.even", h("div.side", nextWakes(status)), h("div.side", grants(status), passes(status))),
+    h("div.columns.even", h("div.side", nextWakes(status), channels(status)), h("div.side", grants(status), passes(status), lessons(status))),
   ];
 }
 

@@ -1,14 +1,15 @@
 """Spending by grant, session and day: the shape of `ledger --json`. Fields are added, never removed."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from copy import deepcopy
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from eventstore.events.wakes import Reason
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.folds.bounds import MAX_DAYS, MAX_PAST_GRANTS
@@ -17,8 +18,9 @@ from projections.folds.state import State
 from projections.folds.tallies import Account, Tallies, Tally
 from projections.moments import in_family
 from projections.queries.schedules import to_datetime
+from projections.views.names import grant_name
 from projections.views.outcomes.money import exact
-from projections.views.phrases import Text
+from projections.views.phrases import Text, reason_phrase
 
 
 class Row(Tally, kw_only=True):
@@ -40,7 +42,7 @@ class GrantRow(Row, kw_only=True):
     position: int
     state: Literal["live", "exhausted", "expired", "revoked", "replaced"]
     purpose: str | None  # Its first trigger's title or note, the agent's reason, or else the human's words.
-    wakes_left: int | None  # None if its terms set no total.
+    wakes_left: int | None  # None if its terms set no total. An ended grant has none left.
 
 
 class Ledger(Struct):
@@ -51,6 +53,7 @@ class Ledger(Struct):
     complete: bool  # False if older days, grants or sessions may have been left out.
     sessions: list[SessionRow]  # Those that were woken or worked unattended.
     total: Row  # Of the days that are shown.
+    reasons: dict[Reason, str] = {}  # Each reason for a refusal, in words.
 
 
 def ledger(log: Log, state: State, now: int) -> Ledger:
@@ -72,11 +75,11 @@ def whole_ledger(log: Log, records: Iterable[Record], now: int, session: str | N
 
 
 def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: bool) -> Ledger:
-    texts = log.texts(at for account in tallies.grants.values() for at in _sources(account))
+    texts = log.texts(account.words for account in tallies.grants.values() if account.words)
     return Ledger(
         state.position,
         to_datetime(now),
-        [_grant_row(state, id, account, texts, now) for id, account in tallies.grants.items()],
+        [_grant_row(log, state, id, account, texts.get(account.words or 0, {}), now) for id, account in tallies.grants.items()],
         [DayRow(day=day, **_fields(tally)) for day, tally in sorted(tallies.days.items())],
         complete,
         [
@@ -85,6 +88,7 @@ def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: b
             if tally.wakes or tally.refused or tally.tokens or tally.unpriced
         ],
         Row(**_fields(_sum(tallies.days.values()))),
+        {reason: reason_phrase(reason) for reason in get_args(Reason)},
     )
 
 
@@ -104,13 +108,8 @@ def _sum(tallies: Iterable[Tally]) -> Tally:
     return Tally(**total)
 
 
-def _sources(account: Account) -> list[int]:
-    """The positions of the events whose text may say what a grant is for, with the best source last."""
-    return [at for at in (account.asked, account.proposal, account.words) if at]
-
-
-def _grant_row(state: State, id: str, account: Account, texts: Mapping[int, Text], now: int) -> GrantRow:
-    text = {slot: words for at in _sources(account) for slot, words in texts[at].items()}
+def _grant_row(log: Log, state: State, id: str, account: Account, words: Text, now: int) -> GrantRow:
+    """`words` are the slots of the grant's first trigger."""
     left = None if account.wakes is None else account.wakes - account.tally.wakes
     # The grant may have expired while no service was running to record that.
     lapsed = id in state.grants and not state.grants[id].live(now)
@@ -119,7 +118,7 @@ def _grant_row(state: State, id: str, account: Account, texts: Mapping[int, Text
         session=account.session,
         position=account.position,
         state=account.ended or ("expired" if lapsed else "exhausted" if left == 0 else "live"),
-        purpose=text.get("title") or text.get("note") or text.get("reason") or text.get("text"),
-        wakes_left=left,
+        purpose=words.get("title") or words.get("note") or grant_name(log, account.position, account.words),
+        wakes_left=0 if left and (account.ended or lapsed) else left,
         **_fields(account.tally),
     )

@@ -57,7 +57,7 @@ def ledger_tables(ledger: Ledger) -> list[Table]:
     refusals = Table(
         _("Wakes refused"),
         [_("Grant or day"), _("Times"), _("Reason")],
-        [[name, n, f"{reason_phrase(why)} ({why})"] for name, row in rows for why, n in row.refusals.items()],
+        [[name, n, reason_phrase(why)] for name, row in rows for why, n in row.refusals.items()],
     )
     return [table for table in (by_grant, by_session, by_day, refusals) if table.rows]
 

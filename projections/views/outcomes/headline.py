@@ -64,8 +64,11 @@ def _ending(turn: TurnFacts) -> Iterator[str]:
 
 def _facts(turn: TurnFacts) -> Iterator[str]:
     failure = turn.failed_command or turn.failed_call
-    if turn.waits_for:
-        yield _("it asked you for {ids}").format(ids=", ".join(turn.waits_for))
+    calls = sum(id.startswith("a") for id in turn.waits_for)
+    if calls:
+        yield ngettext("it asked you to approve {n} call", "it asked you to approve {n} calls", calls).format(n=calls)
+    if len(turn.waits_for) > calls:
+        yield _("it asked you for a grant")
     if turn.unanswered_question:
         yield _("nobody answered its question")
     # A limit denies the call that meets it, and has been named already.

@@ -29,8 +29,11 @@ def word_lines(turn: TurnSummary, reply_chars: int = REPLY_CHARS) -> Iterator[st
             _("Its note: {words}") if turn.taint == "clean" else _("Its note, after untrusted text: {words}")
         )
         yield wording.format(words=quoted(turn.note, reply_chars))
+    final = list(dict.fromkeys(each.call for each in turn.stopped if not each.approval))
+    yield from (_("Denied {call}. No approval can lift that.").format(call=call) for call in final)
     if (failure := turn.failure) and failure.denied:
-        if turn.state == "failed":  # Otherwise the call is listed with what waits for a human.
+        # Otherwise the call is listed above, or with what waits for a human.
+        if turn.state == "failed" and failure.call not in final:
             yield _("{call} was denied.").format(call=failure.call)
     elif failure:
         tail = excerpt(failure.output or "", len(failure.output or ""))

@@ -99,8 +99,7 @@ def _turns(log: Log, after: int, until: int) -> dict[str, list[TurnFacts]]:
 
 def _session_night(log: Log, session: str, every: list[TurnFacts], until: int) -> SessionNight:
     turns = [turn for turn in every if turn.unattended or turn.ended is None] or every[-1:]
-    ahead = until == log.head().position  # In the past, a later undo must not show.
-    changes = {turn.position: changes_of_turn(log, turn.checkpoints, ahead) for turn in turns}
+    changes = {turn.position: changes_of_turn(log, turn.checkpoints, until) for turn in turns}
     quiet: dict[object, list[TurnFacts]] = {}
     eventful = []
     for turn in turns:
@@ -110,7 +109,7 @@ def _session_night(log: Log, session: str, every: list[TurnFacts], until: int) -
             eventful.append([turn])
     groups = [*quiet.values(), *eventful]
     shown = sorted(groups[-MAX_RUNS:], key=lambda group: group[-1].position)
-    runs = [_run(log, session, group, ahead) for group in shown]
+    runs = [_run(log, session, group, until) for group in shown]
     changed = [each for listed in changes.values() for each in listed]
     files = list(dict.fromkeys(file.path for each in changed for file in each.files))
     asked = _latest_prompt(log, session, until)
@@ -128,9 +127,9 @@ def _session_night(log: Log, session: str, every: list[TurnFacts], until: int) -
     )
 
 
-def _run(log: Log, session: str, turns: Sequence[TurnFacts], ahead: bool) -> Run:
+def _run(log: Log, session: str, turns: Sequence[TurnFacts], until: int) -> Run:
     return Run(
-        summarise(log, session, turns[-1], ahead),
+        summarise(log, session, turns[-1], until),
         [TurnStart(turn.position, to_datetime(turn.started_at)) for turn in turns],
         total_phrase(turns),
         any(turn.news for turn in turns),

@@ -15,15 +15,28 @@ from eventstore.events.sessions import Taint, TurnEnded, TurnStarted
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.folding import fold
+from projections.folds.registry import evolve
 from projections.folds.state import State
 from projections.folds.turns import Failure, TurnFacts, latest_turn
 from projections.language import _
 from projections.queries.outcomes import TurnState, state_of
 from projections.queries.schedules import to_datetime
 from projections.views.checkpoints.listing import Changes, changes_of_turn
+from projections.views.gate.denials import reasons_for
+from projections.views.names import call_at, trigger_name
 from projections.views.outcomes.headline import headline
 from projections.views.outcomes.money import cost_phrase, exact
 from projections.views.phrases import call_summary, excerpt, quoted
+
+# A call that is denied by one of these rules only shows that its turn was being stopped.
+_HALTS = ("paused", "limit_reached", "grant_revoked")
+
+
+class StoppedCall(Struct):
+    position: int
+    call: str  # A one-line summary of the call.
+    reason: str
+    approval: str | None  # None if no approval can lift the denial.
 
 
 class FailedCall(Struct):
@@ -60,6 +73,9 @@ class TurnSummary(Struct, kw_only=True):
     cost: str
     quiet: bool  # It ran to its end, and nothing failed, waits or is known to have changed.
     changes: list[Changes] = []  # To files and git refs, with its subagents'. One for each project.
+    stopped: list[StoppedCall] = []  # The first calls that the gate denied to it or to its subagents.
+    answered: bool = False  # It left approvals or proposals to a human, who has settled them all since.
+    ended: int | None = None  # The position at which it was over.
 
 
 class LostJob(Struct):
@@ -74,14 +90,14 @@ def summarise(log: Log, session: str, turn: TurnFacts, until: int | None = None)
     """Sum up a turn. Its changes and their undos come later, and are read up to `until` or the log's end."""
     changes = changes_of_turn(log, turn.checkpoints, until)
     failure = turn.failed_command or turn.failed_call
-    wanted = [turn.opened, turn.reply, turn.claimed, turn.ended, failure and failure.position, *turn.purposes]
+    wanted = [turn.opened, turn.reply, turn.claimed, turn.ended, failure and failure.position]
     texts = log.texts({position for position in wanted if position})
 
     def words(position: int | None, slot: str) -> str | None:
         text = texts[position] if position else {}
         return (text[slot] or excerpt(None)) if slot in text else None
 
-    purposes = [words(each, "title") or words(each, "note") for each in turn.purposes]
+    purposes = [trigger_name(log, each) for each in turn.purposes]
     return TurnSummary(
         position=turn.position,
         opened=turn.opened or turn.position,
@@ -109,6 +125,9 @@ def summarise(log: Log, session: str, turn: TurnFacts, until: int | None = None)
         cost=cost_phrase(turn.usd, turn.unpriced),
         quiet=turn.smooth and not changes,
         changes=changes,
+        stopped=list(_stopped_calls(log, turn.stopped)),
+        answered=0 < len(turn.waits_for) <= turn.answered,
+        ended=turn.ended,
     )
 
 
@@ -147,19 +166,21 @@ def turn_around(log: Log, record: Record, until: int) -> TurnSummary | None:
         record.position - 1, until, session=record.session, types=[TurnStarted.type, TurnEnded.type]
     )
     edge = next((each for each in edges if each.position > record.position or _is_end(each)), None)
-    state = fold(log, until if edge is None else edge.position if _is_end(edge) else edge.position - 1)
+    state = fold(log, until if edge is None else edge.position - 1)
     turn = latest_turn(state, record.session)
+    if edge:  # The next turn's start closes one whose host died.
+        evolve(state, edge)
     if turn is None or not turn.position <= record.position <= (turn.ended or until):
         return None
-    return summarise(log, record.session, turn)
+    return summarise(log, record.session, turn, until)
 
 
-def call_at(log: Log, position: int | None) -> str:
-    """A one-line summary of the call that was ruled on at this position."""
-    record = log.get(position) if position else None
-    if record is None or not isinstance(record.event, GateDecided):
-        return _("a call that the gate did not see")
-    return call_summary(record.event.tool, log.text(record.position).get("arguments"))
+def _stopped_calls(log: Log, positions: Sequence[int]) -> Iterator[StoppedCall]:
+    for record in filter(None, map(log.get, positions)):
+        if isinstance(ruling := record.event, GateDecided) and ruling.rule not in _HALTS:
+            text = log.text(record.position)
+            call = call_summary(ruling.tool, text.get("arguments"))
+            yield StoppedCall(record.position, call, reasons_for(ruling, text.get("reason")), ruling.approval)
 
 
 def _is_end(record: Record) -> bool:

@@ -12,6 +12,7 @@ from eventstore.events.gate import GateDecided
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.language import _
+from projections.views.gate.strangers import stranger_warning, strangers_words, was_led
 from projections.views.grants.ledger import ledger_of
 from projections.views.grants.ledger_tables import Table, ledger_legend, ledger_tables
 from projections.views.phrases import when
@@ -48,8 +49,8 @@ _OUTCOME = Markup('<li class="{tone}">{link}<b>{verdict}</b>{words}</li>')
 _SCENE_LINK = Markup('<a class="position" href="#s{0.position}">{0.start:%m-%d %H:%M}</a>{0.label} · ')
 _HIGHLIGHT = Markup("""<li class="{line.tone}">
 <a class="position" href="#e{line.position}">{line.time:%m-%d %H:%M}</a>
-<b>{label}</b> {line.text}<p class="quiet">{line.detail}</p>
-<details><summary>{question}</summary><ol>{causes}</ol></details></li>""")
+<b>{label}</b> {line.text}<p class="quiet">{line.detail}</p>{stranger}
+<p class="question">{question}</p><ol class="quiet">{causes}</ol></li>""")
 
 
 class Wordless(Log):
@@ -78,16 +79,20 @@ def report(story: Story, records: Iterable[Record]) -> Iterator[str]:
                 highlights += (
                     _highlight(story, scene, line) for line in islice(stops, MAX_HIGHLIGHTS - len(highlights))
                 )
-        yield from _summary(story, first.time if first else story.state.time, notable, highlights)
+        yield from _summary(story, first, notable, highlights)
         yield Markup("<h2>{}</h2>\n").format(_("The story"))
         told.seek(0)
         yield from told
     yield from _appendix(story)
 
 
-def _summary(story: Story, start: int, notable: list[Scene], highlights: list[Markup]) -> Iterator[str]:
+def _summary(story: Story, first: Record | None, notable: list[Scene], highlights: list[Markup]) -> Iterator[str]:
     log, state, zone = story.log, story.state, story.zone
+    start, whole = (first.time, first.position == 1) if first else (state.time, not state.position)
+    only_session = _("This report is filtered: it covers only the session {session} and its subagents.")
     remarks = {
+        only_session.format(session=story.session): story.session is not None,
+        _("This report is filtered: the log has events before or after this stretch."): not whole or state.position < log.head().position,
         imported_remark(): IMPORTED in state.nodes,
         _("Messages, commands and paths were left out of this report, and show as erased."): isinstance(
             log, Wordless
@@ -162,15 +167,24 @@ def _highlight(story: Story, scene: Scene, line: StoryLine) -> Markup:
     return _HIGHLIGHT.format(
         line=line,
         label=scene.label,
+        stranger=_stranger(story.log, line.position),
         question=_("How did it come to this?"),
         causes=_each('<li value="{0.position}">{0.summary}</li>', causes),
     )
 
 
+def _stranger(log: Log, call: int) -> Markup:
+    if not was_led(log, call):
+        return Markup()
+    quote = _each("<blockquote>{}</blockquote>", filter(None, [strangers_words(log, call)]))
+    return Markup('<p class="caution">{}</p>{}').format(stranger_warning(), quote)
+
+
 def _table(table: Table) -> Markup:
     kinds = ["number" if numeric else "" for numeric in table.numeric()]
     head = _each('<th class="{0[0]}">{0[1]}</th>', zip(kinds, table.headings, strict=True))
-    rows = (_each('<td class="{0[0]}">{0[1]}</td>', zip(kinds, row, strict=True)) for row in table.cells())
+    cell = '<td class="{0[0]}" data-label="{0[1]}">{0[2]}</td>'
+    rows = (_each(cell, zip(kinds, table.headings, row, strict=True)) for row in table.cells())
     return Markup('<h3>{}</h3><div class="wide"><table><tr>{}</tr>{}</table></div>\n').format(
         table.title, head, _each("<tr>{}</tr>\n", rows)
     )

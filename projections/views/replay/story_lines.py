@@ -31,6 +31,7 @@ from projections.queries.schedules import to_datetime
 from projections.views.events import words_at
 from projections.views.gate.denials import reasons_for
 from projections.views.gate.teaching import waiver_text
+from projections.views.names import Names, Words
 from projections.views.phrases import (
     Text,
     call_summary,
@@ -100,7 +101,7 @@ def line_for(log: Log, state: State, record: Record, zone: str, unfolded: bool) 
     event = record.event
     if not (_worth_telling(state, record) or (unfolded and isinstance(event, gate.GateDecided))):
         return None
-    text, detail = log.text(words_at(record)), ""
+    text, detail = Words(log.text(words_at(record)), Names(log), record), ""
     if isinstance(event, gate.GateDecided):
         told = _call_text(event, text, record.node == IMPORTED)
         detail = "" if event.outcome == "allow" else reasons_for(event, text.get("reason"))
@@ -116,7 +117,8 @@ def opening_of(log: Log, state: State, record: Record, zone: str) -> str | None:
     """Say how a turn began, if `record` is the message or the notice that opened the turn."""
     match record.event:
         case sessions.MessageSeen(channel="prompt", authority=sessions.Authority()):
-            return printable(_event_text(record.event, log.text(record.position), zone))
+            said = Words(log.text(record.position), Names(log), record)
+            return printable(_event_text(record.event, said, zone))
         case wakes.NoticeDelivered(id, authority=sessions.Authority()):
             notice = state.notices[id]
             if not notice.parts:
@@ -175,7 +177,7 @@ def _worth_telling(state: State, record: Record) -> bool:
     return not isinstance(record.event, _SILENT)
 
 
-def _event_text(event: Event, text: Text, zone: str) -> str:
+def _event_text(event: Event, text: Words, zone: str) -> str:
     match event:
         case sessions.MessageSeen(sender="human"):
             return _("The user said {words}").format(words=quoted(text.get("text"), 300))

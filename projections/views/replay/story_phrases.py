@@ -37,12 +37,12 @@ def day_phrase(time: datetime) -> str:
 
 
 def outcome_lines(scene: Scene) -> list[str]:
-    """What came of a scene's turn and what it cost, then its reply. A host's error has its own line."""
+    """What came of a scene's turn and what it cost, then its reply. Errors and denials have their own lines."""
     if scene.summary is None:
         return []
     return [
         printable(line)
-        for line in (verdict_line(scene.summary), *word_lines(replace(scene.summary, error=None)))
+        for line in (verdict_line(scene.summary), *word_lines(replace(scene.summary, error=None, stopped=[])))
     ]
 
 

@@ -12,12 +12,14 @@ from eventstore.records import Record
 from projections.folding import fold
 from projections.queries.schedules import to_datetime, to_instant
 from projections.views.events import event_views
+from projections.views.outcomes.night import TurnStart
 from projections.views.service.status import session_title
 
 # These bounds set the cost of a timeline, however long the log is.
 MAX_EVENTS = 10_000
 MAX_LANES = 40
 COLUMNS = 150
+MAX_LISTED = 10  # Of the marks or turns that share a place.
 
 # When several marks fall in one column of a lane, only one is drawn: the one whose kind comes last here.
 Kind = Literal["said", "proposed", "granted", "ended", "paused", "refused", "asked", "failed", "denied"]
@@ -36,12 +38,16 @@ _KINDS: dict[type[Event], Kind] = {
 }
 
 
-class Mark(Struct):
+class Marked(Struct):
     position: int
     time: datetime
     kind: Kind
     summary: str
+
+
+class Mark(Marked):
     count: int  # How many marks in the same column this mark stands for.
+    others: list[Marked] = []  # The weightiest of the rest of them.
 
 
 class Turns(Struct):
@@ -53,6 +59,7 @@ class Turns(Struct):
     lead: Literal["human", "wake", "ungranted"] | None = None
     taint: sessions.Taint = "clean"
     count: int = 1
+    others: list[TurnStart] = []  # The first of the turns after the first.
 
 
 class Lane(Struct):
@@ -130,12 +137,14 @@ class _Draft:
         lane.title = session_title(log, lane.session, until) if lane.session else None
         lane.turns = _merged(lane.turns, column)
         crowds = self.marks.values()
-        chosen = [max(crowd, key=lambda mark: _WEIGHTS.index(mark[0])) for crowd in crowds]
-        views = event_views(log, (record for _kind, record in chosen), zone)
-        lane.marks = [
-            Mark(view.position, view.time, kind, view.summary, len(crowd))
-            for view, (kind, _record), crowd in zip(views, chosen, crowds, strict=True)
-        ]
+        listed = [sorted(crowd, key=lambda mark: -_WEIGHTS.index(mark[0]))[:MAX_LISTED] for crowd in crowds]
+        views = event_views(log, (record for some in listed for _kind, record in some), zone)
+        for some, crowd in zip(listed, crowds, strict=True):
+            first, *others = (
+                Marked(view.position, view.time, kind, view.summary)
+                for (kind, _record), view in zip(some, views, strict=False)
+            )
+            lane.marks.append(Mark(first.position, first.time, first.kind, first.summary, len(crowd), others))
         return lane
 
 
@@ -161,4 +170,5 @@ def _merged(turns: list[Turns], column: int) -> list[Turns]:
         first = merged.setdefault((place, turn.lead, turn.taint), turn)
         if first is not turn:
             first.end, first.count = turn.end, first.count + 1
+            first.others = [*first.others, TurnStart(turn.position, turn.start)][:MAX_LISTED]
     return list(merged.values())

@@ -48,7 +48,7 @@ def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
         )
     if position > head:
         raise BadMoment(_("Event {at} had not happened yet at that moment.").format(at=position))
-    chain, complete = _chain(log, asked)
+    chain, complete = chain_to(log, asked)
     *causes, event = event_views(log, chain, zone)
     effects = list(islice(_descendants(log, asked, head), MAX_EFFECTS + 1))
     followed = list(event_views(log, effects[:MAX_EFFECTS], zone))
@@ -62,10 +62,10 @@ def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
 def causes_of(log: Log, position: int, zone: str) -> list[EventView]:
     """Only the causes of the event at `position`, which cost far less than all of `why`."""
     record = log.get(position)
-    return list(event_views(log, _chain(log, record)[0][:-1], zone)) if record else []
+    return list(event_views(log, chain_to(log, record)[0][:-1], zone)) if record else []
 
 
-def _chain(log: Log, record: Record) -> tuple[list[Record], bool]:
+def chain_to(log: Log, record: Record) -> tuple[list[Record], bool]:
     """The record's causes, oldest first, and then the record. Also whether those are all of its causes."""
     found = {record.position: record}
     # Depth first, so that the human's words are reached even when a wake merged hundreds of fires.

@@ -5,12 +5,12 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from eventstore.events.base import Event
-from projections.views.phrases import Text
+from projections.views.names import Words
 
 
 @singledispatch
-def sentence(event: Event, text: Text, zone: str) -> str:
-    """Describe `event` in one sentence. `text` holds the event's slots, and `zone` is for showing times."""
+def sentence(event: Event, text: Words, zone: str) -> str:
+    """Describe `event` in one sentence. `text` holds its slots and names its ids, and `zone` is for times."""
     return event.type
 
 

@@ -27,5 +27,5 @@ def _afterwards(
             return _("A report was held until the work may go on: {words}").format(
                 words=quoted(text.get("text", ""), 300)
             )
-        case limits.WorkResumed(notice):
-            return _("Notice {id} wakes the session to go on with its work, at no charge.").format(id=notice)
+        case limits.WorkResumed():
+            return _("The session is woken to go on with its work, at no charge.")

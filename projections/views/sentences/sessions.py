@@ -1,7 +1,10 @@
 """Sentences about sessions, messages and turns."""
 
+import re
+
 from eventstore.events import sessions
 from projections.language import _
+from projections.views.names import Words
 from projections.views.phrases import (
     Text,
     excerpt,
@@ -9,11 +12,15 @@ from projections.views.phrases import (
 )
 from projections.views.sentences import sentence
 
+_ID_FIELD = re.compile(r"\b(?:approval|grant|trigger)s?=([agt]\d+)\b")
+
 
 @sentence.register
-def _message(event: sessions.MessageSeen, text: Text, zone: str) -> str:
+def _message(event: sessions.MessageSeen, text: Words, zone: str) -> str:
+    if event.sender == "human" and event.channel not in ("prompt", "steer"):
+        return _acted(event.channel, text)
     wording = {
-        "human": _("The user said {words} ({channel})."),
+        "human": _("The user said {words}."),
         "guest": _("Someone other than the owner said {words}."),
         "unverified": _("A prompt that is not known to be the user's said {words}."),
         "parent": _("The parent agent said {words}."),
@@ -23,7 +30,44 @@ def _message(event: sessions.MessageSeen, text: Text, zone: str) -> str:
         "scheduler": _("The host's own scheduler, with no grant, said {words}."),
         "host": _("The host said {words}."),
     }[event.sender]
-    return wording.format(words=quoted(text.get("text"), 300), channel=event.channel)
+    return wording.format(words=quoted(text.get("text"), 300))
+
+
+def _acted(channel: str, text: Words) -> str:
+    """What a human typed, answered or clicked. An action is recorded as its name and its fields."""
+    words = text.get("text")
+    if channel == "command":
+        return _("The user typed {words}.").format(words=quoted(words, 300))
+    if channel == "question":
+        return _("The user answered {words}.").format(words=quoted(words, 300))
+    verb = {
+        "approve": _("Approve"),
+        "reject": _("Reject"),
+        "confirm": _("Confirm"),
+        "renew": _("Renew"),
+        "revoke": _("Revoke"),
+        "cancel": _("Cancel it"),
+        "continue": _("Continue"),
+        "pause": _("Pause"),
+        "resume": _("Resume"),
+        "ack": _("Seen"),
+        "undo": _("Undo"),
+        "grant": _("Give a grant"),
+        "alarm": _("Add a wake"),
+        "reschedule": _("Move"),
+        "run": _("Run now"),
+        "memory_accept": _("Accept"),
+        "memory_edit": _("Edit memory"),
+    }.get((words or "").partition(" ")[0])
+    named = map(text.name, _ID_FIELD.findall(words or ""))
+    where = {
+        "panel": _("In the panel, the user chose: {action}."),
+        "cli": _("At the command line, the user chose: {action}."),
+        "api": _("Through the API, the user chose: {action}."),
+        "phone": _("On a phone, the user chose: {action}."),
+        "config": _("In the config, the user chose: {action}."),
+    }.get(channel, _("The user chose: {action}."))
+    return where.format(action=" ".join([verb, *named]) if verb else quoted(words, 300))
 
 
 @sentence.register
@@ -81,12 +125,22 @@ def _turn_rejected(event: sessions.TurnRejected, text: Text, zone: str) -> str:
 
 @sentence.register
 def _turn_ended(event: sessions.TurnEnded, text: Text, zone: str) -> str:
-    ended = _("Turn {n} ended: {outcome}.").format(n=event.turn, outcome=event.outcome)
+    outcome = {
+        "completed": _("completed"),
+        "aborted": _("it was cancelled"),
+        "blocked": _("its next step was refused"),
+        "error": _("it failed"),
+        "interrupted": _("the host stopped during the turn"),
+        "max-tokens": _("the reply reached its length limit"),
+    }.get(event.outcome, event.outcome)
+    ended = _("Turn {n} ended: {outcome}.").format(n=event.turn, outcome=outcome)
     return f"{ended} {excerpt(text['error'])}" if "error" in text else ended
 
 
 @sentence.register
 def _replied(event: sessions.ModelReplied, text: Text, zone: str) -> str:
+    if reply := text.get("reply"):
+        return _("The agent said {words}.").format(words=quoted(reply, 300))
     return _("The model read {read} tokens and wrote {wrote}.").format(
         read=event.input_tokens + event.cached_tokens, wrote=event.output_tokens
     )

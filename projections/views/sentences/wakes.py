@@ -2,33 +2,33 @@
 
 from eventstore.events import wakes
 from projections.language import _
-from projections.views.phrases import (
-    Text,
-    reason_phrase,
-    refusal_phrase,
-)
+from projections.views.names import Words
+from projections.views.phrases import Text, reason_phrase, refusal_phrase
 from projections.views.sentences import sentence
 
 
 @sentence.register
-def _admitted(event: wakes.WakeAdmitted, text: Text, zone: str) -> str:
-    return _("Wake {id} was admitted for {triggers} and charged to {grants}.").format(
-        id=event.notice,
-        triggers=", ".join(activity.trigger for activity in event.activity),
-        grants=", ".join(event.grants),
+def _admitted(event: wakes.WakeAdmitted, text: Words, zone: str) -> str:
+    triggers = ", ".join(text.name(activity.trigger) for activity in event.activity)
+    grants = ", ".join(map(text.name, event.grants))
+    wording = (
+        _("{triggers} woke the session, which used one wake of its grant.")
+        if grants == triggers
+        else _("{triggers} woke the session, which used one wake of the grant {grants}.")
     )
+    return wording.format(triggers=triggers, grants=grants)
 
 
 @sentence.register
-def _refused(event: wakes.WakeRefused, text: Text, zone: str) -> str:
-    return _("Trigger {id} woke nobody: {why}").format(id=event.trigger, why=refusal_phrase(event, zone))
+def _refused(event: wakes.WakeRefused, text: Words, zone: str) -> str:
+    return _("{trigger} woke nobody: {why}").format(
+        trigger=text.name(event.trigger), why=refusal_phrase(event, zone)
+    )
 
 
 @sentence.register
 def _refunded(event: wakes.WakeRefunded, text: Text, zone: str) -> str:
-    return _("The turn failed before it did anything, so wake {id} was refunded and will be retried.").format(
-        id=event.notice
-    )
+    return _("The turn failed before it did anything, so its wake was refunded and will be retried.")
 
 
 @sentence.register
@@ -38,29 +38,22 @@ def _notice(
     | wakes.NoticeDelivered
     | wakes.NoticeWithdrawn
     | wakes.NoticeAcknowledged,
-    text: Text,
+    text: Words,
     zone: str,
 ) -> str:
     match event:
-        case wakes.NoticeAttached(notice):
-            return _("Notice {id} was attached to the user's turn.").format(id=notice)
-        case wakes.NoticeRepeated(notice, of):
-            return _(
-                "A crash cut short the turn of notice {of}, so notice {id} repeats it at no charge."
-            ).format(id=notice, of=of)
-        case wakes.NoticeDelivered(notice):
-            return _("Notice {id} reached the session.").format(id=notice)
-        case wakes.NoticeWithdrawn(notice, reason):
-            return _("Notice {id} was withdrawn and refunded: {why}.").format(
-                id=notice, why=reason_phrase(reason)
+        case wakes.NoticeAttached(activity=fires):
+            return _("The user's turn was told of {triggers}.").format(
+                triggers=", ".join(text.name(each.trigger) for each in fires)
             )
-        case wakes.NoticeAcknowledged(notice, by):
-            wording = (
-                _("The user has seen notice {id}.")
-                if by == "human"
-                else _("The agent dealt with notice {id}.")
-            )
-            return wording.format(id=notice)
+        case wakes.NoticeRepeated():
+            return _("A crash cut the woken turn short, so the wake is repeated at no charge.")
+        case wakes.NoticeDelivered():
+            return _("The agent was told why it woke.")
+        case wakes.NoticeWithdrawn(reason=reason):
+            return _("The wake was withdrawn and refunded: {why}.").format(why=reason_phrase(reason))
+        case wakes.NoticeAcknowledged(by=by):
+            return _("The user has seen the woken turn.") if by == "human" else _("The agent dealt with its wake.")
 
 
 @sentence.register

@@ -10,7 +10,7 @@ from eventstore.events.gate import Layer, Verdict
 from eventstore.events.grants import Basis, Terms
 from eventstore.events.sessions import MessageSeen, Taint
 from eventstore.events.triggers import Mode
-from eventstore.events.wakes import NoticeDelivered, Reason
+from eventstore.events.wakes import Reason
 from eventstore.log import Log
 from projections.folds.approvals import Approval
 from projections.folds.grants import Grant, Proposal
@@ -22,6 +22,7 @@ from projections.language import _
 from projections.queries.authority import authority_of
 from projections.queries.crowding import is_crowded
 from projections.queries.limits import waiting_stops
+from projections.queries.renewals import renewed_expiry
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
 from projections.views.gate.denials import reasons_for
@@ -34,7 +35,11 @@ from projections.views.gate.teaching import (
     team_rules,
     watched_calls,
 )
+from projections.views.gate.strangers import strangers_words, was_led
+from projections.views.grants.expiry import running_out, running_out_text
 from projections.views.grants.limits import StopStatus, stop_status
+from projections.views.grants.tool_sets import tool_set_meanings
+from projections.views.names import trigger_name
 from projections.views.notify.channels import ChannelStatus, channel_status
 from projections.views.outcomes.money import estimate
 from projections.views.outcomes.summary import LostJob, TurnSummary, lost_jobs, unseen_turns
@@ -65,6 +70,13 @@ class SessionStatus(Struct):
     title: str | None  # The session's first message.
 
 
+class Renewal(Struct):
+    """What a renewal would give, if it named no terms."""
+
+    expires: datetime
+    wakes: int | None
+
+
 class GrantStatus(Struct, kw_only=True):
     id: str
     session: str
@@ -91,6 +103,9 @@ class GrantStatus(Struct, kw_only=True):
     subagents: int | None = None
     branches: tuple[str, ...] = ()
     usd_spent: float = 0.0  # What counts against `usd`: replies whose price is known.
+    led_tools: tuple[str, ...] = ()  # For turns that a room, a file or a webhook opened.
+    renewal: Renewal | None = None
+    warning: str | None = None  # Set while it is running out. The health's warnings have it too.
 
 
 class TriggerStatus(Struct):
@@ -108,6 +123,7 @@ class TriggerStatus(Struct):
     waiting: int  # How many fires have not been delivered to the session yet.
     reasons: tuple[Reason, ...]  # Why those fires may not wake the session now.
     held: str | None  # Why those fires are still waiting, as a sentence.
+    name: str | None = None  # Its title, or else its note, or else what it waits for.
 
 
 class NoticeStatus(Struct):
@@ -140,6 +156,7 @@ class ApprovalStatus(Struct):
     reason: str
     expires: datetime
     led: bool  # Untrusted text opened the turn that made the call.
+    stranger: str | None = None  # That text, if it is on record.
     attended: bool = False  # The user was at work when it was stopped, so it lapses once they move on.
     patterns: list[str] = []  # What `always` would keep. If empty, the call can only be approved once.
     project: str | None = None  # Where `always` can hold. If null, only for the session.
@@ -160,6 +177,7 @@ class Status(Struct):
     turns: list[TurnSummary] = []  # Unattended turns that no human has seen, oldest first.
     turns_left_out: int = 0  # Earlier ones for which there was no room. `replay` has them.
     lost_jobs: list[LostJob] = []
+    tool_sets: dict[str, str] = {}  # What each set that a grant can name allows, in words.
     allowed: list[LessonStatus] = []
     team_rules: list[TeamRulesStatus] = []
     watch_only: bool = False
@@ -172,13 +190,14 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
     """Build the status. With a `session`, include only what concerns that session and its subagents."""
     shown = {each.id for each in state.sessions.values() if session in (None, each.id, each.root)}
     roots = [id for id, each in state.sessions.items() if id in shown and not each.parent]
+    ending = {grant.id for grant in running_out(state, now)}
     return Status(
         state.position,
         to_datetime(now),
         state.paused,
         [session_status(log, state, each) for each in state.sessions.values() if each.id in shown],
         [proposal_status(log, state, each) for each in state.proposals.values() if each.session in shown]
-        + [grant_status(state, each, now) for each in state.grants.values() if each.session in shown],
+        + [grant_status(state, each, now, each.id in ending) for each in state.grants.values() if each.session in shown],
         [trigger_status(log, state, each, now) for each in state.triggers.values() if each.session in shown],
         [notice_status(log, state, each) for each in state.notices.values() if each.session in shown],
         [approval_status(log, each) for each in state.approvals.values() if each.session in shown],
@@ -190,6 +209,7 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
         ),
         sum(state.turns[id].dropped for id in roots if id in state.turns),
         [job for id in roots for job in lost_jobs(log, state, id)],
+        tool_sets=tool_set_meanings(state.policy(next(iter(state.nodes), ""))),
         allowed=lessons(log, state, session),
         team_rules=team_rules(log, state),
         watch_only=any(node.policy.gate.watch_only for node in state.nodes.values()),
@@ -236,7 +256,7 @@ def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
     return shown
 
 
-def grant_status(state: State, grant: Grant, now: int) -> GrantStatus:
+def grant_status(state: State, grant: Grant, now: int, ending: bool) -> GrantStatus:
     shown = _terms_status(state, grant, grant.terms)
     if grant.successor:
         shown.state = "replaced"
@@ -247,6 +267,9 @@ def grant_status(state: State, grant: Grant, now: int) -> GrantStatus:
     shown.basis, shown.message_id = grant.basis, grant.message_id
     shown.wakes_spent, shown.wakes_left = grant.spent, grant.wakes_left
     shown.usd_spent = round(grant.usd, 10)
+    if not grant.successor:
+        shown.renewal = Renewal(to_datetime(renewed_expiry(state, grant, now)), grant.full_wakes)
+    shown.warning = running_out_text(state, grant) if ending else None
     shown.wakes_today = sum(time > now - DAY for time in grant.wake_times)
     return shown
 
@@ -270,6 +293,7 @@ def trigger_status(log: Log, state: State, trigger: Trigger, now: int) -> Trigge
         trigger.waiting.count if trigger.waiting else 0,
         refused.reasons if refused else (),
         refusal_phrase(refused, zone) if refused else _waiting_for(state, trigger, now),
+        trigger_name(log, armed.words),
     )
 
 
@@ -296,6 +320,7 @@ def notice_status(log: Log, state: State, notice: Notice) -> NoticeStatus:
 
 def approval_status(log: Log, approval: Approval) -> ApprovalStatus:
     call, text = approval.call, log.text(approval.position)
+    led = was_led(log, approval.position)
     return ApprovalStatus(
         approval.id,
         approval.session,
@@ -311,20 +336,12 @@ def approval_status(log: Log, approval: Approval) -> ApprovalStatus:
         call.rule,
         reasons_for(call, text.get("reason")),
         to_datetime(approval.expires),
-        _opened_by_untrusted_text(log, approval.position),
+        led,
+        strangers_words(log, approval.position) if led else None,
         attended=approval.attended,
         patterns=pattern_lines(text) if approval.patterns else [],
         project=(text.get("project") or None) if approval.patterns else None,
     )
-
-
-def _opened_by_untrusted_text(log: Log, call: int) -> bool:
-    record = log.get(call)
-    origin = log.get(record.cause) if record and record.cause else None
-    authority = (
-        origin.event.authority if origin and isinstance(origin.event, MessageSeen | NoticeDelivered) else None
-    )
-    return authority is not None and authority.taint == "led"
 
 
 def _terms_status(state: State, of: Grant | Proposal, terms: Terms) -> GrantStatus:
@@ -335,6 +352,7 @@ def _terms_status(state: State, of: Grant | Proposal, terms: Terms) -> GrantStat
         state="proposed",
         terms=terms_phrase(terms, _zone(state, of.session)),
         tools=terms.tools,
+        led_tools=terms.led_tools,
         wakes=terms.wakes,
         wakes_left=terms.wakes,
         wakes_per_day=terms.wakes_per_day,

@@ -54,7 +54,7 @@ def test_it_is_morning_in_the_demo_whenever_it_is_run(tmp_path, monkeypatch, hou
     monkeypatch.setattr("commands.demo.stage.wall_clock", lambda: now)
     home = ScratchHome(tmp_path)
 
-    Stage(home)
+    Stage(home, tmp_path / "shop")
 
     assert f"{to_datetime(now, read_settings(home.config).time_zone):%H:%M}" == "07:40"
 
