@@ -73,7 +73,11 @@ class Action(Generic[A]):
 
     async def perform(self, request: A, channel: Channel, key: Key | None = None) -> Done:
         fields = msgspec.to_builtins(request)
-        words = [f"{name}={_written(value)}" for name, value in fields.items() if value and name not in self.private]
+        words = [
+            f"{name}={_written(value)}"
+            for name, value in fields.items()
+            if value and name not in self.private
+        ]
         return await self.run(
             Said(channel, key.id if key else f"{channel}-{uuid4()}", " ".join([self.name, *words]), key),
             request,

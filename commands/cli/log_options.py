@@ -93,7 +93,15 @@ def with_progress(
             yield item
 
 
-def stretch(log: Log, after: int, until: int, *, printed: bool = False, session: str | None = None, types: Collection[str] | None = None) -> Iterator[Record]:
+def stretch(
+    log: Log,
+    after: int,
+    until: int,
+    *,
+    printed: bool = False,
+    session: str | None = None,
+    types: Collection[str] | None = None,
+) -> Iterator[Record]:
     """Read the events at positions in (after, until], with a progress bar if there are many.
 
     Set `printed` if the caller prints as it reads. The bar then shows only when the output goes to a file,

@@ -144,7 +144,13 @@ def renew(state: State, command: Renew, now: int) -> Decision[str]:
         _("grant: this session has no grant to renew. `wakeledger status` lists the grants."),
     )
     expires = now + round(command.days * DAY) if command.days else renewed_expiry(state, old, now)
-    terms = replace(old.terms, expires=expires, wakes=command.wakes or old.full_wakes, usd=command.usd or old.terms.usd, wakes_per_day=command.wakes_per_day or old.terms.wakes_per_day)
+    terms = replace(
+        old.terms,
+        expires=expires,
+        wakes=command.wakes or old.full_wakes,
+        usd=command.usd or old.terms.usd,
+        wakes_per_day=command.wakes_per_day or old.terms.wakes_per_day,
+    )
     return (yield from _replace_grant(state, command, old, terms, now))
 
 

@@ -1,4 +1,4 @@
-"""The files of the demo's shop. The scripted agent's edits are made to them, so its diffs and undos are real."""
+"""The files of the demo's shop. The scripted edits are really made, so the diffs and undos are real."""
 
 from pathlib import Path
 

@@ -67,7 +67,15 @@ class HumanActions:
         await self._runtime.recall(request.session)
         if parked := self._runtime.state.parked_grants.get(request.grant or ""):
             await self._runtime.recall(parked.session)
-        command = grants.Renew(said, request.grant, request.session, request.days, request.wakes, request.usd, request.wakes_per_day)
+        command = grants.Renew(
+            said,
+            request.grant,
+            request.session,
+            request.days,
+            request.wakes,
+            request.usd,
+            request.wakes_per_day,
+        )
         return self._granted(await self._submit(grants.renew, command, said.key))
 
     async def _move(self, said: Said, request: GrantChoice) -> Done:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from commands.decide.teaching import Reach
 from commands.config.ranges import Budget
+from commands.decide.teaching import Reach
 from commands.feature import Id
 from commands.grants.terms import Days, Wakes, Wanted
 

@@ -124,7 +124,9 @@ def taint_of(log: Log, asked: Asked, session: str | None, cursor: int, limit: in
     return TaintPage(state.position, *_slice(items, cursor, limit))
 
 
-def events_of(log: Log, asked: Asked, wanted: Wanted, newest_first: bool, cursor: int, limit: int) -> EventPage:
+def events_of(
+    log: Log, asked: Asked, wanted: Wanted, newest_first: bool, cursor: int, limit: int
+) -> EventPage:
     position, session = asked.until(log), _resolve_session(log, wanted.session)
     after, until = cursor, position
     if newest_first and cursor:

@@ -114,7 +114,7 @@ def read_routes(source: Source) -> Router:
 
     @get("/night", operation_id="night")
     async def night(asked: When, hours: Hours = 12) -> Response[Night]:
-        """For each session, over the hours that end at `at`: what was asked, what came of it, and the cost."""
+        """For each session, over the hours that end at `at`: what was asked, what came of it, its cost."""
         return await source.answer(answers.night_of, asked, hours)
 
     @get("/changes", operation_id="changes")
@@ -179,7 +179,21 @@ def read_routes(source: Source) -> Router:
         return await source.answer(answers.memory_of, asked, words, path, held, before, limit, offset)
 
     lists = [_list_route(source, name, item) for name, item in _LISTS.items()]
-    reads = [status, *lists, taint, ledger, turns, turn, night, changes, events, timeline, why, why_not, memory]
+    reads = [
+        status,
+        *lists,
+        taint,
+        ledger,
+        turns,
+        turn,
+        night,
+        changes,
+        events,
+        timeline,
+        why,
+        why_not,
+        memory,
+    ]
     return Router(
         "/v1",
         route_handlers=[*reads, _stream_route(source)],
@@ -214,7 +228,9 @@ def _stream_route(source: Source) -> HTTPRouteHandler:
                         yield ServerSentEventMessage(event.decode(), id=position)
                         after = position
                     await asyncio.sleep(BATCH_SECONDS if after == present.position else 0)
-                elif present.problems != problems:  # The log does not record these, so no event tells of them.
+                elif (
+                    present.problems != problems
+                ):  # The log does not record these, so no event tells of them.
                     problems = present.problems
                     yield ServerSentEventMessage(None, comment="health")
                 elif quiet_seconds >= HEARTBEAT_SECONDS:

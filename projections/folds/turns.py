@@ -68,6 +68,7 @@ class TurnFacts(Struct, omit_defaults=True):
     open_calls: int = 0  # Allowed calls whose end was not reported.
     failures: int = 0
     denials: int = 0
+    stopped: tuple[int, ...] = ()  # The positions of the first calls denied to it or to its subagents.
     changed: bool = False  # It is known to have changed a file, or sent something out.
     failed_command: Failure | None = None  # Set while the latest command or job to end is one that failed.
     failed_call: Failure | None = None  # The same for any other call that does more than look.
@@ -99,6 +100,7 @@ class TurnFacts(Struct, omit_defaults=True):
         trouble = (
             self.failures
             or self.denials
+            or self.stopped
             or self.failed_command
             or self.waits_for
             or self.rejection
@@ -218,7 +220,10 @@ def _called(state: State, record: Record, event: GateDecided) -> None:
     for turn in turns:
         if runs:
             turn.changed |= event.screening.outward or event.screening.kind == "write"
-        elif event.approval:
+            continue
+        if event.outcome == "deny":
+            turn.stopped = (*turn.stopped, record.position)[:MAX_WAITS_PER_TURN]
+        if event.approval:
             _wait(turn, event.approval)
 
 

@@ -79,7 +79,10 @@ def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: b
     return Ledger(
         state.position,
         to_datetime(now),
-        [_grant_row(log, state, id, account, texts.get(account.words or 0, {}), now) for id, account in tallies.grants.items()],
+        [
+            _grant_row(log, state, id, account, texts.get(account.words or 0, {}), now)
+            for id, account in tallies.grants.items()
+        ],
         [DayRow(day=day, **_fields(tally)) for day, tally in sorted(tallies.days.items())],
         complete,
         [

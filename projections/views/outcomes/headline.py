@@ -66,7 +66,9 @@ def _facts(turn: TurnFacts) -> Iterator[str]:
     failure = turn.failed_command or turn.failed_call
     calls = sum(id.startswith("a") for id in turn.waits_for)
     if calls:
-        yield ngettext("it asked you to approve {n} call", "it asked you to approve {n} calls", calls).format(n=calls)
+        yield ngettext("it asked you to approve {n} call", "it asked you to approve {n} calls", calls).format(
+            n=calls
+        )
     if len(turn.waits_for) > calls:
         yield _("it asked you for a grant")
     if turn.unanswered_question:

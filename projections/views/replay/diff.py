@@ -21,7 +21,18 @@ _LISTS = {
     "approvals": ("approval", ("state", "call")),
 }
 # Fields that a diff leaves out: they change with nearly every event, or only follow from another field.
-_IGNORED_FIELDS = {"position", "time", "active_at", "wakes_today", "held", "message_id", "purpose", "name", "renewal", "warning"}
+_IGNORED_FIELDS = {
+    "position",
+    "time",
+    "active_at",
+    "wakes_today",
+    "held",
+    "message_id",
+    "purpose",
+    "name",
+    "renewal",
+    "warning",
+}
 
 
 class Change(Struct):

@@ -86,13 +86,16 @@ def report(story: Story, records: Iterable[Record]) -> Iterator[str]:
     yield from _appendix(story)
 
 
-def _summary(story: Story, first: Record | None, notable: list[Scene], highlights: list[Markup]) -> Iterator[str]:
+def _summary(
+    story: Story, first: Record | None, notable: list[Scene], highlights: list[Markup]
+) -> Iterator[str]:
     log, state, zone = story.log, story.state, story.zone
     start, whole = (first.time, first.position == 1) if first else (state.time, not state.position)
     only_session = _("This report is filtered: it covers only the session {session} and its subagents.")
     remarks = {
         only_session.format(session=story.session): story.session is not None,
-        _("This report is filtered: the log has events before or after this stretch."): not whole or state.position < log.head().position,
+        _("This report is filtered: the log has events before or after this stretch."): not whole
+        or state.position < log.head().position,
         imported_remark(): IMPORTED in state.nodes,
         _("Messages, commands and paths were left out of this report, and show as erased."): isinstance(
             log, Wordless

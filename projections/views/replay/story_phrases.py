@@ -37,7 +37,7 @@ def day_phrase(time: datetime) -> str:
 
 
 def outcome_lines(scene: Scene) -> list[str]:
-    """What came of a scene's turn and what it cost, then its reply. Errors and denials have their own lines."""
+    """What came of a scene's turn and what it cost, then its reply. Errors and denials stand apart."""
     if scene.summary is None:
         return []
     return [

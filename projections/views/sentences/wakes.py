@@ -53,7 +53,11 @@ def _notice(
         case wakes.NoticeWithdrawn(reason=reason):
             return _("The wake was withdrawn and refunded: {why}.").format(why=reason_phrase(reason))
         case wakes.NoticeAcknowledged(by=by):
-            return _("The user has seen the woken turn.") if by == "human" else _("The agent dealt with its wake.")
+            return (
+                _("The user has seen the woken turn.")
+                if by == "human"
+                else _("The agent dealt with its wake.")
+            )
 
 
 @sentence.register

@@ -26,6 +26,7 @@ from projections.queries.renewals import renewed_expiry
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
 from projections.views.gate.denials import reasons_for
+from projections.views.gate.strangers import strangers_words, was_led
 from projections.views.gate.teaching import (
     LessonStatus,
     TeamRulesStatus,
@@ -35,7 +36,6 @@ from projections.views.gate.teaching import (
     team_rules,
     watched_calls,
 )
-from projections.views.gate.strangers import strangers_words, was_led
 from projections.views.grants.expiry import running_out, running_out_text
 from projections.views.grants.limits import StopStatus, stop_status
 from projections.views.grants.tool_sets import tool_set_meanings
@@ -197,7 +197,11 @@ def status(log: Log, state: State, now: int, session: str | None = None) -> Stat
         state.paused,
         [session_status(log, state, each) for each in state.sessions.values() if each.id in shown],
         [proposal_status(log, state, each) for each in state.proposals.values() if each.session in shown]
-        + [grant_status(state, each, now, each.id in ending) for each in state.grants.values() if each.session in shown],
+        + [
+            grant_status(state, each, now, each.id in ending)
+            for each in state.grants.values()
+            if each.session in shown
+        ],
         [trigger_status(log, state, each, now) for each in state.triggers.values() if each.session in shown],
         [notice_status(log, state, each) for each in state.notices.values() if each.session in shown],
         [approval_status(log, each) for each in state.approvals.values() if each.session in shown],
