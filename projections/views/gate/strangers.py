@@ -7,7 +7,7 @@ from eventstore.log import Log
 from projections.language import _
 from projections.queries.kinds import WHY_EVENTS
 from projections.views.phrases import excerpt
-from projections.views.replay.why import chain_to
+from projections.views.replay.causes import chain_to
 
 MAX_QUOTED_CHARS = 1200
 _OUTSIDE_SLOTS = ("page", "preview", "content")

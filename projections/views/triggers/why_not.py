@@ -18,7 +18,7 @@ from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, refusal
 from projections.views.events import EventView, event_line, event_views
 from projections.views.phrases import printable, quoted, refusal_phrase, when
-from projections.views.replay.why import MAX_SEARCHED
+from projections.views.replay.causes import MAX_SEARCHED
 from projections.views.service.status import trigger_status
 
 MAX_RECENT = 5
