@@ -33,7 +33,7 @@ def approval_actions(runtime: Runtime) -> list[Action[Any]]:
                 wording = _("Approved {id}. Wakes are paused, so it waits for a resume.")
             else:
                 wording = _("Approved {id}. The session is woken to make that one call again.")
-            lines.append(wording.format(id=_named(runtime, calls, id)))
+            lines.append(wording.format(id=_named(runtime, said, calls, id)))
         left = [each.id for each in approvals.waiting_in(state, request.session, runtime.now()) if each.led]
         if request.all and left:
             lines.append(approvals.left_out(left))
@@ -48,15 +48,17 @@ def approval_actions(runtime: Runtime) -> list[Action[Any]]:
 async def reject_calls(runtime: Runtime, said: Said, request: ApprovalChoice) -> Done:
     calls = _waiting_calls(runtime)
     ids = await runtime.submit(approvals.reject_each, _chosen(said, request), said.key)
-    return Done(_("Rejected {id}.").format(id=", ".join(_named(runtime, calls, id) for id in ids)), ids)
+    return Done(_("Rejected {id}.").format(id=", ".join(_named(runtime, said, calls, id) for id in ids)), ids)
 
 
 def _waiting_calls(runtime: Runtime) -> dict[str, int]:
     return {id: approval.position for id, approval in runtime.state.approvals.items()}
 
 
-def _named(runtime: Runtime, calls: dict[str, int], id: str) -> str:
-    """A retried request finds its call settled already, and has to look for it in the log."""
+def _named(runtime: Runtime, said: Said, calls: dict[str, int], id: str) -> str:
+    if said.channel == "phone":  # Its receipt leaves the machine, and `notify.detail` may forbid commands.
+        return id
+    # A retried request finds its call settled already, and has to look for it in the log.
     return call_at(runtime.log, calls[id]) if id in calls else Names(runtime.log).of(id)
 
 

@@ -13,6 +13,10 @@ def waiting(world):
     return [each.id for each in world.at().approvals if each.state == "pending"]
 
 
+def rejected(*names):
+    return f"Rejected {', '.join(f'bash “docker volume rm {name}”' for name in names)}."
+
+
 def deny(turn, *names):
     for name in names:
         assert not turn.call("bash", command=f"docker volume rm {name}").ok
@@ -82,8 +86,8 @@ def test_several_calls_are_answered_together_or_not_at_all(world):
         world.act("reject", approvals=["a1"], all=True)
     assert len(waiting(world)) == 6
 
-    assert "Approved a2" in chat.slash("/wake approve a1 a2 a2").text
-    assert chat.slash("/wake reject all").text == "Rejected a3, a4."
+    assert "Approved bash “docker volume rm two”" in chat.slash("/wake approve a1 a2 a2").text
+    assert chat.slash("/wake reject all").text == rejected("three", "four")
     assert "docker volume rm six" in world.act("approve", all=True).text
     results = []
     chat.on_wake = lambda turn: results.extend(
@@ -99,8 +103,8 @@ def test_the_command_line_rejects_by_id_or_all(world):
     world.stop()
     assert "either ids, or --all" in run("reject", exits=2)
     assert "needs a terminal" in run("approve", "--all", exits=2)
-    assert run("reject", "a1", "a3") == "Rejected a1, a3.\n"
-    assert run("reject", "--all") == "Rejected a2.\n"
+    assert run("reject", "a1", "a3") == rejected("one", "three") + "\n"
+    assert run("reject", "--all") == rejected("two") + "\n"
     assert "no call is waiting" in run("reject", "all", exits=2)
     world.start()
 

@@ -64,7 +64,11 @@ def _delegates_in_vain(turn):
         (lambda turn: use(turn, "report", status="failed"), "nothing_to_do", "Nothing to do: says it failed"),
         (lambda turn: use(turn, "edit", error=True, file_path="a"), "failed", "Failed: its last call failed"),
         (lambda turn: use(turn, "read", error=True, file_path="a"), "done", "Done: 1 call failed on the way"),
-        (lambda turn: shell(turn, "git reset --hard"), "needs_you", "Needs you: it asked you for a1"),
+        (
+            lambda turn: shell(turn, "git reset --hard"),
+            "needs_you",
+            "Needs you: it asked you to approve 1 call",
+        ),
         (lambda turn: shell(turn, "git reset --hard", human="yes"), "done", "Done"),
         (
             lambda turn: shell(turn, "git reset --hard", human="no"),
@@ -74,7 +78,7 @@ def _delegates_in_vain(turn):
         (
             lambda turn: use(turn, "grant_request", reason="more"),
             "needs_you",
-            "Needs you: it asked you for g2",
+            "Needs you: it asked you for a grant",
         ),
         (lambda turn: turn.call("bash", command="ls"), "done", "Done: the host did not report how its calls"),
         (_delegates_in_vain, "failed", "Failed: 1 subagent failed"),

@@ -51,9 +51,9 @@ def test_widening_needs_a_terminal_and_narrowing_does_not(world, chat, cli):
         assert "needs a terminal" in cli(*widening, exits=2)
     assert world.runtime.state.position == position
 
-    assert cli("ack") == "Marked as seen: n1.\n"
-    assert cli("revoke", "a1") == "Rejected a1.\n"
-    assert cli("revoke", "--session", "4f2a") == "Revoked g1.\n"
+    assert cli("ack") == "Marked as seen.\n"
+    assert cli("revoke", "a1") == "Rejected bash “make deploy”.\n"
+    assert cli("revoke", "--session", "4f2a") == "Revoked “check”.\n"
     assert [event.channel for event in world.events("message.seen")][-3:] == ["cli"] * 3
 
 

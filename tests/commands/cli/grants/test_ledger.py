@@ -26,7 +26,7 @@ def test_a_grant_and_its_day_are_accounted_for(world):
     assert json_lines("ledger", "--at", "10:30")[0]["grants"][0]["wakes_left"] == 2
     assert [" ".join(line.split()) for line in run("ledger").splitlines() if line.startswith("g1")] == [
         "g1 Check CI exhausted 4 0 4 0 1 8,000 unknown",
-        "g1 1 its grant has no wakes left (budget_exhausted)",
+        "g1 1 its grant has no wakes left",
     ]
 
 

@@ -110,7 +110,7 @@ def test_why_not_answers_for_each_moment_of_a_night(world):
     assert "not due until 2026-10-05 09:00 UTC" in why_not("--at", "08:30")
     assert "had not taken it yet" in why_not("--at", during - 1)
     assert "It did wake, at 2026-10-05 09:00" in why_not("--at", during)
-    assert "no wakes left (budget_exhausted). Renew it with `/wake renew g1`" in why_not()
+    assert "no wakes left. Renew it with `/wake renew g1`" in why_not()
     assert json_lines("why", "--session", "ci")[0]["obstacles"][0]["reasons"] == ["budget_exhausted"]
 
 

@@ -29,7 +29,7 @@ def test_a_night_is_told_by_turn_with_the_routine_folded_away(world):
         "",
         "11:00  ci",
         "       Woke for “Check CI” (t1), on grant g1.",
-        "       = Needs you: it asked you for a1 · cost unknown",
+        "       = Needs you: it asked you to approve 1 call · cost unknown",
         "       × Denied bash “git reset --hard”. It waits for approval as a1.",
         f"         {reason}",
         "       1 routine call (bash) · 5,000 tokens",
@@ -40,8 +40,7 @@ def test_a_night_is_told_by_turn_with_the_routine_folded_away(world):
         "       1 routine call (read) · 1,000 tokens",
         "",
         "13:00  ci",
-        "       ! Trigger t1 woke nobody: its grant has no wakes left (budget_exhausted). "
-        "Renew it with `/wake renew g1`.",
+        "       ! “Check CI” woke nobody: its grant has no wakes left. Renew it with `/wake renew g1`.",
         "",
     ]
     assert "4 wakes · 1 wake refused · 5 tool calls · 1 denied or put to the user · 8,000 tokens" in told
@@ -105,7 +104,9 @@ def test_an_approved_call_is_told_from_its_denial_to_its_retry(world):
 
     told = run("replay", "--from", "13:00")
 
-    assert re.search("approved call a1.*Woke for the retry.*as the user had approved", told, re.DOTALL)
+    assert re.search(
+        "approved bash “git reset --hard”.*Woke for the retry.*as the user had approved", told, re.DOTALL
+    )
     assert "waits for approval" not in told
 
 
@@ -188,12 +189,11 @@ def test_the_report_stands_alone_and_shows_words_as_text(home, monkeypatch, tmp_
         loaded = []
         page.on("request", lambda request: loaded.append(request.url))
         page.goto(report.as_uri())
-        page.get_by_text("How did it come to this?").click()
 
         assert loaded == [report.as_uri()]
         assert page.locator("script, img, h1").count() == 1
         assert page.locator(".figures b").all_inner_texts() == ["1", "0", "2", "1", "0", "$0.00"]
-        assert "<script>alert(1)</script>" in page.locator("details").inner_text()
+        assert "<script>alert(1)</script>" in page.locator(".cards ol").inner_text()
         assert (
             "</li><h1>{title}"
             in page.locator(page.locator(".cards a").last.get_attribute("href")).inner_text()
