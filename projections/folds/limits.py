@@ -113,8 +113,10 @@ def _work(state: State, root: str, authority: Authority) -> Work:
     if (work := pieces.get(authority.origin)) is None:
         if len(pieces) >= MAX_WORK_PER_SESSION:
             # A prompt's work goes last. An old wake's has no follow-on turns left by now.
-            unprompted = [origin for origin, each in pieces.items() if each.authority.kind != "human"]
-            del pieces[min(unprompted or pieces)]
+            # Work that a subagent still does must stay, or its allowance would start afresh.
+            running = (state.sessions[id] for id in state.limits.turns)
+            busy = {each.authority.origin for each in running if each.parent}
+            del pieces[min(pieces, key=lambda at: (at in busy, pieces[at].authority.kind == "human", at))]
         work = pieces[authority.origin] = Work(root, authority)
     elif authority.taint != "clean":
         work.authority = exposed(work.authority)

@@ -4,8 +4,9 @@ import pytest
 
 from commands.decide.watches import WatchEvent, record_watch_event
 from eventstore.events.watches import WebhookReceived
-from projections.folds.bounds import MAX_ENDED_PER_SESSION, MAX_JOBS
+from projections.folds.bounds import MAX_ENDED_PER_SESSION, MAX_JOBS, MAX_WORK_PER_SESSION
 from tests.support.scenario import standing_alarm
+from tests.support.working import reply
 
 ORIGIN = "http://127.0.0.1:9"
 SAY = "mcp__technocore-chat__say"
@@ -43,6 +44,21 @@ def test_a_forgotten_message_to_a_subagent_does_not_borrow_the_users_turn(world)
 
     with chat.human_says("morning"), child.session.hears_from(chat) as turn:
         assert not turn.call("bash", command="ls").ok
+
+
+def test_later_wakes_do_not_renew_the_allowance_of_a_subagent_that_still_runs(world):
+    chat = standing_alarm(world, "coding steps=3 wakes_per_day=200 gap_seconds=0", every_seconds=600)
+    with chat.woken(minutes=10) as turn:
+        child = turn.spawn("child")
+        reply(child)
+        reply(child)
+    for _ in range(MAX_WORK_PER_SESSION):
+        with chat.woken(minutes=10) as turn:
+            reply(turn)
+
+    assert child.step()
+    reply(child)
+    assert not child.step()
 
 
 def test_a_revoked_grant_stays_revoked_once_it_has_left_live_state(world):
