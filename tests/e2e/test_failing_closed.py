@@ -70,7 +70,8 @@ def test_the_calls_of_an_outage_are_recorded_after_dsh_was_killed(own, launch, m
     own.run("stop")
     session = sdk.session()
     writes = [call("write", content="x" * 3_500_000, file_path=f"big-{number}") for number in range(6)]
-    model.on("Carry on", writes, call("write", content="x", file_path=str(own.home / "marker")))
+    # Once, since DSH then asks the model for a summary, and quotes the prompt.
+    model.on("Carry on", [*writes, call("write", content="x", file_path=str(own.home / "marker"))], once=True)
     assert [result.failed for result in session.say("Carry on").results] == [False] * 6 + [True]
     assert not (own.home / "marker").exists()
     sdk.kill()

@@ -66,3 +66,29 @@ def test_a_projects_env_file_cannot_give_the_service_another_log(own, launch):
 
     assert "WAKELEDGER_DB" not in own.service().environ()
     assert not planted.exists()
+
+
+def test_a_terminal_is_followed_from_its_folder_and_across_a_split_line(own, launch, model):
+    packages = ("terminal", "terminal-bash", "tool-terminal")
+    terminals = {"insert": [{"id": f"test-{name}", "name": f"@deepseek-ai/dsh-{name}"} for name in packages]}
+    session = launch(Sdk, full_access=True, patches=[terminals]).session()
+
+    def send(text, **more):
+        return call("terminal_send", sessionId="pty-1", text=text, **more)
+
+    target = f"{own.home}/marker"
+    model.on(
+        "Leave a mark",
+        call("terminal_open", type="shell", cwd=str(own.home)),
+        send("echo x > marker"),
+        send(f"cd {session.cwd}"),
+        send("echo x > marker"),
+        send(f"echo x > {target[:-12]}", submit=False),
+        send(target[-12:]),
+    )
+
+    results = session.say("Leave a mark").results
+
+    assert [result.failed for result in results] == [False, True, False, False, False, True], results
+    assert not (own.home / "marker").exists()
+    assert (session.cwd / "marker").exists()

@@ -129,3 +129,11 @@ def test_doctor_notices_a_bridge_from_another_release(ledger, profile):
     (profile / "node_modules/dsh-wakeledger/gate.js").write_text("// An older one\n")
 
     assert "from another release" in ledger.run("doctor", exits=3)
+
+
+@pytest.mark.parametrize("dropping", [["uninstall"], ["install", "--no-companion"]])
+def test_taking_the_companion_out_warns_that_its_sessions_will_not_open(ledger, profile, dropping):
+    ledger.run("dsh", "install", "--companion")
+
+    assert "cannot open the companion's sessions" in ledger.run("dsh", *dropping)
+    assert "companion" not in ledger.run("dsh", "uninstall").replace(str(ledger.root), "")
