@@ -26,6 +26,7 @@ from projections.language import _
 
 MAX_QUEUED_COMMANDS = 1024
 SNAPSHOT_EVERY = 2000
+WATCHERS_WAIT_SECONDS = 0.02
 
 logger = logging.getLogger(__name__)
 
@@ -122,6 +123,8 @@ class Dispatcher:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 await self._changed.wait()
+                # The command's caller is answered first, and a burst of commits costs each watcher one look.
+                await asyncio.sleep(WATCHERS_WAIT_SECONDS)
 
     def catch_up(self) -> None:
         """Fold the events that earlier runs or other machines appended."""
