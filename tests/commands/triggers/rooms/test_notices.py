@@ -309,7 +309,7 @@ def test_on_a_rooms_turn_only_reading_is_free_and_replies_are_capped(world, serv
         calls = [
             ("technocore_watch_read", {"room": "demo"}),
             ("bash", {"command": "ls"}),
-            ("technocore_watch_unsubscribe", {"room": "demo"}),
+            ("technocore_watch_unsubscribe", {"room": "other"}),  # It may leave the room that woke it.
             ("mcp__technocore__say_signed", {"room": "demo", "text": "hi"}),
             ("mcp__technocore__say", {"room": "other", "text": "hi"}),
             *[("mcp__technocore__say", {"room": "demo", "text": f"hi {n}"}) for n in range(3)],
