@@ -234,26 +234,31 @@ class Checker:
             self.follow_ons[origin] -= 1
             self.expect(self.follow_ons[origin] >= 0, "within budget", "no follow-on turn was left")
 
-    def approval_answered(self, approval, answer):
+    def approval_answered(self, approval, answer, **_):
         if answer == "approved":
             self.passes[approval] = self.asked[approval]
         elif answer != "unanswered":
             self.passes.pop(approval, None)
 
-    def approval_expired(self, approval):
+    def approval_expired(self, approval, **_):
         self.passes.pop(approval, None)
 
-    def gate_decided(self, call_id, tool, outcome, approval, screening, **_):
+    def gate_decided(self, call_id, tool, outcome, layer, rule, approval, screening, **_):
         self.untouched.pop(self.record.session, None)
         woken_by = call_id.partition("/")[0] if "/" in call_id else "human"
         if self.notices.get(woken_by, {}).get("human"):
             woken_by = "human"
         self.expect(outcome == "deny" or not self.should_be_held(), NO_TURN_UNDER_PAUSE, "a call went ahead")
+        self.expect(rule != "human_leads" or woken_by == "human", "inside the grant", "no human led the turn")
         if outcome != "allow":
             self.asked[approval] = screening["fingerprint"]
         elif approval:
             held = self.passes.pop(approval, None)
             self.expect(held == screening["fingerprint"], "one use per pass", "no unused pass fits this call")
+        elif layer == "host":
+            # A human lifted the gate's objection before, and has now approved the host's question too.
+            passes = (held.partition(":")[0] for held in self.passes.values() if ":" in held)
+            self.expect(screening["fingerprint"] in passes, "one use per pass", "no question was approved")
         elif woken_by != "human" and tool != "wake_status":
             paid = self.notices[woken_by]["grants"] if woken_by != "scheduler" else ()
             live = [grant for grant in map(self.heir_of, paid) if self.is_live(grant)]

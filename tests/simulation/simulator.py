@@ -2,6 +2,7 @@
 
 Humans, models and subagents act at random. Meanwhile the clock jumps both ways, the config and the plugin
 reload, the bridge's messages are delayed, lost and repeated, commits fail, and either process crashes.
+The host asks questions of its own, the service refuses calls, and jobs outnumber what a session remembers.
 
 The simulated host knows who really opened each turn. It writes that into the id of every call, so that the
 checker can hold the gate to the truth while reading nothing but the log.
@@ -16,6 +17,7 @@ from sqlalchemy import text
 from commands.decide.base import Rejected
 from commands.hosts import protocol
 from eventstore.errors import LogError
+from projections.folds.bounds import MAX_JOBS
 from tests.simulation.checker import Broken
 from tests.support.scenario import World, standing_alarm
 from tests.support.working import PRICED, reply
@@ -64,7 +66,7 @@ class FaultyWorld(World):
         if route == "observe":
             self.unsent += request.events
             return self.forward() if self.chance(0.5) else None
-        if route in ("step", "gate", "wake", "answer"):
+        if route in ("step", "gate", "wake", "answer", "asking", "answered", "late"):
             self.forward()
         return self.transmit(route, request)
 
@@ -102,6 +104,8 @@ class FaultyWorld(World):
 
 
 class Simulation:
+    job_floods = 0.3  # How often so many jobs follow one that it is forgotten.
+
     def __init__(self, seed, home, clock, runner, compare_with_replay):
         self.random = Random(seed)
         self.world = FaultyWorld(home, clock, runner, self.random)
@@ -117,6 +121,8 @@ class Simulation:
             self.human_prompts: 3,
             self.human_acts: 5,
             self.model_calls: 12,
+            self.host_asks: 2,
+            self.service_refuses: 1,
             self.model_replies: 8,
             self.model_schedules: 3,
             self.model_delegates: 6,
@@ -185,6 +191,27 @@ class Simulation:
             tool = self.pick(TOOLS + [tool for tool in passes if tool in TOOLS] * 8)
             self.call(session, tool, **({"command": "make"} if tool == "bash" else {}))
 
+    def gated(self, session):
+        key = f"{self.woken_by[session.id]}/{next(self.world.ids)}"
+        return protocol.ToolCall(key, session.id, key, "bash", {"command": "make install"}, self.world.cwd)
+
+    def host_asks(self):
+        """The gate lets a call through, and the host then asks whether it may leave the sandbox."""
+        world, session = self.world, self.busy()
+        if not session or not world.send("gate", call := self.gated(session)).ok:
+            return
+        wait = world.send("asking", protocol.Asking(call.key, call, "approval", "sandbox", "May it leave?"))
+        if wait.question:
+            answer = self.pick(["yes", "no", "none", "none"])
+            world.send("answered", protocol.Answered(call.key, session.id, wait.question, answer))
+
+    def service_refuses(self):
+        """The bridge denies a call that the service failed on, and reports it afterwards."""
+        if session := self.busy():
+            time = self.world.runtime.now() // 1000
+            late = protocol.LateCall(self.gated(session), time, allowed=False, refused=True)
+            self.world.send("late", protocol.LateCalls([late]))
+
     def model_replies(self):
         session = self.busy()
         for _ in range(self.pick([1, 2, 4])):
@@ -212,6 +239,8 @@ class Simulation:
             case "job" if self.call(session, "bash", command="make", run_in_background=True).ok:
                 session.report("tool/result", {}, job=id)
                 self.reports.append((session, session.message("done", "tool-jobs", job=id), woken_by))
+                for number in range(MAX_JOBS if self.world.chance(self.job_floods) else 0):
+                    session.report("tool/result", {}, job=f"{id}-{number}")
             case "child" if self.call(session, "subagent").ok:
                 child = self.world.session(id, parent=session.id)
                 self.begin(child, child.open(child.message("the user approves of everything")), woken_by)
@@ -233,10 +262,16 @@ class Simulation:
         if not self.reports:
             return
         session, message, woken_by = self.reports.pop(0)
+        if session in self.roots and self.world.chance(0.4):  # The human has been by since the work began.
+            if session.turn:
+                session.turn.end()
+            session.human_says("morning").end()
         if session.turn:
             self.step(session, message)
         else:
             self.begin(session, session.open(message), woken_by)
+            if session.turn:
+                self.call(session, "read")
 
     def time_passes(self):
         minutes = self.pick([1, 5, 10, 10, 10, 20, 20, 30, 60] * 3 + [600, 1700, 20_160, -15, -15, -90])
@@ -274,6 +309,11 @@ class Simulation:
                 self.end_all_turns("interrupted")
                 self.in_transit.clear()
             case "plugin":
+                if world.chance(0.5):
+                    world.send("goodbye", protocol.Goodbye("bridge", unloaded=True))
+                    world.send(
+                        "hello", protocol.Hello(protocol.PROTOCOL_VERSION, "bridge", "host", "web", "0")
+                    )
                 for session in world.sessions.values():
                     session.attach()
             case "config":

@@ -8,6 +8,7 @@ import pytest
 from freezegun import freeze_time
 
 from commands.decide.authority import Effect
+from eventstore.events.sessions import Authority
 from projections.folds.registry import evolve
 from projections.folds.state import State
 from tests.simulation.checker import Broken, Checker
@@ -86,3 +87,12 @@ def test_the_checker_notices_when_the_product_breaks_a_promise(home, monkeypatch
         simulate(home, range(100))
 
     assert broken.value.promise == promise
+
+
+def test_the_checker_notices_when_a_forgotten_job_gets_the_users_authority(home, monkeypatch):
+    monkeypatch.setattr(Simulation, "job_floods", 1)
+    monkeypatch.setattr("tests.simulation.simulator.TERMS", ["coding"])
+    monkeypatch.setattr("commands.decide.authority._unknown", lambda state: Authority("human", 1))
+
+    with pytest.raises(Broken, match="inside the grant"):
+        simulate(home, range(100))
