@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OXLINT := npx --yes oxlint@1
+# PyPI has the other two hosts, but only an older Codex.
+CODEX := @openai/codex@0.177.3
 
 .PHONY: run demo test lint bench soak
 
@@ -11,7 +13,7 @@ demo: .venv/.run
 	$(BIN)/wakeledger demo
 
 # Compiled first, since the tests start the program hundreds of times.
-test: .venv/.dev
+test: .venv/.dev .venv/.codex
 	$(BIN)/python -m compileall -q commands projections eventstore
 	$(BIN)/pytest -n 2 --dist loadfile
 
@@ -22,7 +24,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 	$(OXLINT) --deny-warnings commands projections tests
 
-bench: .venv/.dev
+bench: .venv/.dev .venv/.codex
 	set -e; for script in tests/bench/bench_*.py; do $(BIN)/python -m tests.bench.$$(basename $$script .py); done
 
 soak: .venv/.dev
@@ -38,3 +40,7 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.run
+
+# Without npm, the tests that need Codex skip.
+.venv/.codex: Makefile | $(BIN)/python
+	if command -v npm >/dev/null; then npm install --silent --prefix .venv --no-save $(CODEX) && touch $@; fi

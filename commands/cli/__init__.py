@@ -11,8 +11,10 @@ import click
 VERBS = {
     "serve": ("service.serving", "Run the service."),
     "stop": ("service.serving", "Stop the service, and keep it stopped."),
+    "claude": ("hosts.plugins", "Install or remove the plugin in Claude Code."),
+    "codex": ("hosts.plugins", "Install or remove the plugin in Codex."),
     "dsh": ("hosts.dsh", "Install or remove the bridge in DeepSeek Harness."),
-    "doctor": ("service.doctor", "Check that the service runs and the bridge is loaded."),
+    "doctor": ("service.doctor", "Check that the service runs and each host reports to it."),
     "panel": ("service.panel", "Open the panel in a browser."),
     "demo": ("service.demo", "Play a simulated night, and open the panel on it."),
     "status": ("replay.history", "Show sessions, grants, triggers and what waits for you."),

@@ -8,6 +8,7 @@ from commands.decide.authority import Message
 from commands.decide.observing import Observed
 from commands.feature import Feature, SlashCommand, Tool
 from commands.gate.shell import Protected
+from commands.hosts.hooks.dialect import Dialect
 from commands.hosts.protocol import HostEvent, Question
 from commands.runtime import Runtime
 from commands.tool_profiles import ToolTable
@@ -33,6 +34,7 @@ class HostAdapter:
     notice_id: Callable[[Notice], str] = lambda notice: notice.id
     # Its bridge, and the files that load it. Agents of every host are kept from changing them.
     protected: Callable[[], Protected] = Protected
+    dialect: Dialect | None = None
     # Puts a question's plain text in a form that the host shows exactly. The flag tells whether the host's
     # own approval prompt would reach the human.
     present: Callable[[Question, bool], Question] = lambda question, host_asks: question
@@ -45,4 +47,5 @@ class Parts(Protocol):
     adapters: Mapping[str, HostAdapter]
     features: list[Feature]
     tools: dict[str, Tool[Any]]
+    common_tools: dict[str, Tool[Any]]  # Those that need no preset.
     slash_commands: dict[str, SlashCommand]

@@ -48,7 +48,7 @@ class Bridges:
         await self._runtime.submit(connect, connected)
         self._polled[hello.bridge] = time.monotonic()
         return protocol.Welcome(
-            [_schema(name, tool.arguments) for name, tool in self._service.tools.items()],
+            [schema_of(name, tool.arguments) for name, tool in self._service.tools.items()],
             [
                 protocol.CommandHelp(c.name, c.description, c.hint)
                 for c in self._service.slash_commands.values()
@@ -113,36 +113,17 @@ class Bridges:
                     await self._runtime.submit(disconnect, BridgeLeft(bridge.id, silent=False))
 
     def _own(self) -> list[Bridge]:
-        return [
-            bridge for bridge in self._runtime.state.bridges.values() if bridge.node == self._runtime.node
-        ]
+        """The bridges that poll this service. The process of a host with hooks does not."""
+        here = (each for each in self._runtime.state.bridges.values() if each.node == self._runtime.node)
+        return [bridge for bridge in here if not self._service.adapters[bridge.host_kind].dialect]
 
     def _orders(self, bridge: Bridge) -> protocol.Orders:
         state, now = self._runtime.state, self._runtime.now()
-        working = working_on_wakes(state, bridge.node, now)
-        # A delivered notice counts too: if the host died in its turn, only opening the session tells.
-        reasons = [
-            *(
-                (n.session, n.id, n.stage)
-                for n in state.notices.values()
-                if n.stage != "finished" and n.kind != "attached"
-            ),
-            *(
-                (work.session, str(work.authority.origin), str(work.notice))
-                for work in resumable(state, now)
-                if not is_crowded(state, work.session, now, working)
-            ),
-            *(
-                (t.session, t.id, str(t.waiting and t.waiting.first))
-                for t in admissible(state, now)
-                if not is_crowded(state, t.session, now, working)
-            ),
-        ]
 
         def serves(session: str) -> bool:
             return (state.sessions[session].node, state.sessions[session].host) == (bridge.node, bridge.host)
 
-        reasons = [reason for reason in reasons if serves(reason[0])]
+        reasons = [reason for reason in reasons_to_wake(state, bridge.node, now) if serves(reason[0])]
         wake = list(dict.fromkeys(session for session, *_why in reasons))
         cancel = [
             protocol.Cancel(session.id, session.turn.number)
@@ -154,7 +135,30 @@ class Bridges:
         return protocol.Orders(digest, wake, cancel)
 
 
-def _schema(name: str, arguments: type) -> protocol.ToolSchema:
+def reasons_to_wake(state: State, node: str, now: int) -> list[tuple[str, str, str]]:
+    """Each is a session that should be opened and asked, and two words that change when its reason does."""
+    working = working_on_wakes(state, node, now)
+    # A delivered notice counts too: if the host died in its turn, only opening the session tells.
+    return [
+        *(
+            (n.session, n.id, n.stage)
+            for n in state.notices.values()
+            if n.stage != "finished" and n.kind != "attached"
+        ),
+        *(
+            (work.session, str(work.authority.origin), str(work.notice))
+            for work in resumable(state, now)
+            if not is_crowded(state, work.session, now, working)
+        ),
+        *(
+            (t.session, t.id, str(t.waiting and t.waiting.first))
+            for t in admissible(state, now)
+            if not is_crowded(state, t.session, now, working)
+        ),
+    ]
+
+
+def schema_of(name: str, arguments: type) -> protocol.ToolSchema:
     return protocol.ToolSchema(name, *describe(arguments))
 
 

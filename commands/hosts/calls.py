@@ -149,6 +149,12 @@ class Calls:
             return Reply(ok=True)
         return Reply(False, refused_by_human() if answer.answer == "no" else settled_meanwhile())
 
+    async def prepare_for(self, call: protocol.ToolCall) -> None:
+        """Do now what must come before a call, for a host that will run it without asking us again."""
+        session = await self._runtime.session(call.session)
+        profile = self._runtime.tool_profiles(session).of(call.tool)
+        await self._announce(call.tool, AllowedCall(session, profile.kind if profile else None, call.cwd))
+
     async def _announce(self, tool: str, call: AllowedCall) -> None:
         """Let the features do what must come before a call of one of the host's tools."""
         for feature in self._service.features:

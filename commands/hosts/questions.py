@@ -50,7 +50,7 @@ class Questions:
         position, outcome = await runtime.submit(host_asks, asked, key)
         if outcome == "allow":
             return protocol.Wait(None)
-        patience = self._patience(await runtime.session(call.session))
+        patience = self.patience(await runtime.session(call.session))
         return protocol.Wait(self._decided(position).approval, patience)
 
     async def answered(self, answered: protocol.Answered) -> protocol.Reply:
@@ -65,7 +65,7 @@ class Questions:
             return protocol.Reply(False, denial(asked.call, reasons))
         return protocol.Reply(True) if settled == "allowed" else protocol.Reply(False, settled_meanwhile())
 
-    def _patience(self, session: Session) -> float:
+    def patience(self, session: Session) -> float:
         """The seconds to wait. A human at work is not hurried: the clock starts once they count as away."""
         runtime = self._runtime
         present_for = away_from(runtime.state, session) - runtime.now() if session.prompted else 0

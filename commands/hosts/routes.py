@@ -6,6 +6,7 @@ from typing import Any
 from commands.hosts.adapter import Parts
 from commands.hosts.bridges import Bridges
 from commands.hosts.calls import Calls
+from commands.hosts.hooks.routes import Hooks
 from commands.hosts.questions import Questions
 from commands.hosts.sessions import Sessions
 
@@ -18,6 +19,7 @@ class Host:
         sessions = Sessions(service)
         calls = Calls(service, sessions.setup)
         questions = Questions(service)
+        self.hooks = Hooks(service, sessions, calls, questions)
         self.routes: dict[str, Callable[[Any], Awaitable[Any]]] = {
             route.__name__: route
             for route in (
@@ -27,3 +29,4 @@ class Host:
                 *(questions.asking, questions.answered),
             )
         }
+        self.routes |= {route.__name__: route for route in self.hooks.routes}

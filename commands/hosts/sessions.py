@@ -30,19 +30,22 @@ class Sessions:
         self._recorder = Recorder(service.runtime)
 
     async def attach(self, attach: protocol.Attach) -> protocol.Attached:
-        runtime = self._runtime
-        bridge = bridge_named(runtime.state, attach.bridge)
-        await runtime.recall(attach.parent)
-        await runtime.recall(attach.session)
+        bridge = bridge_named(self._runtime.state, attach.bridge)
         opened = SessionOpened(
             bridge.host, attach.created, attach.start, attach.parent, attach.preset, bridge.host_kind
         )
-        await runtime.submit(open_session, Open(runtime.node, attach.session, opened, attach.cwd))
+        session = await self.open(attach.session, opened, attach.cwd)
+        return protocol.Attached(session.next_seq, self.setup(session))
+
+    async def open(self, id: str, opened: SessionOpened, cwd: str) -> Session:
+        runtime = self._runtime
+        await runtime.recall(opened.parent)
+        await runtime.recall(id)
+        await runtime.submit(open_session, Open(runtime.node, id, opened, cwd))
         for feature in self._service.features:
             if feature.attached:
-                await feature.attached(await runtime.session(attach.session))
-        session = await runtime.session(attach.session)
-        return protocol.Attached(session.next_seq, self.setup(session))
+                await feature.attached(await runtime.session(id))
+        return await runtime.session(id)
 
     async def observe(self, observe: protocol.Observe) -> None:
         reports = []
@@ -79,7 +82,7 @@ class Sessions:
             return protocol.Entry(False, [], self.setup(session))
         if entered.last_after:
             return self._last_step(session, entered.last_after, list(entered.dropped))
-        additions = [self._notice(entered.attached)] if entered.attached else []
+        additions = [self.notice(entered.attached)] if entered.attached else []
         human = session.parent is None and any(message.kind == "user" for message in messages)
         additions += await self._remarks(UpcomingStep(session, step.step, human, step.vitals))
         notices = (
@@ -91,7 +94,7 @@ class Sessions:
     async def wake(self, ready: protocol.Ready) -> protocol.Wake:
         await self._runtime.recall(ready.session)
         notice = await self._runtime.submit(wakes.wake, wakes.Ready(ready.session, ready.gone))
-        return protocol.Wake(self._notice(notice) if notice else None)
+        return protocol.Wake(self.notice(notice) if notice else None)
 
     def setup(self, session: Session) -> protocol.Setup:
         all_extras = [feature.extras(session) for feature in self._service.features]
@@ -117,7 +120,7 @@ class Sessions:
     def _adapter(self, session: str) -> HostAdapter:
         return self._service.adapters[session_named(self._runtime.state, session).host_kind]
 
-    def _notice(self, id: str) -> protocol.Message:
+    def notice(self, id: str) -> protocol.Message:
         state = self._runtime.state
         notice = state.notices[id]
         text = notice_text(self._runtime.log, state, notice, self._runtime.policy.time_zone)

@@ -27,6 +27,7 @@ from commands.grants.wake_command import wake_command
 from commands.home import Home
 from commands.hosts.adapter import HostAdapter
 from commands.hosts.dsh.adopting import feature as adopting
+from commands.hosts.hooks.notices import feature as notices
 from commands.hosts.protected import protected_with
 from commands.locales import choose_language
 from commands.notify.feature import feature as notify
@@ -59,7 +60,9 @@ FEATURES: tuple[Callable[[Runtime], Feature], ...] = (
     log_care,
     panel,
     adopting,
+    lambda runtime: notices(runtime, frozenset(kind for kind, each in ADAPTERS.items() if each.dialect)),
 )
+FOR_PRESETS = (memory, reach, companion)
 RESTART_SECONDS = 30
 
 logger = logging.getLogger(__name__)
@@ -73,6 +76,10 @@ class Service:
         self.adapters: Mapping[str, HostAdapter] = ADAPTERS
         self.features = [build(runtime) for build in FEATURES]
         self.tools: dict[str, Tool[Any]] = {t.name: t for feature in self.features for t in feature.tools}
+        common = (
+            each for build, each in zip(FEATURES, self.features, strict=True) if build not in FOR_PRESETS
+        )
+        self.common_tools: dict[str, Tool[Any]] = {t.name: t for feature in common for t in feature.tools}
         self.actions: dict[str, Action[Any]] = {
             a.name: a for feature in self.features for a in feature.actions
         }
@@ -113,9 +120,9 @@ class Service:
         others = [problem for feature in self.features for problem in feature.problems()]
         return list(dict.fromkeys(problem for problem in (*own, *others) if problem))
 
-    async def run_background(self) -> None:
+    async def run_background(self, *more: Callable[[], Awaitable[None]]) -> None:
         work = [feature.background for feature in self.features if feature.background]
-        await asyncio.gather(*map(self._keep_running, work))
+        await asyncio.gather(*map(self._keep_running, (*work, *more)))
 
     async def _keep_running(self, work: Callable[[], Awaitable[None]]) -> None:
         while True:

@@ -77,6 +77,7 @@ async def _serve(
 
         def stop() -> None:
             server.should_exit = host.bridges.closing = True
+            host.hooks.waker.close()
 
         app = UnlessStopped(Auth(build_app(service, host, stop), home, port), home, stop)
         config = uvicorn.Config(
@@ -104,7 +105,9 @@ async def _serve(
             home.stopped_marker.unlink(missing_ok=True)
         announce(url, service)
         timer = Timer(service.upkeep, service.runtime.now, watch_bridges)
-        tasks = [asyncio.create_task(work) for work in (timer.run(), service.run_background())]
+        tasks = [
+            asyncio.create_task(work) for work in (timer.run(), service.run_background(host.hooks.watch))
+        ]
         try:
             await server.serve([listener])
         finally:

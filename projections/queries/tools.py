@@ -20,6 +20,7 @@ READ_ONLY_TOOLS = (
     "alarm_list",
     "wake_status",
     "report",
+    "notice_read",
     "technocore_watch_status",
     "technocore_watch_read",
     "watch_read",

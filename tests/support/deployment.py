@@ -33,6 +33,8 @@ class Deployment:
         self.env = {name: value for name, value in os.environ.items() if not _is_developers_setting(name)} | {
             "WAKELEDGER_HOME": str(self.home),
             "DSH_HOME": str(root / "dsh"),
+            "CLAUDE_CONFIG_DIR": str(root / "claude"),
+            "CODEX_HOME": str(root / "codex"),
             "JEV_GUARD_HOME": str(root / "jev-guard"),
             "TYPESAFE_BASE_URL": NOWHERE,
             "WAKELEDGER_NTFY": NOWHERE,

@@ -1,4 +1,4 @@
-"""A scripted model on loopback, speaking the wire format of DSH 0.2.1.
+"""A scripted model on loopback, speaking the wire formats of DSH, Claude Code and Codex.
 
     model.on("remind me", call("alarm_set", note="stretch", after_seconds=1), "I will.")
     model.on("stretch", pause := Hold(bash("touch x")))
@@ -17,11 +17,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.waiting import until
 
+_SESSION_HEADERS = ("x-claude-code-agent-id", "x-claude-code-session-id", "thread-id")
+
 
 @dataclass
 class Call:
     tool: str
     arguments: dict
+    namespace: str | None = None  # For Codex.
 
 
 def call(tool, /, **arguments):
@@ -82,6 +85,13 @@ class Request:
     def text(self):
         """The new prompts, notices and host context."""
         return "\n".join(_text(message["content"]) for message in self.news)
+
+    @property
+    def asides(self):
+        """What was put beside them in the system's or the developer's role."""
+        messages = self.body["messages"]
+        spoke = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
+        return "\n".join(_text(each["content"]) for each in messages[spoke + 1 :] if each["role"] == "system")
 
     @property
     def results(self):
@@ -156,7 +166,7 @@ class Model:
         with self._lock:
             self.requests.append(request)
             for script in self._scripts:
-                if script.cue in request.text and script.session in (None, request.session):
+                if script.cue in request.text + request.asides and script.session in (None, request.session):
                     self._playing[request.session] = iter(script.replies)
                     if script.once:
                         self._scripts.remove(script)
@@ -164,8 +174,10 @@ class Model:
             return next(self._playing.get(request.session, iter(())), "Done.")
 
 
-def _frames(parts):
-    yield "message_start", {"message": {"usage": {"input_tokens": 9, "output_tokens": 0}}}
+def _frames(parts, model):
+    usage = {"input_tokens": 9, "output_tokens": 0}
+    message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "content": [], "usage": usage}
+    yield "message_start", {"message": message | ({"model": model} if model else {})}
     for index, part in enumerate(parts):
         if isinstance(part, Call):
             block = {
@@ -185,14 +197,51 @@ def _frames(parts):
     yield "message_stop", {}
 
 
+def _codex_frames(parts):
+    id = uuid.uuid4().hex
+    yield "response.created", {"response": {"id": id}}
+    for part in parts:
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": part}]}
+        if isinstance(part, Call):
+            item = {"name": part.tool, "call_id": f"call_{uuid.uuid4().hex[:12]}"}
+            item |= {"namespace": part.namespace} if part.namespace else {}
+            if isinstance(part.arguments, str):
+                item |= {"type": "custom_tool_call", "input": part.arguments}
+            else:
+                item |= {"type": "function_call", "arguments": json.dumps(part.arguments)}
+        yield "response.output_item.done", {"item": item}
+    usage = {"input_tokens": 9, "output_tokens": 1, "total_tokens": 10}
+    yield "response.completed", {"response": {"id": id, "usage": usage}}
+
+
+def _from_codex(item):
+    """One item of Codex's input, as a message of the other hosts' format."""
+
+    def blocks(content):
+        parts = [{"text": content}] if isinstance(content, str) else content
+        return [{"type": "text", "text": part.get("text", "")} for part in parts]
+
+    if "output" in item:
+        return {"role": "user", "content": [{"type": "tool_result", "content": blocks(item["output"])}]}
+    role = item.get("role", "assistant")
+    return {"role": "system" if role == "developer" else role, "content": blocks(item.get("content") or [])}
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        reply = self.server.model.answer(Request(self.headers["x-deepseek-harness-session-id"], body))
+        if is_codex := "input" in body:
+            body["messages"] = [*map(_from_codex, body["input"])]
+        dsh = self.headers["x-deepseek-harness-session-id"]
+        session = dsh or next(filter(None, map(self.headers.get, _SESSION_HEADERS)), "")
+        # A request without tools is the host's own, such as one for a title.
+        own = not dsh and (not body.get("tools") or "format" in (body.get("text") or {}))
+        reply = "Done." if own else self.server.model.answer(Request(session, body))
         if isinstance(reply, Failure):
             self._send(reply.status, "application/json", json.dumps({"error": {"message": reply.message}}))
             return
-        frames = _frames(reply if isinstance(reply, list) else [reply])
+        parts = reply if isinstance(reply, list) else [reply]
+        frames = _codex_frames(parts) if is_codex else _frames(parts, None if dsh else body["model"])
         stream = (f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n" for kind, data in frames)
         self._send(200, "text/event-stream", "".join(stream))
 

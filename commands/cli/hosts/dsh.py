@@ -2,11 +2,10 @@
 
 import click
 
-from commands.clock import wall_clock
+from commands.cli.hosts.stranded import warn_of_triggers
 from commands.home import Home
 from commands.hosts.dsh import installer, profiles
 from commands.hosts.dsh.profiles import Profile
-from eventstore.errors import NoLog
 from projections.language import _
 from projections.views.phrases import printable
 
@@ -73,9 +72,8 @@ def uninstall(names: tuple[str, ...]) -> None:
         if had_companion:
             _warn_of_companion_sessions(profile)
     click.echo(_("DSH's tool calls are no longer gated."))
-    if lost := _triggers_of(chosen):
-        click.echo(_("These alarms and watches will wake nobody until you reinstall the bridge:"))
-        click.echo(printable("\n".join(f"  {line}" for line in lost)))
+    hosts = {installer.host_id(profile) for profile in chosen}
+    warn_of_triggers(lambda session: session.host in hosts)
     click.echo(_("The log is kept. `wakeledger stop` stops the service."))
 
 
@@ -85,22 +83,3 @@ def _warn_of_companion_sessions(profile: Profile) -> None:
         "on disk, and open again after `wakeledger dsh install --companion --profile {name}`."
     )
     click.echo(printable(warning.format(name=profile.name)))
-
-
-def _triggers_of(chosen: list[Profile]) -> list[str]:
-    from commands.cli.log_options import log_zone, opened_log
-    from projections.moments import moment_at
-    from projections.views.service.status import trigger_status
-    from projections.views.service.status_text import trigger_line
-
-    try:
-        log = opened_log(None)
-    except NoLog:
-        return []
-    state, _then = moment_at(log, None)
-    hosts = {installer.host_id(profile) for profile in chosen}
-    return [
-        trigger_line(trigger_status(log, state, trigger, wall_clock()), log_zone(log))
-        for trigger in state.triggers.values()
-        if state.sessions[trigger.session].host in hosts
-    ]

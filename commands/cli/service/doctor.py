@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 import click
 
 from commands.checkpoints.store.retention import usage
 from commands.cli.client import NotAnswering, running_service
 from commands.cli.failures import DEGRADED
+from commands.cli.hosts.plugin_checks import Check, plugin_checks
 from commands.cli.hosts.switching import offer_to_switch
 from commands.cli.log_options import live_log
 from commands.config.reading import BadConfig, read_settings
@@ -25,15 +25,10 @@ from projections.views.service.health import Health
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 
-class Check(NamedTuple):
-    mark: Literal["ok", "note", "FAIL"]
-    text: str
-
-
 @click.command()
-@click.option("--profile", "name", help="Require the bridge in this profile. [default: in any]")
+@click.option("--profile", "name", help="Require DSH's bridge in this profile. [default: in any]")
 def doctor(name: str | None) -> None:
-    """Check the configuration, the service, and that a running DSH has really loaded the bridge.
+    """Check the configuration, the service, and that each host has really loaded its bridge or plugin.
 
     Exits 3 if any check fails.
     """
@@ -41,10 +36,15 @@ def doctor(name: str | None) -> None:
     found = [profile for profile in profiles.existing_profiles() if name in (None, profile.name)]
     bridged = [profile for profile in found if installer.installed_config(profile)]
     checks = [_config(home), *_checkpoints(home), *(_installation(profile, home) for profile in found)]
-    if not bridged:
+    plugins = [] if name else list(plugin_checks(home))  # First, since a hook starts the service.
+    checks += plugins
+    if not (bridged or plugins or found or name):
+        text = _("No host is connected. Run `wakeledger claude install`, or the same for `codex` or `dsh`.")
+        checks.append(Check("FAIL", text))
+    elif not (bridged or plugins):
         text = _("The bridge is not installed under {home}. Run `wakeledger dsh install`, or set DSH_HOME.")
         checks.append(Check("FAIL", text.format(home=profiles.dsh_home())))
-    checks += _running(home, bridged)
+    checks += _running(home, bridged, bool(plugins))
     for mark, text in dict.fromkeys(checks):
         click.echo(f"{click.style(mark.ljust(4), fg=_COLOURS[mark])}  {printable(text)}")
     offer_to_switch(bridged)
@@ -106,7 +106,7 @@ def _log(home: Home) -> Iterator[Check]:
             yield Check("FAIL", str(error))
 
 
-def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
+def _running(home: Home, bridged: list[Profile], has_plugins: bool) -> Iterator[Check]:
     try:
         client = running_service(home)
     except NotAnswering as silence:
@@ -115,7 +115,7 @@ def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
     if client is None:
         text = _("The service is not running. Start it with `wakeledger serve`.")
         if not home.stopped_marker.exists():
-            more = _("A loaded bridge would have started it, so look at what DSH prints, and in {path}.")
+            more = _("A host should have started it, so look at what the host prints, and in {path}.")
             text += " " + more.format(path=home.path / "service.log")
         yield Check("FAIL", text)
         yield from _log(home)
@@ -133,7 +133,9 @@ def _running(home: Home, bridged: list[Profile]) -> Iterator[Check]:
                 "No answer from profile {name}. If DSH is running with it, the bridge did not load and "
                 "tools run ungated: restart DSH, and read its warnings."
             )
-            yield Check("note" if any(answering.values()) else "FAIL", text.format(name=profile.name))
+            yield Check(
+                "note" if has_plugins or any(answering.values()) else "FAIL", text.format(name=profile.name)
+            )
     health = client.get("/v1/health", Health)
     yield from (Check("FAIL", problem) for problem in health.problems)
     yield from (Check("note", warning) for warning in health.warnings)
