@@ -39,7 +39,9 @@ def end_call(
     if call is None:
         yield Fact(ended, session.id, origin, text)
         return
-    ended = replace(ended, tool=call.tool, kind=call.kind, fingerprint=call.fingerprint)
+    ended = replace(
+        ended, tool=call.tool, kind=call.kind, fingerprint=call.fingerprint, reads_job=call.reads_job
+    )
     if call.allowed_at is not None:
         ended = replace(ended, micros=max(0, time - call.allowed_at))
     elif ended.status == "error":

@@ -38,6 +38,7 @@ class CallEnded(Event, frozen=True, omit_defaults=True):
     kind: ToolKind | None = None
     fingerprint: str = ""  # The same for calls with the same tool, arguments and directory.
     micros: int | None = None  # From when the call was let through.
+    reads_job: bool = False  # The call looks at how a background job is getting on.
 
 
 class JobEnded(Event, frozen=True):

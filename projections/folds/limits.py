@@ -230,7 +230,8 @@ def _call_ended(state: State, record: Record, event: CallEnded) -> None:
         return
     streak.denials = 0  # The call ran, perhaps because a human allowed it.
     call = f"{event.fingerprint[:16]}{event.result}"
-    waited = event.status == "ok" and (event.kind == "delegate" or (event.micros or 0) >= _WAITING)
+    waits = event.reads_job or event.kind == "delegate" or (event.micros or 0) >= _WAITING
+    waited = event.status == "ok" and waits
     if call in streak.recent and not waited:
         streak.repeats += 1
         return

@@ -28,6 +28,7 @@ class RunningCall(Struct):
     fingerprint: str
     allowed_at: int | None  # None while the call is stopped.
     approval: str | None
+    reads_job: bool
 
 
 class Job(Struct):
@@ -62,7 +63,13 @@ def _call_began(state: State, record: Record, event: GateDecided) -> None:
     allowed_at = (event.called_at or record.time) if let_through(record, event) else None
     screening = event.screening
     calls[event.call_id] = RunningCall(
-        record.position, event.tool, screening.kind, screening.fingerprint, allowed_at, event.approval
+        record.position,
+        event.tool,
+        screening.kind,
+        screening.fingerprint,
+        allowed_at,
+        event.approval,
+        bool(screening.job),
     )
     if len(calls) > MAX_RUNNING_CALLS:
         del calls[next(iter(calls))]

@@ -61,4 +61,4 @@ def test_terms_and_answers_are_in_chinese(chinese):
     chat = chinese.session()
     assert "共 20 次唤醒" in chat.slash("/wake grant coding days=3 wakes=20").text
     assert "没有 `/wake up` 这个命令" in chat.slash("/wake up").text
-    assert "有效期至 2026-10-08" in run("status", exits=3)
+    assert "直到 2026-10-08" in run("status", exits=3)

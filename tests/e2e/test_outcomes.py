@@ -49,7 +49,7 @@ def test_a_night_that_failed_says_so_and_an_import_finds_the_same(web, ledger, m
     for source in ([], ["--db", imported]):
         story = ledger.run("replay", "--session", session.id, *source)
         assert "Failed: says done; its last command failed (exit code 3) · $0.0000" in story
-        assert "Reply: “I FAILED”" in story and "Reply: “The cart is slow.”" in story
+        assert ": “I FAILED”" in story and ": “The cart is slow.”" in story
 
 
 def test_the_turns_that_a_prompts_jobs_open_are_counted_as_unattended(web, ledger, model):

@@ -38,7 +38,7 @@ def test_a_reminder_wakes_the_session_once_and_the_log_leads_back_to_the_human(w
     chain = [event for event in log if event["type"] in CHAIN]
     assert [event["type"] for event in chain] == CHAIN
     assert chain[0]["body"]["message_id"] == asking.messages[0]["id"]
-    (glob,) = [event for event in log if event["body"].get("tool") == "glob"]
+    (glob,) = [event for event in log if event["type"] == "gate.decided" and event["body"]["tool"] == "glob"]
     assert "Remind me to move, please" in ledger.run("why", glob["position"])
     ledger.run("verify")
 

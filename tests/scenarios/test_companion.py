@@ -6,6 +6,7 @@ from importlib.metadata import version
 import pytest
 from msgspec.structs import replace
 
+from commands.companion.updates import Updates
 from projections.views.companion.vitals import Vitals
 from tests.support.site import serving
 
@@ -183,11 +184,8 @@ def test_a_file_replaces_the_persona_and_a_missing_one_is_a_named_problem(world,
 
 
 def test_a_new_version_is_announced_only_once_and_a_bad_answer_is_ignored(world, chat, site):
-    (updates,) = [
-        f.background.__self__
-        for f in world.service.features
-        if f.background and f.background.__name__ == "watch"
-    ]
+    owners = [getattr(feature.background, "__self__", None) for feature in world.service.features]
+    (updates,) = [owner for owner in owners if isinstance(owner, Updates)]
 
     def after_hearing(answer, status=200):
         site.page("/latest", json.dumps(answer), status)

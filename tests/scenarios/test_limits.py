@@ -19,7 +19,7 @@ def test_a_sessions_triggers(world):
     chat = world.session()
     chat.slash("/wake grant")
     with chat.human_says("many alarms") as turn:
-        replies = [turn.call("alarm_set", note="n", after_seconds=60 + n) for n in range(101)]
+        replies = [turn.call("alarm_set", note=f"number {n}", after_seconds=60 + n) for n in range(101)]
 
     assert [reply.ok for reply in replies] == [True] * 100 + [False]
     assert "100 triggers, which is the limit" in replies[-1].text

@@ -40,7 +40,7 @@ TOOLS: ToolTable = {
     # Another session may have read anything.
     **_all("session_search session_trace", _tool("fetch")),
     **_all("session_event_search session_event_trace session_event_read", _tool("fetch")),
-    **_all("subagent subagent_fork retriever ralph spawn_teammate", _tool("delegate")),
+    **_all("subagent subagent_fork retriever ralph spawn_teammate", _tool("delegate", starts_agent=True)),
     **_all("interrupt_agent wait_agent job_kill", _tool("delegate")),
     **_all("create_goal update_goal team_task_create team_task_update", _tool("delegate")),
     "send_message": _tool("delegate", recipient="agent_id"),

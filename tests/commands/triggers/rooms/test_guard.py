@@ -16,7 +16,7 @@ def outcome(turn, tool):
     [
         ("", ["asks", "asks", "denied"]),
         ('taint.mode = "deny"', ["denied", "denied", "denied"]),
-        ('taint.scope = "listed"', ["runs", "asks", "denied"]),
+        ('taint.scope = "listed"', ["asks", "asks", "denied"]),  # It never widens the grant.
         ("taint.deny_signing = false", ["asks", "asks", "asks"]),
         ('taint.allow = ["*"]', ["runs", "runs", "denied"]),
         ('taint.signing_tools = ["mcp__*"]', ["asks", "denied", "denied"]),
