@@ -62,7 +62,9 @@ def _outlives_its_matter(state: State, notification: Notification, settings: Not
     if not notification.unsent or notification.subject in settings.skip:
         return False
     if notification.subject in _OF_TURNS:
-        return not any(turn.ended == notification.about for turn in _turns(state, notification.session))
+        # Answering a turn's questions marks it as seen, but a phone showed only those, and not its reply.
+        turns = _turns(state, notification.session)
+        return not any(turn.ended == notification.about and not turn.answered for turn in turns)
     return notification.subject in ("digest", "receipt")
 
 

@@ -101,7 +101,7 @@ def _merged(writing: _Writing, notifications: Sequence[Notification]) -> Message
     for each in ordered[:MAX_MERGED]:
         first = _WRITERS[each.subject](writing, each).lines[:3]
         lines.append(" · ".join(filter(None, [f"• {subject_phrase(each.subject)}", _place(writing, each)])))
-        lines += (f"  {excerpt(line, MERGED_LINE_CHARACTERS)}" for line in first)
+        lines += (f"  {excerpt(line, MERGED_LINE_CHARACTERS)}" for line in first if line)
     if len(ordered) > MAX_MERGED:
         lines.append(_("And {n} more.").format(n=len(ordered) - MAX_MERGED))
     lines.append(_("`wakeledger status` has the rest, and says how to answer."))
@@ -233,7 +233,8 @@ def _running(writing: _Writing, notification: Notification) -> _Told:
     turns = state.turns.get(notification.session or "")
     facts = [turn for turn in (turns.kept if turns else []) if turn.origin == notification.about]
     about = summarise(log, notification.session or "", facts[0]).about if facts and style.words else ""
-    return _Told([about, _("Pause holds this session's unattended work until you resume it.")], ["pause"])
+    began = _("It began with {opening}.").format(opening=about) if about else ""
+    return _Told([began, _("Pause holds this session's unattended work until you resume it.")], ["pause"])
 
 
 def _digest(writing: _Writing, notification: Notification) -> _Told:

@@ -55,6 +55,16 @@ def test_a_reminders_reply_is_told_beside_a_call_that_it_left(world, phone):
     assert "touch x" in asked["message"] and "Time to stretch!" in told["message"]
 
 
+def test_answering_a_reminders_call_does_not_lose_its_unsent_reply(world, phone):
+    with reminder(world).woken(minutes=1) as turn:
+        shell(turn, "touch x")
+        say(turn, "Time to stretch!")
+    world.settle()
+    world.act("reject", approval="a1")
+    (told,) = phone.after()
+    assert "Time to stretch!" in told["message"]
+
+
 def test_nothing_is_sent_about_attended_work_or_a_wake_that_went_well(world, phone):
     chat = standing_alarm(world, "coding", every_seconds=600)
     with chat.human_says("clean up") as turn:
