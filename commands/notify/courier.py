@@ -17,7 +17,7 @@ from eventstore.events.base import HOUR, SECOND
 from eventstore.events.notifications import ChannelFailed, NotificationsSent, NotificationWithdrawn
 from projections.folding import fold
 from projections.folds.outbox import Channel, Notification
-from projections.views.notify.messages import Message, Style, button_label, message_for
+from projections.views.notify.messages import Message, Style, button_label, message_for, reads_history
 
 # The timer's agenda is not used, because a round must also begin when the one before it ends.
 LONGEST_WAIT_SECONDS = 30
@@ -59,9 +59,10 @@ class Courier:
             settings = runtime.settings.notify
             expires = runtime.now() + settings.button_hours * HOUR if channel.phone else None
             style = Style(runtime.settings.time_zone, settings.detail == "full", expires)
-            told, message = await asyncio.to_thread(self._write, runtime.state.position, channel, ids, style)
-            if message is None:
+            live = runtime.state.outbox.notifications
+            if not (told := [live[id] for id in ids if id in live and channel.id in live[id].unsent]):
                 continue
+            message = await self._write(told, style)
             message = message._replace(urgency="silent") if rung else message  # One ring for a burst.
             rung |= message.urgency != "silent"
             if isinstance(address, Phone) and expires:
@@ -73,15 +74,12 @@ class Courier:
                 await send_plainly(address, message)
             await runtime.submit(record_attempt, NotificationsSent(channel.id, tuple(n.id for n in told)))
 
-    def _write(
-        self, position: int, channel: Channel, ids: list[int], style: Style
-    ) -> tuple[list[Notification], Message | None]:
-        """A digest reads a day of the log, so this runs in a thread, on a state of its own."""
-        log = self._runtime.log
-        state = fold(log, position)
-        live = state.outbox.notifications
-        told = [live[id] for id in ids if id in live and channel.id in live[id].unsent]
-        return told, message_for(log, state, told, style) if told else None
+    async def _write(self, told: list[Notification], style: Style) -> Message:
+        log, state = self._runtime.log, self._runtime.state
+        if not any(reads_history(state, each) for each in told):
+            return message_for(log, state, told, style)
+        position = state.position  # Live state moves on, so the thread folds one of its own.
+        return await asyncio.to_thread(lambda: message_for(log, fold(log, position), told, style))
 
 
 async def send_plainly(address: Address, message: Message) -> None:

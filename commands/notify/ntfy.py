@@ -86,7 +86,7 @@ _LINES = msgspec.json.Decoder(_Line)
 @asynccontextmanager
 async def _client(phone: Phone, deadline: float | None) -> AsyncIterator[httpx.AsyncClient]:
     try:
-        route = await asyncio.to_thread(route_to, phone.server)  # Loading certificates is slow.
+        route = route_to(phone.server)
     except ValueError as error:
         raise SendFailed("unreachable", detail=str(error)) from None
     timeout = httpx.Timeout(DEADLINE_SECONDS, read=SILENCE_SECONDS)

@@ -15,6 +15,7 @@ from eventstore.log import Log
 from eventstore.masking import mask
 from projections.folds.outbox import Notification
 from projections.folds.state import State
+from projections.folds.turns import TurnFacts
 from projections.language import _
 from projections.queries.wakes import is_paused
 from projections.views.gate.calls import call_text
@@ -70,6 +71,12 @@ def message_for(log: Log, state: State, notifications: Sequence[Notification], s
         lines.append(_("Buttons work until {time}.").format(time=when(style.buttons_until, style.zone)))
     title = f"wakeledger: {subject_phrase(notification.subject)}"
     return Message(title, _fitted(lines), _urgency(notifications), buttons)
+
+
+def reads_history(state: State, notification: Notification) -> bool:
+    """Whether writing its message is slow, because live state does not have what it tells of."""
+    of_turn = _WRITERS[notification.subject] is _turn
+    return notification.subject == "digest" or (of_turn and _kept_turn(state, notification) is None)
 
 
 def subject_phrase(subject: Subject) -> str:
@@ -178,12 +185,15 @@ def _limit(writing: _Writing, notification: Notification) -> _Told:
     )
 
 
+def _kept_turn(state: State, notification: Notification) -> TurnFacts | None:
+    turns = state.turns.get(notification.session or "")
+    return next((turn for turn in (turns.kept if turns else []) if turn.ended == notification.about), None)
+
+
 def _turn(writing: _Writing, notification: Notification) -> _Told:
     log, state, style = writing
-    session = notification.session or ""
-    kept = state.turns[session].kept if session in state.turns else []
-    if facts := next((turn for turn in kept if turn.ended == notification.about), None):
-        turn = summarise(log, session, facts)
+    if facts := _kept_turn(state, notification):
+        turn = summarise(log, notification.session or "", facts)
     else:
         began = log.get(int(notification.key))
         if began is None or (found := turn_around(log, began, state.position)) is None:
