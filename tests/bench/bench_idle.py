@@ -33,8 +33,10 @@ def idle_share(sessions, alarms_each):
         for session in map(str, range(sessions)):
             client.open_turn(session)
             client.act("grant", session=session, tools=["read"])
-            for _ in range(alarms_each):
-                assert client.call("tool", session, "alarm_set", note="x", every_seconds=86_400)["ok"]
+            for number in range(alarms_each):
+                assert client.call(
+                    "tool", session, "alarm_set", note=f"chore {number}", every_seconds=86_400
+                )["ok"]
             client.end_turn(session)
         time.sleep(2)
         service = psutil.Process(process.pid)
