@@ -7,10 +7,21 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
+from commands.config.settings import Settings
 from commands.decide.base import Rejected
 from projections.language import _
 
 A = TypeVar("A", bound=Struct)
+Schema = dict[str, Any]
+
+# An upper bound this high only guards against abuse. It is checked all the same, and the error names it.
+_FAR_BOUNDS = {"maximum": 1000, "exclusiveMaximum": 1000, "maxLength": 200, "maxItems": 32}
+_GOES_WITHOUT_SAYING = (
+    *(("default", nothing) for nothing in ((), [], "", False)),
+    ("minLength", 1),
+    ("required", []),
+    ("additionalProperties", False),
+)
 
 
 def checked(raw: Any, kind: type[A]) -> A:
@@ -32,12 +43,33 @@ def field_first(error: msgspec.ValidationError) -> str:
     return re.sub(r"(?s)(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
 
 
+def describe(kind: type[Struct], settings: Settings | None = None) -> tuple[str, Schema]:
+    """A tool's docstring and its JSON Schema. Every model request pays for both, so nothing is said twice.
+
+    The struct may have a method `configured(settings)`, which gives its fields' real defaults and minimums,
+    and a class variable `explained_by`, another tool's struct whose descriptions it need not repeat.
+    """
+    description, schema = _plain_schema(kind)
+    other = getattr(kind, "explained_by", None)
+    explained = _plain_schema(other)[1]["properties"] if other else {}
+    configured = kind.configured(settings or Settings()) if hasattr(kind, "configured") else {}
+
+    def field(name: str, own: Schema) -> Schema:
+        repeats = own.get("description") == explained.get(name, {}).get("description")
+        kept = {key: value for key, value in own.items() if not (repeats and key == "description")}
+        return kept | dict(configured.get(name, {}))
+
+    return description, schema | {
+        "properties": {name: field(name, own) for name, own in schema["properties"].items()}
+    }
+
+
 @cache
-def describe(kind: type[Struct]) -> tuple[str, dict[str, Any]]:
+def _plain_schema(kind: type[Struct]) -> tuple[str, Schema]:
     """A struct's docstring and its JSON Schema, in the plain form that every model provider takes."""
     (root,), definitions = msgspec.json.schema_components([kind], ref_template="{name}")
 
-    def plain(schema: dict[str, Any]) -> dict[str, Any]:
+    def plain(schema: Schema) -> Schema:
         schema = dict(schema)
         if "$ref" in schema:
             schema = definitions[schema.pop("$ref")] | schema
@@ -56,7 +88,10 @@ def describe(kind: type[Struct]) -> tuple[str, dict[str, Any]]:
         return {
             key: value
             for key, value in schema.items()
-            if key not in ("title", "pattern") and value is not None
+            if key not in ("title", "pattern")
+            and value is not None
+            and (key, value) not in _GOES_WITHOUT_SAYING
+            and not (key in _FAR_BOUNDS and value >= _FAR_BOUNDS[key])
         }
 
     schema = plain(root)

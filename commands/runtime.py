@@ -3,6 +3,7 @@
 import hmac
 import json
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -19,8 +20,13 @@ from eventstore.log import Log
 from projections.folds.sessions import Session
 from projections.folds.state import State
 
+if TYPE_CHECKING:
+    from commands.gate.shell import Protected
+
 
 class Runtime:
+    protected: "Protected"  # What the gate depends on outside the home. The assembly knows the hosts' part.
+
     def __init__(self, home: Home, dispatcher: Dispatcher, tools_by_host: Mapping[str, ToolTable]) -> None:
         self._tools_by_host = tools_by_host
         self.home = home

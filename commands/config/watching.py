@@ -1,4 +1,4 @@
-"""The tables for watches: `[technocore]` for rooms, and `[watch]` for files and webhooks."""
+"""The tables for watches: `[technocore]` for rooms, and `[watch]` for files, webhooks and checks."""
 
 import re
 from typing import Annotated, Literal
@@ -77,3 +77,7 @@ class WatchSettings(WatchPolicy, frozen=True):
     scan_seconds: Annotated[float, Meta(ge=0.05, le=3600)] = 2
     max_files: Annotated[int, Meta(ge=1, le=1_000_000)] = 10_000
     webhook_bytes: Annotated[int, Meta(ge=1, le=1 << 20)] = 64 << 10
+    min_check_seconds: Annotated[float, Meta(ge=0.01, le=3600)] = 1
+    check_seconds: Annotated[float, Meta(ge=0.1, le=3600)] = 30
+    check_bytes: Annotated[int, Meta(ge=1, le=16 << 20)] = 1 << 20
+    environment: tuple[Annotated[str, Meta(pattern=r"^[\w*]+\Z", examples=["GH_TOKEN", "AWS_*"])], ...] = ()

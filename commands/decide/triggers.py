@@ -84,7 +84,8 @@ def arm(state: State, command: Arm, now: int) -> Decision[Armed]:
     )
     # A human has just cancelled a trigger. Any new one could be the same in other words, so they are asked.
     overruled = old is None and bool(cancelled_meanwhile(state, session.id))
-    grant = None if command.new_terms or overruled else _covering_grant(state, session, command, old, now)
+    must_ask = command.new_terms or overruled or RULES.of(command.spec).acts
+    grant = None if must_ask else _covering_grant(state, session, command, old, now)
     if grant is None and not overruled:
         grant = yield from _reminder_grant(state, session, command, now)
     if grant is None:

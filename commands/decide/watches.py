@@ -5,18 +5,21 @@ from typing import Literal, NamedTuple
 
 from commands.decide.base import Decision, Fact, Rejected, Said, root_named
 from commands.decide.grants import Give, give, speaking_root
-from commands.decide.triggers import Arm, Armed, arm, check_room_for_trigger, release
+from commands.decide.triggers import Arm, Armed, arm, check_room_for_trigger, release, trigger_named
 from eventstore.events.base import MINUTE
+from eventstore.events.checks import CheckFired
 from eventstore.events.grants import Terms
-from eventstore.events.triggers import Mode, Spec, TriggerArmed, TriggerFired
-from eventstore.events.watches import BasicWatchEvent, WebhookReceived
+from eventstore.events.triggers import BasicWatch, Mode, Spec, TriggerArmed, TriggerFired, Webhook
+from eventstore.events.watches import BasicWatchEvent, WebhookReceived, WebhookRefused, WebhookSecured
 from projections.folds.state import State
+from projections.folds.triggers import Trigger
 from projections.folds.watches import WebhookProgress
 from projections.language import _
 from projections.queries.kinds import RULES, duplicate
 from projections.queries.watches import is_watching
 
 MAX_WAITING_DELIVERIES = 100
+REFUSALS_APART = 10 * MINUTE  # Whoever has the address must not be able to fill the log.
 
 Receipt = Literal["accepted", "repeated", "too_many", "gone"]
 
@@ -32,12 +35,17 @@ class AddWatch(NamedTuple):
 
 class WatchEvent(NamedTuple):
     event: BasicWatchEvent
-    content: str
+    text: Mapping[str, str]
 
 
 class Delivery(NamedTuple):
     event: WebhookReceived
-    body: str
+    text: Mapping[str, str]
+
+
+class Secure(NamedTuple):
+    said: Said
+    trigger: str
 
 
 def add_watch(state: State, command: AddWatch, now: int) -> Decision[Armed]:
@@ -69,9 +77,18 @@ def record_watch_event(state: State, command: WatchEvent, now: int) -> Decision[
     trigger = state.triggers.get(command.event.trigger)
     if trigger is None or not is_watching(state, trigger, now):
         return "gone"
-    fired = yield Fact(TriggerFired(trigger.id, now), trigger.session, trigger.position)
-    yield Fact(command.event, trigger.session, fired, {"content": command.content})
+    yield from fire(trigger, command.event, command.text, now)
     return "accepted"
+
+
+def fire(trigger: Trigger, event: BasicWatchEvent, text: Mapping[str, str], now: int) -> Decision[None]:
+    spec = trigger.armed.spec
+    # A check that only says that it cannot run has not had its once.
+    last = (
+        isinstance(spec, BasicWatch) and spec.once and not (isinstance(event, CheckFired) and event.breakage)
+    )
+    fired = yield Fact(TriggerFired(trigger.id, now, last=last), trigger.session, trigger.position)
+    yield Fact(event, trigger.session, fired, text)
 
 
 def record_delivery(state: State, command: Delivery, now: int) -> Decision[Receipt]:
@@ -86,6 +103,26 @@ def record_delivery(state: State, command: Delivery, now: int) -> Decision[Recei
         if recent >= most or (trigger.waiting and trigger.waiting.count >= MAX_WAITING_DELIVERIES):
             return "too_many"
     return (yield from record_watch_event(state, WatchEvent(*command), now))
+
+
+def record_refusal(state: State, refused: WebhookRefused, now: int) -> Decision[None]:
+    if trigger := state.triggers.get(refused.trigger):
+        last = trigger.progress_as(WebhookProgress).refusals.get(refused.reason)
+        if last is None or abs(now - last) >= REFUSALS_APART:
+            yield Fact(refused, trigger.session, trigger.position)
+
+
+def secure_webhook(state: State, command: Secure, now: int) -> Decision[None]:
+    trigger = webhook_named(state, command.trigger, None)
+    heard = yield command.said.fact(trigger.session)
+    yield Fact(WebhookSecured(trigger.id), trigger.session, heard)
+
+
+def webhook_named(state: State, id: str, session: str | None) -> Trigger:
+    trigger = trigger_named(state, id, session)
+    if not isinstance(trigger.armed.spec, Webhook):
+        raise Rejected(_("id: {id} is not a webhook.").format(id=trigger.id))
+    return trigger
 
 
 def _check_limits(state: State, session: str, spec: Spec) -> None:

@@ -16,31 +16,28 @@ from projections.language import _
 from projections.queries.allowances import LIMIT_TERMS
 
 ToolName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.:*?-]{1,100}\Z")]
-Tools = Annotated[
-    tuple[ToolName, ...],
-    Meta(
-        max_length=32,
-        description="What a woken turn may use unasked: the sets read, research, coding (shell and edits) "
-        "and companion, or tool names and globs. Add outward for pushes and uploads after reading the web.",
-    ),
-]
+TOOLS_HELP = (
+    "What a woken turn may use unasked: read, research, coding (shell and edits), companion, or tool names. "
+    "Add outward to push or upload after reading untrusted text."
+)
+Tools = Annotated[tuple[ToolName, ...], Meta(max_length=32, description=TOOLS_HELP)]
 Branch = Annotated[str, Meta(pattern=r"^[\w*?][\w./+@#*?-]{0,99}\Z")]
 Days = Annotated[float, Meta(gt=0, le=3660, description="How long the grant lasts.")]
-Wakes = Annotated[int, Meta(ge=1, le=1_000_000, description="The most wakes in all.")]
-Zone = Annotated[str, Meta(max_length=64, description="An IANA zone. The user's, if left out.")]
+Wakes = Annotated[int, Meta(ge=1, le=1_000_000, description="In all.")]
+Zone = Annotated[str, Meta(max_length=200, description="An IANA zone. Default: the user's.")]
 Note = Annotated[str, Meta(min_length=1, max_length=4000)]
 
 _QUIET = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*-\s*([01]?\d|2[0-3]):([0-5]\d)\s*")
 
 
 class WantedLimits(Struct, kw_only=True, forbid_unknown_fields=True):
-    usd: Annotated[Budget, Meta(description="The most US dollars in all.")] | None = None
+    usd: Annotated[Budget, Meta(description="In all.")] | None = None
     steps: Annotated[int, Meta(ge=1, le=1_000_000, description="Model requests per wake.")] | None = None
-    minutes: Annotated[Minutes, Meta(description="Minutes of work per wake.")] | None = None
-    subagents: Annotated[int, Meta(ge=0, le=1000, description="Subagents per wake.")] | None = None
+    minutes: Annotated[Minutes, Meta(description="Per wake.")] | None = None
+    subagents: Annotated[int, Meta(ge=0, le=1000, description="Per wake.")] | None = None
     branches: Annotated[
         tuple[Branch, ...],
-        Meta(max_length=32, description="Where it may push, like fix/*. Other pushes and merges then ask."),
+        Meta(max_length=32, description="Where it may push, like fix/*."),
     ] = ()
 
     def added_to(self, terms: Terms) -> Terms:
@@ -59,16 +56,13 @@ class Wanted(WantedLimits, kw_only=True):
     wakes_per_day: Annotated[int, Meta(ge=1, le=10_000)] | None = None
     gap_seconds: Annotated[int, Meta(ge=0, le=31 * 86_400, description="The least time between wakes.")] = 0
     follow_on_turns: (
-        Annotated[
-            int, Meta(ge=0, le=1000, description="Turns that finished jobs and subagents may open per wake.")
-        ]
-        | None
+        Annotated[int, Meta(ge=0, le=1000, description="Turns that finished jobs may open per wake.")] | None
     ) = None
     quiet_hours: Annotated[str, Meta(description="No wakes in these hours, like 22:00-07:00.")] | None = None
     time_zone: Zone | None = None
     led_tools: Annotated[
         tuple[ToolName, ...],
-        Meta(max_length=32, description="Like tools, for turns that a room, a file or a webhook opened."),
+        Meta(max_length=32, description="Like tools, for turns that a watch opened."),
     ] = ()
 
 

@@ -5,10 +5,12 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from commands.arguments import Schema
 from commands.config.companion import CompanionSettings
+from commands.config.settings import Settings
 from commands.decide.grants import Propose, propose
 from commands.feature import Invocation, Result, Tool
-from commands.grants.terms import Note, Wanted, standing_terms
+from commands.grants.terms import TOOLS_HELP, Note, Tools, Wanted, standing_terms
 from commands.runtime import Runtime
 from eventstore.events.companion import COMPANION
 from projections.views.service.status import status
@@ -16,14 +18,26 @@ from projections.views.service.status_text import status_text
 
 
 class GrantRequest(Wanted, kw_only=True):
-    """Ask the user for a standing right to set your own alarms, within these terms. They see the exact
-    terms and confirm or decline. For one alarm, alarm_set asks by itself."""
+    """Ask the user for a standing right to set your own alarms and watches, within these limits. For just
+    one, alarm_set and watch_set ask by themselves."""
 
     reason: Annotated[Note, Meta(description="What you want it for, in the user's language.")]
+    tools: Tools | None = None  # type: ignore[assignment]  # The default depends on the session.
+
+    @staticmethod
+    def configured(settings: Settings) -> dict[str, Schema]:
+        usual, companion = settings.grants, settings.companion
+        return {
+            "tools": {"description": f"{TOOLS_HELP} Default: read; in the companion preset, companion."},
+            "days": {
+                "description": f"Until it ends. Default: {usual.days}; companion: {companion.grant_days}."
+            },
+            "wakes_per_day": {"default": usual.wakes_per_day},
+        }
 
 
 class WakeStatus(Struct, forbid_unknown_fields=True):
-    """Show this session's grants, triggers, taint, and the calls that wait for the user's approval."""
+    """Show this session's grants, alarms, watches, and calls that wait for approval."""
 
 
 class GrantTools:
@@ -40,6 +54,8 @@ class GrantTools:
         runtime = self._runtime
         if call.session.preset == COMPANION:
             request = _for_the_companion(request, runtime.settings.companion)
+        elif request.tools is None:
+            request = replace(request, tools=Wanted().tools)
         terms = standing_terms(request, runtime.settings, runtime.now())
         proposal = Propose(call.session.id, terms, {"reason": request.reason})
         return Result("", proposal=await runtime.submit(propose, proposal, call.key))
@@ -59,6 +75,6 @@ def _for_the_companion(request: GrantRequest, defaults: CompanionSettings) -> Gr
     return replace(
         request,
         days=request.days or defaults.grant_days,
-        tools=("companion",) if request.tools == ("read",) else request.tools,
+        tools=("companion",) if request.tools is None else request.tools,
         follow_on_turns=defaults.follow_on_turns if turns is None else turns,
     )

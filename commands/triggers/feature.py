@@ -1,7 +1,8 @@
-"""Plugs triggers into the service: each kind's own feature, then the tools that basic watches share."""
+"""Plugs triggers into the service: each kind's own feature, then what basic watches share."""
 
 from commands.feature import Feature
 from commands.runtime import Runtime
+from commands.triggers.checks import Checks
 from commands.triggers.kinds import SOURCES
 from commands.triggers.remarks import trigger_remarks
 from commands.triggers.watches import WatchTools
@@ -9,7 +10,7 @@ from commands.triggers.watches import WatchTools
 
 def _watches(runtime: Runtime) -> Feature:
     tools = WatchTools(runtime)
-    return Feature(tools=tools.tools(), actions=tools.actions())
+    return Feature(tools=tools.tools(), actions=tools.actions(), background=Checks(runtime).run)
 
 
 def _remarks(runtime: Runtime) -> Feature:

@@ -6,13 +6,14 @@ from commands.decide.triggers import Armed
 from commands.feature import Result
 from commands.grants.presets import preset_warnings
 from commands.runtime import Runtime
+from eventstore.events.triggers import BasicWatch
 from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.wakes import is_paused
 from projections.views.phrases import grant_sentence
 from projections.views.service.status import trigger_status
 from projections.views.service.status_text import trigger_line
-from projections.views.triggers.caveats import caveats
+from projections.views.triggers.caveats import caveats, push_warning
 
 # A line that a kind adds about its newly armed trigger, such as a webhook's address.
 Advice = Callable[[Runtime, Trigger], str | None]
@@ -37,6 +38,8 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None, advice
         lines = [heading.format(trigger=trigger_line(shown, zone)), *lines, *(each.text for each in doubts)]
         if advice and (line := advice(runtime, trigger)):
             lines.append(line)
+        if isinstance(trigger.armed.spec, BasicWatch):
+            lines += filter(None, [push_warning(grant.terms, shown.note, runtime.settings)])
     lines += preset_warnings(runtime, grant.session, grant.terms)
     if is_paused(state, state.sessions[grant.session]):
         lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))

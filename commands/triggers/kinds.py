@@ -1,8 +1,9 @@
 """What makes each kind of trigger fire. `projections.queries.kinds` explains the table."""
 
 from commands.runtime import Runtime
-from commands.triggers import files, webhooks
+from commands.triggers import lines, ports, processes, shell_commands, urls, webhooks
 from commands.triggers.alarms import feature as alarms
+from commands.triggers.files import source as files
 from commands.triggers.rooms import feature as rooms
 from commands.triggers.source import Source
 from projections.folds.triggers import Trigger
@@ -14,6 +15,11 @@ SOURCES = PerKind(
     room=rooms.SOURCE,
     files=files.SOURCE,
     webhook=webhooks.SOURCE,
+    lines=lines.SOURCE,
+    command=shell_commands.SOURCE,
+    url=urls.SOURCE,
+    process=processes.SOURCE,
+    port=ports.SOURCE,
 )
 
 

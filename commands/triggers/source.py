@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from types import UnionType
+from typing import Any, NamedTuple
 
 from commands.feature import Feature
 from commands.runtime import Runtime
 from commands.triggers.granted import Advice
+from commands.triggers.probe import Probe
 from commands.triggers.requests import WatchSet
 from eventstore.events.triggers import BasicWatch
 from projections.folds.triggers import Trigger
@@ -16,7 +18,7 @@ from projections.queries.watches import watches_of
 class TriggersOfKind:
     """The triggers of one kind. A source asks often, so all triggers are searched only after a change."""
 
-    def __init__(self, runtime: Runtime, kind: type) -> None:
+    def __init__(self, runtime: Runtime, kind: type | UnionType) -> None:
         self._runtime, self._kind = runtime, kind
         self._position = -1
         self._ids: list[str] = []
@@ -55,3 +57,4 @@ class Source:
     feature: Callable[[Runtime], Feature] | None = None  # The kind's own tools, routes and background work.
     validator: Validator | None = None  # None for a kind whose own tools validate and arm it.
     advice: Advice | None = None
+    probe: Callable[[Runtime, Any], Probe] | None = None  # For a check: its probe, given its spec.

@@ -11,6 +11,7 @@ from commands.triggers.granted import armed_result, granted_text
 from commands.triggers.kinds import SOURCES, advice
 from commands.triggers.requests import NewWatch, WatchRead, WatchSet
 from commands.triggers.source import Validated, WatchRequest
+from commands.triggers.webhooks import secure
 from eventstore.events.triggers import BasicWatch
 from eventstore.events.watches import BasicWatchEvent
 from eventstore.records import Record
@@ -33,10 +34,17 @@ class WatchTools:
         ]
 
     def actions(self) -> list[Action[Any]]:
-        return [Action("watch", NewWatch, self._add, private=("note",))]
+        return [Action("watch", NewWatch, self._add, private=("note", "secret"))]
 
     def _has_watches(self, session: Session) -> bool:
-        return bool(watches_of(self._runtime.state, session.id, BasicWatch))
+        state = self._runtime.state
+        # A watch that fires once is gone by the time that its notice is read.
+        told = (
+            part.armed for each in state.notices.values() if each.session == session.id for part in each.parts
+        )
+        return bool(watches_of(state, session.id, BasicWatch)) or any(
+            isinstance(each.spec, BasicWatch) for each in told
+        )
 
     async def _set(self, call: Invocation, watch: WatchSet) -> Result:
         runtime = self._runtime
@@ -67,10 +75,21 @@ class WatchTools:
 
     async def _add(self, said: Said, watch: NewWatch) -> Done:
         runtime = self._runtime
-        await runtime.recall(watch.session)
-        spec, text = await self._validate(WatchRequest(watch, cwd="", trusted_note=True))
+        session = await runtime.session(watch.session)
+        for option, field in (("cwd", "command"), ("secret", "webhook")):
+            if getattr(watch, option) and not getattr(watch, field):
+                raise Rejected(_("{option}: it goes only with {field}.").format(option=option, field=field))
+        cwd = watch.cwd or runtime.log.text(session.opened).get("cwd") if watch.command else None
+        spec, text = await self._validate(WatchRequest(watch, cwd or "", trusted_note=True))
         add = AddWatch(said, watch.session, spec, text, watch.terms(runtime.settings, runtime.now()))
         armed = await runtime.submit(add_watch, add, said.key)
+        if watch.secret:
+            await secure(
+                runtime,
+                said._replace(message_id=f"{said.message_id}-secret", key=None),
+                armed.trigger,
+                watch.secret,
+            )
         return Done(granted_text(runtime, armed.grant, armed.trigger, advice), [armed.trigger, armed.grant])
 
     async def _validate(self, request: WatchRequest) -> Validated:
@@ -81,4 +100,11 @@ class WatchTools:
             if kind.field in given and given <= {kind.field, *kind.options}:
                 spec, text = await kind.validate(self._runtime, request)
                 return Validated(spec, {"note": watch.note, **text} if watch.note else text)
-        raise Rejected(_("Give either path, perhaps with a pattern, or webhook."))
+        if len(chosen := given & {each.field for each in _VALIDATORS}) != 1:
+            raise Rejected(_("Give one of path, command, url, pid, port and webhook."))
+        [field] = chosen
+        closest = min(
+            (given - {field, *kind.options} for kind in reversed(_VALIDATORS) if kind.field == field), key=len
+        )
+        problem = _("{option}: it does not go with {fields}.")
+        raise Rejected(problem.format(option=min(closest), fields=", ".join(sorted(given - closest))))

@@ -97,6 +97,7 @@ class TechnocorePolicy(Struct, frozen=True):
     min_wake_seconds: float = 8.4
     max_unread_backoff_seconds: float = 3600
     notice_chars: int = 1500
+    model_tools: tuple[str, ...] = ("status", "read", "unsubscribe")
 
 
 class WatchPolicy(Struct, frozen=True):

@@ -8,6 +8,7 @@ from eventstore.events.base import Event
 from eventstore.events.sessions import Taint
 
 Mode = Literal["wake", "inject", "status-only"]
+When = Literal["changes", "succeeds", "fails"]
 
 
 class At(Struct, frozen=True, tag_field="kind", tag="at"):
@@ -58,17 +59,77 @@ class FileWatch(Struct, frozen=True, tag_field="kind", tag="files"):
 
     start: Listing
     trusted_note: bool = False  # Whoever wrote the watch's note had read no untrusted text.
+    once: bool = False  # The watch ends with its first fire.
 
 
 class Webhook(Struct, frozen=True, tag_field="kind", tag="webhook"):
-    """A watch on calls to a secret address, which is derived from `nonce` and a key in the home."""
+    """A watch on calls to a secret address, which is derived from `nonce` and a key in the home.
+
+    Slots: `match`, and `events` with a name on each line.
+    """
 
     nonce: str
     trusted_note: bool = False
+    once: bool = False
+
+
+class Place(Struct, frozen=True, omit_defaults=True, tag_field="kind", tag="place"):
+    """How far a growing file has been read."""
+
+    file: str = ""  # Its inode, as text since it may be too large for JSON's readers. Empty for no file.
+    offset: int = 0
+    anchor: int = 0  # A checksum of the bytes before `offset`, which shows whether they are still there.
+    quiet_size: int | None = None  # The size at which the file was told to be quiet, while it still is.
+
+
+class LineCheck(Struct, frozen=True, tag_field="kind", tag="lines"):
+    """A check for new lines of a file that match, or for a silence, or both. Slots: `path`, `match`."""
+
+    start: Place
+    quiet: int | None
+    trusted_note: bool = False
+    once: bool = False
+
+
+class CommandCheck(Struct, frozen=True, tag_field="kind", tag="command"):
+    """A check that runs a command. Slots: `command`, `cwd`, `match`, `field`, and the paths of `scripts`."""
+
+    period: int
+    when: When
+    scripts: str  # A digest of the scripts that the command ran when it was asked for.
+    trusted_note: bool = False
+    once: bool = False
+
+
+class UrlCheck(Struct, frozen=True, tag_field="kind", tag="url"):
+    """A check that fetches a URL. Slots: `url`, `match`, `field`."""
+
+    period: int
+    when: When
+    trusted_note: bool = False
+    once: bool = False
+
+
+class ProcessCheck(Struct, frozen=True, tag_field="kind", tag="process"):
+    """A check for the end of a process. Slot: `name`."""
+
+    pid: int
+    started: int  # Tells the process from a later one with its number.
+    trusted_note: bool = False
+    once: bool = True
+
+
+class PortCheck(Struct, frozen=True, tag_field="kind", tag="port"):
+    port: int
+    when: Literal["opens", "closes", "changes"]
+    was_open: bool
+    trusted_note: bool = False
+    once: bool = False
 
 
 Schedule = At | Every | Cron | Rrule
-BasicWatch = FileWatch | Webhook  # The watches that `watch_set` makes.
+Check = LineCheck | CommandCheck | UrlCheck | ProcessCheck | PortCheck
+BasicWatch = FileWatch | Webhook | Check  # The watches that `watch_set` makes.
 # mypy fails until each of these has a kind in `projections.queries.kinds`.
 Spec = Schedule | Retry | RoomWatch | BasicWatch
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from eventstore.events.base import Event
+from eventstore.events.checks import CheckFired
 from eventstore.events.triggers import Listing
 
 # Why messages are in a gap. lost: the server no longer has them. not_fetched: beyond our backfill limits.
@@ -13,6 +14,7 @@ from eventstore.events.triggers import Listing
 GapReason = Literal["lost", "not_fetched", "unreachable", "restarted"]
 # A recreated room goes on numbering its messages; a restarted one begins again at 1.
 Change = Literal["recreated", "restarted"]
+Refusal = Literal["unsigned", "too_large", "too_many", "gone"]
 
 
 class Gap(Struct, frozen=True):
@@ -97,13 +99,32 @@ class FilesChanged(Event, frozen=True):
 
 
 class WebhookReceived(Event, frozen=True):
-    """A webhook was called. This directly follows a `trigger.fired`. Slot: `content`, the request's body."""
+    """A webhook was called. This directly follows a `trigger.fired`.
+
+    Slots: `content`, the request's body, and `name`, what its sender calls the event.
+    """
 
     type = "webhook.received"
     trigger: str
     delivery: str | None  # A digest of the id that the sender gave the delivery.
     size: int
+    cut: bool = False  # Only the start of the body was kept.
+
+
+class WebhookRefused(Event, frozen=True):
+    """A delivery was refused. Of a run of refusals for one reason, only some are recorded."""
+
+    type = "webhook.refused"
+    trigger: str
+    reason: Refusal
+
+
+class WebhookSecured(Event, frozen=True):
+    """A human gave a webhook a secret, which is kept under `tokens/`. From now on it needs a signature."""
+
+    type = "webhook.secured"
+    trigger: str
 
 
 # What a basic watch saw. Each of these has a `content` slot, which notices quote and `watch_read` shows.
-BasicWatchEvent = FilesChanged | WebhookReceived
+BasicWatchEvent = FilesChanged | WebhookReceived | CheckFired

@@ -1,22 +1,27 @@
-"""The progress of each watch on a room, on files or on a webhook."""
+"""The progress of each watch on a room, on files or on a webhook, and of each check."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from eventstore.events.base import MINUTE
+from eventstore.events.checks import Breakage, CheckFired, CheckNoted, Seen
 from eventstore.events.texts import TextErased
 from eventstore.events.triggers import Listing, TriggerArmed
 from eventstore.events.watches import (
     Cursor,
     FilesChanged,
+    Refusal,
     RoomAdvanced,
     RoomPaused,
     RoomRead,
     RoomResumed,
     WebhookReceived,
+    WebhookRefused,
+    WebhookSecured,
 )
 from eventstore.records import Record
 from projections.folds.bounds import MAX_DELIVERY_IDS
@@ -38,9 +43,18 @@ class FileProgress(Struct, frozen=True, omit_defaults=True, tag="files"):
 class WebhookProgress(Struct, frozen=True, omit_defaults=True, tag="webhook"):
     deliveries: tuple[str, ...] = ()  # Digests of the latest delivery ids, to recognize repeats.
     received_at: tuple[int, ...] = ()  # The times of the deliveries in the minute up to the last one.
+    secured: bool = False
+    refusals: dict[Refusal, int] = {}  # When each reason was last recorded.
 
 
-Progress = RoomProgress | FileProgress | WebhookProgress
+class CheckProgress(Struct, frozen=True, omit_defaults=True, tag="check"):
+    seen: Seen | None = None  # None until the check has recorded anything.
+    seen_at: int = 0  # The position of the event that says so.
+    breakage: Breakage | None = None  # Why the check cannot run, once that has been told.
+    broken_at: int = 0
+
+
+Progress = RoomProgress | FileProgress | WebhookProgress | CheckProgress
 
 
 @on(RoomAdvanced)
@@ -96,4 +110,33 @@ def _received(state: State, record: Record, event: WebhookReceived) -> None:
     before = trigger.progress_as(WebhookProgress)
     deliveries = (*before.deliveries, event.delivery) if event.delivery else before.deliveries
     recent = (time for time in before.received_at if time > record.time - MINUTE)
-    trigger.progress = WebhookProgress(deliveries[-MAX_DELIVERY_IDS:], (*recent, record.time))
+    trigger.progress = replace(
+        before, deliveries=deliveries[-MAX_DELIVERY_IDS:], received_at=(*recent, record.time)
+    )
+
+
+@on(WebhookRefused)
+def _refused(state: State, record: Record, event: WebhookRefused) -> None:
+    trigger = state.triggers[event.trigger]
+    before = trigger.progress_as(WebhookProgress)
+    trigger.progress = replace(before, refusals=before.refusals | {event.reason: record.time})
+
+
+@on(WebhookSecured)
+def _secured(state: State, record: Record, event: WebhookSecured) -> None:
+    trigger = state.triggers[event.trigger]
+    before = trigger.progress_as(WebhookProgress)
+    refusals = {reason: time for reason, time in before.refusals.items() if reason != "unsigned"}
+    trigger.progress = replace(before, secured=True, refusals=refusals)
+
+
+@on(CheckFired, CheckNoted)
+def _checked(state: State, record: Record, event: CheckFired | CheckNoted) -> None:
+    trigger = state.triggers[event.trigger]
+    before = trigger.progress_as(CheckProgress)
+    if isinstance(event, CheckFired) and event.breakage:
+        trigger.progress = replace(before, breakage=event.breakage, broken_at=record.position)
+    elif event.seen:
+        trigger.progress = CheckProgress(event.seen, record.position)
+    else:
+        trigger.progress = CheckProgress(before.seen, before.seen_at)

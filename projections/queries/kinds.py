@@ -14,7 +14,23 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar, assert_never
 
 from eventstore.events.base import Event
-from eventstore.events.triggers import At, Cron, Every, FileWatch, Retry, RoomWatch, Rrule, Spec, Webhook
+from eventstore.events.checks import CheckFired
+from eventstore.events.triggers import (
+    At,
+    CommandCheck,
+    Cron,
+    Every,
+    FileWatch,
+    LineCheck,
+    PortCheck,
+    ProcessCheck,
+    Retry,
+    RoomWatch,
+    Rrule,
+    Spec,
+    UrlCheck,
+    Webhook,
+)
 from eventstore.events.watches import FilesChanged, RoomAdvanced, WebhookReceived
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
@@ -32,6 +48,11 @@ class PerKind(Generic[T]):
     room: T
     files: T
     webhook: T
+    lines: T
+    command: T
+    url: T
+    process: T
+    port: T
 
     def of(self, spec: Spec) -> T:
         match spec:
@@ -45,6 +66,16 @@ class PerKind(Generic[T]):
                 return self.files
             case Webhook():
                 return self.webhook
+            case LineCheck():
+                return self.lines
+            case CommandCheck():
+                return self.command
+            case UrlCheck():
+                return self.url
+            case ProcessCheck():
+                return self.process
+            case PortCheck():
+                return self.port
             case _:
                 assert_never(spec)
 
@@ -62,6 +93,9 @@ class Rules:
     ends_grant: bool = False  # Cancelling the trigger also ends its grant, if nothing else uses that.
     renewable: bool = True  # `renew` and `move` offer the trigger's grant when none is named.
     unique: bool = False  # A session may not have two triggers with the same spec.
+    # Watching is itself an act, outside any sandbox. A human confirms each such trigger, and it rests
+    # whenever an agent would have to.
+    acts: bool = False
 
 
 RULES = PerKind(
@@ -70,6 +104,11 @@ RULES = PerKind(
     room=Rules(limits=room_limits, why=RoomAdvanced, ends_grant=True, unique=True),
     files=Rules(limits=basic_watch_limits, why=FilesChanged, ends_grant=True),
     webhook=Rules(limits=basic_watch_limits, why=WebhookReceived, ends_grant=True),
+    lines=Rules(limits=basic_watch_limits, why=CheckFired, ends_grant=True),
+    command=Rules(limits=basic_watch_limits, why=CheckFired, ends_grant=True, acts=True),
+    url=Rules(limits=basic_watch_limits, why=CheckFired, ends_grant=True, acts=True),
+    process=Rules(limits=basic_watch_limits, why=CheckFired, ends_grant=True),
+    port=Rules(limits=basic_watch_limits, why=CheckFired, ends_grant=True),
 )
 WHY_EVENTS = tuple(rules.why for rules in RULES if rules.why)
 

@@ -9,6 +9,7 @@ from eventstore.events.triggers import BasicWatch, RoomWatch, Spec
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.folds.watches import RoomProgress
+from projections.queries.wakes import is_paused
 
 # A fire that cannot wake anyone yet only updates a count, so such fires are kept this far apart.
 RECOUNT_INTERVAL = MINUTE
@@ -64,6 +65,12 @@ def is_watching(state: State, trigger: Trigger, now: int) -> bool:
         return False
     granted = state.grants[trigger.grant].live(now) and not state.sessions[trigger.session].gone
     return granted or trigger.armed.mode == "wake"
+
+
+def may_act(state: State, trigger: Trigger, now: int) -> bool:
+    """Whether a check may run its command or fetch its URL. Unlike looking, that needs a live grant."""
+    session = state.sessions[trigger.session]
+    return state.grants[trigger.grant].live(now) and not (session.gone or is_paused(state, session))
 
 
 def room_interval(state: State, trigger: Trigger) -> int:

@@ -1,4 +1,4 @@
-"""The `watch` verbs, which add, change and list watches on rooms, files and webhooks."""
+"""The `watch` verbs, which add, change and list watches and checks."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,33 +9,57 @@ import click
 from commands.cli.client import act, require_terminal
 from commands.cli.log_options import log_options, log_zone, moment, opened_log
 from commands.cli.output import echo_json
+from commands.cli.triggers.terms import act_with_terms, session_option, terms_options
+from projections.language import _
 
 _MODES = click.Choice(["wake", "inject", "status-only"])
-_session_option = click.option("--session", required=True, help="The session that watches.")
-_note_option = click.option("--note", help="What the agent is told on waking.")
 
 
 def _terms_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--quiet-hours", metavar="22:00-07:00")(command)
+    command = click.option("--wakes-per-day", type=int)(command)
+    return session_option(terms_options(command))
+
+
+def _watch_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--once", is_flag=True, help="End the watch when it first fires.")(
+        _terms_options(command)
+    )
+    return click.option("--note", help="What the agent is told on waking.")(command)
+
+
+def _seconds(context: click.Context, option: click.Parameter, span: str | None) -> int | None:
+    from commands.grants.schedule_words import seconds_in
+
+    return None if span is None else seconds_in(span)
+
+
+def _output_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option("--quiet-hours", metavar="22:00-07:00"),
-        click.option("--wakes-per-day", type=int),
-        click.option("--wakes", type=int, help="The most wakes in all."),
-        click.option("--days", type=float, help="How long the grant lasts."),
-        click.option("--tools", help="What a woken turn may use unasked: sets or globs, with commas."),
-        _session_option,
+        _watch_options,
+        click.option("--field", metavar="runs.0.status", help="Use only this part of a JSON output."),
+        click.option(
+            "--match", metavar="REGEX", help="Compare only these lines; or, to succeed is to match."
+        ),
+        click.option(
+            "--when", type=click.Choice(["changes", "succeeds", "fails"]), help="[default: changes]"
+        ),
+        click.option("--every", "every_seconds", metavar="2m", callback=_seconds, help="[default: 1m]"),
     ):
         command = option(command)
     return command
 
 
-def _grant(action: str, tools: str | None, **fields: Any) -> None:
+def _read_secret() -> str:
+    """A secret is never an argument, which other users and the shell's history would see."""
     require_terminal()
-    act(action, tools=tools.replace(",", " ").split() if tools else None, **fields)
+    secret: str = click.prompt(_("The webhook's secret"), hide_input=True)
+    return secret
 
 
 @click.group()
 def watch() -> None:
-    """Watch rooms, files and webhooks."""
+    """Watch rooms, files, commands, URLs, processes, ports and webhooks."""
 
 
 @watch.command()
@@ -47,25 +71,73 @@ def watch() -> None:
 @_terms_options
 def add(**fields: Any) -> None:
     """Watch a Technocore room."""
-    _grant("room_add", **fields)
+    act_with_terms("room_add", **fields)
 
 
 @watch.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--pattern", help="Within a folder, only files like '*.csv'.")
-@_note_option
-@_terms_options
+@click.option("--match", metavar="REGEX", help="Fire only on new lines of the file that match.")
+@click.option(
+    "--quiet", "quiet_seconds", metavar="10m", callback=_seconds, help="Fire when it stops growing."
+)
+@_watch_options
 def files(path: Path, **fields: Any) -> None:
-    """Watch a file or a folder."""
-    _grant("watch", path=str(path.absolute()), **fields)
+    """Watch a file or a folder, or the lines of a log."""
+    act_with_terms("watch", path=str(path.absolute()), **fields)
 
 
 @watch.command()
-@_note_option
-@_terms_options
-def webhook(**fields: Any) -> None:
+@click.argument("command")
+@click.option("--cwd", type=click.Path(path_type=Path), default=".", help="[default: here]")
+@_output_options
+def command(cwd: Path, **fields: Any) -> None:
+    """Run COMMAND again and again, outside any sandbox, and wake the session on a change."""
+    act_with_terms("watch", cwd=str(cwd.resolve()), **fields)
+
+
+@watch.command()
+@click.argument("url")
+@_output_options
+def url(**fields: Any) -> None:
+    """Fetch URL again and again, and wake the session on a change."""
+    act_with_terms("watch", **fields)
+
+
+@watch.command()
+@click.argument("pid", type=int)
+@_watch_options
+def pid(**fields: Any) -> None:
+    """Wake the session when a process ends."""
+    act_with_terms("watch", **fields)
+
+
+@watch.command()
+@click.argument("port", type=int)
+@click.option("--when", type=click.Choice(["opens", "closes", "changes"]), help="[default: changes]")
+@_watch_options
+def port(**fields: Any) -> None:
+    """Wake the session when a port of this machine opens or closes."""
+    act_with_terms("watch", **fields)
+
+
+@watch.command()
+@click.option(
+    "--event", "events", multiple=True, metavar="NAME", help="Only events like push or issues.opened."
+)
+@click.option("--match", metavar="REGEX", help="Only bodies that match.")
+@click.option("--secret", is_flag=True, help="Ask for a secret, and take only deliveries signed with it.")
+@_watch_options
+def webhook(secret: bool, **fields: Any) -> None:
     """Make a secret address that wakes a session."""
-    _grant("watch", webhook=True, **fields)
+    act_with_terms("watch", webhook=True, secret=_read_secret() if secret else None, **fields)
+
+
+@watch.command()
+@click.argument("id")
+def secret(id: str) -> None:
+    """Ask for a secret, and have webhook ID take only deliveries signed with it."""
+    act("webhook_secret", trigger=id, secret=_read_secret())
 
 
 @watch.command()
@@ -78,7 +150,7 @@ def address(id: str) -> None:
 
 @watch.command()
 @click.argument("room")
-@_session_option
+@session_option
 def remove(**fields: Any) -> None:
     """Stop watching a room."""
     act("room_remove", **fields)
@@ -94,7 +166,7 @@ def cancel(id: str) -> None:
 @watch.command()
 @click.argument("room")
 @click.argument("mode", type=_MODES)
-@_session_option
+@session_option
 def mode(**fields: Any) -> None:
     """Choose whether a room wakes the session, waits for your next turn, or is only counted."""
     if fields["mode"] != "status-only":
@@ -104,7 +176,7 @@ def mode(**fields: Any) -> None:
 
 @watch.command()
 @click.argument("room", required=False)
-@_session_option
+@session_option
 def pause(**fields: Any) -> None:
     """Pause a room, or all of a session's. The place in each room is kept."""
     act("room_pause", **fields)
@@ -112,7 +184,7 @@ def pause(**fields: Any) -> None:
 
 @watch.command()
 @click.argument("room", required=False)
-@_session_option
+@session_option
 def resume(**fields: Any) -> None:
     """Resume a paused room, or all of a session's, from where it was paused."""
     require_terminal()
@@ -122,7 +194,7 @@ def resume(**fields: Any) -> None:
 @watch.command()
 @click.argument("room")
 @click.argument("max", type=int, required=False)
-@_session_option
+@session_option
 def read(**fields: Any) -> None:
     """Show a room's next unread messages, and mark them read."""
     act("room_read", **fields)

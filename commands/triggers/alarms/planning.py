@@ -24,24 +24,15 @@ Written = Annotated[str, Meta(max_length=500)]
 
 
 class Alarm(WantedLimits, kw_only=True):
-    after_seconds: (
-        Annotated[float, Meta(gt=0, le=TEN_YEARS, description="Once, this long from now.")] | None
-    ) = None
-    at: Annotated[Written, Meta(description="Once, at an ISO time like 2027-01-31T17:00.")] | None = None
-    every_seconds: Annotated[int, Meta(ge=1, le=TEN_YEARS, description="Repeat at this interval.")] | None = (
-        None
-    )
-    cron: Annotated[Written, Meta(description="Repeat by a five-field cron expression.")] | None = None
-    rrule: (
-        Annotated[Written, Meta(description="Repeat by an RFC 5545 rule, like FREQ=DAILY;BYHOUR=9.")] | None
-    ) = None
+    after_seconds: Annotated[float, Meta(gt=0, le=TEN_YEARS)] | None = None
+    at: Annotated[Written, Meta(description="Like 2027-01-31T17:00.")] | None = None
+    every_seconds: Annotated[int, Meta(ge=1, le=TEN_YEARS)] | None = None
+    cron: Annotated[Written, Meta(description="Five fields.")] | None = None
+    rrule: Annotated[Written, Meta(description="Like FREQ=DAILY;BYHOUR=9.")] | None = None
     time_zone: Zone | None = None
     title: Annotated[str, Meta(max_length=200)] | None = None
     grace_seconds: (
-        Annotated[
-            int, Meta(ge=5, le=TEN_YEARS, description="Do not wake if later than this. Default: come late.")
-        ]
-        | None
+        Annotated[int, Meta(ge=5, le=TEN_YEARS, description="Skip a wake that is later than this.")] | None
     ) = None
     tools: Tools | None = None
     days: Days | None = None

@@ -1,15 +1,17 @@
 """The model's tools for alarms. The model reads the docstrings and descriptions of the argument structs."""
 
 import asyncio
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from commands.arguments import Schema
+from commands.config.settings import Settings
 from commands.decide.alarms import alarm_named
 from commands.decide.triggers import Arm, Cancel, arm, cancel
 from commands.feature import Invocation, Result, Tool
-from commands.grants.terms import Note, named_limits
+from commands.grants.terms import Note, Wanted, named_limits
 from commands.runtime import Runtime
 from commands.triggers.alarms.planning import (
     Alarm,
@@ -30,23 +32,38 @@ from projections.views.service.status_text import trigger_line
 
 
 class AlarmSet(Alarm):
-    """Have this session woken later, even if it is closed. Give one of after_seconds, at, every_seconds,
-    cron and rrule. A one-time reminder that the user asked for is set at once, with read-only tools. If it
-    repeats, or the woken turn needs more (name that in `tools`), the user is asked to confirm, once."""
+    """Have this session woken later, even if it is closed: once (after_seconds or at) or repeatedly
+    (every_seconds, cron or rrule). A one-time reminder that the user asked for is set at once. If it repeats
+    or needs more tools, the user confirms. Tools and limits are as in grant_request."""
 
     note: Annotated[Note, Meta(description="What you are told on waking. Make it complete.")]
 
+    explained_by: ClassVar[type[Struct]] = Wanted
+
+    @staticmethod
+    def configured(settings: Settings) -> dict[str, Schema]:
+        return {
+            "every_seconds": {"minimum": settings.wakes.min_period_seconds},
+            "tools": {"default": list(settings.reminders.tools)},
+        }
+
 
 class AlarmEdit(Alarm):
-    """Reschedule, reword or cancel an alarm. What you leave out stays."""
+    """Change an alarm, or cancel an alarm or a watch. The fields are alarm_set's; what you omit stays."""
 
     id: str
     note: Note | None = None
     cancel: bool = False
 
+    explained_by: ClassVar[type[Struct]] = AlarmSet
+
+    @staticmethod
+    def configured(settings: Settings) -> dict[str, Schema]:
+        return {"every_seconds": {"minimum": settings.wakes.min_period_seconds}}
+
 
 class AlarmList(Struct, forbid_unknown_fields=True):
-    """List this session's alarms, with when each is next due."""
+    """List this session's alarms."""
 
 
 class AlarmTools:

@@ -15,7 +15,9 @@ from projections.views.grants.expiry import running_out, running_out_text
 from projections.views.grants.limits import unpriced_warnings
 from projections.views.notify.channels import channel_problems
 from projections.views.phrases import when, zone_of
+from projections.views.triggers.checks import broken_checks
 from projections.views.triggers.failing import failing_wakes
+from projections.views.triggers.watches import refused_deliveries
 
 
 class BridgeStatus(Struct):
@@ -50,6 +52,7 @@ def _lost_bridge(state: State, bridge: Bridge) -> str:
 def health(state: State, now: int) -> Health:
     problems = [_lost_bridge(state, bridge) for bridge in state.bridges.values() if bridge.silent]
     problems += failing_wakes(state, now)
+    problems += broken_checks(state)
     problems += judge_problems(state)
     problems += unfinished_undos(state)
     problems += channel_problems(state)
@@ -62,5 +65,7 @@ def health(state: State, now: int) -> Health:
     return Health(
         problems,
         bridges,
-        [running_out_text(state, grant) for grant in running_out(state, now)] + unpriced_warnings(state, now),
+        [running_out_text(state, grant) for grant in running_out(state, now)]
+        + unpriced_warnings(state, now)
+        + list(refused_deliveries(state, now)),
     )

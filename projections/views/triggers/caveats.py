@@ -1,12 +1,18 @@
-"""Why a trigger that has just been armed may not wake its session when it fires."""
+"""Why a trigger that has just been armed may not wake its session when it fires, or not get its work done."""
 
+import re
 from typing import NamedTuple
 
+from eventstore.events.grants import Terms
+from eventstore.events.policy import Policy
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
+from projections.queries.tools import OUTWARD, CalledTool, expand
 from projections.queries.wakes import refusal
 from projections.views.phrases import reason_phrase, when
+
+_SPEAKS_OF_PUSHING = re.compile(r"\bpush|pull request|\bPRs?\b|推送", re.IGNORECASE)
 
 
 class Caveat(NamedTuple):
@@ -35,3 +41,15 @@ def caveats(state: State, trigger: Trigger, zone: str) -> list[Caveat]:
         text = _("Tell the user that this session can be woken only while it is open.")
         found.append(Caveat(text, certain=False))
     return found
+
+
+def push_warning(terms: Terms, note: str | None, policy: Policy) -> str | None:
+    """For a watch that may be meant to push: its turns are untrusted, so a shell alone does not let them."""
+    tools = expand(terms.led_tools, policy)
+    may_mean_to = CalledTool("bash", "shell").among(tools) or _SPEAKS_OF_PUSHING.search(note or "")
+    if not may_mean_to or terms.branches or CalledTool(OUTWARD).among(tools):
+        return None
+    return _(
+        "A turn that this watch wakes cannot push without approval. If it is meant to, set the watch with "
+        "coding in `tools`, and with `branches` (like fix/*) or with `outward` in `tools` too."
+    )

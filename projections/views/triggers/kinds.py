@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from eventstore.events.triggers import Spec
+from eventstore.events.triggers import BasicWatch, Spec
 from eventstore.log import Log
 from projections.folds.notices import Notice
 from projections.folds.state import State
+from projections.language import _
 from projections.queries.kinds import PerKind
 from projections.queries.limits import resumed_by
 from projections.views.grants.limits import resuming_text
 from projections.views.phrases import Text
+from projections.views.triggers import checks
 from projections.views.triggers.alarms import alarm_phrase, alarms_paragraph, retry_phrase
 from projections.views.triggers.notices import Draft, Fired, whole_notice
 from projections.views.triggers.rooms import room_phrase, rooms_paragraph
@@ -22,6 +24,7 @@ Paragraph = Callable[[Draft, list[Fired]], str]
 class Wording(NamedTuple):
     phrase: Callable[[Any, Text, str], str]  # Takes a spec of the kind, its slots and a time zone.
     notice: Paragraph  # Kinds that name the same function share one paragraph.
+    exact: Callable[[Any, Text], str] | None = None  # What a human must read whole before confirming.
 
 
 WORDING = PerKind(
@@ -30,12 +33,24 @@ WORDING = PerKind(
     room=Wording(room_phrase, rooms_paragraph),
     files=Wording(files_phrase, watches_paragraph),
     webhook=Wording(webhook_phrase, watches_paragraph),
+    lines=Wording(checks.lines_phrase, watches_paragraph),
+    command=Wording(checks.command_phrase, watches_paragraph, checks.exact_command),
+    url=Wording(checks.url_phrase, watches_paragraph, checks.exact_url),
+    process=Wording(checks.process_phrase, watches_paragraph),
+    port=Wording(checks.port_phrase, watches_paragraph),
 )
 
 
 def spec_phrase(spec: Spec, text: Text, zone: str) -> str:
     """When a trigger fires, in words. `text` holds the trigger's slots."""
-    return WORDING.of(spec).phrase(spec, text, zone)
+    phrase = WORDING.of(spec).phrase(spec, text, zone)
+    return _("once, {when}").format(when=phrase) if isinstance(spec, BasicWatch) and spec.once else phrase
+
+
+def exact_text(spec: Spec, text: Text) -> str | None:
+    """What a trigger would itself run or fetch, and why a human is asked. None if it only looks."""
+    exact = WORDING.of(spec).exact
+    return exact(spec, text) if exact else None
 
 
 def notice_text(log: Log, state: State, notice: Notice, zone: str) -> str:

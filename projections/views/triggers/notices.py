@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from eventstore.log import Log
 from projections.folds.notices import Notice, Part
 from projections.folds.state import State
@@ -60,11 +62,17 @@ def _terms(state: State, notice: Notice, zone: str) -> str:
         return ""
     # Merged grants allow the same tools, so showing the first is enough.
     first = grants[0]
-    sentences = [grant_sentence(first.id, first.terms, zone)]
+    # Only the tools that this turn has are named. Untrusted text swaps the grant's for its `led_tools`.
+    terms, taint = first.terms, state.policy(state.sessions[notice.session].node).taint
+    kept = () if notice.taint == "led" and taint.scope == "all-tools" else terms.tools
+    tools = dict.fromkeys((*kept, *(terms.led_tools if notice.taint == "led" else ())))
+    sentences = [grant_sentence(first.id, replace(terms, tools=tuple(tools), led_tools=()), zone)]
     if first.wakes_left is not None:
         sentences.append(_("{wakes} left.").format(wakes=wakes(first.wakes_left)))
-    if notice.taint == "led":
-        sentences.append(_("Untrusted text opened this turn, so most tools need the user's approval."))
+    if notice.taint == "led" and taint.mode == "deny":
+        sentences.append(_("Untrusted text opened this turn, so any other tool is denied."))
+    elif notice.taint == "led":
+        sentences.append(_("Untrusted text opened this turn, so any other tool needs the user's approval."))
     elif first.basis == "approval" and USER_TURN in first.terms.tools:
         sentences.append(_("After that call, go on with the user's request. You have all your usual tools."))
     else:

@@ -77,6 +77,11 @@ def rooms_paragraph(draft: Draft, fires: list[Fired]) -> str:
     budget = policy.technocore.notice_chars - len(whole_notice(draft, ["."])) + 1
     fetched = to_datetime(max(part.activity.due for part in parts))
     total = sum(room["new"] for room in rooms)
+    uses = {
+        "read": _("technocore_watch_read pages a room"),
+        "status": _("technocore_watch_status lists all rooms"),
+    }
+    tools = [use for name, use in uses.items() if name in policy.technocore.model_tools]
 
     def frame(shown: list[dict[str, Any]]) -> str:
         more = f"   more_rooms: {len(rooms) - len(shown)}" if len(shown) < len(rooms) else ""
@@ -88,7 +93,7 @@ def rooms_paragraph(draft: Draft, fires: list[Fired]) -> str:
             f'fetched_at: "{fetched:%Y-%m-%dT%H:%M:%SZ}"',
             f"total_new: {total}{more}",
             f"rooms_json: {untrusted(shown)}",
-            _("tools: technocore_watch_read pages a room; technocore_watch_status lists all rooms."),
+            *([_("tools: {uses}.").format(uses="; ".join(tools))] if tools else []),
         ]
         return "\n".join(lines)
 

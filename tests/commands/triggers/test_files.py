@@ -1,10 +1,13 @@
 import json
 import os
 import re
+import threading
 
 import pytest
 
 from commands.decide.base import Rejected
+from commands.triggers.files import folder as folders
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -97,9 +100,10 @@ def test_a_folder_that_outgrows_the_limit_says_so(world, chat, folder):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ({}, "either path"),
-        ({"path": ".", "webhook": True}, "either path"),
+        ({}, "Give one of"),
+        ({"path": ".", "webhook": True}, "Give one of"),
         ({"path": "missing/file"}, "no folder"),
+        ({"path": "train.log", "pattern": "*ERROR*"}, "regular expression in match"),
         ({"path": "*.csv"}, "put the wildcard in pattern"),
     ],
 )
@@ -132,3 +136,44 @@ def test_a_note_is_an_instruction_unless_its_writer_had_read_untrusted_text(worl
         False,
     ]
     assert "written after" in "".join(chat.notices)
+
+
+@pytest.fixture
+def scans(folder, monkeypatch):
+    """Makes the folder large, and collects its listings."""
+    for number in range(2500):
+        (folder / "in" / f"{number}.txt").touch()
+    scans, scan = [], folders.scan
+    monkeypatch.setattr(folders, "scan", lambda *arguments: scans.append(arguments) or scan(*arguments))
+    return scans
+
+
+def test_a_large_folder_is_listed_when_an_event_comes_and_once_for_all_its_watches(
+    world, chat, folder, scans, monkeypatch
+):
+    monkeypatch.setattr(folders, "ENTRIES_PER_ROUND", 0.001)  # So that only an event can bring a listing.
+    monkeypatch.setattr(folders, "MAX_SKIPPED_ROUNDS", 10**6)
+    for pattern in ("*.csv", "*.json"):
+        world.act("watch", session="chat", path=str(folder), pattern=pattern)
+    until(lambda: world.wait(2) or len(scans) == 4, "listening to begin")
+    world.wait(60)
+    assert len(scans) == 4
+
+    (folder / "new" / "deep").mkdir(parents=True)
+    for count in (1, 2):
+        (folder / "new" / "deep" / f"{count}.csv").write_text("1")
+        until(lambda count=count: world.wait(2) or len(chat.notices) == count, "the wake")
+    assert list(map(contents, chat.notices)) == [["added new/deep/1.csv"], ["added new/deep/2.csv"]]
+    chat.slash("/wake cancel t1")
+    chat.slash("/wake cancel t2")
+    world.wait(3)
+    until(lambda: "file events" not in [each.name for each in threading.enumerate()], "listening to end")
+
+
+def test_a_large_folder_that_gives_no_events_is_still_watched(world, chat, folder, scans, monkeypatch):
+    monkeypatch.setattr("watchfiles.watch", lambda *paths, stop_event, **options: stop_event.wait() and [])
+    watch(chat, folder, pattern="*.csv")
+    for count, seconds in ((1, 30), (2, 6)):
+        (folder / f"{count}.csv").write_text("1")
+        world.wait(seconds)
+        assert len(chat.notices) == count

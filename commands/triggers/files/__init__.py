@@ -1,0 +1,1 @@
+"""Watches on files and folders."""
