@@ -45,9 +45,7 @@ class Calls:
     def __init__(self, service: Parts, setup: Callable[[Session], protocol.Setup]) -> None:
         self._service = service
         self._runtime = service.runtime
-        self._screener = Screener(
-            service.runtime, protected_with(each.protected() for each in service.adapters.values())
-        )
+        self._screener = Screener(service.runtime, service.runtime.protected)
         self._setup = setup
 
     async def gate(self, call: protocol.ToolCall) -> Reply:
@@ -212,20 +210,22 @@ class Calls:
             timeout_seconds=self._runtime.settings.gate.ask_seconds,
         )
         warnings = preset_warnings(self._runtime, proposal.session, proposal.terms)
-        return self._asking(replace(question, detail="\n".join([question.detail, *warnings])))
+        parts = [shown.exact, question.detail, shown.warning, *warnings]
+        return self._asking(replace(question, detail="\n".join(filter(None, parts))))
 
     def _asking(self, question: protocol.Question, host_asks: bool = False) -> Reply:
         adapter = self._service.adapters[self._runtime.state.sessions[question.session].host_kind]
         return Reply(False, question=adapter.present(question, host_asks))
 
     def _unconfirmed(self, proposal: Proposal) -> str:
-        return _(
+        shown = proposal_status(self._runtime.log, self._runtime.state, proposal)
+        waits = _(
             "Not set yet: it needs the user's confirmation. Tell them the terms ({terms}), and that "
             "`/wake confirm {id}` or `wakeledger grant --confirm {id}` confirms them. "
             "Their saying yes does not."
-        ).format(
-            id=proposal.id, terms=proposal_status(self._runtime.log, self._runtime.state, proposal).terms
-        )
+        ).format(id=proposal.id, terms=shown.terms)
+        exact = shown.exact and _("They must read this first, which `/wake status` also shows:\n{exact}").format(exact=shown.exact)
+        return "\n".join(filter(None, [waits, exact, shown.warning]))
 
     async def _settle_proposal(self, answer: protocol.Answer, said: Said) -> Reply:
         runtime, id = self._runtime, answer.question

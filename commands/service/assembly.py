@@ -52,7 +52,7 @@ FEATURES: tuple[Callable[[Runtime], Feature], ...] = (
     checkpoints,
     notify,
     judge,
-    lambda runtime: teaching(runtime, protected_with(each.protected() for each in ADAPTERS.values())),
+    lambda runtime: teaching(runtime, runtime.protected),
     memory,
     reach,
     companion,
@@ -74,6 +74,7 @@ class Service:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.adapters: Mapping[str, HostAdapter] = ADAPTERS
+        runtime.protected = protected_with(each.protected() for each in ADAPTERS.values())
         self.features = [build(runtime) for build in FEATURES]
         self.tools: dict[str, Tool[Any]] = {t.name: t for feature in self.features for t in feature.tools}
         common = (

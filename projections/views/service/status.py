@@ -9,7 +9,7 @@ from eventstore.events.base import DAY, SECOND
 from eventstore.events.gate import Layer, Verdict
 from eventstore.events.grants import Basis, Terms
 from eventstore.events.sessions import MessageSeen, Taint
-from eventstore.events.triggers import Mode
+from eventstore.events.triggers import BasicWatch, Mode
 from eventstore.events.wakes import Reason
 from eventstore.log import Log
 from projections.folds.approvals import Approval
@@ -51,7 +51,8 @@ from projections.views.phrases import (
     zone_of,
 )
 from projections.views.service.health import Health, health
-from projections.views.triggers.kinds import spec_phrase
+from projections.views.triggers.kinds import exact_text, spec_phrase
+from projections.views.triggers.caveats import push_warning
 
 
 class SessionStatus(Struct):
@@ -96,6 +97,9 @@ class GrantStatus(Struct, kw_only=True):
     message_id: str | None = None
     purpose: str | None = None  # For a proposal: the model's reason, or its trigger.
     estimate: str | None = None  # For a proposal: what it might cost, as a sentence.
+    # For a proposal: the command or URL that it would run or fetch, and why. Show it whole before confirming.
+    exact: str | None = None
+    warning: str | None = None  # For a proposal: what its terms may lack.
     # The grant's own limits. Where one is null, the setting under `[unattended]` applies.
     usd: float | None = None
     steps: int | None = None
@@ -253,9 +257,12 @@ def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
     text = log.text(proposal.position)
     shown.purpose = text.get("reason") or text.get("note")
     if proposal.arms:
-        schedule = spec_phrase(
-            proposal.arms.spec, log.text(proposal.arms.words), _zone(state, proposal.session)
-        )
+        spec, words = proposal.arms.spec, log.text(proposal.arms.words)
+        schedule = spec_phrase(spec, words, _zone(state, proposal.session))
+        shown.exact = exact_text(spec, words)
+        if isinstance(spec, BasicWatch):
+            policy = state.policy(state.sessions[proposal.session].node)
+            shown.warning = push_warning(proposal.terms, words.get("note"), policy)
         shown.purpose = f"{schedule}: {shown.purpose}" if shown.purpose else schedule
     return shown
 

@@ -92,6 +92,7 @@ def _needs(status: Status, zone: str, words: bool) -> list[str]:
             id=each.id, purpose=quoted(each.purpose, 200), terms=each.terms
         )
         + f"  {each.estimate}"
+        + (f"\n{each.exact}".replace("\n", "\n    │ ") if each.exact else "")
         for each in status.grants
         if each.state == "proposed"
     ]
