@@ -16,8 +16,8 @@ Schema = dict[str, Any]
 
 # An upper bound this high only guards against abuse. It is checked all the same, and the error names it.
 _FAR_BOUNDS = {"maximum": 1000, "exclusiveMaximum": 1000, "maxLength": 200, "maxItems": 32}
-_GOES_WITHOUT_SAYING = (
-    *(("default", nothing) for nothing in ((), [], "", False)),
+_GOES_WITHOUT_SAYING: tuple[tuple[str, object], ...] = (
+    *(("default", ()), ("default", []), ("default", ""), ("default", False)),
     ("minLength", 1),
     ("required", []),
     ("additionalProperties", False),
@@ -43,7 +43,7 @@ def field_first(error: msgspec.ValidationError) -> str:
     return re.sub(r"(?s)(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
 
 
-def describe(kind: type[Struct], settings: Settings | None = None) -> tuple[str, Schema]:
+def describe(kind: type[Struct], settings: Settings) -> tuple[str, Schema]:
     """A tool's docstring and its JSON Schema. Every model request pays for both, so nothing is said twice.
 
     The struct may have a method `configured(settings)`, which gives its fields' real defaults and minimums,
@@ -52,7 +52,7 @@ def describe(kind: type[Struct], settings: Settings | None = None) -> tuple[str,
     description, schema = _plain_schema(kind)
     other = getattr(kind, "explained_by", None)
     explained = _plain_schema(other)[1]["properties"] if other else {}
-    configured = kind.configured(settings or Settings()) if hasattr(kind, "configured") else {}
+    configured = kind.configured(settings) if hasattr(kind, "configured") else {}
 
     def field(name: str, own: Schema) -> Schema:
         repeats = own.get("description") == explained.get(name, {}).get("description")

@@ -24,6 +24,7 @@ from projections.views.grants.limits import defaults_sentence
 from projections.views.names import Names
 from projections.views.outcomes.money import estimate
 from projections.views.phrases import grant_sentence
+from projections.views.triggers.kinds import exact_text
 
 
 class HumanActions:
@@ -61,7 +62,13 @@ class HumanActions:
 
     async def _confirm(self, said: Said, request: GrantChoice) -> Done:
         command = grants.OnGrant(said, request.grant, request.session)
-        return self._granted(await self._submit(grants.confirm, command, said.key))
+        done = self._granted(await self._submit(grants.confirm, command, said.key))
+        # The human may have confirmed on the agent's word, so they are shown what will really run.
+        for trigger in self._runtime.state.triggers.values():
+            spec, words = trigger.armed.spec, trigger.armed.words
+            if trigger.grant in done.ids and (exact := exact_text(spec, self._runtime.log.text(words))):
+                done.text += f"\n{exact}"
+        return done
 
     async def _renew(self, said: Said, request: Renewal) -> Done:
         await self._runtime.recall(request.session)

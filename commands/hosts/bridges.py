@@ -5,6 +5,7 @@ import time
 from hashlib import sha256
 
 from commands.arguments import describe
+from commands.config.settings import Settings
 from commands.decide.base import Rejected, Unknown
 from commands.decide.nodes import connect, disconnect
 from commands.hosts import protocol
@@ -48,7 +49,10 @@ class Bridges:
         await self._runtime.submit(connect, connected)
         self._polled[hello.bridge] = time.monotonic()
         return protocol.Welcome(
-            [schema_of(name, tool.arguments) for name, tool in self._service.tools.items()],
+            [
+                schema_of(name, tool.arguments, self._service.runtime.settings)
+                for name, tool in self._service.tools.items()
+            ],
             [
                 protocol.CommandHelp(c.name, c.description, c.hint)
                 for c in self._service.slash_commands.values()
@@ -158,8 +162,8 @@ def reasons_to_wake(state: State, node: str, now: int) -> list[tuple[str, str, s
     ]
 
 
-def schema_of(name: str, arguments: type) -> protocol.ToolSchema:
-    return protocol.ToolSchema(name, *describe(arguments))
+def schema_of(name: str, arguments: type, settings: Settings) -> protocol.ToolSchema:
+    return protocol.ToolSchema(name, *describe(arguments, settings))
 
 
 def bridge_named(state: State, id: str) -> Bridge:

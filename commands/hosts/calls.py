@@ -14,7 +14,6 @@ from commands.grants.limits import circle_remarks
 from commands.grants.presets import preset_warnings
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
-from commands.hosts.protected import protected_with
 from commands.hosts.protocol import Reply
 from commands.idempotency import Key, Scope
 from commands.triggers.granted import granted_text
@@ -210,7 +209,7 @@ class Calls:
             timeout_seconds=self._runtime.settings.gate.ask_seconds,
         )
         warnings = preset_warnings(self._runtime, proposal.session, proposal.terms)
-        parts = [shown.exact, question.detail, shown.warning, *warnings]
+        parts = [shown.exact, question.detail, shown.caveat, *warnings]
         return self._asking(replace(question, detail="\n".join(filter(None, parts))))
 
     def _asking(self, question: protocol.Question, host_asks: bool = False) -> Reply:
@@ -224,8 +223,10 @@ class Calls:
             "`/wake confirm {id}` or `wakeledger grant --confirm {id}` confirms them. "
             "Their saying yes does not."
         ).format(id=proposal.id, terms=shown.terms)
-        exact = shown.exact and _("They must read this first, which `/wake status` also shows:\n{exact}").format(exact=shown.exact)
-        return "\n".join(filter(None, [waits, exact, shown.warning]))
+        exact = shown.exact and _(
+            "They must read this first, which `/wake status` also shows:\n{exact}"
+        ).format(exact=shown.exact)
+        return "\n".join(filter(None, [waits, exact, shown.caveat]))
 
     async def _settle_proposal(self, answer: protocol.Answer, said: Said) -> Reply:
         runtime, id = self._runtime, answer.question

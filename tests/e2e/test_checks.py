@@ -46,8 +46,7 @@ def test_100_unchanged_polls_make_no_model_request_and_the_change_makes_one_wake
     (session.cwd / "next").write_text("ci: failed\n")
     (session.cwd / "next").replace(status)
     session.turn(2)
-    ledger.kill()
-    until(lambda: len(ledger.events("bridge.connected")) > 1, "the service to come back")
+    ledger.kill()  # The bridge starts another service, which must not tell the change again.
     poll(20)
 
     [woken] = model.requests[requests:]

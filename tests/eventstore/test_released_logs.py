@@ -33,6 +33,10 @@ EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 # Event types that no release has stored yet. Add a new type here. A release empties the list, by adding
 # a log of its own to `released/`.
 NOT_YET_RELEASED = {
+    "check.fired",
+    "check.noted",
+    "webhook.refused",
+    "webhook.secured",
     "channel.added",
     "channel.removed",
     "channel.failed",

@@ -28,7 +28,10 @@ class Tools:
         self._service, self._calls, self._following, self._turns = service, calls, following, turns
 
     async def mcp_list(self, listing: Listing) -> list[protocol.ToolSchema]:
-        return [schema_of(name, tool.arguments) for name, tool in self._service.common_tools.items()]
+        return [
+            schema_of(name, tool.arguments, self._service.runtime.settings)
+            for name, tool in self._service.common_tools.items()
+        ]
 
     async def mcp_call(self, asked: McpCall) -> protocol.Reply:
         for followed in self._following.all.values():

@@ -51,8 +51,8 @@ from projections.views.phrases import (
     zone_of,
 )
 from projections.views.service.health import Health, health
-from projections.views.triggers.kinds import exact_text, spec_phrase
 from projections.views.triggers.caveats import push_warning
+from projections.views.triggers.kinds import exact_text, spec_phrase
 
 
 class SessionStatus(Struct):
@@ -99,7 +99,7 @@ class GrantStatus(Struct, kw_only=True):
     estimate: str | None = None  # For a proposal: what it might cost, as a sentence.
     # For a proposal: the command or URL that it would run or fetch, and why. Show it whole before confirming.
     exact: str | None = None
-    warning: str | None = None  # For a proposal: what its terms may lack.
+    caveat: str | None = None  # For a proposal: what its terms may lack.
     # The grant's own limits. Where one is null, the setting under `[unattended]` applies.
     usd: float | None = None
     steps: int | None = None
@@ -262,7 +262,7 @@ def proposal_status(log: Log, state: State, proposal: Proposal) -> GrantStatus:
         shown.exact = exact_text(spec, words)
         if isinstance(spec, BasicWatch):
             policy = state.policy(state.sessions[proposal.session].node)
-            shown.warning = push_warning(proposal.terms, words.get("note"), policy)
+            shown.caveat = push_warning(proposal.terms, words.get("note"), policy)
         shown.purpose = f"{schedule}: {shown.purpose}" if shown.purpose else schedule
     return shown
 
