@@ -10,6 +10,8 @@ from litestar import Litestar, Request, Response, get, post
 from litestar.exceptions import HTTPException
 from litestar.handlers import HTTPRouteHandler
 from litestar.params import BodyKwarg, HeaderParameter
+from litestar.plugins import PluginProtocol
+from litestar.plugins.core import MsgspecDIPlugin
 from litestar.types import ASGIApp
 
 from commands.decide.base import Rejected, Unknown
@@ -45,6 +47,13 @@ _STATUS_CODES = {
 }
 
 
+class _App(Litestar):
+    @staticmethod
+    def _get_default_plugins(plugins: list[PluginProtocol]) -> list[PluginProtocol]:
+        """Litestar loads pydantic if it is installed. No route uses it, and it would take 8 MB."""
+        return [*plugins, MsgspecDIPlugin()]
+
+
 def build_app(service: Service, host: Host, stop: Callable[[], None]) -> ASGIApp:
     runtime = service.runtime
     workers = Workers(runtime.home.log_url)
@@ -73,7 +82,7 @@ def build_app(service: Service, host: Host, stop: Callable[[], None]) -> ASGIApp
     async def stop_service() -> None:
         stop()
 
-    app = Litestar(
+    app = _App(
         [
             *(healthz, get_health, ping, stop_service),
             read_routes(Source(workers, present, runtime.changed, lambda: host.bridges.closing)),

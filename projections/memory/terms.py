@@ -5,8 +5,6 @@ import unicodedata
 from functools import lru_cache
 from operator import add
 
-import snowballstemmer
-
 _UNSPACED = "\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
@@ -40,6 +38,8 @@ def is_character(term: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
+    import snowballstemmer  # It loads every language, which a service with no memories need not pay for.
+
     plain = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
     # A stemmer keeps state, so threads can't share one.
     return str(snowballstemmer.stemmer("english").stemWord(plain)) if plain.isalpha() else plain

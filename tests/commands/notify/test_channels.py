@@ -2,6 +2,8 @@
 
 import json
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -129,3 +131,18 @@ def test_text_stays_text(hook, url, field, bold):
     sent = hook.taken[0][field]
     assert bold in sent and "git@host" in sent
     assert not any(live in sent for live in ("@everyone", "<!channel", "<@123", "<at", "]("))
+
+
+def test_the_service_loads_no_large_library_that_it_may_never_need(home):
+    program = """
+import os, sys
+from commands.home import Home
+from commands.service.server import serve
+
+def report(*_):
+    print({"apprise", "pydantic", "segno", "snowballstemmer"} & set(sys.modules), flush=True)
+    os._exit(0)
+
+serve(Home.find(), 0, report)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "set()\n"
