@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from commands.checkpoints.store import taking
+from commands.checkpoints.store.database import Place
 from tests.bench.bench_gate import Caller
 from tests.bench.measure import interleaved, ratio, row, seconds
 from tests.support.deployment import Deployment
@@ -108,7 +109,7 @@ def beside_the_gate(root, small, large):
             caller = Caller.of(client)
             client.open_turn("plain", kind="goal")
             open_turn_in(client, "small", small)
-            open_turn_in(client, "large", large)
+            process = psutil.Process(service.pid)
 
             def median(session):
                 return lambda: statistics.median(caller.round_trip(session, "bash") for _ in range(100))
@@ -125,18 +126,27 @@ def beside_the_gate(root, small, large):
                 "A turn's later writes, against a turn with no checkpoint",
                 f"{ratio(later['covered'], later['plain']):.2f}x",
             )
-            quiet = trips(lambda done: done < 400)
-            first_write = threading.Thread(target=Caller.of(writer).round_trip, args=("large", "bash"))
-            first_write.start()
-            busy = trips(lambda _done: first_write.is_alive())
-            assert len(deployment.events("checkpoint.taken") + deployment.events("checkpoint.missed")) == 2
-            p95 = [statistics.quantiles(taken, n=20)[-1] for taken in (busy, quiet)]
+            memory = process.memory_info().rss
+
+            def p95(go_on):
+                return statistics.quantiles(trips(go_on), n=20)[-1]
+
+            def during_a_first_checkpoint():
+                Place.of(deployment.home / "checkpoints", str(large.path)).file.unlink(missing_ok=True)
+                open_turn_in(client, session := next(sessions), large)
+                first_write = threading.Thread(target=Caller.of(writer).round_trip, args=(session, "bash"))
+                first_write.start()
+                return p95(lambda _done: first_write.is_alive())
+
+            sessions = (f"large-{n}" for n in count())
+            gate = interleaved(5, quiet=lambda: p95(lambda done: done < 400), busy=during_a_first_checkpoint)
+            assert len(deployment.events("checkpoint.taken") + deployment.events("checkpoint.missed")) > 5
             row(
                 "Gate p95 of another session, during the largest checkpoint",
-                f"{p95[0] / p95[1]:.2f}x",
+                f"{ratio(gate['busy'], gate['quiet']):.2f}x",
                 "at most 2x",
             )
-            process = psutil.Process(service.pid)
+            row("The service before those, resident memory", f"{memory / 1e6:.0f} MB")
             row(
                 "The service afterwards, resident memory",
                 f"{process.memory_info().rss / 1e6:.0f} MB",
