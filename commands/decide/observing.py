@@ -18,7 +18,7 @@ from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.queries.attendance import is_unattended
 from projections.queries.authority import authority_of
-from projections.queries.limits import resumed_by
+from projections.queries.limits import halted, is_bounded, resumed_by
 
 
 class Observed(NamedTuple):
@@ -42,6 +42,8 @@ def observe(state: State, observations: Sequence[Observed], now: int) -> Decisio
         elif isinstance(what, JobEnded):
             yield from end_job(state, session, what)
         elif isinstance(what, TurnEnded):
+            if what.outcome == "aborted" and is_bounded(state, session, time or now):
+                what = replace(what, halted=halted(state, session, session.authority, time or now))
             yield from close_turn(state, session, what, text)
             yield from _pass_taint_to_parent(state, session)
         elif isinstance(what, Event):

@@ -150,6 +150,7 @@ class TurnEnded(Event, frozen=True):
     seq: int | None
     outcome: StoredOutcome
     unattended: bool | None = None  # None throughout format 1, and when the host did not report the end.
+    halted: Rejection | None = None  # Why we had the turn cancelled, if a pause or its grant's end is why.
 
 
 class ModelReplied(Event, frozen=True):

@@ -53,6 +53,7 @@ class TurnFacts(Struct, omit_defaults=True):
     ended_at: int | None = None
     outcome: str | None = None
     rejection: Rejection | None = None
+    halted: Rejection | None = None  # Why we had it cancelled.
     limit: str | None = None  # The name of the limit that stopped it.
     unattended: bool = False  # Some of it was, at least.
     seen: bool = False
@@ -77,6 +78,7 @@ class TurnFacts(Struct, omit_defaults=True):
     unanswered_question: bool = False
     subagents: int = 0  # Turns of subagents that it set to work.
     failed_subagents: int = 0
+    failing_subagents: int = 0  # Those that ran to their end, but whose last command failed.
     checkpoints: tuple[int, ...] = ()  # The positions of the events about its checkpoints.
     # What it said.
     reply: int | None = None
@@ -307,8 +309,10 @@ def _ended(state: State, record: Record, event: TurnEnded | SessionGone) -> None
     _close(turns[0], record, event.outcome if isinstance(event, TurnEnded) else "interrupted")
     if isinstance(event, TurnEnded) and turns[0].opener:
         turns[0].unattended |= bool(event.unattended)
+        turns[0].halted = event.halted
     for root in turns[1:]:
         root.failed_subagents += turns[0].outcome == "error"
+        root.failing_subagents += turns[0].outcome == "completed" and turns[0].failed_command is not None
 
 
 @on(MessageSeen, TurnsSeen)

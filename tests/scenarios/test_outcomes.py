@@ -206,6 +206,27 @@ def test_a_subagent_has_its_own_reply_and_its_cost_counts_for_the_turn_that_bega
     assert "Reply: “Found it.”" in run("replay")
 
 
+def test_a_subagents_failing_command_is_told_beside_the_turn_that_began_it(world, chat):
+    with chat.woken(hours=1) as turn, turn.spawn("child") as child:
+        _fails(child)
+
+    assert "1 subagent's last command failed" in away(world)[0]
+
+
+def test_a_cancelled_turn_says_whether_a_pause_or_the_end_of_its_grant_is_why(world, chat):
+    for command in ("/wake status", "/wake pause", "/wake revoke"):
+        chat.slash("/wake resume")
+        with chat.woken(hours=1) as turn:
+            chat.slash(command)
+            turn.end("aborted")
+
+    assert [each.headline for each in world.at().turns] == [
+        "Cut short: it was cancelled",
+        "Cut short: unattended work was paused",
+        "Cut short: its grant had ended",
+    ]
+
+
 def test_a_calls_duration_leaves_out_the_wait_for_a_human(world, chat):
     with chat.human_says("clean up") as turn:
         call = protocol.ToolCall(

@@ -52,6 +52,8 @@ def _ending(turn: TurnFacts) -> Iterator[str]:
         yield refusals[turn.rejection]
         if not turn.requests:
             yield _("the agent never saw what opened it")
+    elif turn.halted:
+        yield refusals[turn.halted]
     elif turn.outcome not in (None, "completed"):
         endings: dict[str | None, str] = {
             "error": _("the model's provider or the host failed"),
@@ -84,6 +86,9 @@ def _facts(turn: TurnFacts) -> Iterator[str]:
     if turn.failed_subagents:
         wording = ngettext("{n} subagent failed", "{n} subagents failed", turn.failed_subagents)
         yield wording.format(n=turn.failed_subagents)
+    if n := turn.failing_subagents:
+        wording = ngettext("{n} subagent's last command failed", "{n} subagents' last commands failed", n)
+        yield wording.format(n=n)
     if turn.open_calls and turn.outcome == "completed":
         yield _("the host did not report how its calls ended")
 
