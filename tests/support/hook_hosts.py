@@ -46,7 +46,7 @@ class Terminal:
         self.shows(host.ready)
 
     def screen(self):
-        return self._tmux("capture-pane", "-p", "-J")
+        return "\n".join(filter(None, map(str.rstrip, self._tmux("capture-pane", "-p", "-J").splitlines())))
 
     def shows(self, text):
         try:
@@ -192,7 +192,11 @@ class Claude(HookHost):
         return f"({shlex.join([sys.executable, str(script), words])} >/dev/null 2>&1 &)"
 
     def choose_grant(self, terminal):
-        print(terminal.screen())
+        terminal.press("Right")
+        terminal.shows("Grant")
+        terminal.press("Down", "Space", "Enter")
+        until(lambda: "not set" not in terminal.screen(), "the choice to show")
+        terminal.press("Enter")
 
     def subagent(self, brief):
         return call("Agent", description="A scripted child", prompt=brief, run_in_background=False)
@@ -216,6 +220,7 @@ class Codex(HookHost):
 model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 30000  # A test types sooner than a human could.
 analytics.enabled = false
 feedback.enabled = false
 notice.model_migrations."gpt-5.5" = "gpt-6-sol"
@@ -253,7 +258,7 @@ env_key = "DUMMY_KEY"
         return f"{self.program} queue --thread $CODEX_THREAD_ID --message {shlex.quote(words)}"
 
     def choose_grant(self, terminal):
-        print(terminal.screen())
+        terminal.press("Down", "Enter")
 
     def subagent(self, brief):
         return Call("spawn_agent", {"message": brief}, "multi_agent_v1")
