@@ -10,8 +10,8 @@ from commands.decide.base import Rejected, Said, Unknown
 from commands.decide.teaching import Reach
 from commands.feature import AllowedCall, Invocation
 from commands.gate.screening import Screener
+from commands.grants.host_warnings import host_warnings
 from commands.grants.limits import circle_remarks
-from commands.grants.presets import preset_warnings
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
 from commands.hosts.protocol import Reply
@@ -77,7 +77,8 @@ class Calls:
             no=_("Deny"),
             timeout_seconds=runtime.settings.gate.ask_seconds,
         )
-        if (waiting := runtime.state.approvals.get(question.id)) and waiting.patterns:
+        has_choices = not self._service.adapters[session.host_kind].dialect  # A hook's dialog has yes and no.
+        if has_choices and (waiting := runtime.state.approvals.get(question.id)) and waiting.patterns:
             question = _with_always(question, waiting.patterns, screened.text)
         return self._asking(question, host_asks=call.policy_asks and session.parent is None)
 
@@ -208,7 +209,7 @@ class Calls:
             no=_("Decline"),
             timeout_seconds=self._runtime.settings.gate.ask_seconds,
         )
-        warnings = preset_warnings(self._runtime, proposal.session, proposal.terms)
+        warnings = host_warnings(self._runtime, proposal.session, proposal.terms)
         parts = [shown.exact, question.detail, shown.caveat, *warnings]
         return self._asking(replace(question, detail="\n".join(filter(None, parts))))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from commands.decide.triggers import Armed
 from commands.feature import Result
-from commands.grants.presets import preset_warnings
+from commands.grants.host_warnings import host_warnings
 from commands.runtime import Runtime
 from eventstore.events.triggers import BasicWatch
 from projections.folds.triggers import Trigger
@@ -40,7 +40,7 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None, advice
             lines.append(line)
         if isinstance(trigger.armed.spec, BasicWatch):
             lines += filter(None, [push_warning(grant.terms, shown.note, runtime.settings)])
-    lines += preset_warnings(runtime, grant.session, grant.terms)
+    lines += host_warnings(runtime, grant.session, grant.terms)
     if is_paused(state, state.sessions[grant.session]):
         lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))
     return "\n".join(lines)

@@ -31,7 +31,9 @@ def serve(new_log: bool, port: int | None) -> None:
         if service.runtime.state.sessions:
             click.echo(_("Next: `wakeledger status`, or `wakeledger panel`."))
         else:
-            click.echo(_("Next: `wakeledger dsh install`, then start DSH and ask it for a reminder."))
+            click.echo(
+                _("Next: `wakeledger claude install` (or `codex`, or `dsh`), then ask for a reminder.")
+            )
 
     try:
         server.serve(home, port, announce, new_log, stopped_at)
@@ -41,7 +43,7 @@ def serve(new_log: bool, port: int | None) -> None:
 
 @click.command()
 def stop() -> None:
-    """Stop the service. The bridge will not start it again until you run `serve`."""
+    """Stop the service. No host will start it again until you run `serve`."""
     import filelock
 
     from commands.cli.client import running_service

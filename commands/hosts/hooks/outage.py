@@ -15,6 +15,7 @@ from commands.config.reading import BadConfig, read_settings
 from commands.gate.examination import examine, subject_of
 from commands.gate.shell import Protected, Surroundings
 from commands.gate.shell.survey import DiskSurvey
+from commands.gate.teaching.team_rules import strict_team_rules
 from commands.home import Home
 from commands.hosts.hooks import backlog
 from commands.hosts.hooks.dialect import Dialect
@@ -101,7 +102,8 @@ class Fallback:
             return None
         own = self._dialect.protected(host_home(self._home, self._dialect), Path(hook.cwd))
         here = Surroundings.here(self._home.path, self._protected | own)
-        examined = examine(subject, replace(here, survey=DiskSurvey(lenient=True)), settings)
+        here = replace(here, folder=hook.cwd, survey=DiskSurvey(lenient=False))
+        examined = examine(subject, here, settings, team=strict_team_rules(subject.directory, here))
         reasons = [
             rule_reason(each.rule, each.reason, each.safer, each.call, each.script)
             for each in examined.inspection.findings

@@ -2,6 +2,7 @@
 
 from eventstore.events import nodes, texts
 from projections.language import _
+from projections.views.hosts import host_name
 from projections.views.phrases import (
     Text,
 )
@@ -14,8 +15,8 @@ def _node(event: nodes.PolicyLoaded | nodes.BridgeConnected | nodes.BridgeLeft, 
         case nodes.PolicyLoaded():
             return _("wakeledger {version} loaded its configuration.").format(version=event.product_version)
         case nodes.BridgeConnected():
-            return _("DSH {version} connected ({profile}).").format(
-                version=event.host_version, profile=event.profile
+            return _("{host} {version} connected ({profile}).").format(
+                host=host_name(event.host_kind), version=event.host_version, profile=event.profile
             )
         case nodes.BridgeLeft(unloaded=True):
             return _("The bridge was unloaded while its host went on running.")

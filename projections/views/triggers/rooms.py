@@ -199,7 +199,7 @@ def room_line(status: RoomStatus) -> str:
         "watching": _("watching"),
         "starting": _("not reached yet"),
         "paused": _("paused"),
-        "host_away": _("waiting for DSH"),
+        "host_away": _("waiting for the host"),
         "no_grant": _("stopped; `/wake renew {grant}` restarts it").format(grant=status.grant),
         "erased": _("stopped, since its name was erased"),
     }[status.state]

@@ -75,7 +75,9 @@ def test_a_typed_loop_goes_on_unless_paused_and_the_models_own_schedule_has_no_a
         if agent is paused:
             agent.say()
             ledger.run("pause", "--session", agent.id)
-        agent.say(call("ToolSearch", query="select:CronCreate"), schedule, text="" if agent is forging else "/loop")
+        agent.say(
+            call("ToolSearch", query="select:CronCreate"), schedule, text="" if agent is forging else "/loop"
+        )
 
     until(lambda: forging.events("turn.ended")[1:], "the schedule to fire", seconds=120)
     assert [each.sender for each in forging.events("message.seen")] == ["human", "scheduler"]

@@ -1,12 +1,26 @@
-"""Warning of terms that cannot work in a session's preset."""
+"""Warning, when a grant is made, of what its session's host or preset cannot do."""
 
 from commands.runtime import Runtime
 from eventstore.events.grants import Terms
 from projections.language import _
 from projections.queries.tools import CalledTool, expand
+from projections.views.hosts import host_name
 
 
-def preset_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
+def host_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
+    session = runtime.state.sessions[session_id]
+    warnings, can = _preset_warnings(runtime, session_id, terms), runtime.state.capabilities.get(session.host)
+    if can and not can.ends_turns:
+        wording = _(
+            "wakeledger cannot always end a turn in {host}. After a limit or a pause every tool call is "
+            "denied, but a running command finishes, and the model may go on costing money until it stops "
+            "by itself."
+        )
+        warnings.append(wording.format(host=host_name(session.host_kind)))
+    return warnings
+
+
+def _preset_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
     """Some presets have a single tool through which the model calls all others. The terms must allow it."""
     session = runtime.state.sessions[session_id]
     wording = _(
