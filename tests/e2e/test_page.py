@@ -8,6 +8,7 @@ from tests.support.dsh_page import opened_page, page_environment
 from tests.support.model import bash, call
 
 DISGUISED = "echo '[ok](<'; touch hidden.txt; echo '>)'; git reset --hard src/__init__.py"
+UNTEACHABLE = f"{DISGUISED}; touch x >> .wakeledger.toml"  # Takes only a yes or a no, so it gets the card.
 SEVERAL_LINES = f"{DISGUISED}\n```\necho   '<b>*a*</b>' # ![x](http://127.0.0.1:9/x.png)\n\t````"
 NOTE = "see [the docs](http://127.0.0.1:9/) about __this__"
 
@@ -22,9 +23,9 @@ def test_questions_and_replies_show_their_exact_text(web, model):
     session = web.session()
     session.say("Hello there")
     with opened_page(web, session, "Hello there") as page:
-        model.on("one line", bash(DISGUISED))
+        model.on("one line", bash(UNTEACHABLE))
         session.send("one line")
-        assert DISGUISED in page.get_by_text("Allow bash this once?").last.inner_text()
+        assert UNTEACHABLE in page.get_by_text("Allow bash this once?").last.inner_text()
         page.get_by_role("button", name="Reject").click()
         session.turn(2)
 
@@ -33,6 +34,7 @@ def test_questions_and_replies_show_their_exact_text(web, model):
         question = page.get_by_role("region", name="Allow bash this once?")
         assert SEVERAL_LINES.replace("\n", "\n    ") in question.locator("pre").inner_text()
         expect(question.locator("a, img")).to_have_count(0)
+        expect(question.get_by_role("radio", name="Always allow in this project")).not_to_be_checked()
         question.get_by_role("radio", name="Deny").click()
         question.get_by_role("button", name="Submit").click()
         session.turn(3)
