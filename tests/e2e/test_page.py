@@ -8,7 +8,7 @@ from tests.support.dsh_page import opened_page, page_environment
 from tests.support.model import bash, call
 
 DISGUISED = "echo '[ok](<'; touch hidden.txt; echo '>)'; git reset --hard src/__init__.py"
-UNTEACHABLE = f"{DISGUISED}; touch x >> .wakeledger.toml"  # Takes only a yes or a no, so it gets the card.
+UNTEACHABLE = f"{DISGUISED}; rm .wakeledger.toml"  # Takes only a yes or a no, so it gets the card.
 SEVERAL_LINES = f"{DISGUISED}\n```\necho   '<b>*a*</b>' # ![x](http://127.0.0.1:9/x.png)\n\t````"
 NOTE = "see [the docs](http://127.0.0.1:9/) about __this__"
 
@@ -21,6 +21,7 @@ def web(own, model):
 
 def test_questions_and_replies_show_their_exact_text(web, model):
     session = web.session()
+    (rules := session.cwd / ".wakeledger.toml").write_text("[shell]\n")
     session.say("Hello there")
     with opened_page(web, session, "Hello there") as page:
         model.on("one line", bash(UNTEACHABLE))
@@ -49,4 +50,4 @@ def test_questions_and_replies_show_their_exact_text(web, model):
         shown = question.locator("pre").inner_text()
         assert NOTE in shown and "tools: mcp__a__*, b*;" in shown
         expect(question.locator("a")).to_have_count(0)
-    assert list(session.cwd.iterdir()) == []
+    assert list(session.cwd.iterdir()) == [rules]
