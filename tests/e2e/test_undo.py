@@ -58,7 +58,7 @@ def test_undo_restores_what_a_woken_turn_changed_and_keeps_the_users_later_edit(
     expected["app.txt"] = (expected["app.txt"][0], numbered_lines(20, line15="by the user").encode())
     assert tree_of(project) == expected
     (undo,) = [record for record in own.records() if record.event.type == "undo.finished"]
-    assert f"undo session={session.id}" in own.run("why", undo.position)
+    assert "At the command line, the user chose: Undo." in own.run("why", undo.position)
     assert "A human ran undo on this" in own.run("status")
     assert "A human ran undo on this" not in own.run("status", "--at", changes["position"])
     session.say("Good morning")
