@@ -2,7 +2,7 @@
 
 import { Refusal, mayAct, post } from "./api.js";
 import { h } from "./dom.js";
-import { t } from "./language.js";
+import { circumstances, t } from "./language.js";
 import { prose } from "./parts.js";
 import { logChanged, store } from "./store.js";
 import { view } from "./view.js";
@@ -10,6 +10,8 @@ import { view } from "./view.js";
 const TOAST_MS = 7000;
 const running = new Set();
 let toastTimer;
+
+addEventListener("hashchange", () => document.getElementById("toasts").replaceChildren());
 
 /** Nothing can be changed while a past moment is shown, or through a read-only link. */
 export const canAct = () => mayAct() && !view().at && !store.loaded?.view.at;
@@ -33,13 +35,11 @@ export function control(label, key, run, look = "plain") {
     const nearby = neighbours(event.currentTarget);
     running.add(key);
     store.draw();
-    try {
-      const words = await run();
-      if (words) toast(words, "good");
-    } catch (error) {
-      toast(failure(error), "bad");
-    }
-    await logChanged();
+    const [words, tone] = await run().then((text) => [text, "good"], (error) => [failure(error), "bad"]);
+    // The words may name something new. A service that is down would keep the reload waiting.
+    if (tone === "good") await logChanged();
+    else logChanged();
+    if (words) toast(words, tone);
     running.delete(key);
     store.draw();
     if (document.activeElement === document.body)
@@ -89,7 +89,7 @@ export function ask({ title, content, label, submit, changed = () => {} }) {
     h("h2", title),
     content,
     refusal,
-    h("div.buttons", h("button.button.plain", no, submit ? t("Keep as it is") : t("Close")), yes),
+    h("div.buttons", h("button.button.plain", no, submit ? t("Not now") : t("Close")), yes),
   );
   dialog.setAttribute("aria-label", title);
   dialog.replaceChildren(form);
@@ -101,7 +101,9 @@ export function ask({ title, content, label, submit, changed = () => {} }) {
 
 function toast(text, tone) {
   const toasts = document.getElementById("toasts");
-  toasts.replaceChildren(h("p.toast", { "data-tone": tone }, prose(text)));
+  // A command would act on the user's own log, and not on the demo's.
+  const lines = text.split("\n").filter((line, index) => !(circumstances.demo && index && line.includes("`")));
+  toasts.replaceChildren(h("p.toast", { "data-tone": tone }, prose(lines.join("\n"))));
   // A popover lies above an open drawer only if it was shown later.
   toasts.hidePopover();
   toasts.showPopover();

@@ -3,7 +3,7 @@
 import { Refusal, get } from "./api.js";
 import { h } from "./dom.js";
 import { t } from "./language.js";
-import { iconButton, sessionName } from "./parts.js";
+import { clipped, iconButton, sessionName } from "./parts.js";
 import { crowdList } from "./timeline.js";
 import * as turns from "./turn.js";
 import { CLOSED, drawerOf, go, view } from "./view.js";
@@ -24,7 +24,7 @@ export async function loadDrawer({ why, asleep, turn, steps, crowd, at }, status
 }
 
 function contents({ why, asleep, turn, crowd, error }) {
-  if (turn) return [turn.turn.about, turns.draw(turn)];
+  if (turn) return [`${clipped(sessionName(turn.turn.session), 30)} · ${turn.turn.about}`, turns.draw(turn)];
   if (asleep) return [t("Why was {name} asleep?", { name: sessionName(asleep.session) }), obstacles(asleep)];
   if (crowd) return [t("Around this moment"), crowdList(crowd)];
   return [t("Why did this happen?"), why ? explanation(why) : h("p.answer", error)];

@@ -84,8 +84,7 @@ export function giveButton() {
 }
 
 /** Renew a grant in full or, for one that has some left, offer what is left for changing. */
-export function renewButton(grant, look) {
-  const inFull = grant.state !== "live" || grant.warning;
+export function renewButton(grant, look, inFull = grant.state !== "live" || grant.warning) {
   const label = inFull ? t("Renew") : t("Change budget");
   const { expires, wakes } = inFull ? grant.renewal : { expires: grant.expires, wakes: grant.wakes_left };
   const due = triggersOf(grant).filter((each) => each.waiting && each.mode === "wake");

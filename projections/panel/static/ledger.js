@@ -53,7 +53,7 @@ function table({ reasons: phrases }, heading, tallies, name, total) {
       "td",
       { "data-zero": !of(tally), "data-label": label },
       shown ? shown(tally) : number(of(tally)),
-      Object.entries(reasons?.(tally) ?? {}).map(([reason, count]) =>
+      Object.entries((tally !== total && reasons?.(tally)) || {}).map(([reason, count]) =>
         h("p.meta", count === of(tally) ? phrases[reason] : `${phrases[reason]} (${count})`),
       ),
     );

@@ -104,7 +104,7 @@ const stop = (stopped) =>
     mark: ["pause", "warn"],
     title: t("Stopped by a limit"),
     about: whereAndWhen(stopped.session, stopped.time),
-    content: h("p.reason", t("The work was stopped: {why}.", { why: stopped.reason })),
+    content: h("p.reason.facts", prose(stopped.reason)),
     buttons: [link(t("Open the turn"), turnLink(stopped.position)), continueButton(stopped)],
   });
 
@@ -143,9 +143,10 @@ function troubledTurns(status) {
 
 const denial = ({ call, reason }) => [h("pre.output", call), h("p.reason", reason)];
 
-function failure({ headline, failure: failed, error, note }) {
+function failure(turn) {
+  const { failure: failed, error, note } = turn;
   const shown = error ?? (failed && [failed.call, failed.output].filter(Boolean).join("\n"));
-  return [h("p.reason", headline), note && h("blockquote", note), shown && h("pre.output.short", shown)];
+  return [h("p.reason.facts", parts.factsOf(turn)), note && h("blockquote", note), shown && h("pre.output.short", shown)];
 }
 
 /** Turns are marked one by one through their notices. Without a notice, only the whole session can be. */
@@ -175,12 +176,18 @@ const lostJob = (job) =>
 const wantsRenewal = (grant) =>
   grant.renewal &&
   grant.basis !== "approval" &&
-  (grant.warning || triggersOf(grant).some((each) => each.state === "suspended" || grant.state === "exhausted"));
+  (grant.warning || triggersOf(grant).some(hasStopped));
+
+/** The user knows of a grant that they revoked, until a wake is missed for it. */
+const hasStopped = ({ state, blocked, grant }) =>
+  state === "suspended" ||
+  (["renew", "move"].includes(blocked?.remedy) && store.loaded.status.grants.some((each) => each.id === grant && each.state !== "revoked"));
 
 function endingGrant(grant) {
   const triggers = triggersOf(grant);
   const name = grantName(grant.id);
-  const gone = triggers.some((each) => each.reasons.includes("target_gone"));
+  const block = triggers.find(hasStopped)?.blocked;
+  const gone = block?.remedy === "move";
   const ending = t("It ends {when}.", { when: relative(grant.expires, store.loaded.status.time) });
   const why = {
     live: grant.wakes_left == null ? ending : `${ending} ${t("Wakes left: {n}.", { n: grant.wakes_left })}`,
@@ -189,21 +196,21 @@ function endingGrant(grant) {
     revoked: t("Its grant was revoked."),
   }[grant.state];
   const others = triggers.map(triggerName).filter((each) => each !== name);
-  const waking = grant.state === "live" && !triggers.some((each) => each.state === "suspended");
+  const waking = grant.state === "live" && !triggers.some(hasStopped);
   return need({
     key: grant.id,
     mark: [waking ? "clock" : "stop", "warn"],
     title: waking ? t("Running out: {name}", { name }) : t("No longer waking: {name}", { name }),
     about: [
       sessionLink(grant.session),
-      h("span", gone ? t("Its session was removed or archived.") : why),
+      h("span", block ? t("It will not wake: {why}.", block) : why),
       others.length > 0 && h("span", listed(others)),
     ],
     buttons: [
       triggers.length === 1 && cancelButton(triggers[0]),
       triggers.length > 1 && triggers.map((each) => cancelButton(each, t("Cancel “{name}”", { name: triggerName(each) }))),
       !triggers.length && revokeButton(grant),
-      !gone && renewButton(grant),
+      !gone && renewButton(grant, "plain", true),
     ],
   });
 }

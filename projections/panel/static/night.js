@@ -7,7 +7,7 @@ import { triggerName } from "./grants.js";
 import { t } from "./language.js";
 import * as parts from "./parts.js";
 import { drawerLink, pageLink, turnLink, whyLink } from "./view.js";
-import { coming } from "./wakes.js";
+import { coming, willWake } from "./wakes.js";
 
 const { badge, item, link, sessionLink, symbol, turnLook } = parts;
 const MAX_ROWS = 6;
@@ -25,7 +25,8 @@ export function sessions(status, night) {
 
 function card(night, status) {
   const session = status.sessions.find((each) => each.id === night.session);
-  const next = coming(status).find((each) => each.session === night.session);
+  const planned = coming(status).filter((each) => each.session === night.session && each.mode === "wake");
+  const next = planned.find(willWake) ?? planned[0];
   const said = night.last_words;
   const fact = (label, ...content) => [h("dt", label), h("dd", content)];
   return item(
@@ -50,7 +51,7 @@ function card(night, status) {
 
 function heading(id, status) {
   const session = status.sessions.find((each) => each.id === id);
-  const working = status.sessions.some((each) => each.busy && (each.id === id || each.parent === id));
+  const working = status.sessions.some((each) => each.busy && each.host_connected && (each.id === id || each.parent === id));
   return h(
     "div.title.grow",
     h("h3", { title: session?.cwd }, sessionLink(id)),
@@ -86,7 +87,7 @@ function runs(night, status) {
 
 function runRow({ last: turn, turns }, night, status) {
   const { label, tone, name } = turnLook(turn);
-  const denied = turn.stopped.find((each) => !each.approval) ?? turn.stopped[0];
+  const denied = turn.stopped.find((each) => Boolean(each.approval) === (turn.state === "needs_you")) ?? turn.stopped[0];
   // The last words have a line of their own.
   const reply = turn.position !== night.last_words?.position && turn.reply;
   const gist = denied?.call ?? turn.error ?? turn.failure?.call ?? (reply || (turn.unattended && turn.about));
@@ -125,6 +126,6 @@ function nextWake(trigger, status) {
     "a",
     { href: pageLink("wakes") },
     triggerName(trigger),
-    h("span.meta", " · ", trigger.held ? parts.prose(trigger.held) : when || trigger.schedule),
+    h("span.meta", " · ", trigger.blocked ? t("It will not wake: {why}.", trigger.blocked) : trigger.held ? parts.prose(trigger.held) : when || trigger.schedule),
   );
 }

@@ -43,7 +43,7 @@ export function draw(loaded) {
     problems,
     h(
       "div.columns",
-      section("night", t("What happened"), anything ? sessions(status, night) : none, seenButton(status)),
+      section("night", t("What your agents did"), anything ? sessions(status, night) : none, seenButton(status)),
       h("div.side", section("needs", t("Needs you"), waiting.length ? waiting : !problems.length && calm), watched(status)),
     ),
   ];

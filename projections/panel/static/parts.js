@@ -16,8 +16,20 @@ export const whyButton = (position) => link(t("Why?"), whyLink(position));
 export const words = (text) => text ?? t("[erased]");
 export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
-/** Render one of the service's sentences, with the commands between backticks as code. */
-export const prose = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+/** Render one of the service's sentences, with the commands between backticks as code, and names for ids. */
+export const prose = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : named(piece)));
+
+/** A terminal needs the id of a grant or a trigger, for the next command. Here a button does that. */
+function named(text) {
+  const { status, ledger } = store.loaded ?? {};
+  const nameOf = (id) =>
+    ledger?.grants.find((each) => each.grant === id)?.purpose ?? status?.triggers.find((each) => each.id === id)?.name;
+  // What is quoted is somebody's own words, and stays as it is.
+  return text.replace(/“[^”]*”|(?<![\w/.-])[gt]\d+(?![\w/-])/g, (found) => (nameOf(found) ? `“${clipped(nameOf(found), 60)}”` : found));
+}
+
+/** A turn's headline without the state that it begins with. */
+export const factsOf = ({ headline }) => headline.replace(/^[^:：]*[:：]?\s*/, "");
 
 export const iconButton = (name, label, onclick, attributes) =>
   h("button.button.quiet.square", { onclick, title: label, "aria-label": label, ...attributes }, icon(name));

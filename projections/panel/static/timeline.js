@@ -29,7 +29,7 @@ const TURN_PIXELS = 8;
 const FOLDED = "wakeledger.timeline-folded";
 
 let folded =
-  JSON.parse(localStorage.getItem(FOLDED)) ?? matchMedia("(max-width: 760px), (max-height: 799px)").matches;
+  JSON.parse(localStorage.getItem(FOLDED)) ?? matchMedia("(max-width: 760px), (max-height: 899px)").matches;
 
 export function dock({ view: seen, status, timeline }) {
   const hours = hoursOf(seen);

@@ -63,7 +63,7 @@ export function draw({ turn, items, next, diffs: loaded }) {
     h(
       "div.answer",
       h("div.title", badge(label, tone), parts.taintBadge(turn.taint)),
-      h("p", turn.headline),
+      parts.factsOf(turn) && h("p.facts", parts.factsOf(turn)),
       turn.reply && h("blockquote.said", parts.folding(turn.reply)),
       turn.note && h("p.reason", t("Its note: {words}", { words: turn.note })),
       turn.error && h("pre.output", turn.error),
@@ -130,9 +130,12 @@ function changes(changed, diff) {
     h(
       "header",
       h("h3.grow", changed.headline),
-      undos.length > 0 && badge(t("undo was run"), "warn"),
+      undos.length > 0 && [
+        badge(t("undo was run"), "warn"),
+        control(t("Redo"), `redo ${changed.position}`, () => undo(undos.at(-1), t("Take the undo back?"), t("Redo")), "quiet"),
+      ],
       counts.added + counts.changed + counts.removed > 0 &&
-        control(t("Undo"), `undo ${changed.position}`, () => undo(changed.turn)),
+        control(t("Undo"), `undo ${changed.position}`, () => undo(changed.turn, t("Undo this turn's changes?"), t("Undo"))),
     ),
     h("ul.files", (diff?.files ?? changed.files).slice(0, PAGE).map(file)),
     others.map((text) => text && h("p.reason", text)),
@@ -155,19 +158,19 @@ function diffLines({ patch, complete }, turn) {
 }
 
 /** Show what an undo would do, and do exactly that if the human agrees. */
-async function undo(turn, overwrite = []) {
+async function undo(turn, title, label, overwrite = []) {
   const preview = await get("undo", { turn, overwrite });
   const kept = preview.kept.filter((each) => each.why === "changed_since").map((each) => each.path);
   const answer = await ask({
-    title: t("Undo this turn's changes?"),
+    title,
     content: [
       h("pre.output", preview.text),
       kept.length > 0 && tick("overwrite", t("Restore the files that have changed since as well"), !preview.confirm),
     ],
-    label: t("Undo"),
+    label,
     submit:
       (preview.confirm || kept.length > 0) &&
       ((values) => (values.overwrite ? kept : preview.confirm && send("undo", { turn, overwrite, confirm: preview.confirm }))),
   });
-  return answer === kept ? undo(turn, [...overwrite, ...kept]) : answer;
+  return answer === kept ? undo(turn, title, label, [...overwrite, ...kept]) : answer;
 }

@@ -7,8 +7,9 @@ import { h } from "./dom.js";
 import { dollars, near, relative } from "./format.js";
 import { lessons } from "./gate.js";
 import { allows, giveButton, grantName, renewButton, revokeButton, triggerName, triggersOf } from "./grants.js";
-import { t } from "./language.js";
+import { circumstances, t } from "./language.js";
 import * as parts from "./parts.js";
+import { store } from "./store.js";
 import { whyLink } from "./view.js";
 
 const { badge, empty, item, rows, section, sessionLink } = parts;
@@ -16,16 +17,27 @@ const { badge, empty, item, rows, section, sessionLink } = parts;
 export function draw({ status }) {
   return [
     parts.pageHeading(t("Wakes"), t("What comes next, and what the agent may do while you are away.")),
-    h("div.columns.even", h("div.side", nextWakes(status), channels(status)), h("div.side", grants(status), passes(status), lessons(status))),
+    h("div.columns.even", h("div.side", nextWakes(status), !circumstances.demo && channels(status)), h("div.side", grants(status), passes(status), lessons(status))),
   ];
 }
 
-/** The triggers that will wake a session, soonest first. */
+/** The triggers that have yet to fire or to be delivered, soonest first. A pause does not change their order. */
 export function coming(status) {
   const soonest = (trigger) => (trigger.waiting ? 0 : new Date(trigger.due ?? "9999"));
   return status.triggers
-    .filter((each) => each.state === "armed" || (each.state === "spent" && each.waiting))
+    .filter((each) => each.state !== "spent" || each.waiting)
     .toSorted((a, b) => soonest(a) - soonest(b));
+}
+
+export const willWake = (trigger) => trigger.mode === "wake" && !trigger.blocked && trigger.state !== "suspended";
+
+/** The button that lifts what keeps a trigger from waking, if the page has one. */
+export function remedyButton({ remedy, grant: id, session }) {
+  const { status } = store.loaded;
+  const grant = status.grants.find((each) => each.id === id);
+  if (remedy === "renew") return grant?.renewal && renewButton(grant, "plain", true);
+  if (remedy !== "resume") return null;
+  return status.paused ? action(t("Resume all"), "resume", {}) : action(t("Resume"), "resume", { session });
 }
 
 function nextWakes(status) {
@@ -38,18 +50,22 @@ function nextWakes(status) {
         h(
           "div.title",
           h("a.line", { href: whyLink(trigger.position), title: trigger.note }, triggerName(trigger)),
-          trigger.waiting > 0 && badge(t("waiting"), "warn"),
+          trigger.waiting > 0 && !trigger.blocked && badge(t("waiting"), "warn"),
+          trigger.mode !== "wake" && badge(t("wakes nobody"), "plain"),
         ),
         h(
           "p.meta",
           sessionLink(trigger.session),
           trigger.kind !== "at" && trigger.name !== trigger.schedule && h("span", trigger.schedule),
-          trigger.held && h("span", parts.prose(trigger.held)),
+          trigger.blocked
+            ? h("span.notice", t("It will not wake: {why}.", trigger.blocked))
+            : trigger.held && h("span", parts.prose(trigger.held)),
         ),
       ),
       trigger.due &&
+        !trigger.blocked &&
         h("div.due", h("time", near(trigger.due, status.time)), h("p.meta", relative(trigger.due, status.time))),
-      h("div.buttons", isAlarm(trigger) && [runButton(trigger), moveButton(trigger)], cancelButton(trigger)),
+      h("div.buttons", trigger.blocked ? remedyButton({ ...trigger, ...trigger.blocked }) : isAlarm(trigger) && runButton(trigger), isAlarm(trigger) && moveButton(trigger), cancelButton(trigger)),
     );
   const listed = coming(status);
   const none = empty("moon", t("No wake is planned"), t("Alarms and watches are listed here, soonest first."));

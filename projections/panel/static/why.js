@@ -1,19 +1,22 @@
 // Why an event happened, or why a session did not wake.
 
+import { canAct } from "./actions.js";
 import { h } from "./dom.js";
 import { time } from "./format.js";
 import { t } from "./language.js";
 import { eventSymbol, fields, link, prose, sessionName, symbol, words } from "./parts.js";
-import { drawerLink, turnLink, whyLink } from "./view.js";
+import { drawerLink, pageLink, turnLink, whyLink } from "./view.js";
+import { remedyButton } from "./wakes.js";
 
-export function explanation({ event, causes, complete, followed, more_followed, turn }) {
+export function explanation({ event, causes, complete, followed, more_followed, turn, reason, now_reads }) {
   const slots = Object.entries(event.text).map(([slot, text]) => [slot, words(text)]);
   const wholeTurn = () => turn && link(t("Open the turn"), turnLink(turn.position), "plain");
   return [
     h(
       "div.answer",
-      h("p", event.summary),
-      event.type === "gate.decided" && event.text.reason && h("p.reason", event.text.reason),
+      now_reads && h("p.text", t("It now reads: “{words}”", { words: now_reads })),
+      h(now_reads ? "p.reason" : "p", event.summary),
+      reason && h("p.reason", reason),
       h(
         "p.meta",
         h("span", time(event.time, "dated")),
@@ -39,13 +42,20 @@ export function explanation({ event, causes, complete, followed, more_followed, 
   ];
 }
 
-export function obstacles({ answer, obstacles: listed, recent, time: asked }) {
-  const step = (obstacle) =>
-    h(
+export function obstacles({ answer, obstacles: listed, recent, session, time: asked }) {
+  const step = (obstacle) => {
+    const { remedy, advice, summary } = obstacle;
+    const button =
+      remedy === "confirm"
+        ? canAct() && link(t("See its terms"), pageLink("overview"), "plain")
+        : remedyButton({ ...obstacle, session });
+    return h(
       "li",
-      symbol("bell", obstacle.reasons.length ? "warn" : "plain"),
-      h("a", { href: whyLink(obstacle.position) }, prose(obstacle.summary)),
+      symbol("bell", remedy || obstacle.reasons.length ? "warn" : "plain"),
+      h("a.grow", { href: whyLink(obstacle.position) }, prose(button ? summary.replace(advice, "") : summary)),
+      h("div.remedy", button),
     );
+  };
   return [
     h("div.answer", h("p", answer), h("p.meta", time(asked, "dated"))),
     h("ol.chain", listed.map(step)),

@@ -1,0 +1,44 @@
+"""Whether a trigger's next fire can wake its session, or waits for something that only a human can do."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from projections.folds.state import State
+from projections.folds.triggers import Trigger
+from projections.language import _
+from projections.queries.wakes import refusal
+from projections.views.phrases import reason_phrase, remedy_phrase
+
+# The other reasons pass by themselves.
+_LASTING = (
+    "no_grant",
+    "grant_expired",
+    "grant_revoked",
+    "budget_exhausted",
+    "usd_spent",
+    "target_gone",
+    "paused",
+)
+
+
+class Block(Struct):
+    why: str  # As a clause.
+    remedy: Literal["renew", "move", "resume", "resume_watch"]
+    advice: str  # The remedy, as a sentence with its command.
+
+
+def block_on(state: State, trigger: Trigger, now: int) -> Block | None:
+    if trigger.armed.mode != "wake":
+        return None
+    refused = refusal(state, trigger, now)
+    if refused and (lasting := [reason for reason in refused.reasons if reason in _LASTING]):
+        remedy = refused.remedy
+        if remedy == "renew" or remedy == "move" or remedy == "resume":
+            return Block(", ".join(map(reason_phrase, lasting)), remedy, remedy_phrase(remedy, trigger.grant))
+    if trigger.paused:
+        return Block(_("its watch is paused"), "resume_watch", _("Run `/technocore-watch resume`."))
+    grant = state.grants[trigger.grant]
+    if trigger.active and not trigger.waiting and (trigger.due or 0) >= grant.terms.expires:
+        return Block(_("its grant ends before it is due"), "renew", remedy_phrase("renew", trigger.grant))
+    return None
