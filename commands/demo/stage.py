@@ -39,10 +39,12 @@ _COMPARING_SECONDS = 120
 
 @dataclass(frozen=True)
 class ScratchHome(Home):
+    kept_log: Path | None = None
+
     @property
     def log_url(self) -> str:
-        """The scratch folder's log. WAKELEDGER_DB is ignored, so the demo never touches the user's log."""
-        return file_url(self.path / "log.db")
+        """The demo's own log. WAKELEDGER_DB is ignored, so the demo never touches the user's log."""
+        return file_url(self.kept_log or self.path / "log.db")
 
 
 class Stage:

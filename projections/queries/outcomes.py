@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from msgspec.structs import replace
+
+from projections.folds.sessions import Session
 from projections.folds.state import State
-from projections.folds.turns import TurnFacts
+from projections.folds.turns import TurnFacts, latest_turn
 
 TurnState = Literal["running", "done", "failed", "limit", "cut_short", "needs_you", "nothing_to_do"]
 
@@ -40,8 +43,26 @@ def orphaned_jobs(state: State, node: str) -> Iterator[tuple[str, str]]:
     """The session and id of each running job that is older than every process of its host."""
     for id, jobs in state.outcomes.jobs.items():
         session = state.sessions[id]
-        if not jobs or session.node != node:
-            continue
-        bridges = (each for each in state.bridges.values() if (each.node, each.host) == (node, session.host))
-        restarted = min((bridge.host_started or 0 for bridge in bridges), default=0)
-        yield from ((id, job.id) for job in jobs.values() if job.started_at < restarted)
+        if jobs and session.node == node:
+            restarted = _host_started(state, session)
+            yield from ((id, job.id) for job in jobs.values() if job.started_at < restarted)
+
+
+def is_cut_off(state: State, session: Session) -> bool:
+    """Whether the session's open turn is older than every process of its host, and so cannot be running.
+
+    The host reports that turn's end only when somebody opens the session again.
+    """
+    turn = latest_turn(state, session.id)
+    return turn is not None and turn.ended is None and turn.started_at < _host_started(state, session)
+
+
+def as_it_stands(state: State, session: str, turn: TurnFacts) -> TurnFacts:
+    """The turn's facts, as interrupted if it was cut off."""
+    cut_off = turn.ended is None and session in state.sessions and is_cut_off(state, state.sessions[session])
+    return replace(turn, outcome="interrupted") if cut_off else turn
+
+
+def _host_started(state: State, session: Session) -> int:
+    own = (each for each in state.bridges.values() if (each.node, each.host) == (session.node, session.host))
+    return min((bridge.host_started or 0 for bridge in own), default=0)

@@ -169,13 +169,17 @@ def reason_phrase(reason: Withdrawal) -> str:
     }[reason]
 
 
-def refusal_phrase(refused: WakeRefused, zone: str) -> str:
-    remedy = {
+def remedy_phrase(remedy: str, grant: str, retry: str = "") -> str:
+    return {
         "renew": _("Renew it with `/wake renew {grant}`."),
         "move": _("Run `/wake move {grant}` in another session."),
         "reschedule": _("It will be mentioned in the user's next turn."),
         "resume": _("Run `/wake resume`."),
         "wait": _("It is tried again at {time}."),
-    }[refused.remedy].format(grant=refused.grant, time=when(refused.retry_at or 0, zone))
+    }[remedy].format(grant=grant, time=retry)
+
+
+def refusal_phrase(refused: WakeRefused, zone: str) -> str:
+    remedy = remedy_phrase(refused.remedy, refused.grant, when(refused.retry_at or 0, zone))
     reasons = ", ".join(map(reason_phrase, refused.reasons))
     return _("{reasons}. {remedy}").format(reasons=reasons, remedy=remedy)

@@ -18,11 +18,11 @@ from tests.support.waiting import PATIENCE_SECONDS
 
 
 @cache
-def _night_log(folder):
+def _night_home(folder):
     home = ScratchHome(folder / "night")
     with ThreadPoolExecutor() as thread:  # Playwright keeps an event loop running in the main thread.
         thread.submit(asyncio.run, Stage(home, folder / "shop").play_night()).result()
-    return home.path / "log.db"
+    return home.path
 
 
 @contextmanager
@@ -32,7 +32,9 @@ def morning(tmp_path_factory):
         closed.bind(("127.0.0.1", 0))
         settings = {"technocore.origin": f"http://127.0.0.1:{closed.getsockname()[1]}"}
         deployment = Deployment(tmp_path_factory.mktemp("morning"), settings)
-        shutil.copyfile(_night_log(tmp_path_factory.getbasetemp()), deployment.home / "log.db")
+        played = _night_home(tmp_path_factory.getbasetemp())
+        shutil.copyfile(played / "log.db", deployment.home / "log.db")
+        shutil.copytree(played / "checkpoints", deployment.home / "checkpoints")
         with serving(deployment):
             yield deployment
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import signal
 import threading
 from contextlib import suppress
@@ -26,7 +25,7 @@ from projections.language import _
 
 @click.command()
 @click.option(
-    "--db", type=click.Path(dir_okay=False, path_type=Path), help="Keep the night's log in this file."
+    "--db", type=click.Path(dir_okay=False, path_type=Path), help="Keep the demo's log in this file."
 )
 @click.option("--no-serve", is_flag=True, help="Exit after the night, without serving the panel.")
 @browser_option
@@ -38,7 +37,7 @@ def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
     if db and db.exists():
         raise BadInput(_("--db: {file} exists already. Name a new file.").format(file=db))
     with TemporaryDirectory(prefix="wakeledger-demo-", ignore_cleanup_errors=True) as folder:
-        home = ScratchHome(Path(folder, "home"))
+        home = ScratchHome(Path(folder, "home"), db and db.absolute())
         stage = Stage(home, Path(folder, "shop"), configured_language(Home.find()))
         asyncio.run(stage.play_night())
         click.echo(
@@ -48,7 +47,6 @@ def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
             )
         )
         if db:
-            shutil.copyfile(home.path / "log.db", db)
             click.echo(
                 _("The night's log is in {file}. Try `wakeledger replay --db {file}`.").format(
                     file=pasteable(db)
@@ -56,6 +54,8 @@ def demo(db: Path | None, no_serve: bool, no_browser: bool) -> None:
             )
         if not no_serve:
             _serve(home, stage, no_browser)
+    if db:
+        db.with_name(f"{db.name}.lock").unlink(missing_ok=True)
 
 
 def _serve(home: ScratchHome, stage: Stage, no_browser: bool) -> None:

@@ -1,8 +1,16 @@
 """What the model is told about a call that the gate stops. The text never blames a user who was not there."""
 
+import re
+
 from eventstore.events.gate import GateDecided
-from projections.language import _
+from projections.language import _, spoken
 from projections.views.phrases import excerpt, quoted
+
+# One rule's part of a reason, as `rule_reason` words it in English.
+_RULE_REASON = re.compile(
+    r"Rule (?P<rule>\S+) stops “(?P<call>.*?)”(?: in (?P<script>\S+))?\. (?P<reason>.*?)"
+    r"(?: Safer: (?P<safer>.*?))?(?= Rule \S+ stops “|\Z)"
+)
 
 
 def _objection(rule: str) -> str:
@@ -38,6 +46,13 @@ def rule_reason(rule: str, reason: str, safer: str, call: str, script: str) -> s
     return f"{stops} {_(reason)} {advice}".rstrip()
 
 
+def _translated(screened: str | None) -> str:
+    """A reason is recorded in the service's language, and a browser may ask for another."""
+    if spoken() == "en":
+        return screened or ""
+    return _RULE_REASON.sub(lambda found: rule_reason(**found.groupdict("")), screened or "")
+
+
 def reasons_for(decided: GateDecided, screened: str | None) -> str:
     """`screened` is the event's `reason` slot."""
     own = decided.layer in ("authority", "taint", "outage")
@@ -45,7 +60,7 @@ def reasons_for(decided: GateDecided, screened: str | None) -> str:
     parts = (
         _objection(decided.rule) if own else "",
         _objection(decided.also.rule) if decided.also else "",
-        "" if decided.waived and own else screened,
+        "" if decided.waived and own else _translated(screened),
         _("It has been tried again and again, so it is now for the user to decide.") if repeated else "",
     )
     return " ".join(filter(None, parts))

@@ -11,7 +11,7 @@ from eventstore.log import Log
 from projections.folding import fold
 from projections.folds.registry import evolve
 from projections.folds.turns import TurnFacts, latest_turn
-from projections.queries.outcomes import TurnState, state_of
+from projections.queries.outcomes import TurnState, as_it_stands, state_of
 from projections.queries.schedules import to_datetime
 from projections.views.checkpoints.listing import changes_of_turn
 from projections.views.outcomes.money import total_phrase
@@ -93,7 +93,7 @@ def _turns(log: Log, after: int, until: int) -> dict[str, list[TurnFacts]]:
     found: dict[str, list[TurnFacts]] = {}
     for id, turn in [*((id, turn) for id, turn, running in earlier if running or turn.news), *begun]:
         if not turn.subagent:
-            found.setdefault(id, []).append(turn)
+            found.setdefault(id, []).append(as_it_stands(state, id, turn))
     return found
 
 

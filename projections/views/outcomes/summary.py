@@ -19,7 +19,7 @@ from projections.folds.registry import evolve
 from projections.folds.state import State
 from projections.folds.turns import Failure, TurnFacts, latest_turn
 from projections.language import _
-from projections.queries.outcomes import TurnState, state_of
+from projections.queries.outcomes import TurnState, as_it_stands, state_of
 from projections.queries.schedules import to_datetime
 from projections.views.checkpoints.listing import Changes, changes_of_turn
 from projections.views.gate.denials import reasons_for
@@ -172,7 +172,7 @@ def turn_around(log: Log, record: Record, until: int) -> TurnSummary | None:
         evolve(state, edge)
     if turn is None or not turn.position <= record.position <= (turn.ended or until):
         return None
-    return summarise(log, record.session, turn, until)
+    return summarise(log, record.session, as_it_stands(state, record.session, turn), until)
 
 
 def _stopped_calls(log: Log, positions: Sequence[int]) -> Iterator[StoppedCall]:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from eventstore.events.gate import ApprovalAnswered, GateDecided, Waiver
-from eventstore.events.grants import GrantBound
+from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked
+from eventstore.events.memories import MemoryAccepted, MemoryMoved, MemoryRevised
+from eventstore.events.sessions import MessageSeen, TurnEnded, TurnStarted
+from eventstore.events.wakes import NoticeDelivered
 from eventstore.events.teaching import AlwaysAllowed
 from eventstore.events.triggers import TriggerArmed, TriggerFired
 from eventstore.events.wakes import Activity, NoticeAttached, WakeAdmitted
@@ -27,7 +30,8 @@ def chain_to(log: Log, record: Record) -> tuple[list[Record], bool]:
             if position not in found and (cause := log.get(position)):
                 found[position] = cause
                 unexplained.append(cause)
-    return [found[each] for each in sorted(found)], not unexplained
+    del found[record.position]
+    return [*(found[each] for each in sorted(found)), record], not unexplained
 
 
 def _causes(log: Log, record: Record) -> Iterator[int]:
@@ -37,6 +41,12 @@ def _causes(log: Log, record: Record) -> Iterator[int]:
         case WakeAdmitted(activity=merged) | NoticeAttached(activity=merged):
             for activity in merged:
                 yield from _fires(log, record, activity)
+        case TurnStarted():
+            yield from _opener(log, record)
+        case MessageSeen(sender="human", channel=channel) if channel not in ("prompt", "steer"):
+            yield from _proposals_answered(log, record)
+        case MemoryRevised(entry=entry) | MemoryMoved(entry=entry) | MemoryAccepted(entry=entry):
+            yield entry
         case GrantBound(proposal=int(earlier)) | TriggerArmed(asked=int(earlier)):
             yield earlier
         case GateDecided(outcome="allow", layer="shell" | "judge", waived=Waiver(lessons=lessons)) if lessons:
@@ -57,6 +67,29 @@ def _causes(log: Log, record: Record) -> Iterator[int]:
                 for each in answers
                 if each.event == ApprovalAnswered(approval or "", "approved")
             )
+
+
+def _opener(log: Log, started: Record) -> Iterator[int]:
+    """A host reports a turn's start first, and only then the message or the notice that opened it."""
+    kinds = [MessageSeen.type, NoticeDelivered.type, TurnStarted.type, TurnEnded.type]
+    for record in log.read(started.position, session=started.session, types=kinds, limit=MAX_SEARCHED):
+        if not isinstance(record.event, MessageSeen | NoticeDelivered):
+            return
+        if record.event.authority:
+            yield record.position
+            return
+
+
+def _proposals_answered(log: Log, message: Record) -> Iterator[int]:
+    """A yes or a no names no cause. The grant that it bound, or declined, leads to the proposal."""
+    for effect in log.read(message.position, cause=message.position, limit=MAX_SEARCHED):
+        match effect.event:
+            case GrantBound(proposal=int(proposal)):
+                yield proposal
+            case GrantRevoked(grant):
+                kinds = [GrantProposed.type, GrantBound.type]
+                made = log.read(until=message.position, types=kinds, newest_first=True, limit=MAX_SEARCHED)
+                yield from islice((each.position for each in made if getattr(each.event, "grant", 0) == grant), 1)
 
 
 def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:

@@ -10,6 +10,7 @@ from eventstore.events.base import Event
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.folding import fold
+from projections.queries.outcomes import is_cut_off
 from projections.queries.schedules import to_datetime, to_instant
 from projections.views.events import event_views
 from projections.views.outcomes.night import TurnStart
@@ -98,6 +99,7 @@ def timeline(log: Log, until: int, start: int, end: int, zone: str) -> Timeline:
         # Move this lane to the end, so that the lanes stand in the order of their latest events.
         drafts[id] = drafts.pop(id) if id in drafts else _Draft(record.session, record.node, parent)
         drafts[id].add(record, column)
+    _end_cut_off_turns(log, until, drafts)
     active = [draft for draft in drafts.values() if draft.lane.turns or draft.marks]
     lanes = [draft.finish(log, until, column, zone) for draft in active[-MAX_LANES:]]
     lanes.sort(key=lambda lane: (lane.node, lane.parent or lane.session or "", lane.parent is not None))
@@ -146,6 +148,16 @@ class _Draft:
             )
             lane.marks.append(Mark(first.position, first.time, first.kind, first.summary, len(crowd), others))
         return lane
+
+
+def _end_cut_off_turns(log: Log, until: int, drafts: dict[str, _Draft]) -> None:
+    """A turn that died with its host is drawn up to the last that was heard of it."""
+    running = [id for id, draft in drafts.items() if draft.lane.turns and draft.lane.turns[-1].end is None]
+    state = fold(log, until) if running else None
+    for id in running:
+        if state and (session := state.sessions.get(id)) and is_cut_off(state, session):
+            turn = drafts[id].lane.turns[-1]
+            turn.end = max(turn.start, to_datetime(session.active_at))
 
 
 def _kind_of(event: Event) -> Kind | None:

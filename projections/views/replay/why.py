@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from eventstore.events.gate import GateDecided
 from eventstore.events.grants import GrantBound, GrantProposed
+from eventstore.events.memories import MemoryRevised, MemoryWritten
 from eventstore.events.sessions import ModelReplied
 from eventstore.events.triggers import TriggerFired
 from eventstore.events.wakes import NoticeAttached, NoticeDelivered, WakeAdmitted
@@ -17,6 +18,7 @@ from projections.language import _
 from projections.moments import BadMoment
 from projections.views.events import EventView, event_line, event_views
 from projections.views.gate.calls import call_text, fits_its_summary
+from projections.views.gate.denials import reasons_for
 from projections.views.outcomes.lines import verdict_line, word_lines
 from projections.views.outcomes.summary import TurnSummary, turn_around
 from projections.views.phrases import printable
@@ -32,6 +34,8 @@ class Why(Struct):
     followed: list[EventView]  # Oldest first, without the model's token counts.
     more_followed: bool
     turn: TurnSummary | None  # The turn that the event is part of, or that this fire or wake opened.
+    reason: str | None = None  # For a call that the gate stopped: its reasons, in full.
+    now_reads: str | None = None  # For a memory that was corrected since: its current words.
 
 
 def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
@@ -52,7 +56,22 @@ def why(log: Log, position: int, zone: str, until: int | None = None) -> Why:
     if isinstance(asked.event, TriggerFired | WakeAdmitted):
         inside = next((each for each in effects if isinstance(each.event, NoticeDelivered)), None)
     turn = turn_around(log, inside, head) if inside else None
-    return Why(event, causes, complete, followed, len(effects) > MAX_EFFECTS, turn)
+    explained = Why(event, causes, complete, followed, len(effects) > MAX_EFFECTS, turn)
+    match asked.event:
+        case GateDecided(outcome="ask" | "deny") as ruling:
+            explained.reason = reasons_for(ruling, event.text.get("reason"))
+        case MemoryWritten():
+            explained.now_reads = _corrected(log, position, position, head)
+        case MemoryRevised(entry=entry):
+            explained.now_reads = _corrected(log, entry, position, head)
+    return explained
+
+
+def _corrected(log: Log, entry: int, after: int, until: int) -> str | None:
+    for record in log.read(after, until, types=[MemoryRevised.type], newest_first=True):
+        if isinstance(record.event, MemoryRevised) and record.event.entry == entry:
+            return log.text(record.position).get("text")
+    return None
 
 
 def causes_of(log: Log, position: int, zone: str) -> list[EventView]:
@@ -74,6 +93,7 @@ def why_text(explained: Why, zone: str) -> str:
         _("How the turn went"): [printable(f"  {line}") for line in outcome],
         _("What led to it"): causes,
         _("What happened"): [event_line(explained.event, zone)],
+        _("It now reads"): [printable(f"  {explained.now_reads}")] if explained.now_reads else [],
         _("The whole call"): _whole_call(explained.event),
         _("What followed"): followed,
     }

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from itertools import islice
+from typing import Literal
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from eventstore.events.grants import GrantExpired, GrantRevoked
 from eventstore.events.triggers import TriggerCancelled
 from eventstore.events.wakes import NoticeWithdrawn, Reason, WakeAdmitted, WakeRefunded, WakeRefused
 from eventstore.log import Log
+from projections.folds.grants import Proposal
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
@@ -17,9 +19,11 @@ from projections.moments import session_meant
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, refusal
 from projections.views.events import EventView, event_line, event_views
+from projections.views.names import grant_name
 from projections.views.phrases import printable, quoted, refusal_phrase, when
 from projections.views.replay.causes import MAX_SEARCHED
 from projections.views.service.status import trigger_status
+from projections.views.triggers.outlook import block_on
 
 MAX_RECENT = 5
 _RELEVANT = (
@@ -38,6 +42,10 @@ class Obstacle(Struct):
     position: int  # The event to pass to `why`.
     reasons: tuple[Reason, ...]  # Empty unless a wake would be refused.
     summary: str
+    # What a human could do about it. `confirm` is for a proposed grant.
+    remedy: Literal["renew", "move", "resume", "resume_watch", "confirm"] | None = None
+    advice: str = ""  # The remedy as a command. The summary ends with it.
+    grant: str | None = None
 
 
 class WhyNot(Struct):
@@ -61,7 +69,7 @@ def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot
     obstacles = [
         *(_obstacle(log, state, each, now, zone) for each in state.triggers.values() if each.session == root),
         *(
-            Obstacle(each.id, each.position, (), _unconfirmed(each.id))
+            _unconfirmed(log, each)
             for each in state.proposals.values()
             if each.session == root
         ),
@@ -88,12 +96,12 @@ def why_not_text(explained: WhyNot, zone: str) -> str:
 def _answer(log: Log, state: State, session: str, zone: str, armed: bool) -> str:
     if notice := in_flight(state, session):
         if notice.stage == "delivered":
-            wording = _("It did wake, at {time} ({id}), and that turn was still running.")
+            wording = _("It did wake, at {time}, and that turn was still running.")
         elif host_present(state, state.sessions[session]):
-            wording = _("A wake was admitted at {time} ({id}), but the host had not taken it yet.")
+            wording = _("A wake was admitted at {time}, but the host had not taken it yet.")
         else:
-            wording = _("A wake was admitted at {time} ({id}), but DSH went away before taking it.")
-        return wording.format(time=when(notice.time, zone), id=notice.id)
+            wording = _("A wake was admitted at {time}, but DSH went away before taking it.")
+        return wording.format(time=when(notice.time, zone))
     if armed:
         return _("Nothing could wake it then:")
     if any(log.read(until=state.position, session=session, limit=1)):
@@ -104,7 +112,12 @@ def _answer(log: Log, state: State, session: str, zone: str, armed: bool) -> str
 def _obstacle(log: Log, state: State, trigger: Trigger, now: int, zone: str) -> Obstacle:
     shown = trigger_status(log, state, trigger, now)
     reasons = shown.reasons
-    if shown.held:
+    if block := block_on(state, trigger, now):
+        refused = refusal(state, trigger, now)
+        reasons = refused.reasons if refused else ()
+        why = _("{reasons}. {remedy}").format(reasons=block.why, remedy=block.advice)
+        why = _("it had fired, but {why}").format(why=why) if trigger.waiting else why
+    elif shown.held:
         why = _("it had fired, but {why}").format(why=shown.held)
     elif trigger.armed.mode != "wake":
         why = _("its mode is {mode}, which wakes nobody.").format(mode=trigger.armed.mode)
@@ -122,9 +135,15 @@ def _obstacle(log: Log, state: State, trigger: Trigger, now: int, zone: str) -> 
     else:
         why = _("nothing new had come.")
     about = shown.title or shown.note
-    name = f"{trigger.id} {quoted(about, 60)}" if about else trigger.id
-    return Obstacle(trigger.id, trigger.position, reasons, printable(f"{name} ({shown.schedule}): {why}"))
+    name = f"{quoted(about, 60)} ({shown.schedule})" if about else shown.schedule
+    remedy, advice = (block.remedy, block.advice) if block else (None, "")
+    summary = printable(f"{name}: {why}")
+    return Obstacle(trigger.id, trigger.position, reasons, summary, remedy, advice, trigger.grant)
 
 
-def _unconfirmed(grant: str) -> str:
-    return _("{id}: it was proposed, and nobody had confirmed it. Run `/wake confirm {id}`.").format(id=grant)
+def _unconfirmed(log: Log, proposal: Proposal) -> Obstacle:
+    advice = _("Run `/wake confirm {id}`.").format(id=proposal.id)
+    summary = _("{name}: it was proposed, and nobody had confirmed it. {advice}").format(
+        name=quoted(grant_name(log, proposal.position, None), 60), advice=advice
+    )
+    return Obstacle(proposal.id, proposal.position, (), summary, "confirm", advice, proposal.id)

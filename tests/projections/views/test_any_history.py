@@ -43,7 +43,8 @@ def test_the_views_agree_with_the_log(log):
     for record in records[::5]:
         explained = why(log, record.position, "UTC")
         order = [each.position for each in (*explained.causes, explained.event, *explained.followed)]
-        assert order == sorted(set(order))
+        assert len(order) == len(set(order))
+        assert order == sorted(order) or record.event.type == "turn.started"  # Its opener is reported later.
         if record.session:
             assert why_not(log, fold(log, record.position), record.time, record.session, "UTC").answer
 
