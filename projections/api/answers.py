@@ -71,7 +71,7 @@ class Page(Struct):
     next: int | None  # The `cursor` for the page that follows, at this same position.
 
 
-class WhyAt(Why):
+class WhyAt(Why, kw_only=True):
     position: int
 
 

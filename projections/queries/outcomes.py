@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from projections.folds.outcomes import IMPORTED
 from projections.folds.sessions import Session
 from projections.folds.state import State
 from projections.folds.turns import TurnFacts, latest_turn
@@ -44,7 +45,7 @@ def orphaned_jobs(state: State, node: str) -> Iterator[tuple[str, str]]:
     for id, jobs in state.outcomes.jobs.items():
         session = state.sessions[id]
         if jobs and session.node == node:
-            restarted = _host_started(state, session)
+            restarted = _host_started(state, session) or 0
             yield from ((id, job.id) for job in jobs.values() if job.started_at < restarted)
 
 
@@ -54,7 +55,10 @@ def is_cut_off(state: State, session: Session) -> bool:
     The host reports that turn's end only when somebody opens the session again.
     """
     turn = latest_turn(state, session.id)
-    return turn is not None and turn.ended is None and turn.started_at < _host_started(state, session)
+    if turn is None or turn.ended is not None or session.node == IMPORTED:
+        return False
+    started = _host_started(state, session)
+    return started is None or turn.started_at < started
 
 
 def as_it_stands(state: State, session: str, turn: TurnFacts) -> TurnFacts:
@@ -63,6 +67,7 @@ def as_it_stands(state: State, session: str, turn: TurnFacts) -> TurnFacts:
     return replace(turn, outcome="interrupted") if cut_off else turn
 
 
-def _host_started(state: State, session: Session) -> int:
+def _host_started(state: State, session: Session) -> int | None:
+    """When the oldest process of the session's host began. None if they have all shut down."""
     own = (each for each in state.bridges.values() if (each.node, each.host) == (session.node, session.host))
-    return min((bridge.host_started or 0 for bridge in own), default=0)
+    return min((bridge.host_started or 0 for bridge in own), default=None)

@@ -1,7 +1,6 @@
 """What `status`, `log`, `why` and the report tell a person: in names, and truly."""
 
-from msgspec.structs import replace
-
+from commands.hosts import protocol
 from projections.views.outcomes.night import night
 from projections.views.replay.why import why
 from tests.support.cli import run
@@ -104,7 +103,11 @@ def test_a_turn_that_its_hosts_restart_cut_off_is_not_running(world):
     assert world.at().sessions[0].busy
     world.jump(minutes=1)
 
-    world.send("hello", replace(HELLO, bridge="second", started=world.runtime.now() // 1000))
+    world.send("goodbye", protocol.Goodbye("bridge"))
+    assert not world.at().sessions[0].busy
+    world.send(
+        "hello", protocol.Hello(1, "second", "host", "web", "0.2.1", started=world.runtime.now() // 1000)
+    )
 
     assert not world.at().sessions[0].busy
     (summed_up,) = night(world.runtime.log, world.runtime.state.position, 0, world.runtime.now()).sessions

@@ -30,7 +30,7 @@ def morning(tmp_path_factory):
     """Yield a running deployment on a copy of the demo's log. The night is played once for each test run."""
     with socket.socket() as closed:  # Stands in for Technocore, and refuses every connection.
         closed.bind(("127.0.0.1", 0))
-        settings = {"technocore.origin": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        settings = {"language": "auto", "technocore.origin": f"http://127.0.0.1:{closed.getsockname()[1]}"}
         deployment = Deployment(tmp_path_factory.mktemp("morning"), settings)
         played = _night_home(tmp_path_factory.getbasetemp())
         shutil.copyfile(played / "log.db", deployment.home / "log.db")

@@ -21,7 +21,8 @@ export const send = async (name, body) => (await post(`/v1/actions/${name}`, bod
 
 /** A button for one action. `confirm` gives a question to ask first. `look` is plain, primary or quiet. */
 export function action(label, name, body, { confirm, key = JSON.stringify([name, body]), look } = {}) {
-  const run = () => (confirm ? ask({ ...confirm(), label, submit: () => send(name, body) }) : send(name, body));
+  const run = () =>
+    confirm ? ask({ ...confirm(), label, submit: () => send(name, body) }) : send(name, body);
   return control(label, key, run, look);
 }
 
@@ -35,7 +36,10 @@ export function control(label, key, run, look = "plain") {
     const nearby = neighbours(event.currentTarget);
     running.add(key);
     store.draw();
-    const [words, tone] = await run().then((text) => [text, "good"], (error) => [failure(error), "bad"]);
+    const [words, tone] = await run().then(
+      (text) => [text, "good"],
+      (error) => [failure(error), "bad"],
+    );
     // The words may name something new. A service that is down would keep the reload waiting.
     if (tone === "good") await logChanged();
     else logChanged();
@@ -43,7 +47,9 @@ export function control(label, key, run, look = "plain") {
     running.delete(key);
     store.draw();
     if (document.activeElement === document.body)
-      nearby.find((each) => each?.isConnected && each.matches("button, [tabindex]"))?.focus({ preventScroll: true });
+      nearby
+        .find((each) => each?.isConnected && each.matches("button, [tabindex]"))
+        ?.focus({ preventScroll: true });
   };
   // Not `disabled`, which would take the keyboard's focus away.
   const busy = (offline || running.has(key)) && "true";
@@ -102,7 +108,9 @@ export function ask({ title, content, label, submit, changed = () => {} }) {
 function toast(text, tone) {
   const toasts = document.getElementById("toasts");
   // A command would act on the user's own log, and not on the demo's.
-  const lines = text.split("\n").filter((line, index) => !(circumstances.demo && index && line.includes("`")));
+  const lines = text
+    .split("\n")
+    .filter((line, index) => !(circumstances.demo && index && line.includes("`")));
   toasts.replaceChildren(h("p.toast", { "data-tone": tone }, prose(lines.join("\n"))));
   // A popover lies above an open drawer only if it was shown later.
   toasts.hidePopover();

@@ -18,7 +18,11 @@ const KINDS = {
   wakes: { label: t("Wakes"), type: ["wake.admitted"] },
   refused: { label: t("Wakes refused"), type: ["wake.refused"] },
   calls: { label: t("Tool calls"), type: ["gate.decided", "approval.answered", "approval.expired"] },
-  allowed: { label: t("Calls allowed"), type: ["gate.decided"], keep: (event) => event.body.outcome === "allow" },
+  allowed: {
+    label: t("Calls allowed"),
+    type: ["gate.decided"],
+    keep: (event) => event.body.outcome === "allow",
+  },
   stopped: { label: t("Calls stopped"), stopped: true },
   failures: {
     label: t("Failures and limits"),
@@ -45,7 +49,9 @@ export async function load({ at, session, type: name, query, cursor }) {
     next = page.next;
     if (!next || items.length > PAGE || currentView().query !== query) break;
   }
-  return items.length > PAGE ? { items: items.slice(0, PAGE), next: items[PAGE - 1].position } : { items, next };
+  return items.length > PAGE
+    ? { items: items.slice(0, PAGE), next: items[PAGE - 1].position }
+    : { items, next };
 }
 
 export function draw({ view, status, page }) {
@@ -57,7 +63,9 @@ export function draw({ view, status, page }) {
   return [
     parts.pageHeading(
       t("Activity"),
-      t("All that was said, woken, run and stopped, newest first. A click on an event tells why it happened."),
+      t(
+        "All that was said, woken, run and stopped, newest first. A click on an event tells why it happened.",
+      ),
       parts.searchBox(t("Search commands and replies")),
       filter(view, "session", t("All sessions"), sessions),
       filter(view, "type", view.query ? t("Any kind") : t("Main events"), kinds),
@@ -69,7 +77,8 @@ export function draw({ view, status, page }) {
 }
 
 function nothing({ session, type, query, at, cursor }, next) {
-  if (next) return empty("moon", t("Nothing found so far"), t("The log goes further back. “Older” searches on."));
+  if (next)
+    return empty("moon", t("Nothing found so far"), t("The log goes further back. “Older” searches on."));
   if (session || type || query || at || cursor)
     return empty("moon", t("No such events"), t("Widen the filters, or move to a later moment."));
   return empty("moon", t("Nothing has happened yet"), t("Messages, wakes and tool calls are listed here."));

@@ -35,7 +35,12 @@ function showChosenWay({ way }, form) {
     form.elements[name].closest("label").hidden = form.elements[name].disabled = name !== way;
 }
 
-const whenIn = ({ at, every, cron }) => ({ at, every_seconds: every && every * 60, cron, time_zone: zoneShown() });
+const whenIn = ({ at, every, cron }) => ({
+  at,
+  every_seconds: every && every * 60,
+  cron,
+  time_zone: zoneShown(),
+});
 
 export function addButton() {
   const add = () =>
@@ -51,7 +56,12 @@ export function addButton() {
       label: t("Add the wake"),
       changed: showChosenWay,
       submit: (values) =>
-        send("alarm", { session: values.session, note: values.note, tools: fields.toolsIn(values), ...whenIn(values) }),
+        send("alarm", {
+          session: values.session,
+          note: values.note,
+          tools: fields.toolsIn(values),
+          ...whenIn(values),
+        }),
     });
   return fields.wakeable().length > 0 && control(t("Add a wake"), "add", add);
 }
@@ -75,7 +85,12 @@ export function runButton(trigger) {
   const grant = store.loaded.status.grants.find((each) => each.id === trigger.grant);
   const confirm = () => ({
     title: t("Run “{name}” now?", { name: triggerName(trigger) }),
-    content: h("p", t("This is one extra run, and its schedule stays as it is."), " ", grant && allows(grant)),
+    content: h(
+      "p",
+      t("This is one extra run, and its schedule stays as it is."),
+      " ",
+      grant && allows(grant),
+    ),
   });
   return action(t("Run now"), "run", { trigger: trigger.id }, { look: "quiet", confirm });
 }

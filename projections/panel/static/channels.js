@@ -15,10 +15,19 @@ export function channels(status) {
       id,
       h(
         "div.grow",
-        h("div.title", service, machine(node), phone && badge(t("answers from a phone"), "accent"), failure && badge(t("failed"), "bad")),
+        h(
+          "div.title",
+          service,
+          machine(node),
+          phone && badge(t("answers from a phone"), "accent"),
+          failure && badge(t("failed"), "bad"),
+        ),
         h(
           "p.meta",
-          h("span", sent_at ? t("last sent {when}", { when: relative(sent_at, status.time) }) : t("nothing sent yet")),
+          h(
+            "span",
+            sent_at ? t("last sent {when}", { when: relative(sent_at, status.time) }) : t("nothing sent yet"),
+          ),
           waiting > 0 && h("span", t("waiting: {n}", { n: waiting })),
           failure && h("span", failure),
         ),
@@ -35,7 +44,12 @@ export function channels(status) {
     t("Nothing tells you when you are needed"),
     t("Add a channel, or run `wakeledger notify phone` to answer from your phone."),
   );
-  return section("channels", t("Notifications"), status.channels.length ? rows(status.channels, row) : none, addButton());
+  return section(
+    "channels",
+    t("Notifications"),
+    status.channels.length ? rows(status.channels, row) : none,
+    addButton(),
+  );
 }
 
 function addButton() {
@@ -44,7 +58,10 @@ function addButton() {
       title: t("Add a channel"),
       content: [
         field(t("Its Apprise URL"), h("input", { name: "url", required: true, autocomplete: "off" })),
-        h("p.reason", prose(t("The URL is a credential, so it is kept under `tokens/` and never in the log."))),
+        h(
+          "p.reason",
+          prose(t("The URL is a credential, so it is kept under `tokens/` and never in the log.")),
+        ),
       ],
       label: t("Add the channel"),
       submit: (values) => send("notify_add", values),

@@ -5,7 +5,8 @@ import { t } from "./language.js";
 import { sessionName } from "./parts.js";
 import { store } from "./store.js";
 
-export const field = (label, input, hint) => h("label.field", h("span", label), input, hint && h("small", hint));
+export const field = (label, input, hint) =>
+  h("label.field", h("span", label), input, hint && h("small", hint));
 
 export const sideBySide = (...fields) => h("div.pair", fields);
 

@@ -20,11 +20,16 @@ const logo = () => h("img", { src: "/panel/logo.svg", alt: "" });
 
 const languageButton = () =>
   !circumstances.language_fixed &&
-  h("button.button.quiet", { onclick: switchLanguage, "data-key": "language" }, language === "en" ? "中文" : "English");
+  h(
+    "button.button.quiet",
+    { onclick: switchLanguage, "data-key": "language" },
+    language === "en" ? "中文" : "English",
+  );
 
 export function top(pages, current) {
   const status = store.loaded?.status;
-  const tab = ([name, { title }]) => h("a", { href: pageLink(name), "aria-current": name === current && "page" }, title);
+  const tab = ([name, { title }]) =>
+    h("a", { href: pageLink(name), "aria-current": name === current && "page" }, title);
   const [tone, label] = connection(status);
   const [verb, name] = status?.paused ? [t("Resume all"), "resume"] : [t("Pause all"), "pause"];
   return h(
@@ -46,7 +51,9 @@ export function top(pages, current) {
 function connection(status) {
   if (store.connection === "lost") return ["bad", t("Offline")];
   if (store.connection !== "live") return ["plain", t("Connecting")];
-  return status && !store.loaded.view.at && hasNoHost(status) ? ["warn", t("No host yet")] : ["good", t("Live")];
+  return status && !store.loaded.view.at && hasNoHost(status)
+    ? ["warn", t("No host yet")]
+    : ["good", t("Live")];
 }
 
 const banner = (key, tone, name, text, ...buttons) =>
@@ -57,7 +64,9 @@ function pressingBanners({ loaded, connection: state, error }) {
   const back = () => h("button.button.plain", { onclick: toNow }, t("Back to now"));
   const lost = circumstances.demo
     ? t("The demo has ended, or is not answering. Run `wakeledger demo` to start another.")
-    : t("The service is not answering, so this may be out of date. Start it with `wakeledger serve`, or run `wakeledger doctor`. This page reconnects by itself.");
+    : t(
+        "The service is not answering, so this may be out of date. Start it with `wakeledger serve`, or run `wakeledger doctor`. This page reconnects by itself.",
+      );
   return [
     state === "lost" && banner("lost", "bad", "alert", prose(lost)),
     state !== "lost" && error && banner("error", "bad", "alert", prose(error), back()),
@@ -72,11 +81,18 @@ function pastBanner({ status, past: { event, head } }, back) {
     "past",
     "clock",
     [
-      t("This is the past: {time}, after event {n}.", { time: time(status.time, "full"), n: status.position }),
+      t("This is the past: {time}, after event {n}.", {
+        time: time(status.time, "full"),
+        n: status.position,
+      }),
       event && h("a.line", { href: whyLink(event.position) }, event.summary),
     ],
-    iconButton("left", t("One event back"), () => step(-1), { "aria-disabled": status.position <= 1 && "true" }),
-    iconButton("right", t("One event forward"), () => step(1), { "aria-disabled": status.position >= head && "true" }),
+    iconButton("left", t("One event back"), () => step(-1), {
+      "aria-disabled": status.position <= 1 && "true",
+    }),
+    iconButton("right", t("One event forward"), () => step(1), {
+      "aria-disabled": status.position >= head && "true",
+    }),
     back,
   );
 }
@@ -84,12 +100,30 @@ function pastBanner({ status, past: { event, head } }, back) {
 /** These scroll away with the page. The overview has its own cards for problems. */
 export function notices({ status }, page) {
   const [problem, ...more] = page === "overview" ? [] : status.health.problems;
-  const readOnly = t("This link is read-only: it was asked for with --read-only, or without a terminal, as by an agent. To act here, run `wakeledger panel` in a terminal, or type `/wake panel` in a session.");
-  const strangeZone = t("This browser does not know the time zone {zone}, so times are in UTC.", { zone: status.time_zone });
+  const readOnly = t(
+    "This link is read-only: it was asked for with --read-only, or without a terminal, as by an agent. To act here, run `wakeledger panel` in a terminal, or type `/wake panel` in a session.",
+  );
+  const strangeZone = t("This browser does not know the time zone {zone}, so times are in UTC.", {
+    zone: status.time_zone,
+  });
   return [
     problem &&
-      banner("problem", "bad", "alert", prose(problem), more.length > 0 && link(t("{n} more", { n: more.length }), pageLink("overview"), "plain")),
-    status.watch_only && banner("watch-only", "warn", "shield", t("Watch-only mode is on: the shell rules stop only what no approval could lift, and record the rest.")),
+      banner(
+        "problem",
+        "bad",
+        "alert",
+        prose(problem),
+        more.length > 0 && link(t("{n} more", { n: more.length }), pageLink("overview"), "plain"),
+      ),
+    status.watch_only &&
+      banner(
+        "watch-only",
+        "warn",
+        "shield",
+        t(
+          "Watch-only mode is on: the shell rules stop only what no approval could lift, and record the rest.",
+        ),
+      ),
     !mayAct() && banner("read-only", "plain", "key", prose(readOnly)),
     zoneShown() !== status.time_zone && banner("zone", "warn", "clock", strangeZone),
   ];
@@ -102,8 +136,14 @@ export const locked = (reason) =>
     h("h1", t("Open the panel with a fresh link")),
     h("p", reason ?? t("This browser is not signed in, or its sign-in has expired.")),
     circumstances.demo
-      ? [h("p", t("Press Enter in the terminal where the demo runs, or start another:")), h("code", "wakeledger demo")]
-      : [h("p", t("Run this in a terminal, or type “/wake panel” in a session:")), h("code", "wakeledger panel")],
+      ? [
+          h("p", t("Press Enter in the terminal where the demo runs, or start another:")),
+          h("code", "wakeledger demo"),
+        ]
+      : [
+          h("p", t("Run this in a terminal, or type “/wake panel” in a session:")),
+          h("code", "wakeledger panel"),
+        ],
     languageButton(),
   );
 

@@ -11,7 +11,10 @@ import { whyLink } from "./view.js";
 export const exactLines = (lines) => h("pre.output", visible(lines.join("\n")));
 
 export function alwaysButton({ id, patterns, project }) {
-  const reaches = [["session", t("In this session")], project && ["project", t("In every session in {project}", { project })]];
+  const reaches = [
+    ["session", t("In this session")],
+    project && ["project", t("In every session in {project}", { project })],
+  ];
   const always = () =>
     ask({
       title: t("Always allow calls like this?"),
@@ -38,7 +41,12 @@ export function lessons({ allowed }) {
         h(
           "p.meta",
           session ? sessionLink(session) : h("span", project),
-          h("span", kind === "command" ? t("calls let through: {n}", { n: uses }) : t("the team's rules, which you trust")),
+          h(
+            "span",
+            kind === "command"
+              ? t("calls let through: {n}", { n: uses })
+              : t("the team's rules, which you trust"),
+          ),
         ),
       ),
       action(t("Revoke"), "revoke", { grant: id }, { look: "quiet", confirm }),
@@ -55,9 +63,16 @@ export function watched({ watched: calls, time }) {
       h(
         "div.grow",
         h("a", { href: whyLink(position) }, call),
-        h("p.meta", session && sessionLink(session), h("span", near(made, time)), h("span", t("rule {rule}", { rule }))),
+        h(
+          "p.meta",
+          session && sessionLink(session),
+          h("span", near(made, time)),
+          h("span", t("rule {rule}", { rule })),
+        ),
       ),
     );
   const latest = calls.toSorted((a, b) => b.position - a.position);
-  return calls.length > 0 && section("watched", t("Ran only because of watch-only mode"), rows(latest, row, 4));
+  return (
+    calls.length > 0 && section("watched", t("Ran only because of watch-only mode"), rows(latest, row, 4))
+  );
 }

@@ -23,10 +23,12 @@ export const triggersOf = (grant) => store.loaded.status.triggers.filter((each) 
 /** What a grant lets the agent do, with each tool set spelled out. */
 export function allows({ tools, led_tools }) {
   const sets = store.loaded.status.tool_sets;
-  const spelled = (names) => names.map((name) => sets[name] ?? t("use {tools}", { tools: name })).join(t("; "));
+  const spelled = (names) =>
+    names.map((name) => sets[name] ?? t("use {tools}", { tools: name })).join(t("; "));
   const sentences = [
     tools.length > 0 && t("It may {things}.", { things: spelled(tools) }),
-    led_tools.length > 0 && t("When text from outside woke it, it may {things}.", { things: spelled(led_tools) }),
+    led_tools.length > 0 &&
+      t("When text from outside woke it, it may {things}.", { things: spelled(led_tools) }),
   ];
   return sentences.filter(Boolean).join(" ") || t("It may reply, and use no tools.");
 }
@@ -60,25 +62,34 @@ const budgetIn = (values) => numbersIn(values, "days", "wakes", "wakes_per_day",
 
 function showEnd({ days }, form) {
   const known = days > 0 && days < 10_000;
-  form.elements.ends.value = known ? t("It ends {time}.", { time: time(Date.now() + days * DAY, "dated") }) : "";
+  form.elements.ends.value = known
+    ? t("It ends {time}.", { time: time(Date.now() + days * DAY, "dated") })
+    : "";
 }
 
 const daysUntil = (instant) =>
-  Math.max(0.1, Math.ceil(((new Date(instant) - new Date(store.loaded.status.time)) / DAY) * 10 - 0.001) / 10);
+  Math.max(
+    0.1,
+    Math.ceil(((new Date(instant) - new Date(store.loaded.status.time)) / DAY) * 10 - 0.001) / 10,
+  );
 
 export function giveButton() {
   const give = () =>
     ask({
       title: t("Give a grant"),
       content: [
-        h("p.reason", t("Within these terms, the session may set its own alarms and work while you are away.")),
+        h(
+          "p.reason",
+          t("Within these terms, the session may set its own alarms and work while you are away."),
+        ),
         sessionField(),
         toolsField(),
         budgetFields({ days: 2 }),
       ],
       label: t("Give the grant"),
       changed: showEnd,
-      submit: (values) => send("grant", { session: values.session, tools: toolsIn(values), ...budgetIn(values) }),
+      submit: (values) =>
+        send("grant", { session: values.session, tools: toolsIn(values), ...budgetIn(values) }),
     });
   return wakeable().length > 0 && control(t("Give a grant"), "give", give);
 }
@@ -111,7 +122,10 @@ export function revokeButton(grant) {
     return {
       title: t("Revoke the grant “{name}”?", { name: grantName(grant.id) }),
       content: [
-        stopping.length > 0 && [h("p", t("These will no longer wake the session:")), h("ul.bullets", stopping)],
+        stopping.length > 0 && [
+          h("p", t("These will no longer wake the session:")),
+          h("ul.bullets", stopping),
+        ],
         h("p", t("A turn that runs under it is stopped.")),
       ],
     };

@@ -12,7 +12,11 @@ export const COUNTS = [
   { label: t("Wakes"), of: (tally) => tally.wakes, kind: "wakes" },
   { label: t("Refused"), of: (tally) => tally.refused, kind: "refused", reasons: (tally) => tally.refusals },
   { label: t("Calls allowed"), of: (tally) => tally.calls.allow ?? 0, kind: "allowed" },
-  { label: t("Calls stopped"), of: (tally) => (tally.calls.deny ?? 0) + (tally.calls.ask ?? 0), kind: "stopped" },
+  {
+    label: t("Calls stopped"),
+    of: (tally) => (tally.calls.deny ?? 0) + (tally.calls.ask ?? 0),
+    kind: "stopped",
+  },
 ];
 const COLUMNS = [
   ...COUNTS,
@@ -31,19 +35,27 @@ function cost({ usd_known, unpriced }) {
 export function draw({ ledger }) {
   const grant = (row) => [
     h("div.title", h("a.line", { href: whyLink(row.position) }, grantName(row.grant)), grantBadge(row.state)),
-    h("p.meta", sessionLink(row.session), row.wakes_left > 0 && h("span", t("wakes left: {n}", { n: row.wakes_left }))),
+    h(
+      "p.meta",
+      sessionLink(row.session),
+      row.wakes_left > 0 && h("span", t("wakes left: {n}", { n: row.wakes_left })),
+    ),
   ];
   const part = (key, title, heading, tallies, name, total) =>
     tallies.length > 0 && section(key, title, table(ledger, heading, tallies, name, total));
   return [
-    pageHeading(t("Ledger"), t("What each grant, session and day has used. Calls include those of your own turns.")),
+    pageHeading(
+      t("Ledger"),
+      t("What each grant, session and day has used. Calls include those of your own turns."),
+    ),
     part("days", t("By day"), t("Day"), ledger.days, (row) => row.day, ledger.total),
     part("grants", t("By grant"), t("Grant"), ledger.grants, grant),
     part("sessions", t("By session"), t("Session"), ledger.sessions, (row) => sessionLink(row.session)),
     !ledger.days.length &&
       !ledger.grants.length &&
       empty("moon", t("Nothing spent yet"), t("Wakes, tool calls, tokens and money are counted here.")),
-    !ledger.complete && h("p.meta", prose(t("Older days and grants are left out. `wakeledger ledger` has them all."))),
+    !ledger.complete &&
+      h("p.meta", prose(t("Older days and grants are left out. `wakeledger ledger` has them all."))),
   ];
 }
 
@@ -58,13 +70,27 @@ function table({ reasons: phrases }, heading, tallies, name, total) {
       ),
     );
   const row = (tally, title) =>
-    h("tr", h("th", { scope: "row" }, title), COLUMNS.map((column) => cell(tally, column)));
+    h(
+      "tr",
+      h("th", { scope: "row" }, title),
+      COLUMNS.map((column) => cell(tally, column)),
+    );
   return h(
     "div.card.scrolls",
     h(
       "table",
-      h("thead", h("tr", h("th", heading), COLUMNS.map(({ label }) => h("th", label)))),
-      h("tbody", tallies.toReversed().map((tally) => row(tally, name(tally)))),
+      h(
+        "thead",
+        h(
+          "tr",
+          h("th", heading),
+          COLUMNS.map(({ label }) => h("th", label)),
+        ),
+      ),
+      h(
+        "tbody",
+        tallies.toReversed().map((tally) => row(tally, name(tally))),
+      ),
       total && h("tfoot", row(total, t("Total"))),
     ),
   );

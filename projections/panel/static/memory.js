@@ -29,7 +29,10 @@ const placeName = (path) => (path === "core" ? t("Core memory") : path);
 
 export function draw({ view, page: { listing, held } }) {
   const kept = listing.entries.filter((each) => !held.some(({ id }) => id === each.id));
-  const places = Object.entries(listing.paths).map(([path, count]) => [path, `${placeName(path)} (${count})`]);
+  const places = Object.entries(listing.paths).map(([path, count]) => [
+    path,
+    `${placeName(path)} (${count})`,
+  ]);
   const skipped = Number(view.cursor ?? 0);
   const range = { first: skipped + 1, last: skipped + listing.entries.length, total: listing.total };
   const none = places.length
@@ -37,7 +40,9 @@ export function draw({ view, page: { listing, held } }) {
     : empty(
         "moon",
         t("Nothing is remembered yet"),
-        t("What the companion learns about you is listed here. Set it up with `wakeledger dsh install --companion`."),
+        t(
+          "What the companion learns about you is listed here. Set it up with `wakeledger dsh install --companion`.",
+        ),
       );
   const list = (entries) => h("ul.card.rows", entries.map(entry));
   return [
@@ -49,7 +54,12 @@ export function draw({ view, page: { listing, held } }) {
     ),
     held.length > 0 && !skipped && section("held", t("Held back until you accept it"), list(held)),
     kept.length > 0 &&
-      section("kept", t("Remembered"), list(kept), listing.total > PAGE && h("p.meta", t("{first} to {last} of {total}", range))),
+      section(
+        "kept",
+        t("Remembered"),
+        list(kept),
+        listing.total > PAGE && h("p.meta", t("{first} to {last} of {total}", range)),
+      ),
     !listing.total && none,
     parts.pager(view, listing.more && range.last, t("First page"), t("Next page")),
   ];
@@ -86,7 +96,8 @@ function correctButton({ id, text, path }) {
         field(t("Place"), h("input", { name: "path", value: path, required: true })),
       ],
       label: t("Save"),
-      submit: (values) => send("memory_edit", { amend: [{ id, ...values }] }).then(() => t("The memory is corrected.")),
+      submit: (values) =>
+        send("memory_edit", { amend: [{ id, ...values }] }).then(() => t("The memory is corrected.")),
     });
   return control(t("Correct"), `correct ${id}`, correct, "quiet");
 }
@@ -94,7 +105,10 @@ function correctButton({ id, text, path }) {
 export function forgetButton({ id, text }) {
   const confirm = () => ({
     title: t("Forget this memory?"),
-    content: [h("blockquote.said", parts.clipped(text, 600)), h("p", t("Its words are erased from the log for good."))],
+    content: [
+      h("blockquote.said", parts.clipped(text, 600)),
+      h("p", t("Its words are erased from the log for good.")),
+    ],
   });
   return action(t("Forget"), "memory_edit", { forget: [id] }, { look: "quiet", confirm });
 }

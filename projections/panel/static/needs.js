@@ -27,7 +27,9 @@ export function needs(status, held) {
     ...status.team_rules.filter((each) => each.digest && !each.trusted && each.folder).map(teamRules),
     ...held.entries.map(heldMemory),
     ...(held.more ? [moreMemories(held)] : []),
-    ...status.health.warnings.filter((text) => !grantWarnings.includes(text)).map((text) => trouble(text, "warn")),
+    ...status.health.warnings
+      .filter((text) => !grantWarnings.includes(text))
+      .map((text) => trouble(text, "warn")),
   ];
 }
 
@@ -47,7 +49,8 @@ const whereAndWhen = (session, instant) => [
   h("span", near(instant, store.loaded.status.time)),
 ];
 
-export const trouble = (text, tone) => item("article.card.trouble", text, symbol("alert", tone), h("p", prose(text)));
+export const trouble = (text, tone) =>
+  item("article.card.trouble", text, symbol("alert", tone), h("p", prose(text)));
 
 function approval(call) {
   const body = { approval: call.id };
@@ -130,13 +133,21 @@ function troubledTurns(status) {
     return need({
       key,
       mark: denied.length ? ["shield", "bad"] : [name, tone === "good" ? "warn" : tone],
-      title: denied.length ? t("Denied, and no approval can lift it") : `${tone === "good" ? t("Needs you") : label} · ${turn.about}`,
+      title: denied.length
+        ? t("Denied, and no approval can lift it")
+        : `${tone === "good" ? t("Needs you") : label} · ${turn.about}`,
       about: [
         whereAndWhen(turn.session, turn.start),
         alike.length > 1 && h("span", t("{n} times", { n: alike.length })),
       ],
       content: denied.length ? calls.map(denial) : failure(turn),
-      buttons: [link(t("Open the turn"), turnLink(turn.position)), seenButton(key, alike.map((each) => each.turn))],
+      buttons: [
+        link(t("Open the turn"), turnLink(turn.position)),
+        seenButton(
+          key,
+          alike.map((each) => each.turn),
+        ),
+      ],
     });
   });
 }
@@ -146,7 +157,11 @@ const denial = ({ call, reason }) => [h("pre.output", call), h("p.reason", reaso
 function failure(turn) {
   const { failure: failed, error, note } = turn;
   const shown = error ?? (failed && [failed.call, failed.output].filter(Boolean).join("\n"));
-  return [h("p.reason.facts", parts.factsOf(turn)), note && h("blockquote", note), shown && h("pre.output.short", shown)];
+  return [
+    h("p.reason.facts", parts.factsOf(turn)),
+    note && h("blockquote", note),
+    shown && h("pre.output.short", shown),
+  ];
 }
 
 /** Turns are marked one by one through their notices. Without a notice, only the whole session can be. */
@@ -174,14 +189,13 @@ const lostJob = (job) =>
   });
 
 const wantsRenewal = (grant) =>
-  grant.renewal &&
-  grant.basis !== "approval" &&
-  (grant.warning || triggersOf(grant).some(hasStopped));
+  grant.renewal && grant.basis !== "approval" && (grant.warning || triggersOf(grant).some(hasStopped));
 
 /** The user knows of a grant that they revoked, until a wake is missed for it. */
 const hasStopped = ({ state, blocked, grant }) =>
   state === "suspended" ||
-  (["renew", "move"].includes(blocked?.remedy) && store.loaded.status.grants.some((each) => each.id === grant && each.state !== "revoked"));
+  (["renew", "move"].includes(blocked?.remedy) &&
+    store.loaded.status.grants.some((each) => each.id === grant && each.state !== "revoked"));
 
 function endingGrant(grant) {
   const triggers = triggersOf(grant);
@@ -208,7 +222,8 @@ function endingGrant(grant) {
     ],
     buttons: [
       triggers.length === 1 && cancelButton(triggers[0]),
-      triggers.length > 1 && triggers.map((each) => cancelButton(each, t("Cancel “{name}”", { name: triggerName(each) }))),
+      triggers.length > 1 &&
+        triggers.map((each) => cancelButton(each, t("Cancel “{name}”", { name: triggerName(each) }))),
       !triggers.length && revokeButton(grant),
       !gone && renewButton(grant, "plain", true),
     ],
@@ -221,7 +236,10 @@ const teamRules = ({ folder, digest, relaxes }) =>
     mark: ["shield", "accent"],
     title: t("Trust this project's rules?"),
     about: h("span", folder),
-    content: [h("p.reason", t("They would relax the gate as follows. Until you trust them, they only tighten it.")), exactLines(relaxes)],
+    content: [
+      h("p.reason", t("They would relax the gate as follows. Until you trust them, they only tighten it.")),
+      exactLines(relaxes),
+    ],
     buttons: action(t("Trust"), "trust", { folder, digest }),
   });
 
@@ -230,7 +248,10 @@ const heldMemory = (entry) =>
     key: `memory ${entry.id}`,
     mark: ["note", "accent"],
     title: t("Remember this?"),
-    about: [whereAndWhen(entry.session, entry.time), h("span", t("held back, since it came after untrusted text"))],
+    about: [
+      whereAndWhen(entry.session, entry.time),
+      h("span", t("held back, since it came after untrusted text")),
+    ],
     content: parts.folding(entry.text),
     buttons: [whyButton(entry.id), forgetButton(entry), acceptButton(entry)],
   });

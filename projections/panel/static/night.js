@@ -14,11 +14,15 @@ const MAX_ROWS = 6;
 
 /** A card for each session that ran, and a row for each other one. Their order never changes. */
 export function sessions(status, night) {
-  const idle = status.sessions.filter(({ id, parent }) => !parent && !night.sessions.some((each) => each.session === id));
-  const row = (session) => item("li.row.wraps", session.id, heading(session.id, status), controls(session, status));
+  const idle = status.sessions.filter(
+    ({ id, parent }) => !parent && !night.sessions.some((each) => each.session === id),
+  );
+  const row = (session) =>
+    item("li.row.wraps", session.id, heading(session.id, status), controls(session, status));
   return [
     night.sessions.map((each) => card(each, status)),
-    night.sessions_left_out > 0 && h("p.meta", t("Quieter sessions left out: {n}", { n: night.sessions_left_out })),
+    night.sessions_left_out > 0 &&
+      h("p.meta", t("Quieter sessions left out: {n}", { n: night.sessions_left_out })),
     idle.length > 0 && [h("p.meta", t("No turn in this span:")), parts.rows(idle, row, 4)],
   ];
 }
@@ -32,7 +36,12 @@ function card(night, status) {
   return item(
     "article.card.night",
     night.session,
-    h("header", heading(night.session, status), session && controls(session, status), h("span.cost", night.cost)),
+    h(
+      "header",
+      heading(night.session, status),
+      session && controls(session, status),
+      h("span.cost", night.cost),
+    ),
     h(
       "dl",
       night.asked && fact(t("You asked"), h("a.asked", { href: whyLink(night.asked_at) }, night.asked)),
@@ -51,7 +60,9 @@ function card(night, status) {
 
 function heading(id, status) {
   const session = status.sessions.find((each) => each.id === id);
-  const working = status.sessions.some((each) => each.busy && each.host_connected && (each.id === id || each.parent === id));
+  const working = status.sessions.some(
+    (each) => each.busy && each.host_connected && (each.id === id || each.parent === id),
+  );
   return h(
     "div.title.grow",
     h("h3", { title: session?.cwd }, sessionLink(id)),
@@ -60,7 +71,9 @@ function heading(id, status) {
       parts.machine(session.node),
       working && badge(session.lead === "human" ? t("with you") : t("awake"), "accent"),
       session.paused && badge(t("paused"), "warn"),
-      session.gone ? badge(t("gone"), "plain") : !session.host_connected && badge(t("host not connected"), "plain"),
+      session.gone
+        ? badge(t("gone"), "plain")
+        : !session.host_connected && badge(t("host not connected"), "plain"),
     ],
   );
 }
@@ -80,14 +93,19 @@ function runs(night, status) {
   return [
     night.runs_left_out > 0 && h("p.meta", t("Earlier turns not shown: {n}.", { n: night.runs_left_out })),
     earlier.length > 0 &&
-      h("details.inline", h("summary", t("{n} earlier", { n: earlier.length })), h("ol.runs", earlier.map(row))),
+      h(
+        "details.inline",
+        h("summary", t("{n} earlier", { n: earlier.length })),
+        h("ol.runs", earlier.map(row)),
+      ),
     h("ol.runs", night.runs.slice(-MAX_ROWS).map(row)),
   ];
 }
 
 function runRow({ last: turn, turns }, night, status) {
   const { label, tone, name } = turnLook(turn);
-  const denied = turn.stopped.find((each) => Boolean(each.approval) === (turn.state === "needs_you")) ?? turn.stopped[0];
+  const denied =
+    turn.stopped.find((each) => Boolean(each.approval) === (turn.state === "needs_you")) ?? turn.stopped[0];
   // The last words have a line of their own.
   const reply = turn.position !== night.last_words?.position && turn.reply;
   const gist = denied?.call ?? turn.error ?? turn.failure?.call ?? (reply || (turn.unattended && turn.about));
@@ -117,7 +135,11 @@ function files({ files: paths, files_changed: count, runs: listed }) {
     return h("a.chip", { href: run && turnLink(run.last.position) }, h("code", path));
   };
   const shown = paths.slice(0, MAX_ROWS);
-  return h("div.chips", shown.map(chip), count > shown.length && h("span.meta", t("{n} more", { n: count - shown.length })));
+  return h(
+    "div.chips",
+    shown.map(chip),
+    count > shown.length && h("span.meta", t("{n} more", { n: count - shown.length })),
+  );
 }
 
 function nextWake(trigger, status) {
@@ -126,6 +148,14 @@ function nextWake(trigger, status) {
     "a",
     { href: pageLink("wakes") },
     triggerName(trigger),
-    h("span.meta", " · ", trigger.blocked ? t("It will not wake: {why}.", trigger.blocked) : trigger.held ? parts.prose(trigger.held) : when || trigger.schedule),
+    h(
+      "span.meta",
+      " · ",
+      trigger.blocked
+        ? t("It will not wake: {why}.", trigger.blocked)
+        : trigger.held
+          ? parts.prose(trigger.held)
+          : when || trigger.schedule,
+    ),
   );
 }

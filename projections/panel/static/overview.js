@@ -36,15 +36,28 @@ export function draw(loaded) {
     t("Nothing needs you"),
     t("Calls to approve, denials, limits, failures and memories to accept appear here."),
   );
-  const none = empty("moon", t("No sessions yet"), t("Talk to your agent, and each session is summed up here."));
+  const none = empty(
+    "moon",
+    t("No sessions yet"),
+    t("Talk to your agent, and each session is summed up here."),
+  );
   const anything = status.sessions.length > 0 || night.sessions.length > 0;
   return [
     summary(loaded, waiting.length + problems.length),
     problems,
     h(
       "div.columns",
-      section("night", t("What your agents did"), anything ? sessions(status, night) : none, seenButton(status)),
-      h("div.side", section("needs", t("Needs you"), waiting.length ? waiting : !problems.length && calm), watched(status)),
+      section(
+        "night",
+        t("What your agents did"),
+        anything ? sessions(status, night) : none,
+        seenButton(status),
+      ),
+      h(
+        "div.side",
+        section("needs", t("Needs you"), waiting.length ? waiting : !problems.length && calm),
+        watched(status),
+      ),
     ),
   ];
 }
@@ -64,7 +77,10 @@ function seenButton({ turns, stops }) {
     title: t("Mark all seen"),
     content: h("p", t("Work that a limit stopped stays stopped, and leaves this page.")),
   });
-  return turns.length > 0 && action(t("Mark all seen"), "ack", {}, { look: "quiet", confirm: stops.length && confirm });
+  return (
+    turns.length > 0 &&
+    action(t("Mark all seen"), "ack", {}, { look: "quiet", confirm: stops.length && confirm })
+  );
 }
 
 function summary({ view, status, ledger, opening, page }, count) {
@@ -76,7 +92,8 @@ function summary({ view, status, ledger, opening, page }, count) {
       }),
     );
   const now = [t("All is quiet"), t("1 thing needs you")][count] ?? t("{n} things need you", { n: count });
-  const then = [t("All was quiet"), t("1 thing needed you")][count] ?? t("{n} things needed you", { n: count });
+  const then =
+    [t("All was quiet"), t("1 thing needed you")][count] ?? t("{n} things needed you", { n: count });
   const span = t("From {a} to {b}", { a: time(opening.time, "full"), b: time(status.time, "full") });
   const figure = (label, value, to) => h("a", { href: to }, h("span", label), h("strong", value));
   const toNeeds = () => document.querySelector("[data-key=needs]").scrollIntoView({ behavior: "smooth" });
@@ -90,7 +107,9 @@ function summary({ view, status, ledger, opening, page }, count) {
     ),
     h(
       "div.figures",
-      COUNTS.map(({ label, of, kind }) => figure(label, number(since(of)), pageLink("activity", { type: kind }))),
+      COUNTS.map(({ label, of, kind }) =>
+        figure(label, number(since(of)), pageLink("activity", { type: kind })),
+      ),
       figure(t("Cost unattended"), page.night.cost, pageLink("ledger")),
     ),
   );

@@ -17,15 +17,19 @@ export const words = (text) => text ?? t("[erased]");
 export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 /** Render one of the service's sentences, with the commands between backticks as code, and names for ids. */
-export const prose = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : named(piece)));
+export const prose = (text) =>
+  text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : named(piece)));
 
 /** A terminal needs the id of a grant or a trigger, for the next command. Here a button does that. */
 function named(text) {
   const { status, ledger } = store.loaded ?? {};
   const nameOf = (id) =>
-    ledger?.grants.find((each) => each.grant === id)?.purpose ?? status?.triggers.find((each) => each.id === id)?.name;
+    ledger?.grants.find((each) => each.grant === id)?.purpose ??
+    status?.triggers.find((each) => each.id === id)?.name;
   // What is quoted is somebody's own words, and stays as it is.
-  return text.replace(/“[^”]*”|(?<![\w/.-])[gt]\d+(?![\w/-])/g, (found) => (nameOf(found) ? `“${clipped(nameOf(found), 60)}”` : found));
+  return text.replace(/“[^”]*”|(?<![\w/.-])[gt]\d+(?![\w/-])/g, (found) =>
+    nameOf(found) ? `“${clipped(nameOf(found), 60)}”` : found,
+  );
 }
 
 /** A turn's headline without the state that it begins with. */
@@ -79,7 +83,14 @@ export function filter(seen, name, all, choices) {
 export function searchBox(label) {
   const oninput = (event) => go({ query: event.target.value, cursor: null }, { replace: "query" in view() });
   const value = view().query ?? "";
-  return h("input", { type: "search", value, placeholder: label, "aria-label": label, maxlength: 1000, oninput });
+  return h("input", {
+    type: "search",
+    value,
+    placeholder: label,
+    "aria-label": label,
+    maxlength: 1000,
+    oninput,
+  });
 }
 
 export const pager = (seen, next, first = t("Newest"), following = t("Older")) =>
@@ -117,7 +128,9 @@ const TAINTS = {
   led: [
     t("opened by untrusted text"),
     "bad",
-    t("Text from outside, such as a stranger's message, opened this turn, so nearly every tool needs your approval."),
+    t(
+      "Text from outside, such as a stranger's message, opened this turn, so nearly every tool needs your approval.",
+    ),
   ],
 };
 
@@ -185,7 +198,8 @@ export function eventSymbol({ type, body }) {
   if (type === "gate.decided")
     return symbol("shield", { allow: "good", ask: "warn", deny: "bad" }[body.outcome]);
   if (type === "message.seen" && body.sender === "human") return symbol("person", "human");
-  if (body.outcome === "error" || ["failed", "error", "lost"].includes(body.status)) return symbol("alert", "bad");
+  if (body.outcome === "error" || ["failed", "error", "lost"].includes(body.status))
+    return symbol("alert", "bad");
   if (["wake.refused", "notice.withdrawn", "turn.rejected", "limit.reached"].includes(type))
     return symbol("stop", "warn");
   const name = { grant: "key", approval: "check", trigger: "bell", wake: "wake", notice: "wake" }[

@@ -136,7 +136,11 @@ function drawn({ turns, marks }) {
   });
   const mark = (each) => ({ ...each, shape: "mark", to: whyLink(each.position) });
   return {
-    turns: turns.map((group) => ({ ...group, time: group.start, each: [group, ...group.others].map((one) => turn(group, one)) })),
+    turns: turns.map((group) => ({
+      ...group,
+      time: group.start,
+      each: [group, ...group.others].map((one) => turn(group, one)),
+    })),
     marks: marks.map((group) => ({ ...group, each: [group, ...group.others].map(mark) })),
   };
 }
@@ -147,7 +151,11 @@ function crowds(groups, place, pixels) {
   for (const group of groups.toSorted((a, b) => new Date(a.time) - new Date(b.time))) {
     const last = joined.at(-1);
     if (last && place(group.time) - place(last.time) < pixels)
-      Object.assign(last, { end: group.end, count: last.count + group.count, each: [...last.each, ...group.each] });
+      Object.assign(last, {
+        end: group.end,
+        count: last.count + group.count,
+        each: [...last.each, ...group.each],
+      });
     else joined.push({ ...group });
   }
   return joined;
@@ -160,18 +168,15 @@ function lane(shown, share, end, width) {
   const link = (crowd, first, style = "") => {
     const others = crowd.count > 1 ? ` ${t("And {n} more here.", { n: crowd.count - 1 })}` : "";
     const label = `${time(first.time)} ${first.summary}${others}`;
-    return h(
-      `a.${first.shape}`,
-      {
-        href: others ? drawerLink({ crowd: crowd.each.map((each) => each.position).join() }) : first.to,
-        title: label,
-        "aria-label": label,
-        "data-kind": first.kind,
-        "data-key": first.position,
-        "data-count": others && first.shape === "mark" ? Math.min(crowd.count, 99) : null,
-        style: `left: ${100 * share(crowd.time)}%; ${style}`,
-      },
-    );
+    return h(`a.${first.shape}`, {
+      href: others ? drawerLink({ crowd: crowd.each.map((each) => each.position).join() }) : first.to,
+      title: label,
+      "aria-label": label,
+      "data-kind": first.kind,
+      "data-key": first.position,
+      "data-count": others && first.shape === "mark" ? Math.min(crowd.count, 99) : null,
+      style: `left: ${100 * share(crowd.time)}%; ${style}`,
+    });
   };
   const turn = (crowd) =>
     link(
@@ -208,7 +213,8 @@ export function crowdList(positions) {
   return [
     h("ol.chain", listed.map(row)),
     !listed.length && h("p.meta", t("Nothing happened in this span.")),
-    unlisted > 0 && h("p.meta", t("And {n} more here.", { n: unlisted }), " ", t("A shorter span shows them apart.")),
+    unlisted > 0 &&
+      h("p.meta", t("And {n} more here.", { n: unlisted }), " ", t("A shorter span shows them apart.")),
   ];
 }
 

@@ -46,11 +46,14 @@ const loadDiff = (position) =>
     throw error;
   });
 
-export const continueButton = ({ position }) => action(t("Continue"), "continue", { position }, { look: "primary" });
+export const continueButton = ({ position }) =>
+  action(t("Continue"), "continue", { position }, { look: "primary" });
 
 export function draw({ turn, items, next, diffs: loaded }) {
   const { label, tone } = parts.turnLook(turn);
-  const stop = store.loaded.status.stops.find((each) => items.some(({ position }) => position === each.position));
+  const stop = store.loaded.status.stops.find((each) =>
+    items.some(({ position }) => position === each.position),
+  );
   const lasted = turn.end && duration((new Date(turn.end) - new Date(turn.start)) / 1000);
   const facts = [
     time(turn.start, "full"),
@@ -68,12 +71,25 @@ export function draw({ turn, items, next, diffs: loaded }) {
       turn.note && h("p.reason", t("Its note: {words}", { words: turn.note })),
       turn.error && h("pre.output", turn.error),
       turn.taint !== "clean" && h("p.reason", parts.taintMeaning(turn.taint)),
-      h("p.meta", parts.sessionLink(turn.session), facts.map((each) => each && h("span", each))),
-      h("div.buttons", stop && continueButton(stop), link(t("What led to it"), whyLink(turn.opened), "plain")),
+      h(
+        "p.meta",
+        parts.sessionLink(turn.session),
+        facts.map((each) => each && h("span", each)),
+      ),
+      h(
+        "div.buttons",
+        stop && continueButton(stop),
+        link(t("What led to it"), whyLink(turn.opened), "plain"),
+      ),
     ),
     turn.changes.map((each) => changes(each, loaded.get(each.position))),
     h("h3", t("Step by step")),
-    items.length ? h("ol.steps", items.map((each) => step(each, turn))) : h("p.meta", t("It made no call.")),
+    items.length
+      ? h(
+          "ol.steps",
+          items.map((each) => step(each, turn)),
+        )
+      : h("p.meta", t("It made no call.")),
     next && link(t("Show more"), href({ steps: items.length + STEPS_AT_ONCE }), "plain"),
   ];
 }
@@ -115,14 +131,18 @@ function changes(changed, diff) {
     ...changed.uncovered.map((each) => t("{path} changed, and has no copy.", each)),
     ...changed.commits.map((each) => t("Commit {id}: {subject}", { ...each, id: each.id.slice(0, 10) })),
     ...changed.refs.map((each) => t("The git ref {ref} moved.", each)),
-    changed.shared && t("Some of this may be the work of another session or of a human, done at the same time."),
+    changed.shared &&
+      t("Some of this may be the work of another session or of a human, done at the same time."),
   ];
   const file = (each) =>
     h(
       "li",
       h("code.grow", each.path),
       each.how !== "changed" && badge(each.how === "added" ? t("added") : t("removed"), "plain"),
-      each.lines_added != null && [h("span.added", `+${each.lines_added}`), h("span.removed", `−${each.lines_removed}`)],
+      each.lines_added != null && [
+        h("span.added", `+${each.lines_added}`),
+        h("span.removed", `−${each.lines_removed}`),
+      ],
     );
   return h(
     "section.changes",
@@ -132,10 +152,17 @@ function changes(changed, diff) {
       h("h3.grow", changed.headline),
       undos.length > 0 && [
         badge(t("undo was run"), "warn"),
-        control(t("Redo"), `redo ${changed.position}`, () => undo(undos.at(-1), t("Take the undo back?"), t("Redo")), "quiet"),
+        control(
+          t("Redo"),
+          `redo ${changed.position}`,
+          () => undo(undos.at(-1), t("Take the undo back?"), t("Redo")),
+          "quiet",
+        ),
       ],
       counts.added + counts.changed + counts.removed > 0 &&
-        control(t("Undo"), `undo ${changed.position}`, () => undo(changed.turn, t("Undo this turn's changes?"), t("Undo"))),
+        control(t("Undo"), `undo ${changed.position}`, () =>
+          undo(changed.turn, t("Undo this turn's changes?"), t("Undo")),
+        ),
     ),
     h("ul.files", (diff?.files ?? changed.files).slice(0, PAGE).map(file)),
     others.map((text) => text && h("p.reason", text)),
@@ -152,7 +179,11 @@ function diffLines({ patch, complete }, turn) {
   };
   const rest = t("The diff goes on. `wakeledger changes --turn {turn} --patch` prints it all.", { turn });
   return [
-    patch && h("pre.diff", lines.slice(0, MAX_DIFF_LINES).map((line, index) => h(`span.${kindOf(line, index)}`, line))),
+    patch &&
+      h(
+        "pre.diff",
+        lines.slice(0, MAX_DIFF_LINES).map((line, index) => h(`span.${kindOf(line, index)}`, line)),
+      ),
     (!complete || lines.length > MAX_DIFF_LINES) && h("p.reason", parts.prose(rest)),
   ];
 }
@@ -165,12 +196,16 @@ async function undo(turn, title, label, overwrite = []) {
     title,
     content: [
       h("pre.output", preview.text),
-      kept.length > 0 && tick("overwrite", t("Restore the files that have changed since as well"), !preview.confirm),
+      kept.length > 0 &&
+        tick("overwrite", t("Restore the files that have changed since as well"), !preview.confirm),
     ],
     label,
     submit:
       (preview.confirm || kept.length > 0) &&
-      ((values) => (values.overwrite ? kept : preview.confirm && send("undo", { turn, overwrite, confirm: preview.confirm }))),
+      ((values) =>
+        values.overwrite
+          ? kept
+          : preview.confirm && send("undo", { turn, overwrite, confirm: preview.confirm })),
   });
   return answer === kept ? undo(turn, title, label, [...overwrite, ...kept]) : answer;
 }

@@ -6,7 +6,15 @@ import { channels } from "./channels.js";
 import { h } from "./dom.js";
 import { dollars, near, relative } from "./format.js";
 import { lessons } from "./gate.js";
-import { allows, giveButton, grantName, renewButton, revokeButton, triggerName, triggersOf } from "./grants.js";
+import {
+  allows,
+  giveButton,
+  grantName,
+  renewButton,
+  revokeButton,
+  triggerName,
+  triggersOf,
+} from "./grants.js";
 import { circumstances, t } from "./language.js";
 import * as parts from "./parts.js";
 import { store } from "./store.js";
@@ -17,7 +25,11 @@ const { badge, empty, item, rows, section, sessionLink } = parts;
 export function draw({ status }) {
   return [
     parts.pageHeading(t("Wakes"), t("What comes next, and what the agent may do while you are away.")),
-    h("div.columns.even", h("div.side", nextWakes(status), !circumstances.demo && channels(status)), h("div.side", grants(status), passes(status), lessons(status))),
+    h(
+      "div.columns.even",
+      h("div.side", nextWakes(status), !circumstances.demo && channels(status)),
+      h("div.side", grants(status), passes(status), lessons(status)),
+    ),
   ];
 }
 
@@ -29,7 +41,8 @@ export function coming(status) {
     .toSorted((a, b) => soonest(a) - soonest(b));
 }
 
-export const willWake = (trigger) => trigger.mode === "wake" && !trigger.blocked && trigger.state !== "suspended";
+export const willWake = (trigger) =>
+  trigger.mode === "wake" && !trigger.blocked && trigger.state !== "suspended";
 
 /** The button that lifts what keeps a trigger from waking, if the page has one. */
 export function remedyButton({ remedy, grant: id, session }) {
@@ -64,11 +77,26 @@ function nextWakes(status) {
       ),
       trigger.due &&
         !trigger.blocked &&
-        h("div.due", h("time", near(trigger.due, status.time)), h("p.meta", relative(trigger.due, status.time))),
-      h("div.buttons", trigger.blocked ? remedyButton({ ...trigger, ...trigger.blocked }) : isAlarm(trigger) && runButton(trigger), isAlarm(trigger) && moveButton(trigger), cancelButton(trigger)),
+        h(
+          "div.due",
+          h("time", near(trigger.due, status.time)),
+          h("p.meta", relative(trigger.due, status.time)),
+        ),
+      h(
+        "div.buttons",
+        trigger.blocked
+          ? remedyButton({ ...trigger, ...trigger.blocked })
+          : isAlarm(trigger) && runButton(trigger),
+        isAlarm(trigger) && moveButton(trigger),
+        cancelButton(trigger),
+      ),
     );
   const listed = coming(status);
-  const none = empty("moon", t("No wake is planned"), t("Alarms and watches are listed here, soonest first."));
+  const none = empty(
+    "moon",
+    t("No wake is planned"),
+    t("Alarms and watches are listed here, soonest first."),
+  );
   return section("wakes", t("Next wakes"), listed.length ? rows(listed, row) : none, addButton());
 }
 
@@ -112,7 +140,11 @@ function budget({ wakes, wakes_spent, wakes_per_day, wakes_today, usd, usd_spent
     wakes
       ? meter(wakes_spent, wakes, t("{spent} of {most} wakes", { spent: wakes_spent, most: wakes }))
       : wakes_per_day &&
-        meter(wakes_today, wakes_per_day, t("{spent} of {most} today", { spent: wakes_today, most: wakes_per_day })),
+        meter(
+          wakes_today,
+          wakes_per_day,
+          t("{spent} of {most} today", { spent: wakes_today, most: wakes_per_day }),
+        ),
     usd && meter(usd_spent, usd, t("{spent} of {most}", { spent: dollars(usd_spent), most: dollars(usd) })),
   ];
 }

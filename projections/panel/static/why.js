@@ -30,7 +30,9 @@ export function explanation({ event, causes, complete, followed, more_followed, 
       ),
     ),
     h("h3", t("What led to it")),
-    causes.length ? chain([...causes, event], event) : h("p.meta", t("Nothing earlier in the log caused it.")),
+    causes.length
+      ? chain([...causes, event], event)
+      : h("p.meta", t("Nothing earlier in the log caused it.")),
     !complete && h("p.meta", t("There are more causes than are shown.")),
     followed.length > 0 && [h("h3", t("What followed")), chain(followed)],
     more_followed && [h("p.meta", t("More events followed than are shown.")), wholeTurn()],
@@ -52,7 +54,11 @@ export function obstacles({ answer, obstacles: listed, recent, session, time: as
     return h(
       "li",
       symbol("bell", remedy || obstacle.reasons.length ? "warn" : "plain"),
-      h("a.grow", { href: whyLink(obstacle.position) }, prose(button ? summary.replace(advice, "") : summary)),
+      h(
+        "a.grow",
+        { href: whyLink(obstacle.position) },
+        prose(button ? summary.replace(advice, "") : summary),
+      ),
       h("div.remedy", button),
     );
   };

@@ -7,10 +7,9 @@ from eventstore.events.gate import ApprovalAnswered, GateDecided, Waiver
 from eventstore.events.grants import GrantBound, GrantProposed, GrantRevoked
 from eventstore.events.memories import MemoryAccepted, MemoryMoved, MemoryRevised
 from eventstore.events.sessions import MessageSeen, TurnEnded, TurnStarted
-from eventstore.events.wakes import NoticeDelivered
 from eventstore.events.teaching import AlwaysAllowed
 from eventstore.events.triggers import TriggerArmed, TriggerFired
-from eventstore.events.wakes import Activity, NoticeAttached, WakeAdmitted
+from eventstore.events.wakes import Activity, NoticeAttached, NoticeDelivered, WakeAdmitted
 from eventstore.log import Log
 from eventstore.records import Record
 from projections.queries.kinds import WHY_EVENTS
@@ -89,7 +88,9 @@ def _proposals_answered(log: Log, message: Record) -> Iterator[int]:
             case GrantRevoked(grant):
                 kinds = [GrantProposed.type, GrantBound.type]
                 made = log.read(until=message.position, types=kinds, newest_first=True, limit=MAX_SEARCHED)
-                yield from islice((each.position for each in made if getattr(each.event, "grant", 0) == grant), 1)
+                yield from islice(
+                    (each.position for each in made if getattr(each.event, "grant", 0) == grant), 1
+                )
 
 
 def _fires(log: Log, record: Record, activity: Activity) -> Iterator[int]:

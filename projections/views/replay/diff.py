@@ -31,6 +31,7 @@ _IGNORED_FIELDS = {
     "purpose",
     "name",
     "renewal",
+    "blocked",
     "warning",
 }
 

@@ -22,6 +22,7 @@ from projections.language import _
 from projections.queries.authority import authority_of
 from projections.queries.crowding import is_crowded
 from projections.queries.limits import waiting_stops
+from projections.queries.outcomes import is_cut_off
 from projections.queries.renewals import renewed_expiry
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, is_paused, refusal, wants_to_wake
@@ -53,6 +54,7 @@ from projections.views.phrases import (
 from projections.views.service.health import Health, health
 from projections.views.triggers.caveats import push_warning
 from projections.views.triggers.kinds import exact_text, spec_phrase
+from projections.views.triggers.outlook import Block, block_on
 
 
 class SessionStatus(Struct):
@@ -128,6 +130,7 @@ class TriggerStatus(Struct):
     reasons: tuple[Reason, ...]  # Why those fires may not wake the session now.
     held: str | None  # Why those fires are still waiting, as a sentence.
     name: str | None = None  # Its title, or else its note, or else what it waits for.
+    blocked: Block | None = None  # Set if it cannot wake its session until a human acts.
 
 
 class NoticeStatus(Struct):
@@ -236,7 +239,7 @@ def session_status(log: Log, state: State, session: Session) -> SessionStatus:
         log.text(session.opened).get("cwd"),
         authority.kind,
         authority.taint,
-        session.turn is not None,
+        session.turn is not None and not is_cut_off(state, session),
         is_paused(state, session),
         session.gone,
         host_present(state, session),
@@ -305,6 +308,7 @@ def trigger_status(log: Log, state: State, trigger: Trigger, now: int) -> Trigge
         refused.reasons if refused else (),
         refusal_phrase(refused, zone) if refused else _waiting_for(state, trigger, now),
         trigger_name(log, armed.words),
+        block_on(state, trigger, now),
     )
 
 

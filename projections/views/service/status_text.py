@@ -42,11 +42,13 @@ def trigger_line(trigger: TriggerStatus, zone: str) -> str:
     if about := trigger.title or trigger.note:
         parts.append(quoted(about, 200))
     parts.append(_("grant {id}").format(id=trigger.grant))
-    if trigger.due and trigger.kind != "at":
+    if trigger.due and trigger.kind != "at" and not trigger.blocked:
         parts.append(_("next {time}").format(time=when(to_instant(trigger.due), zone)))
     if trigger.held:
         wording = _("suspended: {why}") if trigger.state == "suspended" else _("due and undelivered: {why}")
         parts.append(wording.format(why=trigger.held))
+    elif block := trigger.blocked:
+        parts.append(_("will not wake: {why}. {advice}").format(why=block.why, advice=block.advice))
     elif trigger.state == "suspended":  # The trigger's session was archived, and has been restored.
         parts.append(_("suspended until `/wake renew {id}`").format(id=trigger.grant))
     return "  ".join(parts)

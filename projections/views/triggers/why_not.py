@@ -68,11 +68,7 @@ def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot
     root = state.sessions[session].root if session in state.sessions else session
     obstacles = [
         *(_obstacle(log, state, each, now, zone) for each in state.triggers.values() if each.session == root),
-        *(
-            _unconfirmed(log, each)
-            for each in state.proposals.values()
-            if each.session == root
-        ),
+        *(_unconfirmed(log, each) for each in state.proposals.values() if each.session == root),
     ]
     latest = log.read(until=state.position, session=root, newest_first=True, limit=MAX_SEARCHED)
     recent = islice((record for record in latest if isinstance(record.event, _RELEVANT)), MAX_RECENT)

@@ -25,7 +25,7 @@ def deployment(tmp_path_factory):
 
 @pytest.fixture
 def open_panel(browser):
-    """Opens a new browser's page. A script error, a breach of the CSP or an outside request fails the test."""
+    """Opens a new browser. A script error, a breach of the CSP or an outside request fails the test."""
     faults = []
     with ExitStack() as contexts:
 
@@ -34,7 +34,9 @@ def open_panel(browser):
             contexts.enter_context(context)
             context.on("weberror", lambda error: faults.append(error.error))
             context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-            context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+            context.on(
+                "request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url)
+            )
             page = context.new_page()
             page.goto(Client(deployment).act("panel", read_only=read_only)["ids"][0])
             expect(page.locator(".dock")).to_be_visible()

@@ -1,14 +1,13 @@
 """Getting into the panel, in Chromium: signing in, languages, empty pages, and a service in trouble."""
 
-import json
-import os
 import re
-import signal
 from importlib.resources import files
 
 import pytest
 from playwright.sync_api import expect
 
+from eventstore.log import open_log
+from eventstore.urls import file_url
 from projections.panel import page_messages
 from tests.support.deployment import Deployment
 from tests.support.morning import url_of
@@ -17,6 +16,7 @@ from tests.support.postgres import postgres, postgres_url  # noqa: F401
 from tests.support.service import Client, serving
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+WORD = re.compile(r"[A-Za-z]{3,}(?![A-Za-z]*…)")
 TABS = ("overview", "wakes", "activity", "ledger", "memory")
 
 
@@ -46,19 +46,17 @@ def test_a_read_only_link_does_not_demote_a_full_sign_in(page, deployment):
 
 def test_a_chinese_browser_gets_pages_that_fit_a_phone_with_no_english_of_ours(open_panel, deployment):
     page = open_panel(deployment, locale="zh-CN", width=360)
-    with deployment.log() as log:
-        texts = log.texts(range(1, log.head().position + 1)).values()
-    theirs = " ".join(str(words) for text in texts for slot, words in text.items() if slot != "reason")
-    sessions = "checkout bisect staging release companion support"
-    names = f"{theirs} {sessions} bash write edit read mcp__technocore__say_signed web_fetch alarm_set"
-    names += " remember report subagent grant_request technocore_watch_read coding research token UTC DSH"
-    names += " remote code exec git force push unattended repeats wakeledger doctor demo wake renew"
-    allowed = set(re.findall(r"[A-Za-z_]{3,}", f"{names} The outage is not over, and my four checks are spent"))
-    allowed |= {"May", "keep", "watching", "for", "two", "days", "lease"}
+    with open_log(file_url(deployment.home / "log.db")) as log:
+        texts = [(record, log.text(record.position)) for record in log.read()]
+    for record, text in texts:
+        if record.event.type == "gate.decided":
+            text.pop("reason", None)  # These words are ours.
+    theirs = [(record.session, record.event, text) for record, text in texts]
+    allowed = set(WORD.findall(f"{theirs} token UTC DSH unattended wakeledger doctor"))
 
     for view in (*(f"page={tab}" for tab in TABS), "page=activity&type=stopped"):
         visit(page, view)
-        shown = set(re.findall(r"[A-Za-z_]{3,}(?![A-Za-z_]*…)", page.get_by_role("main").inner_text()))
+        shown = set(WORD.findall(page.get_by_role("main").inner_text()))
         assert shown - allowed == set(), view
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
@@ -137,16 +135,15 @@ def test_a_call_is_always_allowed_by_the_pattern_shown_and_that_is_revoked(open_
     assert bridge.request("/v1/status")["allowed"] == []
 
 
-@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs a signal that freezes a process")
 def test_a_service_that_hangs_is_noticed(open_panel, fresh):
     page = open_panel(fresh)
-    pid = json.loads((fresh.home / "service.json").read_bytes())["pid"]
+    service = fresh.service()
 
-    os.kill(pid, signal.SIGSTOP)
+    service.suspend()
     try:
         expect(page.get_by_text("The service is not answering")).to_contain_text("doctor", timeout=25_000)
     finally:
-        os.kill(pid, signal.SIGCONT)
+        service.resume()
     expect(page.get_by_text("The service is not answering")).to_have_count(0)
 
 

@@ -33,9 +33,17 @@ def test_a_session_tells_what_was_asked_what_came_of_it_and_what_it_cost(page, d
     checkout = night(page, "checkout")
     told = Client(deployment).request("/v1/night")["sessions"][0]
 
-    expect(checkout.locator(".run strong")).to_have_text(["Done", "Call denied", "Failed", re.compile("quiet turns")])
+    expect(checkout.locator(".run strong")).to_have_text(
+        ["Done", "Call denied", "Failed", re.compile("quiet turns")]
+    )
     expect(checkout.locator(".run").nth(1)).to_contain_text("git push --force origin main")
-    for words in ("Watch CI tonight", "CI is green.", "tests/test_checkout.py", "refunds/client.py", told["cost"]):
+    for words in (
+        "Watch CI tonight",
+        "CI is green.",
+        "tests/test_checkout.py",
+        "refunds/client.py",
+        told["cost"],
+    ):
         expect(checkout).to_contain_text(words)
 
 
@@ -190,7 +198,9 @@ def test_a_wake_is_added_moved_run_and_cancelled(page, deployment):
     page.get_by_label("Time (").fill(due)
     button(question(page), "Move").click()
     expect(wake).to_contain_text("17:30")
-    assert [each["due"][:16] for each in status(deployment)["triggers"] if each["name"] == "Water the plants"] == [due]
+    assert [
+        each["due"][:16] for each in status(deployment)["triggers"] if each["name"] == "Water the plants"
+    ] == [due]
 
     button(wake, "Run now").click()
     button(question(page), "Run now").click()
