@@ -5,7 +5,9 @@ import click
 from commands.cli import LazyGroup
 
 _KINDS = {
-    "dsh": ("hosts.import_dsh", "See how the gate would have ruled on DSH's past sessions."),
+    "claude": ("hosts.import_claude", "See what Claude Code's past sessions did and cost."),
+    "codex": ("hosts.import_codex", "See what Codex's past sessions did and cost."),
+    "dsh": ("hosts.import_dsh", "See what DSH's past sessions did and cost."),
     "aiyayi": ("companion.import_aiyayi", "Bring in dsh-aiyayi's memory."),
     "log": ("log.copying", "Load what `wakeledger export` wrote."),
 }
@@ -13,4 +15,4 @@ _KINDS = {
 
 @click.group("import", cls=LazyGroup, verbs=_KINDS)
 def import_group() -> None:
-    """Bring in a log, DSH's sessions or aiyayi's memory."""
+    """Bring in a log, a host's past sessions or aiyayi's memory."""

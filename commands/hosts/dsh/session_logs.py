@@ -9,16 +9,13 @@ import msgspec
 import zstandard
 from msgspec import Meta, Struct
 
+from commands.hosts.importing.past import BadSessionLog
 from projections.language import _
 
 T = TypeVar("T")
 Milliseconds = Annotated[int, Meta(ge=0, le=2**45)]
 
 FORMATS = (3, 4)
-
-
-class BadSessionLog(ValueError):
-    """A session log can't be read. The message names the file, the line and what is wrong there."""
 
 
 class Header(Struct, frozen=True, rename="camel"):

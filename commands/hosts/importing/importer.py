@@ -1,4 +1,4 @@
-"""Putting DSH's past sessions before the gate, in a log of their own."""
+"""Putting a host's past sessions before the gate, in a log of their own."""
 
 import secrets
 from collections.abc import Iterable
@@ -19,12 +19,12 @@ from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import examine, findings_of, read_arguments, subject_of, with_inspection
 from commands.gate.shell import Surroundings, rules_digest
 from commands.hosts.backfill import Backfill
-from commands.hosts.dsh.past import Happening, PastCall
-from commands.hosts.dsh.tools import TOOLS
+from commands.hosts.adapter import HostAdapter
+from commands.hosts.importing.past import Happening, PastCall
 from commands.outcomes.feature import Report, reported
 from commands.outcomes.price_list import listed_rates
 from commands.outcomes.recording import prepared, rates_needed
-from commands.tool_profiles import ToolProfiles
+from commands.tool_profiles import ToolProfiles, ToolTable
 from eventstore.events.base import HOUR
 from eventstore.events.sessions import SessionOpened, SessionParked
 from eventstore.writer import Writer
@@ -37,9 +37,10 @@ from projections.views.replay.story_lines import IMPORTED
 class Importer:
     """Records past sessions and rules on their calls. No grant can come of that."""
 
-    def __init__(self, writer: Writer, settings: Settings, key: str, surroundings: Surroundings) -> None:
+    def __init__(self, writer: Writer, host: HostAdapter, settings: Settings, key: str, surroundings: Surroundings) -> None:
         self.sessions: set[str] = set()  # The sessions to which something was added.
         self.orphans: set[str] = set()  # Subagents that were left out, since their parents are unknown.
+        self._host = host
         self._backfill = Backfill(writer, IMPORTED)
         self._settings, self._surroundings, self._key = settings, surroundings, key.encode()
         self._load = LoadPolicy(IMPORTED, *to_record(settings, rules_digest(), key))
@@ -48,26 +49,35 @@ class Importer:
     def take_in(self, happenings: Iterable[Happening]) -> None:
         backfill = self._backfill
         for happening in happenings:
-            header, seq, time, what = happening
-            key = f"import:{header.id}:{header.created_at}:{seq}"
+            session, key, time, what = happening.session.id, happening.key, happening.time, happening.what
             if backfill.knows(key):
                 continue
             if time >= self._tidied + HOUR:
                 self._tidied = time
                 backfill.decide(upkeep.tick, IMPORTED, time)
             if not self._open(happening):
-                self.orphans.add(header.id)
+                self.orphans.add(session)
             elif isinstance(what, PastCall):
-                call = screened(header.id, what, self._settings, self._surroundings)
-                attended = backfill.state.sessions[header.id].authority.kind == "human"
-                backfill.decide(gate.gate, call._replace(can_ask=attended), time, key)
+                call = screened(session, what, self._host.tools, self._settings, self._surroundings)
+                attended = backfill.state.sessions[session].authority.kind == "human"
+                asks = self._host.dialect is None or self._host.dialect.asks
+                backfill.decide(gate.gate, call._replace(can_ask=attended and asks), time, key)
                 if what.tool == REPORT_TOOL:
-                    self._claim(header.id, what, time)
+                    self._claim(session, what, time)
             else:
-                if isinstance(what.what, Message) and what.what.kind == "agent":
-                    self._recall(what.what.source, time)
+                if isinstance(what.what, Message):
+                    what = what._replace(what=self._traced(what.what, session, time))
                 backfill.decide(observe, [self._prepared(what._replace(time=time))], time, key)
         backfill.commit()
+
+    def _traced(self, message: Message, session: str, time: int) -> Message:
+        """Find the sender of a report. Claude Code words a subagent's and a job's alike."""
+        if message.kind == "agent":
+            self._recall(message.source, time)
+        known_job = message.source in self._backfill.state.sessions[session].jobs
+        if message.kind == "job" and self._host.dialect and not known_job:
+            return message._replace(kind="agent" if self._recall(message.source, time) else "unverified")
+        return message
 
     def _claim(self, session: str, call: PastCall, time: int) -> None:
         try:
@@ -82,15 +92,15 @@ class Importer:
         return prepared(observed, self._settings, listed_rates(wanted) if wanted else [], self._key)
 
     def _open(self, happening: Happening) -> bool:
-        header, seq, time, _what = happening
-        if header.parent and not self._recall(header.parent, time):
+        session, time = happening.session, happening.time
+        if session.parent and not self._recall(session.parent, time):
             return False
         if not self.sessions:
             self._backfill.decide(load_policy, self._load, time)
-        self.sessions.add(header.id)
-        self._recall(header.id, time)
-        opened = SessionOpened(IMPORTED, header.created_at, seq, header.parent, header.agent_preset)
-        self._backfill.decide(open_session, Open(IMPORTED, header.id, opened, header.cwd), time)
+        self.sessions.add(session.id)
+        self._recall(session.id, time)
+        opened = SessionOpened(IMPORTED, session.created, happening.seq, session.parent, session.preset, self._host.kind)
+        self._backfill.decide(open_session, Open(IMPORTED, session.id, opened, session.cwd), time)
         return True
 
     def _recall(self, session: str | None, now: int) -> bool:
@@ -105,10 +115,10 @@ class Importer:
         return session in backfill.state.sessions
 
 
-def screened(session: str, call: PastCall, settings: Settings, surroundings: Surroundings) -> gate.Call:
+def screened(session: str, call: PastCall, tools: ToolTable, settings: Settings, surroundings: Surroundings) -> gate.Call:
     """Screen a past call by the offline rules alone."""
     text = call_slots(call.arguments, call.cwd)
-    profile = ToolProfiles(TOOLS, settings.tools).of(call.tool)
+    profile = ToolProfiles(tools, settings.tools).of(call.tool)
     screening = read_arguments(call.tool, profile, call.arguments, settings)
     # No pass will ever be issued here, so a fingerprint has only to be unlike the others.
     screening = replace(screening, fingerprint=secrets.token_hex(16))
