@@ -45,7 +45,7 @@ VERBS = {
     "check": ("gate.check", "Explain how the gate would rule on a shell command."),
     "rules": ("gate.rules", "List the gate's rules."),
     "judge": ("gate.judge", "Set up the semantic judge."),
-    "import": ("importing", "Bring in a log, DSH's sessions or aiyayi's memory."),
+    "import": ("importing", "Bring in a log, past sessions or aiyayi's memory."),
     "export": ("log.copying", "Write the log as JSON Lines."),
     "backup": ("log.copying", "Copy the log, even while the service runs."),
     "salvage": ("log.copying", "Copy what is sound of a damaged log."),

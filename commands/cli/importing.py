@@ -15,4 +15,4 @@ _KINDS = {
 
 @click.group("import", cls=LazyGroup, verbs=_KINDS)
 def import_group() -> None:
-    """Bring in a log, a host's past sessions or aiyayi's memory."""
+    """Bring in a log, past sessions or aiyayi's memory."""

@@ -19,8 +19,8 @@ from commands.decide.observing import Observed, observe
 from commands.decide.sessions import Open, open_session
 from commands.gate.shell import File, Surroundings, rules_digest
 from commands.hosts.backfill import Backfill
-from commands.hosts.importing.importer import screened
 from commands.hosts.dsh.tools import TOOLS
+from commands.hosts.importing.importer import screened
 from commands.hosts.importing.past import PastCall
 from eventstore.events.base import DAY, HOUR, SECOND
 from eventstore.events.grants import Terms
@@ -60,7 +60,9 @@ def build(path, events):
 
 @cache
 def _call(tool, name, value):
-    return screened("", PastCall("call", tool, {name: value}, "/home/me/shop", True), TOOLS, _SETTINGS, _MACHINE)
+    return screened(
+        "", PastCall("call", tool, {name: value}, "/home/me/shop", True), TOOLS, _SETTINGS, _MACHINE
+    )
 
 
 class _History:

@@ -235,7 +235,8 @@ class _Handler(BaseHTTPRequestHandler):
         dsh = self.headers["x-deepseek-harness-session-id"]
         session = dsh or next(filter(None, map(self.headers.get, _SESSION_HEADERS)), "")
         # A request without tools is the host's own, such as one for a title.
-        own = not dsh and (not body.get("tools") or "format" in (body.get("text") or {}))
+        has_tools = body.get("tools") or any("tools" in item for item in body.get("input", ()))
+        own = not dsh and (not has_tools or "format" in (body.get("text") or {}))
         reply = "Done." if own else self.server.model.answer(Request(session, body))
         if isinstance(reply, Failure):
             self._send(reply.status, "application/json", json.dumps({"error": {"message": reply.message}}))

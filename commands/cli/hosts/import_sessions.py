@@ -82,7 +82,9 @@ def _take_in(past: Past, host: HostAdapter, home: Home, db: Path) -> None:
         if importer.sessions:
             for line in Findings(writer, before, settings.time_zone).lines(len(importer.sessions)):
                 click.echo(line)
-            click.echo("\n" + _("Read the story with `wakeledger replay --db {file}`.").format(file=pasteable(db)))
+            click.echo(
+                "\n" + _("Read the story with `wakeledger replay --db {file}`.").format(file=pasteable(db))
+            )
         else:
             click.echo(_("There was nothing new to import."))
     orphan = _("Subagent {id} was left out: import it together with its parent.")

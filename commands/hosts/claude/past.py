@@ -169,7 +169,10 @@ class _Reader:
             case Opening():
                 report = _CLAUDE.read_report(live.text) if live.by == "report" else None
                 turn = row.turn_prompt_id or (row.prompt_id if self.session.parent else "") or row.uuid
-                yield live._replace(turn=turn, schedule=report.source if report else live.schedule)
+                text = live.text.partition("<summary>")[2].partition("</summary>")[0] if report else ""
+                yield live._replace(
+                    turn=turn, text=text or live.text, schedule=report.source if report else live.schedule
+                )
                 if report and report.ended:
                     yield report.ended
             case Reply():

@@ -12,7 +12,7 @@ from msgspec import Raw, Struct
 from commands.gate.arguments import argument, text_in
 from commands.hosts.codex import transcript
 from commands.hosts.codex.tools import KIND, OUR_PREFIX, TOOLS
-from commands.hosts.hooks.dialect import Opening, Reply, Result, Steering
+from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result, Steering
 from commands.hosts.importing.past import BadSessionLog, Happening, PastCall, PastSession, parsed_arguments
 from commands.hosts.importing.transcripts import Lines, PastRow, Turns
 from eventstore.events.outcomes import CallEnded
@@ -20,7 +20,9 @@ from projections.language import _
 
 # Some models call their tools from a script. The gate rules on those calls, and not on the script.
 _SCRIPT_TOOLS = ("exec", "wait")
-_EXIT_CODE = re.compile(r'(?:^Process exited with code |^Exit code: |"exit_code": ?)(-?\d{1,10})', re.MULTILINE)
+_EXIT_CODE = re.compile(
+    r'(?:^Process exited with code |^Exit code: |"exit_code": ?)(-?\d{1,10})', re.MULTILINE
+)
 _REFUSALS = ("unsupported ", "aborted", "failed to ", "apply_patch verification failed", "Tool call blocked")
 _ROWS = ("session_meta", "turn_context", "event_msg", "response_item", "token_usage_record")
 
@@ -124,7 +126,9 @@ class _Reader:
         if row.type == "session_meta" and not self.session.id:
             meta = self._meta = msgspec.json.decode(row.payload, type=_Meta)
             self.session, self._cwd = PastSession(meta.id, 0, meta.cwd, meta.parent), meta.cwd
-        inherited = isinstance(row.ordinal, int) and row.ordinal < (self._meta.subagent_history_start_ordinal or 0)
+        inherited = isinstance(row.ordinal, int) and row.ordinal < (
+            self._meta.subagent_history_start_ordinal or 0
+        )
         if row.type not in _ROWS[1:] or inherited or not self.session.id:
             return "", []
         payload = _decode_payload(row.payload)
@@ -139,6 +143,8 @@ class _Reader:
                 self._said, self._model_spoke = _text(payload.content), True
             case _Payload("user_message", message=str(text)):
                 yield self._prompt(text)
+            case _Payload("agent_message", content=list(blocks)) if self.session.parent and not self._prompts:
+                yield self._prompt(_text(blocks))  # Only the heading of this kind of brief is not encrypted.
             case _Payload("item_completed", item=_Item("UserMessage") as item):
                 yield self._prompt(_text(item.content))
             case _Payload("item_completed", item=_Item() as item):
@@ -202,7 +208,10 @@ class _Reader:
         match live:
             case Opening():
                 self._turn, self._marks_turns, self._prompts = live.turn, True, 0
+                self._model_spoke = False
                 return live if payload.turn_attribution else live._replace(by="user")
+            case Ending("completed") if self._prompts and not (self._model_spoke or self._records_usage):
+                return live._replace(outcome="error")  # Older versions do not write the error down.
             case Reply():
                 self._records_usage = True
                 return self._with_words(live)

@@ -18,8 +18,8 @@ from commands.decide.sessions import Open, Resume, open_session, resume_session
 from commands.gate.evidence import call_slots, machine_slots
 from commands.gate.examination import examine, findings_of, read_arguments, subject_of, with_inspection
 from commands.gate.shell import Surroundings, rules_digest
-from commands.hosts.backfill import Backfill
 from commands.hosts.adapter import HostAdapter
+from commands.hosts.backfill import Backfill
 from commands.hosts.importing.past import Happening, PastCall
 from commands.outcomes.feature import Report, reported
 from commands.outcomes.price_list import listed_rates
@@ -37,7 +37,9 @@ from projections.views.replay.story_lines import IMPORTED
 class Importer:
     """Records past sessions and rules on their calls. No grant can come of that."""
 
-    def __init__(self, writer: Writer, host: HostAdapter, settings: Settings, key: str, surroundings: Surroundings) -> None:
+    def __init__(
+        self, writer: Writer, host: HostAdapter, settings: Settings, key: str, surroundings: Surroundings
+    ) -> None:
         self.sessions: set[str] = set()  # The sessions to which something was added.
         self.orphans: set[str] = set()  # Subagents that were left out, since their parents are unknown.
         self._host = host
@@ -99,7 +101,9 @@ class Importer:
             self._backfill.decide(load_policy, self._load, time)
         self.sessions.add(session.id)
         self._recall(session.id, time)
-        opened = SessionOpened(IMPORTED, session.created, happening.seq, session.parent, session.preset, self._host.kind)
+        opened = SessionOpened(
+            IMPORTED, session.created, happening.seq, session.parent, session.preset, self._host.kind
+        )
         self._backfill.decide(open_session, Open(IMPORTED, session.id, opened, session.cwd), time)
         return True
 
@@ -115,7 +119,9 @@ class Importer:
         return session in backfill.state.sessions
 
 
-def screened(session: str, call: PastCall, tools: ToolTable, settings: Settings, surroundings: Surroundings) -> gate.Call:
+def screened(
+    session: str, call: PastCall, tools: ToolTable, settings: Settings, surroundings: Surroundings
+) -> gate.Call:
     """Screen a past call by the offline rules alone."""
     text = call_slots(call.arguments, call.cwd)
     profile = ToolProfiles(tools, settings.tools).of(call.tool)

@@ -48,7 +48,9 @@ class Findings:
         session, parent = record.session or "", getattr(record.event, "parent", None)
         if parent:
             self._subagents.add(session)
-        self._folders[session] = self._folders.get(parent) or self._log.text(record.position).get("cwd") or "?"
+        self._folders[session] = (
+            self._folders.get(parent) or self._log.text(record.position).get("cwd") or "?"
+        )
 
     def _count(self, record: Record) -> None:
         project = self._projects[self._folders.get(record.session or "", "?")]
@@ -84,10 +86,14 @@ class Findings:
         if not self._first:
             return []
         turns = sum(each.turns for each in self._projects.values())
-        work = _("From {first} to {last}. Turns: {turns:,} ({errors:,} ended in an error). Failed calls: {failed:,}.")
+        work = _(
+            "{first} to {last}. Turns: {turns:,}, of which {errors:,} broke off. Failed calls: {failed:,}."
+        )
         first, last = when(self._first, self._zone), when(self._last, self._zone)
         return [
-            work.format(first=first, last=last, turns=turns, errors=self._failed_turns, failed=self._failed_calls)
+            work.format(
+                first=first, last=last, turns=turns, errors=self._failed_turns, failed=self._failed_calls
+            )
         ]
 
     def _cost(self) -> list[str]:
@@ -107,7 +113,9 @@ class Findings:
             others = ngettext("{n:,} other folder", "{n:,} other folders", len(rest)).format(n=len(rest))
             lines.append(f"  {total_phrase(rest):>{width}}  {others}")
         if self._unpriced:
-            advice = _("No price is known for {models}. Add one under [prices] in config.toml, and import into a new file.")
+            advice = _(
+                "{models}: no price is known. Add it to [prices] in config.toml, and import into a new file."
+            )
             lines.append(advice.format(models=excerpt(", ".join(sorted(self._unpriced)))))
         return lines
 
@@ -121,5 +129,7 @@ class Findings:
         for record in self._stopped:
             if isinstance(call := record.event, GateDecided):
                 summary = call_summary(call.tool, self._log.text(record.position).get("arguments"), 80)
-                lines.append(f"  #{record.position}  {when(record.time, self._zone)}  {summary}  ({call.rule})")
+                lines.append(
+                    f"  #{record.position}  {when(record.time, self._zone)}  {summary}  ({call.rule})"
+                )
         return lines

@@ -120,5 +120,5 @@ def loose_ends(story: Story) -> list[str]:
 
 def imported_remark() -> str:
     return _(
-        "This story is from DSH's own logs. The gate was absent: these are the rulings it would have made."
+        "This story is from the host's own logs. The gate was absent: these are the rulings it would make."
     )
