@@ -79,6 +79,10 @@ def _take_in(past: Past, host: HostAdapter, home: Home, db: Path) -> None:
         importer = Importer(writer, host, settings, home.secret("fingerprint"), surroundings)
         numbered = with_progress(enumerate(past), lambda each: each[0], past.count, long=2000)
         importer.take_in(happening for _number, happening in numbered)
+        # A parent can come in after its subagent, if an earlier import had their shared start from a fork.
+        if importer.orphans and importer.sessions:
+            waiting, importer.orphans = importer.orphans, set()
+            importer.take_in(happening for happening in past if happening.session.id in waiting)
         if importer.sessions:
             for line in Findings(writer, before, settings.time_zone).lines(len(importer.sessions)):
                 click.echo(line)

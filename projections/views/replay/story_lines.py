@@ -146,7 +146,9 @@ def session_label(log: Log, session: str, child: bool = False) -> str:
     opened = next(log.read(session=session, limit=1))
     # A Windows path splits at either kind of slash.
     folder = "" if child else PureWindowsPath(log.text(opened.position).get("cwd") or "").name
-    return f"{excerpt(folder, 24)} {generated[1]}".strip()
+    # Version 7 begins with the time, which sessions of the same minute share.
+    short = session[-8:] if session[-22] == "7" else generated[1]
+    return f"{excerpt(folder, 24)} {short}".strip()
 
 
 def _worth_telling(state: State, record: Record) -> bool:

@@ -58,9 +58,9 @@ def test_a_newcomer_sees_what_the_gate_would_have_stopped(past, db):
         "Imported 3 sessions. Tool calls: 4, of which the gate would have stopped or asked about 1."
         in printed
     )
-    (denied,) = (each for each in json_lines("log", "--db", db) if each["body"].get("outcome") == "deny")
-    assert denied["text"]["cwd"] == str(past.cwd / "app")
-    assert "Would have denied bash “rm -r src”" in run("replay", "--db", db)
+    (asked,) = (each for each in json_lines("log", "--db", db) if each["body"].get("outcome") == "ask")
+    assert asked["text"]["cwd"] == str(past.cwd / "app")
+    assert "Would have asked about bash “rm -r src”" in run("replay", "--db", db)
     said = json_lines("log", "--db", db, "--type", "message.seen")
     # Neither a subagent's brief nor the fork's copy of its parent's history is a human's message.
     assert [each["text"]["text"] for each in said if each["body"]["sender"] == "human"] == [
