@@ -216,7 +216,7 @@ class _Reader:
                 self._records_usage = True
                 return self._with_words(live)
             case Result(ended, output) if payload.item is None:
-                return Result(self._ended(ended.call_id, output), output)
+                return Result(self._ended(ended.call_id, output), output.split("\nOutput:\n", 1)[-1])
         return live
 
     def _with_words(self, reply: PastRow) -> PastRow:
