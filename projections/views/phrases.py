@@ -22,7 +22,7 @@ UNPRINTABLE = re.compile(
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 
 # The arguments that hold what a call would run or touch, and those that hold only the model's account of it.
-MAIN_ARGUMENTS = ("command", "code", "script", "input", "file_path", "path", "url", "text")
+MAIN_ARGUMENTS = ("command", "cmd", "code", "script", "input", "file_path", "path", "url", "text")
 CLAIMS = ("description", "justification")
 
 

@@ -22,7 +22,8 @@ from commands.home import Home
 from commands.hosts.dsh import leftovers, predecessors
 from commands.hosts.dsh.installer import host_id
 from commands.hosts.dsh.profiles import Profile, dsh_home
-from commands.hosts.dsh.session_logs import BadSessionLog, SessionLog, open_session_log, session_files
+from commands.hosts.dsh.session_logs import SessionLog, open_session_log, session_files
+from commands.hosts.importing.past import BadSessionLog
 from projections.language import _, ngettext
 from projections.views.phrases import printable
 

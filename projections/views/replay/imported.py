@@ -45,7 +45,7 @@ class Findings:
             self._count(record)
 
     def _open(self, record: Record) -> None:
-        session, parent = record.session or "", getattr(record.event, "parent", None)
+        session, parent = record.session or "", getattr(record.event, "parent", None) or ""
         if parent:
             self._subagents.add(session)
         self._folders[session] = (
