@@ -1,8 +1,9 @@
 """Which calls may be approved from a phone, where a human sees one short message and none of the session."""
 
 from eventstore.events.gate import GateDecided
-from eventstore.events.sessions import TurnExposed
-from eventstore.events.triggers import Retry, Spec
+from eventstore.events.sessions import MessageSeen, TurnExposed
+from eventstore.events.triggers import CommandCheck, PortCheck, ProcessCheck, Retry, TriggerArmed
+from eventstore.events.wakes import NoticeDelivered
 from eventstore.log import Log
 from eventstore.masking import MASK, mask
 from projections.folds.approvals import Approval
@@ -14,8 +15,8 @@ from projections.views.phrases import argument_fields
 # About what a phone shows of an opened notification.
 MAX_CALL_CHARACTERS = 700
 MAX_CALL_LINES = 12
-# Checks that a human confirmed, and that look only at this machine.
-_OWN_CHECKS = ("command", "pid", "port")
+# Every watch opens a `led` turn. These watch this machine, and quote only a confirmed command.
+_OwnCheck = CommandCheck | ProcessCheck | PortCheck
 
 
 def why_not_by_phone(log: Log, state: State, approval: Approval) -> str | None:
@@ -51,14 +52,21 @@ def _led_by_own_check(log: Log, state: State, call: int) -> bool:
     if not (ruling and ruling.cause and isinstance(ruling.event, GateDecided)):
         return False
     notices = [each for each in state.notices.values() if each.delivered == ruling.cause]
-    specs = [
-        part.armed.spec for notice in notices if notice.session == ruling.session for part in notice.parts
-    ]
+    armed = [part.armed for notice in notices if notice.session == ruling.session for part in notice.parts]
 
-    def is_own(spec: Spec) -> bool:
-        if isinstance(spec, Retry):
-            return _led_by_own_check(log, state, spec.call)
-        return spec.__struct_config__.tag in _OWN_CHECKS
+    def is_own(trigger: TriggerArmed) -> bool:
+        if isinstance(trigger.spec, Retry):
+            return _led_by_own_check(log, state, trigger.spec.call)
+        return isinstance(trigger.spec, _OwnCheck) and not _written_while_led(log, trigger.words)
 
     exposures = log.read(ruling.cause, call, session=ruling.session, types=[TurnExposed.type], limit=1)
-    return bool(specs) and all(map(is_own, specs)) and next(exposures, None) is None
+    return bool(armed) and all(map(is_own, armed)) and next(exposures, None) is None
+
+
+def _written_while_led(log: Log, position: int | None) -> bool:
+    """A check's note is read as an instruction, and in a `led` turn a stranger may have dictated it."""
+    while position and (record := log.get(position)):
+        if isinstance(record.event, MessageSeen | NoticeDelivered):
+            return record.event.authority is not None and record.event.authority.taint == "led"
+        position = record.cause
+    return False

@@ -3,6 +3,8 @@
 import pytest
 
 from commands.decide.triggers import Arm, arm
+from commands.decide.watches import WatchEvent, record_watch_event
+from eventstore.events.checks import CheckFired
 from eventstore.events.triggers import At
 from tests.support.notifying import labels
 from tests.support.outcomes import shell, use
@@ -100,6 +102,27 @@ def test_a_call_that_a_strangers_text_led_to_has_no_approve(world, phone):
     shown = phone.after("call")
     assert [labels(each) for each in shown] == [["Reject"], ["Reject"]]
     assert all("Untrusted text led to this call" in each["message"] for each in shown)
+
+
+@pytest.mark.parametrize(
+    ("set_by", "reads_a_page", "approvable"),
+    [("human", False, True), ("human", True, False), ("stranger", False, False)],
+)
+def test_a_check_of_this_machine_keeps_approve_while_no_stranger_has_a_part(
+    world, phone, set_by, reads_a_page, approvable
+):
+    chat = world.session()
+    chat.slash("/wake grant read led_tools=watch_set,web_fetch")
+    with chat.human_says("watch it") if set_by == "human" else stranger_wakes(world, chat) as turn:
+        assert turn.call("watch_set", port=9, when="opens", note="look", human="yes").ok
+    (trigger,) = world.runtime.state.triggers
+    world.run(world.runtime.submit(record_watch_event, WatchEvent(CheckFired(trigger, "opened"), {})))
+    with chat.woken(minutes=1) as turn:
+        if reads_a_page:
+            assert use(turn, "web_fetch", url="http://127.0.0.1/", human="yes").ok
+        assert not shell(turn, "touch x").ok
+    (asked,) = phone.after("call")
+    assert ("Approve" in labels(asked)) is approvable and "ntrusted text" in asked["message"]
 
 
 def test_approve_is_refused_once_a_stranger_has_led_to_the_same_call(world, phone):
