@@ -1,7 +1,7 @@
 """Which calls may be approved from a phone, where a human sees one short message and none of the session."""
 
 from eventstore.events.gate import GateDecided
-from eventstore.events.sessions import MessageSeen, TurnExposed
+from eventstore.events.sessions import MessageSeen, TurnEnded, TurnExposed, TurnStarted
 from eventstore.events.triggers import CommandCheck, PortCheck, ProcessCheck, Retry, TriggerArmed
 from eventstore.events.wakes import NoticeDelivered
 from eventstore.log import Log
@@ -57,16 +57,18 @@ def _led_by_own_check(log: Log, state: State, call: int) -> bool:
     def is_own(trigger: TriggerArmed) -> bool:
         if isinstance(trigger.spec, Retry):
             return _led_by_own_check(log, state, trigger.spec.call)
-        return isinstance(trigger.spec, _OwnCheck) and not _written_while_led(log, trigger.words)
+        return isinstance(trigger.spec, _OwnCheck) and not _led_at(log, ruling.session, trigger.words)
 
     exposures = log.read(ruling.cause, call, session=ruling.session, types=[TurnExposed.type], limit=1)
     return bool(armed) and all(map(is_own, armed)) and next(exposures, None) is None
 
 
-def _written_while_led(log: Log, position: int | None) -> bool:
-    """A check's note is read as an instruction, and in a `led` turn a stranger may have dictated it."""
-    while position and (record := log.get(position)):
-        if isinstance(record.event, MessageSeen | NoticeDelivered):
-            return record.event.authority is not None and record.event.authority.taint == "led"
-        position = record.cause
-    return False
+def _led_at(log: Log, session: str | None, position: int) -> bool:
+    """Whether a `led` turn was running. A stranger may have dictated the note of a check that it set."""
+    edges = [TurnStarted.type, TurnEnded.type]
+    edge = next(log.read(until=position, session=session, types=edges, newest_first=True, limit=1), None)
+    if edge is None or isinstance(edge.event, TurnEnded):
+        return False
+    heard = log.read(edge.position, position, session=session, types=[MessageSeen.type, NoticeDelivered.type])
+    authorities = (r.event.authority for r in heard if isinstance(r.event, MessageSeen | NoticeDelivered))
+    return any(authority and authority.taint == "led" for authority in authorities)
