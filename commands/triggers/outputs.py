@@ -97,6 +97,8 @@ class OutputProbe(Probe):
             return Finding(Reading(ok))
         first = "" if before else _("This was so at the first look already.")
         content = "\n".join(filter(None, [shown[-MAX_TAIL_CHARS:].strip(), f"({output.status})", first]))
+        if "match" in slots:  # What was matched may well be a failure.
+            return Finding(Reading(ok), "matched" if ok else "unmatched", content)
         return Finding(Reading(ok), "succeeded" if ok else "failed", content)
 
 

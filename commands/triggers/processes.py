@@ -1,11 +1,15 @@
 """Checks that wait for a process to end."""
 
+import re
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from commands.decide.base import Rejected
 from commands.runtime import Runtime
+from commands.triggers.matching import in_thread
 from commands.triggers.probe import Finding, Probe, Slots
 from commands.triggers.source import Source, Validated, Validator, WatchRequest
 from eventstore.events.checks import Reading
@@ -37,16 +41,35 @@ class ProcessProbe(Probe):
         return Finding(Reading(ok=False), "ended", _("Its exit code is known only to its parent."))
 
 
+def _sandboxed(number: int, folder: Path) -> list[int]:
+    """The processes at work in `folder` that have this number inside a sandbox, which counts from 1 anew."""
+    found = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):  # It has ended, or is another user's.
+            numbered = re.search(rf"(?m)^NSpid:\t\d+\t(\d+\t)*{number}$", status.read_text(errors="replace"))
+            if numbered and status.with_name("cwd").readlink().is_relative_to(folder):
+                found.append(int(status.parent.name))
+    return found
+
+
 async def _validate(runtime: Runtime, request: WatchRequest) -> Validated:
     pid = request.watch.pid or 0
+    meant = await in_thread(_sandboxed, pid, Path(request.cwd).resolve()) if request.cwd else []
+    if len(meant) > 1:
+        problem = _("pid: several sandboxes have a process {pid}. Watch its log or its port instead.")
+        raise Rejected(problem.format(pid=pid))
+    pid = meant[0] if meant else pid
     try:
-        began, name = started(pid), psutil.Process(pid).name()
+        process = psutil.Process(pid)
+        # Linux gives its own threads the low numbers that an ended sandbox had, and those never end.
+        is_kernels = sys.platform == "linux" and not process.cmdline()
+        began, name = None if is_kernels else started(pid), process.name()
     except psutil.NoSuchProcess:
         began = None
     except psutil.AccessDenied:
         raise Rejected(_("pid: the system does not let wakeledger see that process.")) from None
     if began is None:
-        problem = _("pid: no process {pid} is running. It may have ended, or be a sandbox's own number.")
+        problem = _("pid: no process {pid} is running. It may have ended already, or with its sandbox.")
         raise Rejected(problem.format(pid=pid))
     return Validated(ProcessCheck(pid, began, request.trusted_note), {"name": name})
 

@@ -77,7 +77,7 @@ async def run(command: str, folder: str, settings: Settings) -> Ran:
     except TimeoutError:
         raise too_slow(settings) from None
     finally:
-        _kill_all(process.get_pid())
+        _kill_all(process)
         try:
             with suppress(TimeoutError):  # A process that left the group may still hold the pipes.
                 await asyncio.wait_for(output.drained.wait(), DRAIN_SECONDS)
@@ -116,11 +116,12 @@ def _environment(settings: Settings) -> dict[str, str]:
     }
 
 
-def _kill_all(pid: int) -> None:
+def _kill_all(process: asyncio.SubprocessTransport) -> None:
     """End the command, and whatever it has started."""
+    pid, running = process.get_pid(), process.get_returncode() is None
     with suppress(psutil.Error):
         # Programs such as `timeout` start a process group of their own.
-        for child in psutil.Process(pid).children(recursive=True):
+        for child in psutil.Process(pid).children(recursive=True) if running else ():
             with suppress(psutil.Error):
                 child.kill()
     if sys.platform != "win32":

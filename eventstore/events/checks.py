@@ -8,7 +8,9 @@ from eventstore.events.base import Event
 from eventstore.events.triggers import Place
 
 # Why a check fired. `broken` means that it could not be run.
-Edge = Literal["changed", "succeeded", "failed", "matched", "quiet", "ended", "opened", "closed", "broken"]
+Edge = Literal[
+    "changed", "succeeded", "failed", "matched", "unmatched", "quiet", "ended", "opened", "closed", "broken"
+]
 Breakage = Literal[
     "erased", "unreadable", "unreachable", "no_result", "too_slow", "too_long", "scripts_changed", "rules"
 ]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.checks import quotations
-from tests.support.model import call
+from tests.support.model import bash, call
 from tests.support.waiting import until
 
 # The size of the six tools that the first release offered to every session, in characters of compact JSON.
@@ -56,6 +56,24 @@ def test_100_unchanged_polls_make_no_model_request_and_the_change_makes_one_wake
     assert "ci: failed" in session.command("/wake why")
     session.command("/wake revoke")
     ledger.run("replay", "--check")
+
+
+def test_a_process_is_found_by_the_number_that_the_agents_sandbox_gave_it(web, ledger, model):
+    session = web.session()
+    job = "sh -c 'echo $$ > pid.new; mv pid.new pid; until test -e stop; do sleep 0.1; done'; true"
+    model.on("Train", bash(job, run_in_background=True))
+    session.say("Train")
+    until((session.cwd / "pid").exists, "the job")
+    model.on("Tell me", call("watch_set", pid=int((session.cwd / "pid").read_text())))
+    session.command("/wake grant")
+
+    (result,) = session.say("Tell me when it ends").results
+    assert "(sh) ends" in result.text
+    assert not ledger.events("check.fired", session)
+    (session.cwd / "stop").touch()
+
+    session.turn_with("the process has ended")
+    session.command("/wake revoke")
 
 
 def test_the_tools_in_every_request_cost_no_more_than_the_releases_and_tell_the_real_minimums(web, model):

@@ -126,9 +126,19 @@ async def _validate(runtime: Runtime, request: WatchRequest) -> Validated:
     return Validated(FileWatch(listing, request.trusted_note, watch.once), text)
 
 
+def _advice(runtime: Runtime, trigger: Trigger) -> str | None:
+    if Path(runtime.log.text(trigger.armed.words).get("path") or "").suffix not in (".log", ".out"):
+        return None
+    return _(
+        "A growing log spends a wake on each change. Use match or quiet_seconds to wake only when it matters."
+    )
+
+
 def _feature(runtime: Runtime) -> Feature:
     files = FileSource(runtime)
     return Feature(background=files.run, problems=files.problems)
 
 
-SOURCE = Source(feature=_feature, validator=Validator("path", _validate, options=("pattern",)))
+SOURCE = Source(
+    feature=_feature, validator=Validator("path", _validate, options=("pattern",)), advice=_advice
+)

@@ -93,6 +93,7 @@ def edge_phrase(event: CheckFired) -> str:
         "succeeded": _("it succeeds"),
         "failed": _("it fails"),
         "matched": _("new lines match"),
+        "unmatched": _("no line matches"),
         "quiet": _("the file has stopped growing"),
         "ended": _("the process has ended"),
         "opened": _("the port is open"),

@@ -111,8 +111,8 @@ def test_only_a_change_is_recorded_and_its_lines_are_quoted_across_a_restart(wor
     [
         ("grep passed status", {"when": "succeeds"}, ["succeeded"] * 2),
         ("grep running status", {"when": "fails"}, ["failed"] * 2),
-        ("cat status; false", {"when": "succeeds", "match": "passed"}, ["succeeded"] * 2),
-        ("cat status", {"when": "fails", "match": "running"}, ["failed"] * 2),
+        ("cat status; false", {"when": "succeeds", "match": "passed"}, ["matched"] * 2),
+        ("cat status", {"when": "fails", "match": "running"}, ["unmatched"] * 2),
         ("echo $RANDOM; cat status", {"match": "^build"}, ["changed"] * 3),
         ("grep passed status", {"when": "succeeds", "once": True}, ["succeeded"]),
     ],
@@ -296,7 +296,7 @@ def test_a_redirect_is_followed_only_within_the_site(world, chat, page):
         after(world, polls := watch_page(world, page, when="succeeds", match="ready"))
         page.show(status=302, location=other.url)
         after(world, polls, 6)
-    assert (edges(world), other.statuses) == (["succeeded", "unreachable"], [])
+    assert (edges(world), other.statuses) == (["matched", "unreachable"], [])
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,11 @@ def test_a_file_can_be_awaited_and_one_that_keeps_growing_is_still_reported(worl
         assert len(chat.notices) == (size >= 15)
 
 
+def test_a_watch_on_every_change_of_a_log_is_pointed_to_match(world, chat, folder):
+    answers = [world.act("watch", session="chat", path=str(folder / name)) for name in ("a.log", "a.csv")]
+    assert ["Use match" in answer.text for answer in answers] == [True, False]
+
+
 def test_tool_folders_are_not_watched_and_a_pattern_can_name_a_subfolder(world, chat, folder):
     watch(chat, folder, pattern="**/in/*.csv")
     for name in (".git/in/a.csv", "node_modules/in/a.csv", "b.csv", "in/c.csv", "deep/in/d.csv"):

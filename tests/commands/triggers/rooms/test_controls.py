@@ -200,7 +200,7 @@ def test_the_command_line_does_it_all_without_a_service(world, server, chat, tmp
     (tmp_path / "inbox").mkdir()
     world.stop()
     assert "needs a terminal" in run("add", "demo", *here, exits=2)
-    monkeypatch.setattr("commands.cli.triggers.watch.require_terminal", lambda: None)
+    monkeypatch.setattr("commands.cli.client.at_a_terminal", lambda: True)
     assert "up to 20 unsigned replies" in run("add", "demo", "--reply", "--tools", "read,grep", *here)
     assert "*.csv" in run("files", str(tmp_path / "inbox"), "--pattern", "*.csv", *here)
     assert run("webhook", *here).endswith(run("address", "t3"))
