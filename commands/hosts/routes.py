@@ -6,6 +6,7 @@ from typing import Any
 from commands.hosts.adapter import Parts
 from commands.hosts.bridges import Bridges
 from commands.hosts.calls import Calls
+from commands.hosts.docks import Docks
 from commands.hosts.hooks.routes import Hooks
 from commands.hosts.questions import Questions
 from commands.hosts.sessions import Sessions
@@ -27,6 +28,7 @@ class Host:
                 *(sessions.attach, sessions.observe, sessions.step, sessions.wake),
                 *(calls.gate, calls.tool, calls.command, calls.answer, calls.late),
                 *(questions.asking, questions.answered),
+                Docks(service).dock,
             )
         }
         self.routes |= {route.__name__: route for route in self.hooks.routes}

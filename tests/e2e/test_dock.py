@@ -27,7 +27,6 @@ def test_the_dock_shows_the_grant_the_next_wake_and_what_waits_and_opens_the_pan
             expect(dock).to_contain_text(re.compile(r"Next wake \d\d:\d\d: “<b>Check</b>”"))
             service.call("gate", session.id, "bash", command="docker volume rm data")
             expect(dock).to_contain_text("1 thing waits for you", **WAIT)
-            page.screenshot(path="/tmp/panel/dock.png")
 
             with page.context.expect_page() as opened:
                 dock.get_by_role("button", name="Open the panel").click()

@@ -3,6 +3,7 @@
 
 import { installCommands } from './commands.js'
 import { installModelFollowing } from './companion.js'
+import { installDock } from './dock.js'
 import { installGate } from './gate.js'
 import { Journal } from './journal.js'
 import { LateCalls } from './late.js'
@@ -25,5 +26,6 @@ export function installBridge(ctx, config, leaving) {
   installSteps(bridge)
   installCommands(bridge)
   installModelFollowing(bridge)
+  installDock(bridge)
   followOrders(bridge)
 }
