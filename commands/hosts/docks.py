@@ -27,4 +27,6 @@ class Docks:
     async def dock(self, wanted: DockWanted) -> Dock:
         runtime, panel = self._service.runtime, self._service.actions["panel"]
         link = (await panel.perform(checked({}, panel.request), "command")).ids[0] if wanted.link else None
-        return Dock(glance(runtime.log, runtime.state, wanted.session, runtime.now()), _("Open the panel"), link)
+        return Dock(
+            glance(runtime.log, runtime.state, wanted.session, runtime.now()), _("Open the panel"), link
+        )

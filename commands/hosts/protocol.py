@@ -20,6 +20,7 @@ turn goes on. After any other failure the call is denied.
     answered  Answered   -> Reply       after that question was answered, or its time ran out
     wake      Ready      -> Wake        when a session named in Orders.wake is open and idle, or gone
     late      LateCalls  -> null        calls that the bridge settled alone, after an outage or a refusal
+    dock      DockWanted -> Dock        while the host's page shows a session (commands/hosts/docks.py)
 """
 
 from collections.abc import Mapping, Sequence

@@ -36,3 +36,6 @@ def test_the_dock_shows_the_grant_the_next_wake_and_what_waits_and_opens_the_pan
             address = re.match(r"http://[^/]+", page.url)[0]
             without_cookie = httpx.post(f"{address}/wakeledger/dock?session={session.id}", trust_env=False)
             assert (without_cookie.status_code, without_cookie.text) == (401, "")
+
+            own.run("stop")
+            expect(dock).to_contain_text("wakeledger is not answering", **WAIT)

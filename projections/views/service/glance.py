@@ -45,7 +45,9 @@ def _grant(state: State, root: str, now: int, zone: str) -> Glimpse:
         return Glimpse(_("Grants: {n}").format(n=len(live)), detail=detail)
     terms = live[0].terms
     tools = ", ".join(dict.fromkeys((*terms.tools, *terms.led_tools))) or _("no tools")
-    return Glimpse(_("Grant: {tools}").format(tools=tools) + wakes_left_clause(live[0].wakes_left), detail=detail)
+    return Glimpse(
+        _("Grant: {tools}").format(tools=tools) + wakes_left_clause(live[0].wakes_left), detail=detail
+    )
 
 
 def _next_wake(log: Log, state: State, root: str, now: int, zone: str) -> Glimpse | None:
@@ -58,7 +60,9 @@ def _next_wake(log: Log, state: State, root: str, now: int, zone: str) -> Glimps
     )
     name = quoted(trigger_name(log, trigger.armed.words), NAME_CHARS)
     if block:
-        return Glimpse(_("{name} will not wake: {why}").format(name=name, why=block.why), "warn", block.advice)
+        return Glimpse(
+            _("{name} will not wake: {why}").format(name=name, why=block.why), "warn", block.advice
+        )
     if trigger.waiting:
         return Glimpse(_("Due now: {name}").format(name=name))
     if trigger.due is None:
