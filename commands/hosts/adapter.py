@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from commands.decide.authority import Message
 from commands.decide.observing import Observed
-from commands.feature import Feature, SlashCommand, Tool
+from commands.feature import Action, Feature, SlashCommand, Tool
 from commands.gate.shell import Protected
 from commands.hosts.hooks.dialect import Dialect
 from commands.hosts.protocol import HostEvent, Question
@@ -49,3 +49,4 @@ class Parts(Protocol):
     tools: dict[str, Tool[Any]]
     common_tools: dict[str, Tool[Any]]  # Those that need no preset.
     slash_commands: dict[str, SlashCommand]
+    actions: dict[str, Action[Any]]

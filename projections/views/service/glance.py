@@ -26,7 +26,7 @@ class Glimpse(Struct):
 
 def glance(log: Log, state: State, session: str, now: int) -> list[Glimpse]:
     known = state.sessions.get(session)
-    root, zone = known.root if known else session, zone_of(state, known and known.node)
+    root, zone = known.root if known else session, zone_of(state, known.node if known else None)
     paused = is_paused(state, known) if known else state.paused
     parts = [
         _grant(state, root, now, zone),
