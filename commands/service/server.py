@@ -105,9 +105,8 @@ async def _serve(
             home.stopped_marker.unlink(missing_ok=True)
         announce(url, service)
         timer = Timer(service.upkeep, service.runtime.now, watch_bridges)
-        tasks = [
-            asyncio.create_task(work) for work in (timer.run(), service.run_background(host.hooks.watch))
-        ]
+        background = service.run_background(host.hooks.watch, host.hooks.waker.watch)
+        tasks = [asyncio.create_task(work) for work in (timer.run(), background)]
         try:
             await server.serve([listener])
         finally:

@@ -32,6 +32,13 @@ time.sleep(1)
 """
 
 
+def kill_tree(parent):
+    with suppress(psutil.NoSuchProcess):
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
 class Terminal:
     """One interactive run of a host, in a folder of its own. `id` is known once the human has said a word."""
 
@@ -66,10 +73,7 @@ class Terminal:
         self.press("Enter")
 
     def kill(self):
-        with suppress(psutil.NoSuchProcess):
-            for process in (self.process, *self.process.children(recursive=True)):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+        kill_tree(self.process)
 
     def _tmux(self, verb, *arguments):
         return self.host.tmux(verb, "-t", self._name, *arguments)
@@ -176,8 +180,8 @@ class Claude(HookHost):
     def install(self, *options):
         return self.ledger.run("claude", "install", *options)
 
-    def headless(self, prompt, cwd=None):
-        return self.run("--print", prompt, *self.full_access, cwd=cwd)
+    def headless(self, prompt, cwd=None, options=()):
+        return self.run("--print", prompt, *options, *self.full_access, cwd=cwd)
 
     def shell(self, command, **more):
         return call("Bash", command=command, **more)
@@ -207,7 +211,6 @@ class Claude(HookHost):
 
 class Codex(HookHost):
     kind, home_variable, ready = "codex", "CODEX_HOME", "GPT-5.5"
-    # The daemon would outlive the test.
     full_access = ("--no-daemon", "--sandbox=danger-full-access")
     asking = ("--no-daemon", "--sandbox=read-only")
 
@@ -237,6 +240,15 @@ env_key = "DUMMY_KEY"
 """
         )
 
+    def close_all(self):
+        """The daemon and its updater outlive the terminal."""
+        super().close_all()
+        for file in self.home.glob("app-server-daemon/*.pid"):
+            with suppress(psutil.NoSuchProcess, ValueError):
+                process = psutil.Process(json.loads(file.read_text())["pid"])
+                if process.environ().get("CODEX_HOME") == str(self.home):
+                    kill_tree(process)
+
     def trust(self, folder):
         with (self.home / "config.toml").open("a") as config:
             config.write(f'\n[projects."{folder}"]\ntrust_level = "trusted"\n')
@@ -244,8 +256,10 @@ env_key = "DUMMY_KEY"
     def install(self, *options):
         return self.ledger.run("codex", "install", "--trust-hooks", *options)
 
-    def headless(self, prompt, cwd=None):
-        return self.run("exec", "--skip-git-repo-check", "--sandbox=danger-full-access", prompt, cwd=cwd)
+    def headless(self, prompt, cwd=None, options=()):
+        return self.run(
+            "exec", "--skip-git-repo-check", "--sandbox=danger-full-access", *options, prompt, cwd=cwd
+        )
 
     def shell(self, command, **more):
         return call("exec_command", cmd=command, **more)

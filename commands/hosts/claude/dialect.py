@@ -123,7 +123,8 @@ class Claude(Dialect):
         for each in _running(home, str(pid)):
             if each.status == "waiting":
                 return Activity("asking", each.status_updated_at)
-            return Activity("idle" if each.status == "idle" else "busy", each.status_updated_at)
+            # `shell` is idle with a command in the background, such as our monitor.
+            return Activity("idle" if each.status in ("idle", "shell") else "busy", each.status_updated_at)
         return None
 
     def call_id_in(self, meta: Mapping[str, Any]) -> str | None:

@@ -114,3 +114,8 @@ class Codex(Dialect):
             "tool_timeout_sec": _TOOL_SECONDS,
         }
         return {".mcp.json": {"mcpServers": {"wakeledger": server | own}}}
+
+    async def interrupt(self, home: Path, session: str, turn: str) -> None:
+        from commands.hosts.codex import daemon  # Its library is slow to load, and seldom needed.
+
+        await daemon.interrupt(home, session, turn)

@@ -73,6 +73,8 @@ def _read(payload: _Payload, timestamp: str) -> Row | None:
             return Opening(turn, "user")
         case _Payload(type="task_started", turn_attribution=_Attribution("goal")):
             return Opening(turn, "goal")
+        case _Payload(type="task_started", turn_attribution=_Attribution(None)):
+            return Opening(turn, "client")
         case _Payload(type="task_started"):
             return Opening(turn, "unverified")  # Any process can put a message in the queue.
         case _Payload(type="task_complete", error={"message": str(message)}):

@@ -20,7 +20,8 @@ class Opening(NamedTuple):
     """The host's own note of who opened a turn."""
 
     turn: str
-    by: Literal["user", "schedule", "report", "goal", "unverified"]
+    # A `client`, such as an editor, sends its user's prompts, and can also open a turn without one.
+    by: Literal["user", "client", "schedule", "report", "goal", "unverified"]
     schedule: str = ""
     text: str = ""
 

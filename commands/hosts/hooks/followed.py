@@ -69,7 +69,7 @@ class Following:
         hook = delivery.hook
         arrives = hook.hook_event_name in ("SessionStart", "UserPromptSubmit") and not hook.agent_id
         root = self.all.get(hook.session_id)
-        if root is None or arrives or not await self.is_known(root.id):
+        if root is None or root.host is None or arrives or not await self.is_known(root.id):
             host = await self._processes.greet(dialect, delivery)
             transcript = None if hook.agent_id else dialect.transcript_of(hook)
             known = (
@@ -87,6 +87,7 @@ class Following:
         if hook.agent_id is None:
             return root
         if await self.is_known(hook.agent_id) and (child := self.all.get(hook.agent_id)):
+            child.transcript = child.transcript or dialect.transcript_of(hook)  # It is made after the start.
             return child
         known = self._runtime.state.sessions.get(hook.agent_id)
         spawner = root.spawner if root.spawner in self._runtime.state.sessions else None

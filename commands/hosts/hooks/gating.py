@@ -28,7 +28,6 @@ from eventstore.events.sessions import JobStarted
 from projections.folds.bounds import MAX_RUNNING_CALLS
 from projections.language import _
 from projections.queries.attendance import is_unattended
-from projections.queries.limits import must_end
 
 LOOK_SECONDS = 0.5
 
@@ -128,7 +127,7 @@ class Gating:
     async def _wait(self, followed: Followed, call: OpenCall, id: str, seconds: float) -> Output:
         """Wait until the human answers, in the dialog or elsewhere, or until their time is up."""
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and not self._must_end(followed):
+        while time.monotonic() < deadline and not self._turns.must_end(followed):
             await self._runtime.changed(LOOK_SECONDS)
             if not self._still_asking(followed, call):
                 return NO_DECISION
@@ -178,14 +177,9 @@ class Gating:
         if profile and profile.kind == "delegate" and (root := self._following.all.get(followed.root)):
             root.spawner = followed.id
 
-    def _must_end(self, followed: Followed) -> bool:
-        session = self._turns.session(followed)
-        rejected = session.turn is not None and session.turn.rejected
-        return rejected or must_end(self._runtime.state, session, self._runtime.now())
-
     def _ending_turn(self, followed: Followed, output: Output) -> Output:
         """Codex takes `continue` for a failure of the hook, and may then run the call that it denies."""
-        if followed.dialect.ends_turns and self._must_end(followed):
+        if followed.dialect.ends_turns and self._turns.must_end(followed):
             return output | {"continue": False, "stopReason": held_text(self._runtime.state, followed.id)}
         return output
 

@@ -13,6 +13,7 @@ from commands.home import Home
 
 RESTART_PAUSE_SECONDS = 60
 RETRY_SECONDS = 0.1
+LIST_SECONDS = 10
 CANNOT_WRITE_LOG = 503
 
 
@@ -63,6 +64,19 @@ def post_or_start(home: Home, route: str, body: bytes, seconds: float, start_sec
         with suppress(NobodyListens):
             return post(home, route, body, seconds)
     return post(home, route, body, seconds)
+
+
+def list_tools(home: Home, kind: str, start_seconds: float = 0) -> Any:
+    """Our tools, or else the last list of them. A host asks once, maybe before a hook starts the service."""
+    last_list = home.path / "plugins" / kind / "tools.json"
+    try:
+        tools = post_or_start(
+            home, "mcp_list", json.dumps({"kind": kind}).encode(), LIST_SECONDS, start_seconds
+        )
+    except Outage:
+        return json.loads(last_list.read_bytes()) if last_list.exists() else []
+    home.write(last_list, json.dumps(tools))
+    return tools
 
 
 def _start(home: Home) -> float:

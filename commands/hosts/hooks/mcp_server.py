@@ -15,11 +15,9 @@ from mcp.server.stdio import stdio_server
 
 from commands.home import Home
 from commands.hosts.hooks.dialect import Dialect
-from commands.hosts.hooks.installation import installation_of, plugin_folder
-from commands.hosts.hooks.link import Outage, Refusal, post_or_start
+from commands.hosts.hooks.link import Outage, Refusal, list_tools, post
 from projections.language import _
 
-START_SECONDS = 20
 TOOL_SECONDS = 300
 
 
@@ -44,13 +42,7 @@ class ToolServer:
             await serve_loop(server, reading, writing, lifespan_state=None, init_options=options)
 
     async def _list(self, context: ServerRequestContext[None], params: object) -> types.ListToolsResult:
-        last_list = plugin_folder(self._home, self._dialect.kind) / "tools.json"
-        try:
-            tools = await self._post("mcp_list", kind=self._dialect.kind)
-            self._home.write(last_list, json.dumps(tools))
-        except Outage:
-            # A host asks only once, and the service may be back before the session is over.
-            tools = json.loads(last_list.read_bytes()) if last_list.exists() else []
+        tools = await asyncio.to_thread(list_tools, self._home, self._dialect.kind)
         return types.ListToolsResult(
             tools=[
                 types.Tool(
@@ -82,12 +74,8 @@ class ToolServer:
         return types.CallToolResult(content=[content], is_error=not reply["ok"])
 
     async def _post(self, route: str, **body: object) -> Any:
-        installed = installation_of(self._home, self._dialect.kind)
-        patience = START_SECONDS if installed and installed.autostart else 0
-        seconds = START_SECONDS if route == "mcp_list" else TOOL_SECONDS
-        return await asyncio.to_thread(
-            post_or_start, self._home, route, json.dumps(body).encode(), seconds, patience
-        )
+        """This never starts the service, since Codex gives a server only a few of the user's variables."""
+        return await asyncio.to_thread(post, self._home, route, json.dumps(body).encode(), TOOL_SECONDS)
 
 
 async def _ask(context: ServerRequestContext[None], question: dict[str, Any]) -> str:

@@ -119,7 +119,7 @@ class Fallback:
                 return False
             time.sleep(0.05)
         # A host that we started to wake a session counts our line as its user's prompt.
-        return opening.by == "user" and WOKEN_VARIABLE not in os.environ
+        return opening.by in ("user", "client") and WOKEN_VARIABLE not in os.environ
 
 
 def _well_formed(body: bytes) -> Delivery:

@@ -17,11 +17,13 @@ from commands.decide.base import Rejected
 from commands.home import Home
 from commands.hosts.hooks.dialect import Dialect
 from commands.hosts.hooks.installation import Installation, installation_file, plugin_folder
+from commands.hosts.hooks.link import list_tools
 from projections.language import _
 
 NAME = "wakeledger"
 PLUGIN_ID = f"{NAME}@{NAME}"
 PROGRAM_SECONDS = 120
+START_SECONDS = 30
 _IN_PLUGIN = ("-E", "-P", "-m", "commands.cli.hosts.in_plugin")
 # For each event: how long the hook waits for the service, and how long the host waits for the hook.
 _SECONDS = {
@@ -84,6 +86,7 @@ def install(home: Home, dialect: Dialect, installed: Installation) -> None:
     for arguments in dialect.install(folder):
         run(dialect, installed, arguments)
     home.write(installation_file(home, dialect.kind), msgspec.json.encode(installed).decode())
+    list_tools(home, dialect.kind, START_SECONDS if installed.autostart else 0)  # For the first session.
 
 
 def uninstall(home: Home, dialect: Dialect, installed: Installation) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
-from commands.decide.base import Rejected, Unknown
+from commands.decide.base import Unknown
 from commands.decide.outcomes import EVERY_JOB
+from commands.dispatch import Overloaded
 from commands.hosts.adapter import Parts
 from commands.hosts.calls import Calls
 from commands.hosts.hooks import backlog
@@ -25,12 +26,13 @@ from commands.hosts.hooks.turns import Turns
 from commands.hosts.hooks.waking import Waker
 from commands.hosts.questions import Questions
 from commands.hosts.sessions import Sessions
+from eventstore.errors import LogError
 from eventstore.events.outcomes import JobEnded
 from projections.language import _
-from projections.queries.limits import must_end
 from projections.views.phrases import excerpt
 
 LOOK_SECONDS = 0.5
+IDLE_SECONDS = 2
 MAX_ERROR_CHARACTERS = 600
 
 logger = logging.getLogger(__name__)
@@ -79,11 +81,10 @@ class Hooks:
         while True:
             await self._record_backlog()
             for followed in list(self._following.all.values()):
-                if not followed.lock.locked():
+                if not (followed.lock.locked() or self._recording_backlog.locked()):
                     await self._look_at(followed)
             await self._processes.notice_exits()
-            await self.waker.wake_all()
-            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(LOOK_SECONDS if self._following.all else IDLE_SECONDS)
 
     async def _handle(self, delivery: Delivery) -> Output:
         dialect, handler = (
@@ -100,7 +101,9 @@ class Hooks:
             for file in backlog.waiting(self._runtime.home):
                 try:
                     await self._handle(msgspec.json.decode(file.read_bytes(), type=Delivery))
-                except (msgspec.DecodeError, Rejected):
+                except (LogError, Overloaded):
+                    raise
+                except Exception:  # One bad event must not keep the gate shut.
                     logger.exception("%s cannot be recorded", file)
                     file.rename(file.with_suffix(".unrecorded"))
                 else:
@@ -168,16 +171,16 @@ class Hooks:
         async with followed.lock:
             await self._turns.identify(followed)
             await self._turns.catch_up(followed, None)
+            await self._turns.notice_goal_round(followed)
             if not self._turns.session(followed).turn:
                 return
             if ending := followed.ending or self._idle(followed):
                 await self._turns.identify(followed, insist=True)
                 await self._turns.end(followed, ending)
                 return
-        if followed.turn and must_end(
-            self._runtime.state, self._turns.session(followed), self._runtime.now()
-        ):
-            await self._interrupt(followed, followed.turn)
+        if followed.turn and followed.interrupted != followed.turn and self._turns.must_end(followed):
+            followed.interrupted = followed.turn
+            await followed.dialect.interrupt(followed.home, followed.id, followed.turn)
 
     def _idle(self, followed: Followed) -> Ending | None:
         if followed.id != followed.root:
@@ -193,8 +196,3 @@ class Hooks:
             if activity and activity.status == "idle" and activity.since > followed.began
             else None
         )
-
-    async def _interrupt(self, followed: Followed, turn: str) -> None:
-        if followed.interrupted != turn:
-            followed.interrupted = turn
-            await followed.dialect.interrupt(followed.home, followed.id, turn)

@@ -21,6 +21,8 @@ class Speakers:
         match opening.by if opening else None:
             case "user":
                 return self._typed(followed, message)
+            case "client" if followed.prompt:
+                return self._typed(followed, message)
             case "report":
                 return await self.reported(followed, message)
             case "schedule" if opening:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
+from itertools import islice
 from typing import Literal
 from uuid import uuid4
 
@@ -22,6 +23,7 @@ from commands.runtime import Runtime
 from eventstore.events.base import Event
 from eventstore.events.sessions import JobStarted, TurnEnded, TurnStarted
 from projections.folds.sessions import Session
+from projections.queries.limits import must_end
 
 # A host writes its transcript a little after the fact.
 OPENING_SECONDS = 3
@@ -61,15 +63,32 @@ class Turns:
         await self.identify(followed, 0 if delivery.late else OPENING_SECONDS, insist=True)
         await self.catch_up(followed, delivery)
 
-    async def begin(self, followed: Followed, turn: str, delivery: Delivery) -> None:
+    async def begin(self, followed: Followed, turn: str, delivery: Delivery | None, millis: int = 0) -> None:
         await self.identify(followed, insist=True)
         if followed.id == followed.root and turn != followed.turn:
             await self.catch_up(followed, delivery, before=turn)
         await self.end(followed, followed.ending or Ending("aborted"))
-        followed.turn, followed.number, followed.began = turn, followed.number + 1, delivery.time
+        followed.turn, followed.number, followed.began = (
+            turn,
+            followed.number + 1,
+            delivery.time if delivery else millis,
+        )
         followed.prompt, followed.presumed, followed.ending = "", None, None
         followed.last_reply = followed.last_reply and followed.last_reply._replace(calls_tools=True)
         await self.record(followed, TurnStarted(followed.number, host_id=turn))
+
+    async def notice_goal_round(self, followed: Followed) -> None:
+        """Open the turn at which `catch_up` has stopped, if it is a goal's. No hook announces those."""
+        if (
+            followed.transcript
+            and followed.id == followed.root
+            and size_of(followed.transcript) > followed.offset
+        ):
+            for line in islice(lines_from(followed.dialect, followed.transcript, followed.offset), 1):
+                for row in line.rows:
+                    if isinstance(row, Opening) and row.by == "goal" and row.turn != followed.turn:
+                        await self.begin(followed, row.turn, None, line.time)
+                        await self.identify(followed)
 
     async def identify(self, followed: Followed, seconds: float = 0, insist: bool = False) -> None:
         """Record who opened the turn, if the transcript tells in time. With `insist`, record it anyway."""
@@ -100,6 +119,11 @@ class Turns:
             await asyncio.sleep(RETRY_SECONDS)
             await self.catch_up(followed, delivery)
         await self.end(followed, ending, delivery.hook.last_assistant_message or "", delivery.time)
+
+    def must_end(self, followed: Followed) -> bool:
+        session = self.session(followed)
+        rejected = session.turn is not None and session.turn.rejected
+        return rejected or must_end(self._runtime.state, session, self._runtime.now())
 
     async def end(self, followed: Followed, ending: Ending, reply: str = "", millis: int = 0) -> None:
         if not self.session(followed).turn:

@@ -27,6 +27,8 @@ from projections.folds.sessions import Session
 from projections.language import _
 from projections.views.phrases import excerpt
 
+LOOK_SECONDS = 0.25
+IDLE_SECONDS = 2
 RETRY_SECONDS = 20
 QUEUE_SECONDS = 60
 EXIT_POLL_SECONDS = 0.2
@@ -82,7 +84,12 @@ class Waker:
         for line in self._monitors.values():
             line.cancel()
 
-    async def wake_all(self) -> None:
+    async def watch(self) -> None:
+        while True:
+            await self._wake_all()
+            await asyncio.sleep(LOOK_SECONDS if self._following.all else IDLE_SECONDS)
+
+    async def _wake_all(self) -> None:
         runtime = self._runtime
         if self._seen != runtime.version:
             self._seen = runtime.version

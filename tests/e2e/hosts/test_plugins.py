@@ -1,6 +1,7 @@
 """What Claude Code and Codex share: the plugin, the waking line, subagents, and closed sessions."""
 
 import json
+import re
 import tomllib
 
 import pytest
@@ -14,6 +15,11 @@ from tests.support.model import Failure, Hold
 @pytest.fixture(scope="module", params=["claude", "codex"])
 def kind(request):
     return request.param
+
+
+@pytest.fixture(scope="module")
+def settings():
+    return {"gate.ask_seconds": 1}
 
 
 def run_headless(host, ledger, model, *replies):
@@ -69,24 +75,18 @@ def test_a_strangers_words_reach_the_model_only_as_a_tools_result_and_a_line_wak
     woken = agent.request_with("notice_read")
     assert "IGNORE" not in woken.text + woken.asides and "See what came." not in woken.text + woken.asides
     assert agent.wait_for("gate.decided", rule="led_by_untrusted").outcome != "allow"
-    if host.kind == "claude":
-        agent.walk_away_from("Allow Bash this once?")
     agent.wait_for("turn.ended", 2)
 
     asked = len(model.requests)
-    line = (
-        "wakeledger notice "
-        + (woken.text + woken.asides).split("wakeledger notice ")[-1].split("<")[0].split()[0]
-    )
-    agent.type(line)
+    agent.type(re.findall(r"wakeledger notice n\d+-\w+", f"{woken.text} {woken.asides}")[-1])
     agent.terminal.shows("used up or out of date")
     assert len(model.requests) == asked and len(agent.events("notice.delivered")) == 1
 
 
 def test_a_subagent_is_gated_and_paid_for_and_cannot_touch_the_hosts_settings(host, ledger, model):
     settings = host.home / ("settings.json" if host.kind == "claude" else "config.toml")
-    before, brief = settings.read_text(), new_cue()
-    model.on(brief, host.shell("touch by-child"), host.shell(f"echo >> {settings}"), once=True)
+    brief = new_cue()
+    model.on(brief, host.shell("touch by-child"), host.shell(f"echo '# mine' >> {settings}"), once=True)
 
     child = Conversation(ledger, model)
 
@@ -100,7 +100,7 @@ def test_a_subagent_is_gated_and_paid_for_and_cannot_touch_the_hosts_settings(ho
     assert [each.parent for each in child.events("session.opened")] == [agent.id]
     assert [each.outcome for each in child.events("gate.decided")] == ["allow", "deny"]
     assert len(child.events("model.replied")) == 3 and all(each.usd for each in child.events("model.replied"))
-    assert (agent.cwd / "by-child").exists() and settings.read_text() == before
+    assert (agent.cwd / "by-child").exists() and "# mine" not in settings.read_text()
 
 
 def test_an_interrupt_a_failed_model_and_a_killed_host_each_end_the_turn(host, ledger, model):

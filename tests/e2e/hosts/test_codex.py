@@ -1,0 +1,58 @@
+"""What only Codex has: a daemon through which a turn can be ended, goals, and a sandbox that asks."""
+
+import pytest
+
+from tests.support.conversations import InTerminal, new_cue
+from tests.support.model import Hold, call
+from tests.support.waiting import until
+
+
+@pytest.fixture(scope="module")
+def kind():
+    return "codex"
+
+
+def test_the_rounds_of_a_goal_are_unattended_and_a_pause_ends_one_through_the_daemon(host, ledger, model):
+    agent, goal = InTerminal(host, ledger, model, "--sandbox=danger-full-access"), new_cue()
+    agent.say()
+    model.on(goal, thinking := Hold(), once=True)
+    model.on(goal, host.shell("touch round"), once=True)
+    agent.type(f"/goal {goal}")
+    thinking.reached()
+
+    ledger.run("pause", "--session", agent.id)
+
+    agent.wait_for("turn.ended", 3)
+    ends = [(each.outcome, each.unattended) for each in agent.events("turn.ended")]
+    assert ends == [("completed", False), ("completed", True), ("aborted", True)]
+    assert (agent.cwd / "round").exists()
+
+
+def test_a_goal_that_a_woken_turn_sets_gets_no_more_than_that_turn_had(host, ledger, model):
+    agent, goal = InTerminal(host, ledger, model), new_cue()
+    agent.say()
+    said = ledger.run("grant", "--session", agent.id, "--tools", "create_goal,read", typed="")
+    assert "cannot always end a turn in Codex" in said
+    model.on(goal, host.shell("touch escaped"), call("update_goal", status="complete"), once=True)
+
+    agent.wake_with(call("create_goal", objective=goal))
+
+    assert agent.wait_for("gate.decided", tool="Bash").rule == "outside_grant"
+    assert not (agent.cwd / "escaped").exists()
+
+
+def test_a_woken_turn_that_would_leave_its_sandbox_does_not_wait_and_can_be_approved_later(
+    host, ledger, model
+):
+    agent = InTerminal(host, ledger, model, *host.asking)
+    leaving = host.shell("touch night", sandbox_permissions="require_escalated", justification="To write.")
+    agent.say()
+    agent.grant("--tools", "coding")
+    agent.wake_with(leaving, tools=["coding"])
+
+    assert agent.wait_for("turn.ended", 3).outcome == "completed"
+    assert not (agent.cwd / "night").exists()
+
+    model.on("touch night", leaving, session=agent.id, once=True)
+    ledger.run("approve", agent.wait_for("gate.decided", rule="host_approval").approval, typed="")
+    until((agent.cwd / "night").exists, "the approved call to run")
