@@ -6,7 +6,7 @@ from commands.decide import grants, notices, teaching, triggers, wakes
 from commands.decide.base import Rejected, Said
 from commands.feature import Action, Done
 from commands.grants.approvals import approval_actions, reject_calls
-from commands.grants.host_warnings import host_warnings
+from commands.grants.host_warnings import host_warnings, waking_warnings
 from commands.grants.requests import (
     ApprovalChoice,
     GrantChoice,
@@ -144,7 +144,9 @@ class HumanActions:
         grant = runtime.state.grants[id]
         cost = estimate(runtime.state, grant.session, grant.terms, runtime.now())
         defaults = defaults_sentence(grant.terms, runtime.settings.unattended)
-        warnings = host_warnings(runtime, grant.session, grant.terms)
+        warnings = waking_warnings(runtime, grant.session) + host_warnings(
+            runtime, grant.session, grant.terms
+        )
         return Done(
             "\n".join(
                 [grant_sentence(id, grant.terms, runtime.settings.time_zone), defaults, cost, *warnings]

@@ -20,6 +20,16 @@ def host_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
     return warnings
 
 
+def waking_warnings(runtime: Runtime, session_id: str) -> list[str]:
+    """For the human. A model hears the same in a trigger's caveats."""
+    can = runtime.state.capabilities.get(runtime.state.sessions[session_id].host)
+    if can and not can.wakes_open:
+        return [_("This session cannot be woken where it runs now. Open it in a host that can be.")]
+    if can and not can.wakes_closed:
+        return [_("This session can be woken only while it is open.")]
+    return []
+
+
 def _preset_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
     """Some presets have a single tool through which the model calls all others. The terms must allow it."""
     session = runtime.state.sessions[session_id]

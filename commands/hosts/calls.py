@@ -10,7 +10,7 @@ from commands.decide.base import Rejected, Said, Unknown
 from commands.decide.teaching import Reach
 from commands.feature import AllowedCall, Invocation
 from commands.gate.screening import Screener
-from commands.grants.host_warnings import host_warnings
+from commands.grants.host_warnings import host_warnings, waking_warnings
 from commands.grants.limits import circle_remarks
 from commands.hosts import protocol
 from commands.hosts.adapter import Parts
@@ -209,7 +209,8 @@ class Calls:
             no=_("Decline"),
             timeout_seconds=self._runtime.settings.gate.ask_seconds,
         )
-        warnings = host_warnings(self._runtime, proposal.session, proposal.terms)
+        warnings = waking_warnings(self._runtime, proposal.session)
+        warnings += host_warnings(self._runtime, proposal.session, proposal.terms)
         parts = [shown.exact, question.detail, shown.caveat, *warnings]
         return self._asking(replace(question, detail="\n".join(filter(None, parts))))
 

@@ -1,18 +1,15 @@
 """What a hook tells us, and the answers that both hosts understand."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
 
 from commands.feature import Id
+from projections.views.hosts import for_terminal
 
 Output = dict[str, Any]
 
 NO_DECISION: Output = {}
-
-_SLASH_THEN_CLI = re.compile(r"`/wake [a-z]+[ \w]*` ?\w{1,2} ?(?=`wakeledger )")
-_SLASH = re.compile(r"`/wake (confirm|renew|move)?(?=[a-z ]+\d*`)")
 
 
 class Schedule(Struct):
@@ -66,12 +63,6 @@ class Delivery(Struct):
     late: bool = False
     allowed: bool = False
     refused: bool = False  # There was no outage: the service refused the request, or failed on it.
-
-
-def for_terminal(text: str) -> str:
-    """Our texts offer `/wake`, which these hosts lack. Offer the same verb of the command line instead."""
-    text = _SLASH_THEN_CLI.sub("", text)
-    return _SLASH.sub(lambda found: f"`wakeledger grant --{found[1]}" if found[1] else "`wakeledger ", text)
 
 
 def context(event: str, text: str) -> Output:

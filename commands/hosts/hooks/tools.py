@@ -8,9 +8,9 @@ from commands.hosts.adapter import Parts
 from commands.hosts.bridges import schema_of
 from commands.hosts.calls import Calls
 from commands.hosts.hooks.followed import Following
-from commands.hosts.hooks.payloads import for_terminal
 from commands.hosts.hooks.turns import Turns
 from projections.language import _
+from projections.views.hosts import for_terminal
 
 
 class Listing(Struct):

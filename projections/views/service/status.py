@@ -40,6 +40,7 @@ from projections.views.gate.teaching import (
 from projections.views.grants.expiry import running_out, running_out_text
 from projections.views.grants.limits import StopStatus, stop_status
 from projections.views.grants.tool_sets import tool_set_meanings
+from projections.views.hosts import for_host, host_name
 from projections.views.names import trigger_name
 from projections.views.notify.channels import ChannelStatus, channel_status
 from projections.views.outcomes.money import estimate
@@ -71,6 +72,7 @@ class SessionStatus(Struct):
     failures: int
     active_at: datetime
     title: str | None  # The session's first message.
+    host_name: str
 
 
 class Renewal(Struct):
@@ -246,6 +248,7 @@ def session_status(log: Log, state: State, session: Session) -> SessionStatus:
         session.failures,
         to_datetime(session.active_at),
         session_title(log, session.id, state.position),
+        host_name(session.host_kind),
     )
 
 
@@ -306,7 +309,9 @@ def trigger_status(log: Log, state: State, trigger: Trigger, now: int) -> Trigge
         to_datetime(trigger.due) if trigger.active and trigger.due is not None else None,
         trigger.waiting.count if trigger.waiting else 0,
         refused.reasons if refused else (),
-        refusal_phrase(refused, zone) if refused else _waiting_for(state, trigger, now),
+        for_host(state.sessions[trigger.session].host_kind, refusal_phrase(refused, zone))
+        if refused
+        else _waiting_for(state, trigger, now),
         trigger_name(log, armed.words),
         block_on(state, trigger, now),
     )
@@ -389,7 +394,8 @@ def _waiting_for(state: State, trigger: Trigger, now: int) -> str | None:
     if trigger.armed.mode != "wake":
         return _("it waits for the user's next turn.")
     if not host_present(state, session):
-        return _("it waits for DSH, which is not running or has not loaded the bridge.")
+        wording = _("it waits for {host}, which is not running or has not loaded wakeledger.")
+        return wording.format(host=host_name(session.host_kind))
     if session.turn or in_flight(state, session.id):
         return _("it waits for the session, which is busy.")
     if is_crowded(state, session.id, now):

@@ -33,7 +33,8 @@ def status_text(status: Status, zone: str, *, words: bool = True) -> str:
         "\n".join([heading, *(f"  {line}" for line in lines)]) for heading, lines in sections.items() if lines
     ]
     return printable("\n\n".join(blocks)) or _(
-        "No sessions yet. Run `wakeledger dsh install`, then start DSH."
+        "No sessions yet. Run `wakeledger claude install`, `wakeledger codex install` or "
+        "`wakeledger dsh install`, then start that agent."
     )
 
 
@@ -133,6 +134,7 @@ def _rest_of_call(approval: ApprovalStatus) -> str:
 def _session_line(session: SessionStatus) -> str:
     authorities = {"human": _("opened by the user"), "wake": _("woken"), "ungranted": _("no grant")}
     marks = [
+        session.host_name,
         _("busy") if session.busy else _("idle"),
         authorities[session.lead],
         session.taint,

@@ -31,7 +31,13 @@ def caveats(state: State, trigger: Trigger, zone: str) -> list[Caveat]:
         )
         found.append(Caveat(text, certain=True))
     can = state.capabilities.get(state.sessions[trigger.session].host)
-    if can and not can.wakes_open:
+    if can and can.asks and not can.wakes_open:
+        text = _(
+            "Tell the user that a session cannot be woken in this app, so the wake will come only if they "
+            "open this session in a terminal."
+        )
+        found.append(Caveat(text, certain=True))
+    elif can and not can.wakes_open:
         text = _(
             "Tell the user that this host exits when its task is done, so the wake will come only if they "
             "open this session in a host that stays running."

@@ -8,6 +8,7 @@ from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.wakes import refusal
+from projections.views.hosts import for_host
 from projections.views.phrases import reason_phrase, remedy_phrase
 
 # The other reasons pass by themselves.
@@ -31,14 +32,18 @@ class Block(Struct):
 def block_on(state: State, trigger: Trigger, now: int) -> Block | None:
     if trigger.armed.mode != "wake":
         return None
+
+    def advice(remedy: str) -> str:
+        return for_host(state.sessions[trigger.session].host_kind, remedy_phrase(remedy, trigger.grant))
+
     refused = refusal(state, trigger, now)
     if refused and (lasting := [reason for reason in refused.reasons if reason in _LASTING]):
         remedy = refused.remedy
         if remedy == "renew" or remedy == "move" or remedy == "resume":
-            return Block(", ".join(map(reason_phrase, lasting)), remedy, remedy_phrase(remedy, trigger.grant))
+            return Block(", ".join(map(reason_phrase, lasting)), remedy, advice(remedy))
     if trigger.paused:
         return Block(_("its watch is paused"), "resume_watch", _("Run `/technocore-watch resume`."))
     grant = state.grants[trigger.grant]
     if trigger.active and not trigger.waiting and (trigger.due or 0) >= grant.terms.expires:
-        return Block(_("its grant ends before it is due"), "renew", remedy_phrase("renew", trigger.grant))
+        return Block(_("its grant ends before it is due"), "renew", advice("renew"))
     return None

@@ -19,6 +19,7 @@ from projections.moments import session_meant
 from projections.queries.schedules import to_datetime
 from projections.queries.wakes import host_present, in_flight, refusal
 from projections.views.events import EventView, event_line, event_views
+from projections.views.hosts import for_host
 from projections.views.names import grant_name
 from projections.views.phrases import printable, quoted, refusal_phrase, when
 from projections.views.replay.causes import MAX_SEARCHED
@@ -68,7 +69,7 @@ def why_not(log: Log, state: State, now: int, session: str, zone: str) -> WhyNot
     root = state.sessions[session].root if session in state.sessions else session
     obstacles = [
         *(_obstacle(log, state, each, now, zone) for each in state.triggers.values() if each.session == root),
-        *(_unconfirmed(log, each) for each in state.proposals.values() if each.session == root),
+        *(_unconfirmed(log, state, each) for each in state.proposals.values() if each.session == root),
     ]
     latest = log.read(until=state.position, session=root, newest_first=True, limit=MAX_SEARCHED)
     recent = islice((record for record in latest if isinstance(record.event, _RELEVANT)), MAX_RECENT)
@@ -96,7 +97,7 @@ def _answer(log: Log, state: State, session: str, zone: str, armed: bool) -> str
         elif host_present(state, state.sessions[session]):
             wording = _("A wake was admitted at {time}, but the host had not taken it yet.")
         else:
-            wording = _("A wake was admitted at {time}, but DSH went away before taking it.")
+            wording = _("A wake was admitted at {time}, but the host went away before taking it.")
         return wording.format(time=when(notice.time, zone))
     if armed:
         return _("Nothing could wake it then:")
@@ -128,6 +129,7 @@ def _obstacle(log: Log, state: State, trigger: Trigger, now: int, zone: str) -> 
     elif refused := refusal(state, trigger, now):
         reasons = refused.reasons
         why = _("nothing new had come, and {why}").format(why=refusal_phrase(refused, zone))
+        why = for_host(state.sessions[trigger.session].host_kind, why)
     else:
         why = _("nothing new had come.")
     about = shown.title or shown.note
@@ -137,8 +139,9 @@ def _obstacle(log: Log, state: State, trigger: Trigger, now: int, zone: str) -> 
     return Obstacle(trigger.id, trigger.position, reasons, summary, remedy, advice, trigger.grant)
 
 
-def _unconfirmed(log: Log, proposal: Proposal) -> Obstacle:
+def _unconfirmed(log: Log, state: State, proposal: Proposal) -> Obstacle:
     advice = _("Run `/wake confirm {id}`.").format(id=proposal.id)
+    advice = for_host(state.sessions[proposal.session].host_kind, advice)
     summary = _("{name}: it was proposed, and nobody had confirmed it. {advice}").format(
         name=quoted(grant_name(log, proposal.position, None), 60), advice=advice
     )
