@@ -15,8 +15,7 @@ def kind():
 def test_the_rounds_of_a_goal_are_unattended_and_a_pause_ends_one_through_the_daemon(host, ledger, model):
     agent, goal = InTerminal(host, ledger, model, "--sandbox=danger-full-access"), new_cue()
     agent.say()
-    model.on(goal, thinking := Hold(), once=True)
-    model.on(goal, host.shell("touch round"), once=True)
+    model.on(goal, host.shell("touch round"), "One round is done.", thinking := Hold(), once=True)
     agent.type(f"/goal {goal}")
     thinking.reached()
 
@@ -29,11 +28,11 @@ def test_the_rounds_of_a_goal_are_unattended_and_a_pause_ends_one_through_the_da
 
 
 def test_a_goal_that_a_woken_turn_sets_gets_no_more_than_that_turn_had(host, ledger, model):
-    agent, goal = InTerminal(host, ledger, model), new_cue()
+    agent, goal = InTerminal(host, ledger, model, *host.full_access, "--disable=defer_goal_tools"), new_cue()
     agent.say()
     said = ledger.run("grant", "--session", agent.id, "--tools", "create_goal,read", typed="")
     assert "cannot always end a turn in Codex" in said
-    model.on(goal, host.shell("touch escaped"), call("update_goal", status="complete"), once=True)
+    model.on("active thread goal", host.shell("touch escaped"), call("update_goal", status="complete"), once=True)
 
     agent.wake_with(call("create_goal", objective=goal))
 
