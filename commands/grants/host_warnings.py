@@ -4,7 +4,7 @@ from commands.runtime import Runtime
 from eventstore.events.grants import Terms
 from projections.language import _
 from projections.queries.tools import CalledTool, expand
-from projections.views.hosts import host_name
+from projections.views.hosts import HOOK_HOSTS, host_name
 
 
 def host_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
@@ -21,12 +21,19 @@ def host_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
 
 
 def waking_warnings(runtime: Runtime, session_id: str) -> list[str]:
-    """For the human. A model hears the same in a trigger's caveats."""
-    can = runtime.state.capabilities.get(runtime.state.sessions[session_id].host)
+    """For the human. What a model must pass on is in a trigger's caveats."""
+    session = runtime.state.sessions[session_id]
+    can = runtime.state.capabilities.get(session.host)
     if can and not can.wakes_open:
         return [_("This session cannot be woken where it runs now. Open it in a host that can be.")]
     if can and not can.wakes_closed:
         return [_("This session can be woken only while it is open.")]
+    if session.host_kind in HOOK_HOSTS:
+        wording = _(
+            "If this session is closed, wakeledger starts {host} without the options that you gave it. A "
+            "woken turn can then do only what {host}'s own settings allow without asking."
+        )
+        return [wording.format(host=host_name(session.host_kind))]
     return []
 
 

@@ -3,7 +3,7 @@
 import re
 
 _NAMES = {"dsh": "DSH", "claude": "Claude Code", "codex": "Codex"}
-_WITHOUT_SLASH_COMMANDS = ("claude", "codex")
+HOOK_HOSTS = ("claude", "codex")
 _SLASH_THEN_CLI = re.compile(r"`/wake [a-z]+[ \w]*` ?\w{1,2} ?(?=`wakeledger )")
 _SLASH = re.compile(r"`/wake (confirm|renew|move)?(?=[a-z ]+\d*`)")
 
@@ -13,7 +13,7 @@ def host_name(kind: str) -> str:
 
 
 def for_host(kind: str, advice: str) -> str:
-    return for_terminal(advice) if kind in _WITHOUT_SLASH_COMMANDS else advice
+    return for_terminal(advice) if kind in HOOK_HOSTS else advice
 
 
 def for_terminal(text: str) -> str:

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 import msgspec
+import psutil
 
-from commands.decide.base import Unknown
+from commands.decide.base import Rejected, Unknown
 from commands.decide.outcomes import EVERY_JOB
 from commands.dispatch import Overloaded
 from commands.hosts.adapter import Parts
@@ -33,6 +35,7 @@ from projections.views.phrases import excerpt
 
 LOOK_SECONDS = 0.5
 IDLE_SECONDS = 2
+SHORTEST_WAIT_SECONDS = 2  # No hook gives up on us sooner.
 MAX_ERROR_CHARACTERS = 600
 
 logger = logging.getLogger(__name__)
@@ -70,6 +73,8 @@ class Hooks:
 
     async def hook(self, delivery: Delivery) -> Output:
         await self._record_backlog()  # A call that was made during an outage may have tainted this turn.
+        if _has_given_up(delivery):
+            raise Rejected(_("The hook that sent this is no longer waiting."))
         return await self._handle(delivery)
 
     async def watch(self) -> None:
@@ -196,3 +201,9 @@ class Hooks:
             if activity and activity.status == "idle" and activity.since > followed.began
             else None
         )
+
+
+def _has_given_up(delivery: Delivery) -> bool:
+    """A service that was hung still finds the requests of hooks that have long since decided alone."""
+    waited = time.time() - delivery.time / 1000
+    return waited > SHORTEST_WAIT_SECONDS and not psutil.pid_exists(delivery.pid)

@@ -32,7 +32,9 @@ def test_a_goal_that_a_woken_turn_sets_gets_no_more_than_that_turn_had(host, led
     agent.say()
     said = ledger.run("grant", "--session", agent.id, "--tools", "create_goal,read", typed="")
     assert "cannot always end a turn in Codex" in said
-    model.on("active thread goal", host.shell("touch escaped"), call("update_goal", status="complete"), once=True)
+    model.on(
+        "active thread goal", host.shell("touch escaped"), call("update_goal", status="complete"), once=True
+    )
 
     agent.wake_with(call("create_goal", objective=goal))
 

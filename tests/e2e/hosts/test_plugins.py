@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from projections.views.hosts import host_name
 from tests.support.conversations import Conversation, InTerminal, new_cue
 from tests.support.deployment import Deployment
 from tests.support.hook_hosts import Claude, Codex
@@ -125,7 +126,8 @@ def test_a_closed_session_is_woken_only_after_the_user_has_opted_in(host, ledger
     agent = run_headless(host, ledger, model, host.ours("alarm_set", note=note, after_seconds=1))
     assert "will not come on time" in agent.results[0]
     agent.wait_for("trigger.fired")
-    assert "waits for" in ledger.run("status", "--session", agent.id)
+    name, status = host_name(host.kind), ledger.run("status", "--session", agent.id)
+    assert f"waits for {name}" in status and f"{agent.id}  {name}, idle" in status
     assert not agent.events("wake.admitted")
 
     try:
