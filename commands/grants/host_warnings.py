@@ -17,6 +17,15 @@ def host_warnings(runtime: Runtime, session_id: str, terms: Terms) -> list[str]:
             "by itself."
         )
         warnings.append(wording.format(host=host_name(session.host_kind)))
+    if session.host_kind == "codex" and CalledTool("Bash", "shell").among(
+        expand(terms.tools, runtime.settings)
+    ):
+        warnings.append(
+            _(
+                "The gate cannot see what Codex types into a program that is already running. To rule that "
+                "out, run `codex features disable unified_exec_tty` and restart Codex."
+            )
+        )
     return warnings
 
 

@@ -93,7 +93,8 @@ class Codex(Dialect):
     def resume(self, root: str, line: str) -> list[str]:
         # Codex would ask the model after a second, without the tools of a server that is still starting.
         patience = ["-c", "mcp_optional_startup_grace_ms=30000"]
-        return ["exec", "--skip-git-repo-check", *patience, "resume", "--", root, line]
+        no_typing = ["-c", "features.unified_exec_tty=false"]  # No hook sees what is typed into a program.
+        return ["exec", "--skip-git-repo-check", *patience, *no_typing, "resume", "--", root, line]
 
     def probe(self, line: str, model_url: str) -> list[str]:
         provider = f'{{name="probe",base_url="{model_url}",request_max_retries=0,stream_max_retries=0}}'

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result, Row
+from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result, Row, Unhooked
 from eventstore.events.outcomes import CallEnded
 from eventstore.events.sessions import ModelReplied
 
@@ -85,6 +85,8 @@ def _read(payload: _Payload, timestamp: str) -> Row | None:
             return Ending("aborted", turn)
         case _Payload(type="item_completed", item=_Item("CommandExecution") as item):
             return _command_ended(item)
+        case _Payload(type="item_completed", item=_Item("WebSearch")):
+            return Unhooked("web_search")
         case _Payload(type="function_call_output" | "custom_tool_call_output", call_id=str(id)):
             # A call that succeeded has ended by now, through its hook or its item.
             output = payload.output if isinstance(payload.output, str) else str(payload.output)

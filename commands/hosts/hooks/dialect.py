@@ -56,7 +56,13 @@ class Ending(NamedTuple):
     error: str = ""
 
 
-Row = Opening | Steering | Reply | Result | Ending
+class Unhooked(NamedTuple):
+    """A tool ran without raising a hook, as one does that the model's provider runs."""
+
+    tool: str
+
+
+Row = Opening | Steering | Reply | Result | Ending | Unhooked
 
 
 class Report(NamedTuple):

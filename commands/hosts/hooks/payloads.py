@@ -18,7 +18,7 @@ class Schedule(Struct):
     id: Id
     prompt: str = ""
     loop: bool = False
-    next_fire_at: int | None = None  # Epoch milliseconds.
+    next_fire_at: float | None = None  # Epoch milliseconds. Those of a repeating schedule have a fraction.
 
 
 class Hook(Struct):

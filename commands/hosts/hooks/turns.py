@@ -13,7 +13,7 @@ from commands.decide.authority import Message
 from commands.decide.observing import Observed
 from commands.hosts import protocol
 from commands.hosts.calls import Calls
-from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result, Row, Steering
+from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result, Row, Steering, Unhooked
 from commands.hosts.hooks.followed import Followed, OpenCall
 from commands.hosts.hooks.payloads import Delivery
 from commands.hosts.hooks.speakers import Speakers
@@ -21,9 +21,10 @@ from commands.hosts.hooks.transcripts import Line, find_opening, lines_from, siz
 from commands.hosts.sessions import Sessions
 from commands.runtime import Runtime
 from eventstore.events.base import Event
-from eventstore.events.sessions import JobStarted, TurnEnded, TurnStarted
+from eventstore.events.sessions import JobStarted, TurnEnded, TurnExposed, TurnStarted
 from projections.folds.sessions import Session
 from projections.queries.limits import must_end
+from projections.queries.tools import CalledTool
 
 # A host writes its transcript a little after the fact.
 OPENING_SECONDS = 3
@@ -184,12 +185,21 @@ class Turns:
                 followed.last_reply = row
             case Result():
                 await self.end_call(followed, row, line.time)
+            case Unhooked(tool) if self._exposes(followed, tool):
+                await self.record(followed, TurnExposed(), millis=line.time)
             case Steering(id, text) if followed.id == followed.root and line.time >= followed.began:
                 seq = self._seq(followed, line.end)
                 steer = Observed(followed.id, seq, Message(id, "user", text=text, step=2), {})
                 await self._sessions.record([(steer, line.time)])
             case Ending() if row.turn == followed.turn or (not row.turn and line.time > followed.began):
                 followed.ending = row
+
+    def _exposes(self, followed: Followed, tool: str) -> bool:
+        session = self.session(followed)
+        profile = self._runtime.tool_profiles(session).of(tool)
+        exposing = self._runtime.state.policy(session.node).taint.exposing_tools
+        already = session.turn and session.turn.exposed
+        return not already and CalledTool(tool, profile.kind if profile else None).among(exposing)
 
     async def _count_reply(self, followed: Followed, offset: int, millis: int) -> None:
         if reply := followed.unfinished_reply:

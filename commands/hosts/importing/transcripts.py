@@ -175,6 +175,8 @@ class Turns:
                 return message._replace(kind="job", source=_LOOP)
             case "schedule":
                 return message._replace(kind="scheduler")
+            case "client":
+                return message if opening.text else message._replace(kind="unverified")
             case kind:
                 return message._replace(kind=kind)
 
