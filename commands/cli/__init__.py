@@ -3,9 +3,12 @@
 import sys
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # For each verb: its module under this package, and its line in `wakeledger --help`.
 VERBS = {
@@ -24,7 +27,7 @@ VERBS = {
     "diff": ("replay.diff", "Show what changed between two moments."),
     "changes": ("checkpoints.changes", "Show the files, commits and branches that turns changed."),
     "undo": ("checkpoints.changes", "Take back what turns changed in their project."),
-    "ledger": ("grants.ledger", "Count wakes, refusals, tool calls and tokens."),
+    "ledger": ("grants.ledger", "Count wakes, tool calls, tokens and money."),
     "verify": ("log.verify", "Check that the log has not been altered."),
     "grant": ("grants.actions", "Give, confirm, renew or move a grant."),
     "revoke": ("grants.actions", "End a grant, a proposal, a pass, an always-allow or a trust."),
@@ -36,15 +39,15 @@ VERBS = {
     "allow": ("gate.teaching", "Always allow a command in this project."),
     "allowed": ("gate.teaching", "List what is always allowed or trusted."),
     "trust": ("gate.teaching", "Let a project's .wakeledger.toml relax rules."),
-    "ack": ("grants.actions", "Mark woken turns as seen."),
+    "ack": ("grants.actions", "Mark unattended turns as seen."),
     "erase": ("log.erase", "Erase stored text, or copies of files, for good."),
-    "alarm": ("triggers.alarm", "Preview, list and cancel alarms."),
-    "watch": ("triggers.watch", "Watch rooms, files and webhooks."),
+    "alarm": ("triggers.alarm", "Set, change, run and cancel alarms."),
+    "watch": ("triggers.watch", "Wake a session when a file, command, URL or room changes."),
     "notify": ("notify.channels", "Be told when you are needed, and answer from a phone."),
     "memory": ("companion.memory", "Read and edit the companion's memory."),
     "check": ("gate.check", "Explain how the gate would rule on a shell command."),
     "rules": ("gate.rules", "List the gate's rules."),
-    "judge": ("gate.judge", "Set up the semantic judge."),
+    "judge": ("gate.judge", "Set up a hosted model's second opinion on commands."),
     "import": ("importing", "Bring in a log, past sessions or aiyayi's memory."),
     "export": ("log.copying", "Write the log as JSON Lines."),
     "backup": ("log.copying", "Copy the log, even while the service runs."),
@@ -76,6 +79,17 @@ class LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(verb, summary) for verb, (_module, summary) in self._verbs.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        # click's own way would import every verb's module, which takes seconds.
+        verbs = [
+            CompletionItem(verb, help=summary)
+            for verb, (_module, summary) in self._verbs.items()
+            if verb.startswith(incomplete)
+        ]
+        return verbs + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
