@@ -7,9 +7,11 @@ from functools import lru_cache, partial
 from itertools import groupby
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from eventstore.events.base import MINUTE
 from eventstore.events.gate import GateDecided
+from eventstore.events.outcomes import CallEnded
 from eventstore.events.sessions import ModelReplied, SessionGone, SessionParked, Taint, TurnEnded, TurnStarted
 from eventstore.log import Log
 from eventstore.records import Record
@@ -66,7 +68,7 @@ class Story:
 
     def scenes(self, records: Iterable[Record]) -> Iterator[Scene]:
         scenes = _without_blanks(self._scenes(records))
-        return scenes if self._unfolded else _without_repeats(scenes)
+        return scenes if self._unfolded else _without_repeats(map(_with_failures_counted, scenes))
 
     def _scenes(self, records: Iterable[Record]) -> Iterator[Scene]:
         waiting = self._waiting
@@ -146,6 +148,15 @@ def _without_blanks(scenes: Iterable[Scene]) -> Iterator[Scene]:
             if scene.lead and not scene.opening:
                 scene.opening = _("The host opened a turn.")
             yield scene
+
+
+def _with_failures_counted(scene: Scene) -> Scene:
+    """Give a run of calls that failed alike one line, as when an agent went in circles."""
+    runs = groupby(scene.lines, lambda line: line.text if line.type == CallEnded.type else line.position)
+    scene.lines = []
+    for _alike, (first, *others) in runs:
+        scene.lines.append(replace(first, text=f"{first.text} ×{len(others) + 1}") if others else first)
+    return scene
 
 
 def _without_repeats(scenes: Iterable[Scene]) -> Iterator[Scene]:

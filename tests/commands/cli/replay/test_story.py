@@ -9,6 +9,7 @@ from commands.cli.replay import story as story_output
 from projections.views.replay import story
 from tests.support.cli import json_lines, run
 from tests.support.night import HOSTILE, eventful_night, think, watch_ci
+from tests.support.outcomes import shell
 from tests.support.programs import require
 from tests.support.scenario import running_world
 
@@ -94,6 +95,24 @@ def test_a_turn_that_outlasts_many_others_is_told_in_parts_and_loses_nothing(wor
     assert [scene["session"] for scene in scenes] == ["slow", *["quick"] * 4, "slow"]
     assert [(scene["tokens"], scene["outcome"]) for scene in scenes[::5]] == [(1000, None), (1000, "error")]
     assert "out of credit" in scenes[-1]["beats"][0]["text"]
+
+
+def test_calls_that_fail_alike_in_a_row_share_a_line(world):
+    def retry(turn):
+        for output in ["locked"] * 3 + ["no disk", "locked"]:
+            shell(turn, "make migrate", output, exits=1)
+        shell(turn, "make status", "pending")
+
+    chat = world.session("db")
+    chat.on_wake = retry
+    world.act("alarm", session="db", note="Migrate", after_seconds=60, tools=["coding"])
+    world.pass_time(minutes=2, step=1)
+
+    def failures(*options):
+        return re.findall(r"exit code 1\. “(locked|no disk).*”( ×\d)?", run("replay", *options))
+
+    assert failures() == [("locked", " ×3"), ("no disk", ""), ("locked", "")]
+    assert len(failures("--all")) == 5
 
 
 def test_an_approved_call_is_told_from_its_denial_to_its_retry(world):
