@@ -3,7 +3,7 @@
 `released/` has a small log for each format, with every event type, and what `log --json` and `status --json`
 printed for it then, less the wording. It also has an export, and the `config.toml` that the exported log was
 written under. The release itself made or read all of them, and they never change.
- Later releases may add fields.
+Later releases may add fields. `releasing/` makes the files of the format that is about to be released.
 """
 
 import json
@@ -30,42 +30,8 @@ from tests.support.logs import connection, sql
 LOGS = sorted((Path(__file__).parent / "released").glob("*.db"))
 EXPORTS = [log.with_suffix(".export.jsonl") for log in LOGS]
 
-# Event types that no release has stored yet. Add a new type here. A release empties the list, by adding
-# a log of its own to `released/`.
-NOT_YET_RELEASED = {
-    "check.fired",
-    "check.noted",
-    "webhook.refused",
-    "webhook.secured",
-    "channel.added",
-    "channel.removed",
-    "channel.failed",
-    "notification.queued",
-    "notifications.sent",
-    "notification.answered",
-    "notification.closed",
-    "notification.withdrawn",
-    "call.ended",
-    "shell.changed",
-    "always.allowed",
-    "team_rules.seen",
-    "team_rules.trusted",
-    "lesson.ended",
-    "checkpoint.taken",
-    "checkpoint.missed",
-    "checkpoint.compared",
-    "undo.started",
-    "undo.finished",
-    "limit.reached",
-    "limit.last_step",
-    "work.continued",
-    "work.resumed",
-    "report.held",
-    "wake.refunded",
-    "job.ended",
-    "turn.reported",
-    "turns.seen",
-}
+# Event types that are in no log here yet. Add a new type, until `releasing/story.py` tells of it.
+NOT_YET_RELEASED = set()
 
 
 def cut_to(value, shape):
@@ -95,16 +61,26 @@ def test_a_released_log_verifies_and_gives_the_same_events_and_status(home, rele
     assert "早上只喝豆浆" in run("memory", "list", "--db", log)
 
 
-def test_the_first_format_is_among_them():
-    assert LOGS[0].name == "format-1.db"
+def test_every_format_is_among_them():
+    assert [log.stem for log in LOGS] == [f"format-{number}" for number in range(1, int(schema.FORMAT) + 1)]
 
 
-def test_every_event_type_is_in_a_released_log():
-    lines = (line for log in LOGS for line in log.with_suffix(".events.jsonl").read_bytes().splitlines())
-    released = {json.loads(line)["type"] for line in lines}
+def types_in(log):
+    return {json.loads(line)["type"] for line in log.with_suffix(".events.jsonl").read_bytes().splitlines()}
+
+
+def test_the_latest_log_has_every_event_type_and_none_was_ever_dropped():
     known = {tag for tag, kind in EVENT_TYPES.items() if kind.__module__.startswith("eventstore.")}
-    assert known - released == NOT_YET_RELEASED
-    assert released <= known
+    assert known - types_in(LOGS[-1]) == NOT_YET_RELEASED
+    assert set().union(*map(types_in, LOGS)) <= known
+
+
+def test_the_latest_export_folds_to_the_same_status_on_either_database(home, url, monkeypatch):
+    status = json.loads(LOGS[-1].with_suffix(".status.json").read_text(encoding="utf-8"))
+    monkeypatch.setenv("WAKELEDGER_DB", url)
+    run("import", "log", EXPORTS[-1])
+    run("verify")
+    assert cut_to(json.loads(run("status", "--at", status["position"], "--json")), status) == status
 
 
 def test_format_1_is_read_as_it_is_and_upgraded_by_the_first_writer(home, url, tmp_path, monkeypatch):
@@ -142,7 +118,8 @@ def test_a_released_export_imports_whole_and_is_decided_again_under_its_own_rule
     assert (tmp_path / "again.jsonl").read_bytes().splitlines() == export.read_bytes().splitlines()
     assert "deploy" in run("log", "--json")
     (counts,) = json_lines("replay", "--check")
-    assert counts["calls"] and (counts["differing"], counts["apart"]) == (0, {})
+    assert counts["calls"] and counts["differing"] == 0
+    assert set(counts["apart"]) <= {"erased"}  # The calls behind a forgotten memory have lost their words.
 
 
 @pytest.mark.parametrize("export", EXPORTS, ids=lambda file: file.name)

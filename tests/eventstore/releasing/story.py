@@ -197,4 +197,14 @@ def days_go_by(world, project):
     world.send("goodbye", protocol.Goodbye("bridge"))
 
 
-CHAPTERS = (reminders, a_night_of_work, a_limit, teaching, a_phone, watches, a_room, the_companion, days_go_by)
+CHAPTERS = (
+    reminders,
+    a_night_of_work,
+    a_limit,
+    teaching,
+    a_phone,
+    watches,
+    a_room,
+    the_companion,
+    days_go_by,
+)
