@@ -7,8 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any, TypeVar
 
-import re2
-
 from commands.decide.base import Rejected
 from commands.triggers.requests import storable
 from projections.language import _
@@ -32,6 +30,8 @@ def match_slot(match: str | None) -> dict[str, str]:
     """The slot that stores `match`, if one is given. Raises Rejected if it could not be used."""
     if match is None:
         return {}
+    import re2
+
     try:
         size = _compiled(match).programsize
     except re2.error as error:
@@ -68,6 +68,8 @@ def quoted_lines(lines: list[str]) -> str:
 
 @lru_cache(maxsize=256)
 def _compiled(match: str) -> Any:
+    import re2  # Late: it takes 2.5 MB, and most services never match anything.
+
     options = re2.Options()
     options.log_errors, options.never_capture, options.max_mem = False, True, 2 << 20
     return re2.compile(f"(?m){match}", options)

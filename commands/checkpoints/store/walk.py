@@ -9,10 +9,7 @@ from functools import lru_cache
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
-
-from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+from typing import TYPE_CHECKING, NamedTuple
 
 from commands.checkpoints.store import git
 from commands.checkpoints.store.entries import (
@@ -24,6 +21,9 @@ from commands.checkpoints.store.entries import (
     is_link,
     read_entry,
 )
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 MAX_PATHS = 100_000
 MAX_IGNORED_FILES = 200
@@ -259,7 +259,11 @@ def _verdict(rules: str, folder: str) -> bool | None:
 
 
 @lru_cache(maxsize=256)
-def _compiled(rules: str) -> GitIgnoreSpec:
+def _compiled(rules: str) -> "GitIgnoreSpec":
+    # Late, so that only the worker loads it: the service imports this module but never walks.
+    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
     patterns = []
     for line in rules.splitlines():
         with suppress(ValueError, re.error):  # Git passes over a malformed line too.

@@ -1,5 +1,6 @@
 """The `serve` and `stop` verbs, which start the service in the foreground and end it."""
 
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,8 @@ def serve(new_log: bool, port: int | None) -> None:
     home = Home.find()
     stopped_at = home.stopped_at()  # Before the slow imports, so that a stop during them is obeyed.
 
+    # httpx loads its own command line, 3.5 MB with rich and pygments, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from commands.service import server
 
     def announce(url: str, service: "Service") -> None:

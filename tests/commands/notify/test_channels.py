@@ -140,7 +140,7 @@ from commands.home import Home
 from commands.service.server import serve
 
 def report(*_):
-    print({"apprise", "pydantic", "segno", "snowballstemmer"} & set(sys.modules), flush=True)
+    print({"apprise", "pydantic", "re2", "segno", "snowballstemmer"} & set(sys.modules), flush=True)
     os._exit(0)
 
 serve(Home.find(), 0, report)
