@@ -16,14 +16,19 @@ addEventListener("hashchange", () => document.getElementById("toasts").replaceCh
 /** Nothing can be changed while a past moment is shown, or through a read-only link. */
 export const canAct = () => mayAct() && !view().at && !store.loaded?.view.at;
 
-/** Send `POST /v1/actions/<name>`, and answer with the service's words. */
-export const send = async (name, body) => (await post(`/v1/actions/${name}`, body)).text;
+/**
+ * Send `POST /v1/actions/<name>`, and answer with the service's words. `done` takes the place of their first
+ * line, where that is written for a terminal. The other lines hold terms and warnings, and stay.
+ */
+export async function send(name, body, done) {
+  const [first, ...others] = (await post(`/v1/actions/${name}`, body)).text.split("\n");
+  return [done ?? first, ...others].join("\n");
+}
 
 /** A button for one action. `confirm` gives a question to ask first. `look` is plain, primary or quiet. */
-export function action(label, name, body, { confirm, key = JSON.stringify([name, body]), look } = {}) {
-  const run = () =>
-    confirm ? ask({ ...confirm(), label, submit: () => send(name, body) }) : send(name, body);
-  return control(label, key, run, look);
+export function action(label, name, body, { confirm, done, key = JSON.stringify([name, body]), look } = {}) {
+  const submit = () => send(name, body, done);
+  return control(label, key, confirm ? () => ask({ ...confirm(), label, submit }) : submit, look);
 }
 
 /** A button that calls `run`, and shows the words that it answers with, if it has any. */

@@ -55,18 +55,17 @@ export function addButton() {
       ],
       label: t("Add the wake"),
       changed: showChosenWay,
-      submit: (values) =>
-        send("alarm", {
-          session: values.session,
-          note: values.note,
-          tools: fields.toolsIn(values),
-          ...whenIn(values),
-        }),
+      submit(values) {
+        const { session, note } = values;
+        const alarm = { session, note, tools: fields.toolsIn(values), ...whenIn(values) };
+        return send("alarm", alarm, t("Added “{name}”.", { name: triggerName({ name: note }) }));
+      },
     });
   return fields.wakeable().length > 0 && control(t("Add a wake"), "add", add);
 }
 
 export function moveButton(trigger) {
+  const done = t("Moved “{name}”.", { name: triggerName(trigger) });
   const move = () =>
     ask({
       title: `${t("Move")} · ${triggerName(trigger)}`,
@@ -76,7 +75,7 @@ export function moveButton(trigger) {
       ],
       label: t("Move"),
       changed: showChosenWay,
-      submit: (values) => send("reschedule", { trigger: trigger.id, ...whenIn(values) }),
+      submit: (values) => send("reschedule", { trigger: trigger.id, ...whenIn(values) }, done),
     });
   return control(t("Move"), `move ${trigger.id}`, move, "quiet");
 }
@@ -92,7 +91,8 @@ export function runButton(trigger) {
       grant && allows(grant),
     ),
   });
-  return action(t("Run now"), "run", { trigger: trigger.id }, { look: "quiet", confirm });
+  const done = t("One extra run of “{name}” is due now.", { name: triggerName(trigger) });
+  return action(t("Run now"), "run", { trigger: trigger.id }, { look: "quiet", confirm, done });
 }
 
 export function cancelButton(trigger, label = t("Cancel it")) {

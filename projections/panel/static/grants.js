@@ -99,6 +99,8 @@ export function renewButton(grant, look, inFull = grant.state !== "live" || gran
   const label = inFull ? t("Renew") : t("Change budget");
   const { expires, wakes } = inFull ? grant.renewal : { expires: grant.expires, wakes: grant.wakes_left };
   const due = triggersOf(grant).filter((each) => each.waiting && each.mode === "wake");
+  const session = store.loaded.status.sessions.find((each) => each.id === grant.session);
+  const overdue = { names: listed(due.map(triggerName)) };
   const renew = () =>
     ask({
       title: `${label} · ${grantName(grant.id)}`,
@@ -106,8 +108,13 @@ export function renewButton(grant, look, inFull = grant.state !== "live" || gran
         h("p.reason", `${allows(grant)} ${t("The new budget counts from now. The other terms stay.")}`),
         budgetFields({ ...grant, wakes, days: daysUntil(expires) }),
         due.length > 0 &&
-          !store.loaded.status.paused &&
-          h("p.notice", t("Overdue, so it wakes at once: {names}.", { names: listed(due.map(triggerName)) })),
+          !session.paused &&
+          h(
+            "p.notice",
+            session.host_connected
+              ? t("Overdue, so it wakes at once: {names}.", overdue)
+              : t("Overdue, so it wakes as soon as its host is back: {names}.", overdue),
+          ),
       ],
       label,
       changed: showEnd,

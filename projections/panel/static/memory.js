@@ -96,8 +96,7 @@ function correctButton({ id, text, path }) {
         field(t("Place"), h("input", { name: "path", value: path, required: true })),
       ],
       label: t("Save"),
-      submit: (values) =>
-        send("memory_edit", { amend: [{ id, ...values }] }).then(() => t("The memory is corrected.")),
+      submit: (values) => send("memory_edit", { amend: [{ id, ...values }] }, t("The memory is corrected.")),
     });
   return control(t("Correct"), `correct ${id}`, correct, "quiet");
 }
@@ -110,11 +109,11 @@ export function forgetButton({ id, text }) {
       h("p", t("Its words are erased from the log for good.")),
     ],
   });
-  return action(t("Forget"), "memory_edit", { forget: [id] }, { look: "quiet", confirm });
+  const done = t("Forgot “{words}”.", { words: parts.clipped(text, 80) });
+  return action(t("Forget"), "memory_edit", { forget: [id] }, { look: "quiet", confirm, done });
 }
 
-export const acceptButton = ({ id, taint }) =>
-  taint !== "clean" &&
-  control(t("Accept"), `accept ${id}`, () =>
-    send("memory_accept", { entries: [id] }).then(() => t("Accepted. The companion may use it from now on.")),
-  );
+export function acceptButton({ id, taint }) {
+  const done = t("Accepted. The companion may use it from now on.");
+  return taint !== "clean" && action(t("Accept"), "memory_accept", { entries: [id] }, { done });
+}

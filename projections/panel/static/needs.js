@@ -52,7 +52,7 @@ const whereAndWhen = (session, instant) => [
 export const trouble = (text, tone) =>
   item("article.card.trouble", text, symbol("alert", tone), h("p", prose(text)));
 
-function approval(call) {
+export function approval(call) {
   const body = { approval: call.id };
   // The human approves exactly these arguments, so every one is shown in full.
   const exactly = () => fields(argumentsOf(call.arguments));
@@ -92,6 +92,7 @@ function proposal(grant) {
       grant.exact && h("pre.output", parts.visible(grant.exact)),
       terms(grant),
       h("p.reason", grant.estimate),
+      grant.caveat && h("p.notice", prose(grant.caveat)),
     ],
     buttons: [
       whyButton(grant.position),

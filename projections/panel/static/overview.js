@@ -13,6 +13,7 @@ import { empty, prose, section } from "./parts.js";
 import { hoursOf, pageLink } from "./view.js";
 
 const HELD_SHOWN = 3;
+const HOSTS = { claude: "Claude Code", codex: "Codex", dsh: "DeepSeek Harness" };
 
 export async function load(seen) {
   const { at } = seen;
@@ -67,8 +68,8 @@ const firstStep = () =>
     "div.welcome",
     h("img", { src: "/panel/logo.svg", alt: "" }),
     h("h1", t("Connect your agent")),
-    h("p", t("No host has connected yet, so nothing is gated or woken. Run this, and then start DSH:")),
-    h("code", "wakeledger dsh install"),
+    h("p", t("No agent has connected yet, so nothing is gated or woken. Run the line for yours, then start it.")),
+    Object.entries(HOSTS).map(([verb, name]) => [h("strong", name), h("code", `wakeledger ${verb} install`)]),
     h("p.meta", prose(t("To see this page after a night's work, run `wakeledger demo`."))),
   );
 

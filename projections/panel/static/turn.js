@@ -6,6 +6,7 @@ import { h } from "./dom.js";
 import { duration, number, time } from "./format.js";
 import { t } from "./language.js";
 import { tick } from "./fields.js";
+import { approval } from "./needs.js";
 import * as parts from "./parts.js";
 import { store } from "./store.js";
 import { href, whyLink } from "./view.js";
@@ -51,9 +52,9 @@ export const continueButton = ({ position }) =>
 
 export function draw({ turn, items, next, diffs: loaded }) {
   const { label, tone } = parts.turnLook(turn);
-  const stop = store.loaded.status.stops.find((each) =>
-    items.some(({ position }) => position === each.position),
-  );
+  const { stops, approvals } = store.loaded.status;
+  const isHere = (each) => items.some(({ position }) => position === each.position);
+  const stop = stops.find(isHere);
   const lasted = turn.end && duration((new Date(turn.end) - new Date(turn.start)) / 1000);
   const facts = [
     time(turn.start, "full"),
@@ -82,6 +83,7 @@ export function draw({ turn, items, next, diffs: loaded }) {
         link(t("What led to it"), whyLink(turn.opened), "plain"),
       ),
     ),
+    approvals.filter((each) => each.state === "pending" && isHere(each)).map(approval),
     turn.changes.map((each) => changes(each, loaded.get(each.position))),
     h("h3", t("Step by step")),
     items.length

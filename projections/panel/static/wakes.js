@@ -1,6 +1,6 @@
 // The Wakes page: what comes next, and all that the agent is allowed while nobody is there.
 
-import { action } from "./actions.js";
+import { action, canAct } from "./actions.js";
 import { addButton, cancelButton, isAlarm, moveButton, runButton } from "./alarms.js";
 import { channels } from "./channels.js";
 import { h } from "./dom.js";
@@ -54,6 +54,7 @@ export function remedyButton({ remedy, grant: id, session }) {
 }
 
 function nextWakes(status) {
+  const remedy = (trigger) => remedyButton({ ...trigger, ...trigger.blocked });
   const row = (trigger) =>
     item(
       "li.row.wraps",
@@ -73,6 +74,7 @@ function nextWakes(status) {
           trigger.blocked
             ? h("span.notice", t("It will not wake: {why}.", trigger.blocked))
             : trigger.held && h("span", parts.prose(trigger.held)),
+          trigger.blocked && !remedy(trigger) && canAct() && h("span", parts.prose(trigger.blocked.advice)),
         ),
       ),
       trigger.due &&
@@ -84,9 +86,7 @@ function nextWakes(status) {
         ),
       h(
         "div.buttons",
-        trigger.blocked
-          ? remedyButton({ ...trigger, ...trigger.blocked })
-          : isAlarm(trigger) && runButton(trigger),
+        trigger.blocked ? remedy(trigger) : isAlarm(trigger) && runButton(trigger),
         isAlarm(trigger) && moveButton(trigger),
         cancelButton(trigger),
       ),

@@ -32,7 +32,7 @@ from projections.queries.schedules import to_datetime
 from projections.views.events import words_at
 from projections.views.gate.denials import reasons_for
 from projections.views.gate.teaching import waiver_text
-from projections.views.names import Names, Words
+from projections.views.names import Names, Words, call_at
 from projections.views.phrases import (
     Text,
     call_summary,
@@ -129,13 +129,13 @@ def opening_of(log: Log, state: State, record: Record, zone: str) -> str | None:
             notice = state.notices[id]
             if not notice.parts:
                 return _("Woke to go on with work that a limit or a pause had stopped.")
-            purposes = (_purpose(part.armed, log.text(part.armed.words), zone) for part in notice.parts)
+            purposes = (_purpose(log, part.armed, zone) for part in notice.parts)
             wording = (
-                _("Woke again after a crash, for {purposes}, on grant {grants}.")
+                _("Woke again after a crash, for {purposes}.")
                 if notice.kind == "follow_up"
-                else _("Woke for {purposes}, on grant {grants}.")
+                else _("Woke for {purposes}.")
             )
-            return printable(wording.format(purposes=", ".join(purposes), grants=", ".join(notice.grants)))
+            return printable(wording.format(purposes=", ".join(purposes)))
     return None
 
 
@@ -192,22 +192,15 @@ def _event_text(event: Event, text: Words, zone: str) -> str:
         case sessions.MessageSeen(sender="parent"):
             return _("This subagent was told {words}").format(words=quoted(text.get("text"), 300))
         case grants.GrantBound(id, basis="confirmed"):
-            return _("The user confirmed grant {id}.").format(id=id)
-        case grants.GrantBound(id, basis="reminder"):
-            return _("That message allows a reminder, as grant {id}.").format(id=id)
+            return _("The user confirmed the grant {name}.").format(name=text.name(id))
+        case grants.GrantBound(basis="reminder"):
+            return _("That message allows a reminder.")
         case grants.GrantBound(id):
-            return _("The user gave grant {id}.").format(id=id)
-        case grants.GrantProposed(id, arms=arms):
+            return _("The user gave the grant {name}.").format(name=text.name(id))
+        case grants.GrantProposed(arms=arms):
             about = text.get("reason") or text.get("title") or text.get("note")
             purpose = spec_phrase(arms.spec, text, zone) if arms and not about else quoted(about, 300)
-            return _("The agent asked for grant {id}: {purpose}").format(id=id, purpose=purpose)
-        case triggers.TriggerArmed(id, grant, spec):
-            about = text.get("title") or text.get("note")
-            return _("Trigger {id} was set on grant {grant}, {schedule}.").format(
-                id=f"{id} {quoted(about)}" if about else id,
-                grant=grant,
-                schedule=spec_phrase(spec, text, zone),
-            )
+            return _("The agent asked for a grant: {purpose}").format(purpose=purpose)
     return sentence(event, text, zone)
 
 
@@ -216,32 +209,26 @@ def _call_text(event: gate.GateDecided, text: Text, imported: bool) -> str:
         ran = _("Ran {call} while the service was down.")
         wording = ran if event.outcome == "allow" else _("Denied {call} while the service was down.")
     elif event.layer == "pass":
-        wording = _("Ran {call}, as the user had approved ({id}).")
+        wording = _("Ran {call}, as the user had approved.")
     elif event.outcome == "allow":
         wording = _("Ran {call}.")
     elif event.outcome == "ask":
-        wording = (
-            _("Would have asked about {call}.") if imported else _("Asked the user about {call} ({id}).")
-        )
+        wording = _("Would have asked about {call}.") if imported else _("Asked the user about {call}.")
     elif imported:
         wording = _("Would have denied {call}.")
     elif event.approval:
-        wording = _("Denied {call}. It waits for approval as {id}.")
+        wording = _("Denied {call}. A human could approve it.")
     else:
         wording = _("Denied {call}. No approval can lift that.")
-    told = wording.format(call=call_summary(event.tool, text.get("arguments")), id=event.approval)
+    told = wording.format(call=call_summary(event.tool, text.get("arguments")))
     return f"{told} {waiver_text(event)}".rstrip()
 
 
-def _purpose(armed: triggers.TriggerArmed, text: Text, zone: str) -> str:
+def _purpose(log: Log, armed: triggers.TriggerArmed, zone: str) -> str:
     if isinstance(armed.spec, triggers.Retry):
-        return _("the retry of approved call {id}").format(id=armed.spec.approval)
-    about = text.get("title") or text.get("note")
-    if about:
-        return f"{quoted(about, 80)} ({armed.trigger})"
-    return _("trigger {id} ({schedule})").format(
-        id=armed.trigger, schedule=spec_phrase(armed.spec, text, zone)
-    )
+        return _("the retry of {call}").format(call=call_at(log, armed.words))
+    text = log.text(armed.words)
+    return quoted(text.get("title") or text.get("note") or spec_phrase(armed.spec, text, zone), 80)
 
 
 def _tone(event: Event) -> Tone:

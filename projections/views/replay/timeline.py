@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from eventstore.events import gate, grants, nodes, sessions, wakes
+from eventstore.events import gate, grants, limits, nodes, sessions, wakes
 from eventstore.events.base import Event
 from eventstore.log import Log
 from eventstore.records import Record
@@ -36,6 +36,7 @@ _KINDS: dict[type[Event], Kind] = {
     wakes.NoticeWithdrawn: "refused",
     wakes.WakeRefunded: "refused",
     sessions.TurnRejected: "refused",
+    limits.LimitReached: "refused",
 }
 
 

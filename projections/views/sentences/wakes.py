@@ -3,7 +3,7 @@
 from eventstore.events import wakes
 from projections.language import _
 from projections.views.names import Words
-from projections.views.phrases import Text, reason_phrase, refusal_phrase
+from projections.views.phrases import Text, reason_phrase, remedy_phrase, when
 from projections.views.sentences import sentence
 
 
@@ -21,9 +21,13 @@ def _admitted(event: wakes.WakeAdmitted, text: Words, zone: str) -> str:
 
 @sentence.register
 def _refused(event: wakes.WakeRefused, text: Words, zone: str) -> str:
-    return _("{trigger} woke nobody: {why}").format(
-        trigger=text.name(event.trigger), why=refusal_phrase(event, zone)
+    # No command is advised: by the time that this is read, the remedy may have been applied. `status` knows.
+    told = _("{trigger} woke nobody: {reasons}.").format(
+        trigger=text.name(event.trigger), reasons=", ".join(map(reason_phrase, event.reasons))
     )
+    if event.remedy in ("wait", "reschedule"):
+        return f"{told} {remedy_phrase(event.remedy, event.grant, when(event.retry_at or 0, zone))}"
+    return told
 
 
 @sentence.register

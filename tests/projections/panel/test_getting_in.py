@@ -88,7 +88,8 @@ def fresh(tmp_path_factory):
 def test_before_any_host_the_page_names_the_step_and_each_page_its_purpose(open_panel, fresh):
     page = open_panel(fresh)
 
-    expect(page.get_by_role("main")).to_contain_text("wakeledger dsh install")
+    for host in ("claude", "codex", "dsh"):
+        expect(page.get_by_role("main")).to_contain_text(f"wakeledger {host} install")
     expect(page.get_by_role("banner")).to_contain_text("No host yet")
     for tab, words in (
         ("Wakes", "Alarms and watches are listed here"),

@@ -22,7 +22,7 @@ from tests.support.panel import (
 )
 from tests.support.service import Client
 
-ID_OR_CODE = re.compile(r"\b[agnt]\d+\b|budget_exhausted|human_leads|outside_grant|tools=\(")
+ID_OR_CODE = re.compile(r"\b[agnt]\d+\b|budget_exhausted|human_leads|outside_grant|tools=\(|/wake renew")
 
 
 def status(deployment):
@@ -67,8 +67,7 @@ def test_all_that_needs_a_human_is_listed(page):
 def test_no_page_shows_an_id_or_a_code(page):
     for tab in ("Overview", "Wakes", "Activity", "Ledger"):
         open_tab(page, tab)
-        shown = re.sub(r"/wake \w+ \w+", "", page.get_by_role("main").inner_text())
-        assert ID_OR_CODE.findall(shown) == []
+        assert ID_OR_CODE.findall(page.get_by_role("main").inner_text()) == []
 
 
 def test_a_figure_leads_to_its_list(page):
@@ -151,7 +150,7 @@ def test_a_sleeping_session_offers_its_remedy_and_a_renewal_shows_its_new_terms(
     expect(drawer(page).get_by_role("listitem").first).to_contain_text("no wakes left")
     button(drawer(page), "Renew").click()
 
-    expect(question(page)).to_contain_text("wakes at once: Outage updates")
+    expect(question(page)).to_contain_text("wakes as soon as its host is back: Outage updates")
     page.get_by_label("Days").fill("30")
     page.get_by_label("US dollars").fill("1.5")
     ends = datetime.now(UTC) + timedelta(days=30)
@@ -191,6 +190,7 @@ def test_a_wake_is_added_moved_run_and_cancelled(page, deployment):
     button(page, "Add the wake").click()
     wake = row(page, "Next wakes", "Water the plants")
     expect(wake).to_contain_text("every 1 hour")
+    expect(toast(page)).to_contain_text("Added “Water the plants”. Grant “Water the plants”: tools: read")
 
     button(wake, "Move").click()
     page.get_by_label("When").select_option("at")
@@ -205,6 +205,7 @@ def test_a_wake_is_added_moved_run_and_cancelled(page, deployment):
     button(wake, "Run now").click()
     button(question(page), "Run now").click()
     expect(wake).to_have_count(2)
+    expect(toast(page)).to_contain_text("One extra run of “Water the plants” is due now.")
     button(wake.filter(has_text="17:30"), "Cancel it").click()
     button(question(page), "Cancel it").click()
     expect(toast(page)).to_have_text("Cancelled “Water the plants”.")
@@ -263,6 +264,7 @@ def test_a_held_memory_is_accepted_corrected_and_forgotten(page, deployment):
     button(question(page), "Forget").click()
 
     expect(row(page, "Remembered", "ship on Fridays")).to_be_visible()
+    expect(toast(page)).to_contain_text("Forgot “Refunds go to the old address.”")
     assert len(deployment.events("memory.forgotten")) == 1
 
 
