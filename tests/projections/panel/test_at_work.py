@@ -1,4 +1,4 @@
-"""The panel beside a session that is at work, in Chromium: checks, waiting calls, watch-only mode, channels."""
+"""The panel beside a session at work, in Chromium: checks, waiting calls, watch-only mode, channels."""
 
 import pytest
 from playwright.sync_api import expect
