@@ -84,6 +84,9 @@ class Names:
             self._known[id] = (found and self._name(found, id)) or id
         return self._known[id]
 
+    def call_behind(self, record: Record) -> str:
+        return call_at(self._log, record.cause)
+
     def _causes(self, record: Record | None) -> Iterator[Record]:
         for _hop in range(1 + MAX_CAUSES_TRIED):
             if record:
@@ -114,6 +117,10 @@ class Words(dict[str, str | None]):
 
     def name(self, id: str) -> str:
         return self._names.of(id, self._record)
+
+    def call(self) -> str:
+        """The call whose ruling caused this event."""
+        return self._names.call_behind(self._record)
 
 
 def call_at(log: Log, position: int | None) -> str:

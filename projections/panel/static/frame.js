@@ -69,7 +69,7 @@ function pressingBanners({ loaded, connection: state, error }) {
       );
   return [
     state === "lost" && banner("lost", "bad", "alert", prose(lost)),
-    state !== "lost" && error && banner("error", "bad", "alert", prose(error), back()),
+    state !== "lost" && error && banner("error", "bad", "alert", prose(error), link(t("Start over"), "#", "plain")),
     loaded?.past && pastBanner(loaded, back()),
     loaded?.status.paused && banner("paused", "warn", "pause", t("All wakes are paused. The gate stays on.")),
   ];

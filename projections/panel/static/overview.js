@@ -103,7 +103,7 @@ function summary({ view, status, ledger, opening, page }, count) {
     h(
       "div",
       h("h1", view.at ? then : now),
-      h("p.meta", span),
+      new Date(opening.time) <= new Date(status.time) && h("p.meta", span),
       count > 0 && h("button.button.plain.narrow-only", { onclick: toNeeds }, t("Go to them")),
     ),
     h(

@@ -2,13 +2,14 @@
 
 from eventstore.events import outcomes
 from projections.language import _
+from projections.views.names import Words
 from projections.views.outcomes.headline import claim_phrase
 from projections.views.phrases import Text, excerpt, quoted
 from projections.views.sentences import sentence
 
 
 @sentence.register
-def _call_ended(event: outcomes.CallEnded, text: Text, zone: str) -> str:
+def _call_ended(event: outcomes.CallEnded, text: Words, zone: str) -> str:
     wording = {
         "ok": _("The call of {tool} succeeded."),
         "failed": _("The call of {tool} failed with exit code {code}.")
@@ -17,7 +18,10 @@ def _call_ended(event: outcomes.CallEnded, text: Text, zone: str) -> str:
         "error": _("The call of {tool} met an error."),
         "denied": _("The call of {tool} did not run."),
     }[event.status]
-    ended = wording.format(tool=excerpt(event.tool or event.call_id), code=event.exit_code)
+    # Only a failure is worth the extra read of the log.
+    failed = event.tool and event.status in ("failed", "error")
+    call = text.call() if failed else excerpt(event.tool or event.call_id)
+    ended = wording.format(tool=call, code=event.exit_code)
     return f"{ended} {quoted(text['output'], 300)}" if "output" in text else ended
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.deployment import NOWHERE, Deployment
 from tests.support.panel import button, drawer, need, night, open_tab, question, region, row
-from tests.support.service import Client, serving
+from tests.support.service import Client, new_key, serving
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +18,9 @@ def deployment(tmp_path_factory):
 def test_a_proposed_check_shows_its_whole_command_and_its_caveat_beside_confirm(page, deployment, tmp_path):
     bridge, command = Client(deployment).hello(), f"echo green # {'x' * 300}"
     bridge.open_turn("ci", "Watch the build")
-    check = {"command": command, "cwd": str(tmp_path), "every_seconds": 300, "tools": ["coding"]}
-    bridge.call("tool", "ci", "watch_set", title="Build", note="Fix it and push", **check)
+    check = {"command": command, "every_seconds": 300, "tools": ["coding"], "note": "Fix it and push"}
+    call = {"key": new_key(), "session": "ci", "call_id": "1", "tool": "watch_set", "cwd": str(tmp_path)}
+    bridge.host("tool", **call, arguments=check)
     (proposed,) = bridge.request("/v1/status")["grants"]
     proposal = need(page, "asks for a grant")
 
@@ -28,10 +29,10 @@ def test_a_proposed_check_shows_its_whole_command_and_its_caveat_beside_confirm(
     button(proposal, "Confirm").click()
 
     open_tab(page, "Wakes")
-    expect(row(page, "Grants", "Build")).to_contain_text(
+    expect(row(page, "Grants", "Fix it")).to_contain_text(
         "When text from outside woke it, it may run commands"
     )
-    expect(row(page, "Next wakes", "Build").get_by_role("button")).to_have_text(["Cancel it"])
+    expect(row(page, "Next wakes", "Fix it").get_by_role("button")).to_have_text(["Cancel it"])
 
 
 def test_a_waiting_call_is_answered_from_its_turn(page, deployment):

@@ -168,3 +168,12 @@ def test_the_ledger_has_totals_and_exact_figures_and_follows_the_moment(page, de
     expect(page.get_by_role("row").filter(has_text="Outage updates")).to_contain_text("no wakes left")
     button(page, "Earlier").click()
     expect(page.get_by_text("Nothing spent yet")).to_be_visible()
+
+
+def test_a_view_that_names_nothing_says_so_and_offers_a_way_out(page):
+    visit(page, "page=activity&session=nope")
+    expect(page.get_by_text("There is no session nope")).to_be_visible()
+
+    link(page, "Start over").click()
+
+    expect(page.get_by_text("There is no session nope")).to_have_count(0)

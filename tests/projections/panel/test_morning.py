@@ -70,6 +70,12 @@ def test_no_page_shows_an_id_or_a_code(page):
         assert ID_OR_CODE.findall(page.get_by_role("main").inner_text()) == []
 
 
+def test_a_failed_call_is_listed_with_its_command(page):
+    visit(page, "page=activity&type=failures")
+
+    expect(page.get_by_role("main")).to_contain_text("“pytest tests/test_refund.py” failed with exit code 1")
+
+
 def test_a_figure_leads_to_its_list(page):
     figure = page.get_by_role("link", name="Calls stopped")
     count = int(figure.locator("strong").inner_text())
