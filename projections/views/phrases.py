@@ -105,7 +105,9 @@ def wakes(count: int) -> str:
 
 def terms_phrase(terms: Terms, zone: str) -> str:
     """A grant's terms in words. None is left out, since this text is what a human confirms."""
-    parts = [_("tools: {names}").format(names=", ".join(terms.tools) or _("none"))]
+    parts = []
+    if terms.tools or not terms.led_tools:  # "None" would be misread on a watch's grant that has a shell.
+        parts.append(_("tools: {names}").format(names=", ".join(terms.tools) or _("none")))
     if terms.led_tools:
         parts.append(
             _("tools when strangers' text woke it: {names}").format(names=", ".join(terms.led_tools))

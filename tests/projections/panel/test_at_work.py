@@ -26,6 +26,7 @@ def test_a_proposed_check_shows_its_whole_command_and_its_caveat_beside_confirm(
 
     expect(proposal.locator("pre")).to_contain_text(command)
     expect(proposal).to_contain_text(proposed["caveat"].replace("`", ""))
+    expect(proposal).not_to_contain_text("tools: none")
     button(proposal, "Confirm").click()
 
     open_tab(page, "Wakes")
