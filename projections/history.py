@@ -14,7 +14,8 @@ from eventstore.errors import LogError
 from eventstore.log import open_log
 from eventstore.urls import file_url
 from projections.moments import moment_at
-from projections.views.service.status import Status, status
+from projections.views.service.status import status
+from projections.views.service.status_shape import Status
 
 __all__ = ["LogError", "state_at"]
 

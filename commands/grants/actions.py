@@ -25,6 +25,7 @@ from projections.views.names import Names
 from projections.views.outcomes.money import estimate
 from projections.views.phrases import grant_sentence
 from projections.views.triggers.kinds import exact_text
+from projections.views.triggers.outlook import overdue_sentence
 
 
 class HumanActions:
@@ -83,7 +84,11 @@ class HumanActions:
             request.usd,
             request.wakes_per_day,
         )
-        return self._granted(await self._submit(grants.renew, command, said.key))
+        done = self._granted(await self._submit(grants.renew, command, said.key))
+        runtime = self._runtime
+        if overdue := overdue_sentence(runtime.log, runtime.state, done.ids[0], runtime.now()):
+            done.text += f"\n{overdue}"
+        return done
 
     async def _move(self, said: Said, request: GrantChoice) -> Done:
         if request.session is None:

@@ -38,7 +38,8 @@ from projections.views.outcomes.pages import TurnPage, turn_page
 from projections.views.outcomes.whole import WholeTurn, whole_turn
 from projections.views.replay.timeline import Timeline, timeline
 from projections.views.replay.why import Why, why
-from projections.views.service.status import Status, status
+from projections.views.service.status import status
+from projections.views.service.status_shape import Status
 from projections.views.triggers.why_not import WhyNot, why_not
 
 MAX_SEARCHED = 1000

@@ -67,6 +67,17 @@ def test_a_wake_that_cannot_come_has_no_next_time_and_says_why(world):
     assert "next 2026" in told()
     world.act("revoke", grant="g2")
     assert told().count("its grant was revoked. Renew it") == 2
+    assert "revoked, 0 wakes left" in told()
+
+
+def test_a_renewal_says_when_it_wakes_the_session_at_once(world):
+    chat = hourly(world, "wakes=1")
+    assert "Overdue" not in world.act("renew", grant="g1").text
+    world.pass_time(hours=2, step=60)
+
+    assert "Overdue, so it wakes at once: “Check CI”." in world.act("renew", grant="g2").text
+    world.pass_time(minutes=1, step=60)
+    assert len(chat.notices) == 2
 
 
 def test_a_revoked_grant_has_no_wakes_left(world):

@@ -17,7 +17,8 @@ from projections.language import _
 from projections.queries.schedules import to_instant
 from projections.views.phrases import when
 from projections.views.replay.diff import Change, change_line, changes
-from projections.views.service.status import Status, status
+from projections.views.service.status import status
+from projections.views.service.status_shape import Status
 
 _COLOURS = {"added": "green", "removed": "red", "changed": None}
 

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from projections.language import _
 from projections.queries.schedules import to_instant
 from projections.views.phrases import excerpt, printable, when
-from projections.views.service.status import Status
+from projections.views.service.status_shape import Status
 
 # For each list of a status: what one of its items is called, and the fields that say most about it.
 _LISTS = {

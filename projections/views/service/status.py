@@ -1,16 +1,9 @@
-"""What is live at one moment: the shape of `status --json`. Fields are added, never removed."""
-
-from datetime import datetime
-from typing import Literal
-
-from msgspec import Struct
+"""Builds the status: what is live at one moment."""
 
 from eventstore.events.base import DAY, SECOND
-from eventstore.events.gate import Layer, Verdict
-from eventstore.events.grants import Basis, Terms
-from eventstore.events.sessions import MessageSeen, Taint
-from eventstore.events.triggers import BasicWatch, Mode
-from eventstore.events.wakes import Reason
+from eventstore.events.grants import Terms
+from eventstore.events.sessions import MessageSeen
+from eventstore.events.triggers import BasicWatch
 from eventstore.log import Log
 from projections.folds.approvals import Approval
 from projections.folds.grants import Grant, Proposal
@@ -29,22 +22,19 @@ from projections.queries.wakes import host_present, in_flight, is_paused, refusa
 from projections.views.gate.denials import reasons_for
 from projections.views.gate.strangers import strangers_words, was_led
 from projections.views.gate.teaching import (
-    LessonStatus,
-    TeamRulesStatus,
-    WatchedCall,
     lessons,
     pattern_lines,
     team_rules,
     watched_calls,
 )
 from projections.views.grants.expiry import running_out, running_out_text
-from projections.views.grants.limits import StopStatus, stop_status
+from projections.views.grants.limits import stop_status
 from projections.views.grants.tool_sets import tool_set_meanings
 from projections.views.hosts import for_host, host_name
 from projections.views.names import trigger_name
-from projections.views.notify.channels import ChannelStatus, channel_status
+from projections.views.notify.channels import channel_status
 from projections.views.outcomes.money import estimate
-from projections.views.outcomes.summary import LostJob, TurnSummary, lost_jobs, unseen_turns
+from projections.views.outcomes.summary import lost_jobs, unseen_turns
 from projections.views.phrases import (
     call_summary,
     excerpt,
@@ -52,147 +42,19 @@ from projections.views.phrases import (
     terms_phrase,
     zone_of,
 )
-from projections.views.service.health import Health, health
+from projections.views.service.health import health
+from projections.views.service.status_shape import (
+    ApprovalStatus,
+    GrantStatus,
+    NoticeStatus,
+    Renewal,
+    SessionStatus,
+    Status,
+    TriggerStatus,
+)
 from projections.views.triggers.caveats import push_warning
 from projections.views.triggers.kinds import exact_text, spec_phrase
-from projections.views.triggers.outlook import Block, block_on
-
-
-class SessionStatus(Struct):
-    id: str
-    node: str
-    parent: str | None
-    cwd: str | None
-    lead: Literal["human", "wake", "ungranted"]
-    taint: Taint
-    busy: bool
-    paused: bool
-    gone: str | None
-    host_connected: bool
-    failures: int
-    active_at: datetime
-    title: str | None  # The session's first message.
-    host_name: str
-
-
-class Renewal(Struct):
-    """What a renewal would give, if it named no terms."""
-
-    expires: datetime
-    wakes: int | None
-
-
-class GrantStatus(Struct, kw_only=True):
-    id: str
-    session: str
-    position: int
-    state: Literal["proposed", "live", "exhausted", "expired", "revoked", "replaced"]
-    terms: str  # The terms in words, as they are shown for confirmation.
-    tools: tuple[str, ...]
-    wakes: int | None
-    wakes_per_day: int | None
-    gap_seconds: float
-    standing: bool
-    expires: datetime
-    wakes_left: int | None
-    wakes_spent: int = 0
-    wakes_today: int = 0  # In the last 24 hours.
-    basis: Basis | None = None
-    message_id: str | None = None
-    purpose: str | None = None  # For a proposal: the model's reason, or its trigger.
-    estimate: str | None = None  # For a proposal: what it might cost, as a sentence.
-    # For a proposal: the command or URL that it would run or fetch, and why. Show it whole before confirming.
-    exact: str | None = None
-    caveat: str | None = None  # For a proposal: what its terms may lack.
-    # The grant's own limits. Where one is null, the setting under `[unattended]` applies.
-    usd: float | None = None
-    steps: int | None = None
-    minutes: int | None = None
-    subagents: int | None = None
-    branches: tuple[str, ...] = ()
-    usd_spent: float = 0.0  # What counts against `usd`: replies whose price is known.
-    led_tools: tuple[str, ...] = ()  # For turns that a room, a file or a webhook opened.
-    renewal: Renewal | None = None
-    warning: str | None = None  # Set while it is running out. The health's warnings have it too.
-
-
-class TriggerStatus(Struct):
-    id: str
-    session: str
-    position: int
-    grant: str
-    kind: str
-    schedule: str
-    mode: Mode
-    title: str | None
-    note: str | None
-    state: Literal["armed", "spent", "suspended"]
-    due: datetime | None
-    waiting: int  # How many fires have not been delivered to the session yet.
-    reasons: tuple[Reason, ...]  # Why those fires may not wake the session now.
-    held: str | None  # Why those fires are still waiting, as a sentence.
-    name: str | None = None  # Its title, or else its note, or else what it waits for.
-    blocked: Block | None = None  # Set if it cannot wake its session until a human acts.
-
-
-class NoticeStatus(Struct):
-    id: str
-    session: str
-    position: int
-    time: datetime
-    kind: Literal["wake", "rider", "follow_up"]  # "rider" is a notice attached to a human's turn.
-    stage: Literal["queued", "delivered", "finished"]
-    outcome: str | None
-    triggers: list[str]
-    grants: tuple[str, ...]
-    taint: Taint
-    about: str  # What the notice's triggers were set for.
-
-
-class ApprovalStatus(Struct):
-    id: str
-    session: str
-    position: int
-    time: datetime
-    state: Literal["pending", "approved"]
-    tool: str
-    call: str  # A one-line summary of the call.
-    arguments: str | None
-    cwd: str | None
-    verdict: Verdict
-    layer: Layer
-    rule: str
-    reason: str
-    expires: datetime
-    led: bool  # Untrusted text opened the turn that made the call.
-    stranger: str | None = None  # That text, if it is on record.
-    attended: bool = False  # The user was at work when it was stopped, so it lapses once they move on.
-    patterns: list[str] = []  # What `always` would keep. If empty, the call can only be approved once.
-    project: str | None = None  # Where `always` can hold. If null, only for the session.
-
-
-class Status(Struct):
-    position: int
-    time: datetime
-    paused: bool
-    sessions: list[SessionStatus]
-    grants: list[GrantStatus]
-    triggers: list[TriggerStatus]
-    notices: list[NoticeStatus]
-    approvals: list[ApprovalStatus]
-    health: Health
-    time_zone: str
-    stops: list[StopStatus] = []
-    turns: list[TurnSummary] = []  # Unattended turns that no human has seen, oldest first.
-    turns_left_out: int = 0  # Earlier ones for which there was no room. `replay` has them.
-    lost_jobs: list[LostJob] = []
-    tool_sets: dict[str, str] = {}  # What each set that a grant can name allows, in words.
-    allowed: list[LessonStatus] = []
-    team_rules: list[TeamRulesStatus] = []
-    watch_only: bool = False
-    watched: list[WatchedCall] = []  # The latest calls that watch-only mode let run.
-    watched_count: int = 0  # All such calls, in every session.
-    channels: list[ChannelStatus] = []  # Where notifications go.
+from projections.views.triggers.outlook import block_on
 
 
 def status(log: Log, state: State, now: int, session: str | None = None) -> Status:
@@ -282,7 +144,8 @@ def grant_status(state: State, grant: Grant, now: int, ending: bool) -> GrantSta
     else:
         shown.state = "exhausted" if grant.wakes_left == 0 else "live"
     shown.basis, shown.message_id = grant.basis, grant.message_id
-    shown.wakes_spent, shown.wakes_left = grant.spent, grant.wakes_left
+    shown.wakes_spent = grant.spent
+    shown.wakes_left = grant.wakes_left and (grant.wakes_left if grant.live(now) else 0)
     shown.usd_spent = round(grant.usd, 10)
     if not grant.successor:
         shown.renewal = Renewal(to_datetime(renewed_expiry(state, grant, now)), grant.full_wakes)

@@ -6,7 +6,13 @@ from projections.views.gate.calls import call_to_approve, fits_its_summary
 from projections.views.gate.teaching import lesson_lines, team_rules_needs
 from projections.views.outcomes.lines import digest_lines, lost_job_line
 from projections.views.phrases import excerpt, printable, quoted, wakes_left_clause, when
-from projections.views.service.status import ApprovalStatus, GrantStatus, SessionStatus, Status, TriggerStatus
+from projections.views.service.status_shape import (
+    ApprovalStatus,
+    GrantStatus,
+    SessionStatus,
+    Status,
+    TriggerStatus,
+)
 
 _MAX_LESSONS = 5
 
@@ -95,6 +101,7 @@ def _needs(status: Status, zone: str, words: bool) -> list[str]:
             id=each.id, purpose=quoted(each.purpose, 200), terms=each.terms
         )
         + f"  {each.estimate}"
+        + (f"\n    {each.caveat}" if each.caveat else "")
         + (f"\n{each.exact}".replace("\n", "\n    │ ") if each.exact else "")
         for each in status.grants
         if each.state == "proposed"
@@ -133,11 +140,12 @@ def _rest_of_call(approval: ApprovalStatus) -> str:
 
 def _session_line(session: SessionStatus) -> str:
     authorities = {"human": _("opened by the user"), "wake": _("woken"), "ungranted": _("no grant")}
+    taints = {"exposed": _("read untrusted text"), "led": _("opened by untrusted text")}
     marks = [
         session.host_name,
         _("busy") if session.busy else _("idle"),
         authorities[session.lead],
-        session.taint,
+        taints.get(session.taint, ""),
         _("paused") if session.paused else "",
         session.gone or "",
         "" if session.host_connected else _("host not connected"),

@@ -4,12 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from eventstore.log import Log
 from projections.folds.state import State
 from projections.folds.triggers import Trigger
 from projections.language import _
-from projections.queries.wakes import refusal
+from projections.queries.wakes import host_present, refusal, wants_to_wake
 from projections.views.hosts import for_host
-from projections.views.phrases import reason_phrase, remedy_phrase
+from projections.views.names import trigger_name
+from projections.views.phrases import quoted, reason_phrase, remedy_phrase
 
 # The other reasons pass by themselves.
 _LASTING = (
@@ -47,3 +49,16 @@ def block_on(state: State, trigger: Trigger, now: int) -> Block | None:
     if trigger.active and not trigger.waiting and (trigger.due or 0) >= grant.terms.expires:
         return Block(_("its grant ends before it is due"), "renew", advice("renew"))
     return None
+
+
+def overdue_sentence(log: Log, state: State, grant: str, now: int) -> str | None:
+    """Warn that the fires which have waited for this grant now wake its session."""
+    own = (each for each in state.triggers.values() if each.grant == grant)
+    if not (due := [each for each in own if wants_to_wake(each) and not refusal(state, each, now)]):
+        return None
+    wording = (
+        _("Overdue, so it wakes at once: {names}.")
+        if host_present(state, state.sessions[due[0].session])
+        else _("Overdue, so it wakes as soon as its host is back: {names}.")
+    )
+    return wording.format(names=", ".join(quoted(trigger_name(log, each.armed.words)) for each in due))
