@@ -47,7 +47,7 @@ from projections.views.service.status_shape import (
     ApprovalStatus,
     GrantStatus,
     NoticeStatus,
-    Renewal,
+    RenewalOffer,
     SessionStatus,
     Status,
     TriggerStatus,
@@ -148,7 +148,7 @@ def grant_status(state: State, grant: Grant, now: int, ending: bool) -> GrantSta
     shown.wakes_left = grant.wakes_left and (grant.wakes_left if grant.live(now) else 0)
     shown.usd_spent = round(grant.usd, 10)
     if not grant.successor:
-        shown.renewal = Renewal(to_datetime(renewed_expiry(state, grant, now)), grant.full_wakes)
+        shown.renewal = RenewalOffer(to_datetime(renewed_expiry(state, grant, now)), grant.full_wakes)
     shown.warning = running_out_text(state, grant) if ending else None
     shown.wakes_today = sum(time > now - DAY for time in grant.wake_times)
     return shown

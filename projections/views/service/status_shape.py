@@ -39,7 +39,7 @@ class SessionStatus(Struct):
     host_name: str
 
 
-class Renewal(Struct):
+class RenewalOffer(Struct):
     """What a renewal would give, if it named no terms."""
 
     expires: datetime
@@ -76,7 +76,7 @@ class GrantStatus(Struct, kw_only=True):
     branches: tuple[str, ...] = ()
     usd_spent: float = 0.0  # What counts against `usd`: replies whose price is known.
     led_tools: tuple[str, ...] = ()  # For turns that a room, a file or a webhook opened.
-    renewal: Renewal | None = None
+    renewal: RenewalOffer | None = None
     warning: str | None = None  # Set while it is running out. The health's warnings have it too.
 
 
