@@ -27,7 +27,7 @@ from projections.views.outcomes.night import Night
 from projections.views.outcomes.pages import TurnPage
 from projections.views.outcomes.whole import WholeTurn
 from projections.views.replay.timeline import Timeline
-from projections.views.service import status as shapes
+from projections.views.service import status_shape as shapes
 from projections.views.triggers.why_not import WhyNot
 
 T = TypeVar("T")

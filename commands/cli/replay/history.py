@@ -30,6 +30,7 @@ from projections.views.phrases import when
 from projections.views.replay import why as why_view
 from projections.views.service import status as status_view
 from projections.views.service.health import Health
+from projections.views.service.status_shape import Status
 from projections.views.service.status_text import status_text
 from projections.views.triggers.why_not import why_not, why_not_text
 
@@ -50,7 +51,7 @@ def status(db: Path | None, as_json: bool, session: str | None, at: str | None) 
         if not live:
             raise
         health = Health([str(error)] if isinstance(error, LostLog) else [], [], [])
-        shown = status_view.Status(0, datetime.now(UTC), False, [], [], [], [], [], health, "UTC")
+        shown = Status(0, datetime.now(UTC), False, [], [], [], [], [], health, "UTC")
     else:
         shown = status_view.status(opened, *state_asked(opened, db, at), session_asked(opened, session))
     if live:
