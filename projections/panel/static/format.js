@@ -24,7 +24,8 @@ let zone = "UTC";
 export function useZone(name) {
   if (name !== zone) formats.clear();
   try {
-    zone = new Intl.DateTimeFormat("en", { timeZone: name }) && name;
+    new Date().toLocaleString("en", { timeZone: name }); // Throws for an unknown zone.
+    zone = name;
   } catch {
     zone = "UTC";
   }
