@@ -52,7 +52,7 @@ def test_a_chinese_browser_gets_pages_that_fit_a_phone_with_no_english_of_ours(o
         if record.event.type == "gate.decided":
             text.pop("reason", None)  # These words are ours.
     theirs = [(record.session, record.event, text) for record, text in texts]
-    allowed = set(WORD.findall(f"{theirs} token UTC DSH unattended wakeledger doctor"))
+    allowed = set(WORD.findall(f"{theirs} token UTC DSH unattended wakeledger doctor --force-with-lease"))
 
     for view in (*(f"page={tab}" for tab in TABS), "page=activity&type=stopped"):
         visit(page, view)

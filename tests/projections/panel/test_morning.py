@@ -157,8 +157,8 @@ def test_a_sleeping_session_offers_its_remedy_and_a_renewal_shows_its_new_terms(
     button(drawer(page), "Renew").click()
 
     expect(question(page)).to_contain_text("wakes as soon as its host is back: Outage updates")
-    page.get_by_label("Days").fill("30")
-    page.get_by_label("US dollars").fill("1.5")
+    question(page).get_by_label("Days").fill("30")
+    question(page).get_by_label("US dollars").fill("1.5")
     ends = datetime.now(UTC) + timedelta(days=30)
     expect(question(page)).to_contain_text(f"It ends {ends:%b} {ends.day}, {ends.year}")
     button(question(page), "Renew").click()
@@ -171,13 +171,13 @@ def test_a_sleeping_session_offers_its_remedy_and_a_renewal_shows_its_new_terms(
 def test_a_budget_is_changed_and_a_grant_given(page, deployment):
     open_tab(page, "Wakes")
     button(row(page, "Grants", "Check CI"), "Change budget").click()
-    page.get_by_label("Wakes in all").fill("50")
+    question(page).get_by_label("Wakes in all").fill("50")
     page.keyboard.press("Enter")
     expect(row(page, "Grants", "Check CI")).to_contain_text("0 of 50 wakes")
 
     button(page, "Give a grant").click()
     question(page).get_by_label("Session").select_option("support")
-    page.get_by_label("run commands, edit files").check()
+    question(page).get_by_label("run commands, edit files").check()
     button(page, "Give the grant").click()
 
     expect(row(page, "Grants", "Standing grant: read, coding")).to_contain_text("support")
@@ -187,21 +187,21 @@ def test_a_budget_is_changed_and_a_grant_given(page, deployment):
 def test_a_wake_is_added_moved_run_and_cancelled(page, deployment):
     open_tab(page, "Wakes")
     button(page, "Add a wake").click()
-    page.get_by_label("What the agent is to do").fill("Water the plants")
-    page.get_by_label("When").select_option("cron")
+    question(page).get_by_label("What the agent is to do").fill("Water the plants")
+    question(page).get_by_label("When").select_option("cron")
     question(page).get_by_role("textbox", name="Cron line").fill("often")
     button(page, "Add the wake").click()
     expect(question(page).get_by_role("alert")).to_contain_text("write five fields")
-    page.get_by_label("When").select_option("every")
+    question(page).get_by_label("When").select_option("every")
     button(page, "Add the wake").click()
     wake = row(page, "Next wakes", "Water the plants")
     expect(wake).to_contain_text("every 1 hour")
     expect(toast(page)).to_contain_text("Added “Water the plants”. Grant “Water the plants”: tools: read")
 
     button(wake, "Move").click()
-    page.get_by_label("When").select_option("at")
+    question(page).get_by_label("When").select_option("at")
     due = f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%d}T17:30"
-    page.get_by_label("Time (").fill(due)
+    question(page).get_by_label("Time (").fill(due)
     button(question(page), "Move").click()
     expect(wake).to_contain_text("17:30")
     assert [
@@ -250,15 +250,16 @@ def test_pausing_moves_no_row_keeps_the_focus_and_is_named_as_the_cause(page):
     expect(checkout).to_contain_text("It will not wake: wakes are paused.")
     link(checkout, "Why asleep?").click()
     button(drawer(page), "Resume").first.click()
-    expect(drawer(page)).to_contain_text("not due until")
+    expect(button(drawer(page), "Resume")).to_have_count(0)
+    expect(drawer(page).get_by_role("listitem").first).not_to_contain_text("paused")
 
 
 def test_a_held_memory_is_accepted_corrected_and_forgotten(page, deployment):
     button(need(page, "Remember this?"), "Accept").click()
     open_tab(page, "Memory")
     button(row(page, "Remembered", "refunds"), "Correct").click()
-    page.get_by_label("What is true").fill("Refunds go to the old address.")
-    page.get_by_label("Place").fill("shop")
+    question(page).get_by_label("What is true").fill("Refunds go to the old address.")
+    question(page).get_by_label("Place").fill("shop")
     button(page, "Save").click()
     entry = row(page, "Remembered", "old address")
     link(entry, "Why?").click()
