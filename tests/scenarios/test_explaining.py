@@ -76,7 +76,7 @@ def test_a_renewal_says_when_it_wakes_the_session_at_once(world):
     world.pass_time(hours=2, step=60)
 
     assert "Overdue, so it wakes at once: “Check CI”." in world.act("renew", grant="g2").text
-    world.pass_time(minutes=1, step=60)
+    world.settle()
     assert len(chat.notices) == 2
 
 
