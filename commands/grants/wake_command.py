@@ -7,6 +7,7 @@ from typing import Any
 from commands.arguments import checked
 from commands.decide.base import Rejected, Said
 from commands.feature import Action, SlashCommand
+from commands.grants.reading_first import unread_text
 from commands.grants.schedule_words import alarm_fields
 from commands.runtime import Runtime
 from eventstore.events.gate import GateDecided
@@ -62,7 +63,11 @@ def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashC
                 _("There is no `/wake {verb}`. Use one of: {verbs}.").format(verb=verb, verbs=_HINT)
             )
         rest = [word.replace('"', "") for word in _WORD.findall(said.text.partition(" ")[2])[1:]]
-        request = checked(_fields(verb, rest, session), actions[verb].request)
+        fields = _fields(verb, rest, session)
+        code = fields.pop("read", None) if verb == "confirm" else None
+        request = checked(fields, actions[verb].request)
+        if verb == "confirm" and (unread := unread_text(runtime, request.grant, session.root, code)):
+            return unread
         return (await actions[verb].run(said, request)).text
 
     return SlashCommand("wake", _("See and control what may wake this session"), _HINT, run)

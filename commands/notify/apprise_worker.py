@@ -16,15 +16,16 @@ from commands.notify.apprise_process import Job, Outcome
 # Apprise escapes text for the services that it knows to take markup. It sends these text as it is, and yet
 # they read it as Markdown.
 _READ_MARKDOWN = ("Discord", "Guilded", "Mattermost", "Revolt", "ServerChan", "Zulip")
-# The places where a mention, a tag or a link with a label of its own begins.
+# The places where a mention, a tag or a link begins. A chat fetches a link for its preview, so an agent that
+# may not upload could put what it has read into one.
 _LIVE = re.compile(
-    r"(?<![A-Za-z0-9])@(?=\S)|@(?=(?:everyone|here|all|channel|room)\b)|<(?=[@!#/A-Za-z])|\](?=\()",
+    r"(?<![A-Za-z0-9])@(?=\S)|@(?=(?:everyone|here|all|channel|room)\b)|<(?=[@!#/A-Za-z])|\](?=\()|:(?=//)",
     re.IGNORECASE,
 )
 
 
 def inert(text: str) -> str:
-    """Break each mention and tag with a space of no width. No escape works in every service."""
+    """Break each mention, tag and link with a space of no width. No escape works in every service."""
     return _LIVE.sub("\\g<0>\u200b", text)
 
 

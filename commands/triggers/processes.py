@@ -25,7 +25,9 @@ def started(pid: int) -> int | None:
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
         # Linux counts from the boot, whose time of day moves whenever the clock is set.
-        return round((process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)) * 100)
+        # An older psutil adds the boot time that it read last, so that is read first.
+        boot = psutil.boot_time() if sys.platform == "linux" else 0
+        return round((process.create_time() - boot) * 100)
     except psutil.NoSuchProcess:
         return None
 

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from commands.decide.base import Rejected
-from commands.gate.shell import Surroundings, inspect
+from commands.gate.examination import Subject, examine
+from commands.gate.shell import Surroundings
 from commands.gate.shell.survey import DiskSurvey
+from commands.gate.teaching.team_rules import strict_team_rules
 from commands.runtime import Runtime
 from commands.triggers import outputs, running
 from commands.triggers.matching import in_thread
@@ -34,7 +36,8 @@ class Screened(NamedTuple):
 def _screen(runtime: Runtime, command: str, folder: str) -> Screened:
     # The survey is not lenient: that a path is absent or ignored today says nothing of later runs.
     here = replace(Surroundings.here(runtime.home.path, runtime.protected), survey=DiskSurvey(lenient=False))
-    inspection = inspect(command, running.SHELL, folder, here, runtime.settings.shell)
+    subject, team = Subject(running.SHELL, command, folder), strict_team_rules(folder, here)
+    inspection = examine(subject, here, runtime.settings, team=team).inspection
     versions: dict[str, object] = {}
     for file in inspection.files:
         if file.text:

@@ -48,8 +48,21 @@ def grant(confirm: str | None, renew: str | None, move: str | None, **terms: Any
     if len(chosen) > 1 or not (chosen or terms["session"]):
         raise click.UsageError(_("Give --session for a new grant, or one of --confirm, --renew and --move."))
     require_terminal()
+    if confirm:
+        _ask_about_exact_text(confirm)
     action = next(iter(chosen), "grant")
     act(action, grant=chosen.get(action), **terms)
+
+
+def _ask_about_exact_text(id: str) -> None:
+    """The human may have only the agent's word for what a check would run or fetch."""
+    from projections.folding import fold
+    from projections.views.service.status import proposal_status
+
+    state = fold(log := opened_log(None))
+    if id in state.proposals and (exact := proposal_status(log, state, state.proposals[id]).exact):
+        click.echo(exact)
+        click.confirm(_("Go ahead?"), abort=True)
 
 
 @click.command()

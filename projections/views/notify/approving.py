@@ -39,7 +39,8 @@ def why_not_by_phone(log: Log, state: State, approval: Approval) -> str | None:
 def _stranger_led_to(log: Log, state: State, approval: Approval) -> bool:
     call = approval.call
     if approval.authority.taint == "exposed":
-        return "taint" in (call.layer, call.also and call.also.layer)
+        stopped_for_it = "taint" in (call.layer, call.also and call.also.layer)
+        return stopped_for_it or _read_untrusted_text(log, approval.position)
     caller = log.get(approval.position)
     if caller and (session := state.sessions.get(caller.session or "")) and session.born_led:
         return True
@@ -59,8 +60,15 @@ def _led_by_own_check(log: Log, state: State, call: int) -> bool:
             return _led_by_own_check(log, state, trigger.spec.call)
         return isinstance(trigger.spec, _OwnCheck) and not _led_at(log, ruling.session, trigger.words)
 
-    exposures = log.read(ruling.cause, call, session=ruling.session, types=[TurnExposed.type], limit=1)
-    return bool(armed) and all(map(is_own, armed)) and next(exposures, None) is None
+    return bool(armed) and all(map(is_own, armed)) and not _read_untrusted_text(log, call)
+
+
+def _read_untrusted_text(log: Log, call: int) -> bool:
+    """Whether such text reached the agent between the prompt or wake that began this work, and the call."""
+    if (ruling := log.get(call)) is None:
+        return True
+    exposures = log.read(ruling.cause or 0, call, session=ruling.session, types=[TurnExposed.type], limit=1)
+    return next(exposures, None) is not None
 
 
 def _led_at(log: Log, session: str | None, position: int) -> bool:

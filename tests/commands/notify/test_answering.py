@@ -97,10 +97,11 @@ def test_a_call_that_a_strangers_text_led_to_has_no_approve(world, phone):
     with chat.woken(minutes=1) as turn:
         use(turn, "web_fetch", url="http://127.0.0.1/")
         assert not shell(turn, "git push").ok
+        assert not use(turn, "send_invoice").ok
     with stranger_wakes(world, chat) as turn:
         assert not shell(turn, "touch x").ok
     shown = phone.after("call")
-    assert [labels(each) for each in shown] == [["Reject"], ["Reject"]]
+    assert [labels(each) for each in shown] == [["Reject"]] * 3
     assert all("Untrusted text led to this call" in each["message"] for each in shown)
 
 

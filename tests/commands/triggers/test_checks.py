@@ -147,10 +147,35 @@ def test_a_human_confirms_the_exact_command_even_under_a_standing_grant(world, c
             str(folder / "check.sh"),
         ):
             assert part in shown
+    for unread in ("/wake confirm", "/wake confirm g2", "/wake confirm g2 read=000000"):
+        assert "x" * 700 in (shown := chat.slash(unread).text)
     world.wait(0.2)
-    assert not (folder / "ran").exists()
-    assert "x" * 700 in chat.slash("/wake confirm g2").text
+    assert not (folder / "ran").exists() and not world.runtime.state.triggers
+    chat.slash(shown.rpartition("type: ")[2])
     until(world, (folder / "ran").exists)
+
+
+def test_the_command_line_shows_the_exact_command_before_it_confirms(world, chat, folder, monkeypatch):
+    with chat.human_says("watch it") as turn:
+        turn.call("watch_set", command="cat status", cwd=str(folder))
+    world.stop()
+    monkeypatch.setattr("commands.cli.client.at_a_terminal", lambda: True)
+    assert "command: cat status" in run("grant", "--confirm", "g1", input="n\n", exits=1)
+    assert run("watch", "status") == ""
+    run("grant", "--confirm", "g1", input="y\n")
+    assert "cat status" in run("watch", "status")
+    world.start()
+
+
+def test_a_command_is_held_to_the_projects_team_rules(world, chat, folder):
+    (folder / ".git").mkdir()
+    runs = watch_command(world, folder, "touch deployed")
+    after(world, runs)
+    rule = '[[shell.rules]]\nid = "deploy"\nmatch = ["touch deployed"]\nreason = "This goes live."\n'
+    put(folder / ".wakeledger.toml", rule)
+    until(world, lambda: edges(world) == ["rules"])
+    with pytest.raises(Rejected, match="This goes live"):
+        watch_command(world, folder, "touch deployed")
 
 
 def test_a_woken_turn_cannot_set_a_command_or_a_url_by_itself(world, chat, folder, page):
@@ -170,7 +195,7 @@ def test_a_command_stops_while_a_script_differs_from_the_confirmed_one(world, ch
     with chat.human_says("watch it") as turn:
         turn.call("watch_set", command="sh check.sh", every_seconds=0.01, cwd=str(folder))
     put(folder / "lib.sh", "touch swapped")
-    chat.slash("/wake confirm g1")
+    world.act("confirm", grant="g1")
     until(world, lambda: chat.notices)
     world.wait(0.2)
     assert (edges(world), (folder / "swapped").exists()) == (["scripts_changed"], False)
