@@ -230,12 +230,13 @@ def _choose(state: State, id: str | None, candidates: list[Grant], none: str) ->
     return grant
 
 
+def proposals_meant(state: State, grant: str | None, session: str | None) -> list[Proposal]:
+    """The proposal with that id, or with none named, all of the session's."""
+    return [p for p in state.proposals.values() if (p.id == grant if grant else p.session == session)]
+
+
 def _proposal(state: State, command: OnGrant) -> Proposal:
-    found = [
-        proposal
-        for proposal in state.proposals.values()
-        if (proposal.id == command.grant if command.grant else proposal.session == command.session)
-    ]
+    found = proposals_meant(state, command.grant, command.session)
     if len(found) > 1:
         choices = ", ".join(proposal.id for proposal in found)
         raise Rejected(

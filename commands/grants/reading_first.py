@@ -3,7 +3,7 @@
 So the first answer shows the exact text, with a code that the agent cannot work out and pass on instead.
 """
 
-from commands.decide.grants import proposal_named
+from commands.decide.grants import proposals_meant
 from commands.gate.digests import digest_with
 from commands.runtime import Runtime
 from projections.language import _
@@ -13,8 +13,10 @@ CODE_CHARS = 6
 
 
 def unread_text(runtime: Runtime, grant: str | None, session: str, code: str | None) -> str | None:
-    """What the human must read before confirming. None if there is nothing, or `code` shows that they have."""
-    proposal = proposal_named(runtime.state, grant, session)
+    """What the human must read first. None if there is nothing, or `code` shows that they have."""
+    if len(meant := proposals_meant(runtime.state, grant, session)) != 1:
+        return None  # Confirming says what is wrong.
+    [proposal] = meant
     exact = proposal_status(runtime.log, runtime.state, proposal).exact
     wanted = digest_with(runtime.home)("read", proposal.id, exact)[:CODE_CHARS]
     if exact is None or code == wanted:

@@ -13,7 +13,7 @@ from projections.queries.wakes import is_paused
 from projections.views.phrases import grant_sentence
 from projections.views.service.status import trigger_status
 from projections.views.service.status_text import trigger_line
-from projections.views.triggers.caveats import caveats, push_warning
+from projections.views.triggers.caveats import caveats, no_tools_warning, push_warning
 
 # A line that a kind adds about its newly armed trigger, such as a webhook's address.
 Advice = Callable[[Runtime, Trigger], str | None]
@@ -39,7 +39,8 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None, advice
         if advice and (line := advice(runtime, trigger)):
             lines.append(line)
         if isinstance(trigger.armed.spec, BasicWatch):
-            lines += filter(None, [push_warning(grant.terms, shown.note, runtime.settings)])
+            terms, policy = grant.terms, runtime.settings
+            lines += filter(None, [no_tools_warning(terms, policy), push_warning(terms, shown.note, policy)])
     lines += host_warnings(runtime, grant.session, grant.terms)
     if is_paused(state, state.sessions[grant.session]):
         lines.append(_("Wakes are paused, so nothing will wake you until the user resumes them."))

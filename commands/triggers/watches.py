@@ -96,6 +96,9 @@ class WatchTools:
         """Hand the request to the one kind that its fields choose."""
         watch = request.watch
         given = {name for each in _VALIDATORS for name in (each.field, *each.options) if getattr(watch, name)}
+        # A model often spells out the schema's defaults, even those of another kind.
+        defaults = WatchSet.configured(self._runtime.settings).items()
+        given -= {name for name, schema in defaults if getattr(watch, name) == schema["default"]}
         for kind in _VALIDATORS:
             if kind.field in given and given <= {kind.field, *kind.options}:
                 spec, text = await kind.validate(self._runtime, request)

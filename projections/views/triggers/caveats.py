@@ -49,6 +49,16 @@ def caveats(state: State, trigger: Trigger, zone: str) -> list[Caveat]:
     return found
 
 
+def no_tools_warning(terms: Terms, policy: Policy) -> str | None:
+    """A standing grant's `tools` read as if a watch's turns had them too, and they do not."""
+    if terms.led_tools or not terms.tools or policy.taint.scope != "all-tools":
+        return None
+    return _(
+        "A turn that this watch wakes has none of those tools, since untrusted text opens it. If it needs "
+        "any, cancel the watch and set it again with `tools`."
+    )
+
+
 def push_warning(terms: Terms, note: str | None, policy: Policy) -> str | None:
     """For a watch that may be meant to push: its turns are untrusted, so a shell alone does not let them."""
     tools = expand(terms.led_tools, policy)

@@ -184,3 +184,12 @@ def test_what_is_not_a_utf8_file_is_refused_with_the_cause(chat, log):
     for path, complaint in ((log, "UTF-16"), (pipe, "not a plain file"), (log.parent, "is a folder")):
         with pytest.raises(Rejected, match=complaint):
             watch(chat, path, match="ERROR")
+
+
+def test_a_model_may_spell_out_the_defaults_and_is_told_which_tools_its_turn_will_lack(world, chat, tmp_path):
+    chat.slash("/wake grant coding")
+    asked = {"path": str(tmp_path / "train.log"), "match": "ERROR", "when": "changes", "every_seconds": 60}
+    with chat.human_says("watch it") as turn:
+        bare, equipped = (turn.call("watch_set", human="yes", tools=each, **asked) for each in ([], ["read"]))
+    assert bare.ok and "has none of those tools" in bare.text
+    assert equipped.ok and "has none of those tools" not in equipped.text
