@@ -1,7 +1,10 @@
 """Checks that run a command. It runs outside any host's sandbox, so it is screened again before each run."""
 
 import json
+import re
+from collections.abc import Iterator
 from contextlib import suppress
+from glob import glob
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +28,9 @@ from projections.language import _
 from projections.views.gate.denials import rule_reason
 
 NOT_RUNNABLE = (126, 127)  # The shell's exit codes for a program that it cannot run, or cannot find.
+_SOURCE_FILE = re.compile(
+    r"[\w./*+-]+\.(?:sh|py|js|mjs|ts|rb|pl|r|jl|lua|go|awk|java|tcl|exs|swift|kts)(?![\w./])", re.IGNORECASE
+)
 
 
 class Screened(NamedTuple):
@@ -38,17 +44,21 @@ def _screen(runtime: Runtime, command: str, folder: str) -> Screened:
     here = replace(Surroundings.here(runtime.home.path, runtime.protected), survey=DiskSurvey(lenient=False))
     subject, team = Subject(running.SHELL, command, folder), strict_team_rules(folder, here)
     inspection = examine(subject, here, runtime.settings, team=team).inspection
-    versions: dict[str, object] = {}
-    for file in inspection.files:
-        if file.text:
-            versions[file.path] = file.text
-        elif file.state in ("too_large", "secret", "unreadable"):
-            with suppress(OSError):
-                status = Path(file.path).stat()
-                versions[file.path] = (status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+    versions: dict[str, object] = {file.path: file.text for file in inspection.files if file.text}
+    unread = [file.path for file in inspection.files if file.state in ("too_large", "secret", "unreadable")]
+    for path in (*unread, *(() if inspection.harmless else _named_sources(command, folder))):
+        with suppress(OSError):
+            status = Path(path).stat()
+            versions.setdefault(path, (status.st_size, status.st_ctime_ns, status.st_mtime_ns))
     reasons = (rule_reason(f.rule, f.reason, f.safer, f.call, f.script) for f in inspection.findings)
     digest = sha256(json.dumps(versions, sort_keys=True).encode()).hexdigest()
     return Screened(next(reasons, None), sorted(versions), digest)
+
+
+def _named_sources(command: str, folder: str) -> Iterator[str]:
+    """Source files that the command names. The rules follow only some interpreters, and no glob."""
+    for word in _SOURCE_FILE.findall(command):
+        yield from (str(Path(folder, name)) for name in glob(word, root_dir=folder))
 
 
 class CommandProbe(OutputProbe):

@@ -204,6 +204,21 @@ def test_a_command_stops_while_a_script_differs_from_the_confirmed_one(world, ch
     until(world, lambda: not world.at().health.problems)
 
 
+@pytest.mark.parametrize(
+    ("command", "edge"),
+    [("awk -f a.awk status", "scripts_changed"), ("sh *.awk", "scripts_changed"), ("cat a.awk", "changed")],
+)
+def test_a_script_that_the_rules_cannot_follow_is_held_unless_it_is_only_read(
+    world, chat, folder, command, edge
+):
+    (folder / "a.awk").write_text("# one")
+    world.act("watch", session="chat", command=command, cwd=str(folder), every_seconds=0.01)
+    until(world, lambda: world.events("check.noted"))
+    put(folder / "a.awk", "# two")
+    until(world, lambda: edges(world))
+    assert edges(world) == [edge]
+
+
 @pytest.mark.parametrize("stop", ["pause", "revoke", "cancel t1"])
 def test_a_command_does_not_run_without_a_live_grant(world, chat, folder, stop):
     after(world, runs := watch_command(world, folder, "true"), 2)
