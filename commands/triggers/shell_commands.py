@@ -28,8 +28,9 @@ from projections.language import _
 from projections.views.gate.denials import rule_reason
 
 NOT_RUNNABLE = (126, 127)  # The shell's exit codes for a program that it cannot run, or cannot find.
-_SOURCE_FILE = re.compile(
-    r"[\w./*+-]+\.(?:sh|py|js|mjs|ts|rb|pl|r|jl|lua|go|awk|java|tcl|exs|swift|kts)(?![\w./])", re.IGNORECASE
+_SOURCE_SUFFIXES = (
+    *(".sh", ".py", ".js", ".mjs", ".ts", ".rb", ".pl", ".r", ".jl", ".lua", ".go", ".awk"),
+    *(".java", ".tcl", ".exs", ".swift", ".kts"),
 )
 
 
@@ -57,8 +58,10 @@ def _screen(runtime: Runtime, command: str, folder: str) -> Screened:
 
 def _named_sources(command: str, folder: str) -> Iterator[str]:
     """Source files that the command names. The rules follow only some interpreters, and no glob."""
-    for word in _SOURCE_FILE.findall(command):
-        yield from (str(Path(folder, name)) for name in glob(word, root_dir=folder))
+    for word in re.findall(r"[\w./*+-]+", command):
+        # A wildcard for folders could have the whole disk searched.
+        if word.lower().endswith(_SOURCE_SUFFIXES) and "*" not in word.rpartition("/")[0]:
+            yield from (str(Path(folder, name)) for name in glob(word, root_dir=folder))
 
 
 class CommandProbe(OutputProbe):
