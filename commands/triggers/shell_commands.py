@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from glob import glob
+from fnmatch import fnmatchcase
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -59,9 +59,10 @@ def _screen(runtime: Runtime, command: str, folder: str) -> Screened:
 def _named_sources(command: str, folder: str) -> Iterator[str]:
     """Source files that the command names. The rules follow only some interpreters, and no glob."""
     for word in re.findall(r"[\w./*+-]+", command):
-        # A wildcard for folders could have the whole disk searched.
-        if word.lower().endswith(_SOURCE_SUFFIXES) and "*" not in word.rpartition("/")[0]:
-            yield from (str(Path(folder, name)) for name in glob(word, root_dir=folder))
+        if word.lower().endswith(_SOURCE_SUFFIXES):
+            path = Path(folder, word)
+            with suppress(OSError):  # Only the name may be a glob, or the whole disk might be searched.
+                yield from (str(each) for each in path.parent.iterdir() if fnmatchcase(each.name, path.name))
 
 
 class CommandProbe(OutputProbe):

@@ -9,8 +9,10 @@ import hmac
 import json
 import secrets
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -23,7 +25,7 @@ from commands.decide.base import Said
 from commands.feature import Action, Done, Feature
 from commands.grants.requests import TriggerChoice
 from commands.runtime import Runtime
-from commands.triggers.matching import in_thread, match_slot, matching_lines
+from commands.triggers.matching import match_slot, matching_lines
 from commands.triggers.requests import Secret, storable
 from commands.triggers.senders import Headers, Message, is_signed, message_in
 from commands.triggers.source import Source, Validated, Validator, WatchRequest
@@ -40,6 +42,8 @@ MAX_BODY_BYTES = 25 << 20  # GitHub sends no more.
 READ_AT_ONCE = 8
 READ_SECONDS = 30
 _STATUSES: dict[Refusal, int] = {"unsigned": 401, "gone": 410, "too_large": 413, "too_many": 429}
+# GitHub waits ten seconds and never retries, so a delivery must not queue behind a check's slow pattern.
+_THREADS = ThreadPoolExecutor(2, "webhook")
 
 
 class WebhookSecret(TriggerChoice, kw_only=True):
@@ -78,7 +82,7 @@ async def receive(
             received += chunk
             if len(received) > MAX_BODY_BYTES:
                 return await _refuse(runtime, trigger, "too_large")
-    raw = bytes(received)
+    raw, in_thread = bytes(received), partial(asyncio.get_running_loop().run_in_executor, _THREADS)
     if trigger.progress_as(WebhookProgress).secured and not await in_thread(
         _verify, runtime, trigger, headers, raw
     ):

@@ -148,7 +148,8 @@ def test_a_human_confirms_the_exact_command_even_under_a_standing_grant(world, c
         ):
             assert part in shown
     for unread in ("/wake confirm", "/wake confirm g2", "/wake confirm g2 read=000000"):
-        assert "x" * 700 in (shown := chat.slash(unread).text)
+        shown = chat.slash(unread).text
+        assert "x" * 700 in shown
     world.wait(0.2)
     assert not (folder / "ran").exists() and not world.runtime.state.triggers
     chat.slash(shown.rpartition("type: ")[2])

@@ -2,6 +2,7 @@ import base64
 import hmac
 import json
 import re
+from threading import Event
 from urllib.parse import urlencode
 
 import httpx
@@ -9,6 +10,7 @@ import pytest
 
 from commands.service.app import build_app
 from commands.service.auth import Auth
+from commands.triggers import matching
 from eventstore.events.base import SECOND
 from tests.support.checks import quotations
 
@@ -201,3 +203,12 @@ def test_many_webhooks_quote_no_more_than_two_would(world, chat):
     world.wait(1)
     [notice] = chat.notices
     assert (notice.count('"truncated":true'), notice.count("#") <= 2 * 600) == (6, True)
+
+
+def test_a_delivery_does_not_wait_for_busy_checks(world, hook):
+    released = Event()
+    busy = [matching._THREADS.submit(released.wait, 20) for _ in range(2)]
+    try:
+        assert deliver(world, hook) == 202 and not any(each.done() for each in busy)
+    finally:
+        released.set()
