@@ -12,7 +12,7 @@ from projections.views.service.status import proposal_status
 CODE_CHARS = 6
 
 
-def unread_text(runtime: Runtime, grant: str | None, session: str, code: str | None) -> str | None:
+def unread_text(runtime: Runtime, grant: str | None, session: str, code: str) -> str | None:
     """What the human must read first. None if there is nothing, or `code` shows that they have."""
     if len(meant := proposals_meant(runtime.state, grant, session)) != 1:
         return None  # Confirming says what is wrong.

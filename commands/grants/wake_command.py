@@ -64,7 +64,7 @@ def wake_command(runtime: Runtime, actions: Mapping[str, Action[Any]]) -> SlashC
             )
         rest = [word.replace('"', "") for word in _WORD.findall(said.text.partition(" ")[2])[1:]]
         fields = _fields(verb, rest, session)
-        code = fields.pop("read", None) if verb == "confirm" else None
+        code = str(fields.pop("read", "")) if verb == "confirm" else ""
         request = checked(fields, actions[verb].request)
         if verb == "confirm" and (unread := unread_text(runtime, request.grant, session.root, code)):
             return unread

@@ -57,22 +57,18 @@ class _Collector(asyncio.SubprocessProtocol):
 
 
 async def run(command: str, folder: str, settings: Settings) -> Ran:
-    limits = settings.watch
+    starting = asyncio.create_task(_start(command, folder, settings))
     try:
-        process, output = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _Collector(limits.check_bytes),
-            *_shell(),
-            command,
-            cwd=folder,
-            env=_environment(settings),
-            stdin=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-    except OSError as error:
-        raise CannotRun("no_result", str(error)) from None
+        # If it were cancelled halfway, asyncio would kill the shell alone, and leave what that has started.
+        process, output = await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(CannotRun):
+            process, _output = await starting
+            _kill_all(process)
+            process.close()
+        raise
     try:
-        async with asyncio.timeout(limits.check_seconds):
+        async with asyncio.timeout(settings.watch.check_seconds):
             await output.over.wait()
     except TimeoutError:
         raise too_slow(settings) from None
@@ -87,6 +83,24 @@ async def run(command: str, folder: str, settings: Settings) -> Ran:
         raise too_long(settings)
     stdout, stderr = (stream.decode("utf-8-sig", "replace") for stream in output.streams.values())
     return Ran(process.get_returncode() or 0, stdout, stderr)
+
+
+async def _start(
+    command: str, folder: str, settings: Settings
+) -> tuple[asyncio.SubprocessTransport, _Collector]:
+    try:
+        return await asyncio.get_running_loop().subprocess_exec(
+            lambda: _Collector(settings.watch.check_bytes),
+            *_shell(),
+            command,
+            cwd=folder,
+            env=_environment(settings),
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError as error:
+        raise CannotRun("no_result", str(error)) from None
 
 
 def too_slow(settings: Settings) -> CannotRun:
