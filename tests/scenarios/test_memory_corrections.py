@@ -143,3 +143,16 @@ def test_forgetting_reads_no_more_of_a_longer_log(world, chat, monkeypatch):
             patch.setattr(Log, "_records", counted)
             world.act("memory_edit", forget=[int(id[1:])])
     assert 0 < counts[1] <= counts[0] + 1  # The second entry's own call is in the same session.
+
+
+def test_forgetting_by_a_bare_id_or_a_part_of_a_word_takes_no_other_entry(world, chat):
+    with chat.human_says("Some facts") as turn:
+        briefing = remember(turn, "The briefing is at nine")
+        remember(turn, f"Phone 555{briefing[1:]}000, room {briefing[1:]}")
+        remember(turn, "Her cat is Oscar")
+        remember(turn, "她开Honda汽车")
+        assert f"write {briefing} for the entry" in organize(turn, "forget", match=briefing[1:]).text
+        for part in ("car", "555"):
+            assert "no entry has those words" in organize(turn, "forget", match=part).text
+        assert world.events("memory.forgotten") == []
+        assert [organize(turn, "forget", match=words).ok for words in ("oscar", "honda汽")] == [True, True]

@@ -93,7 +93,7 @@ def rewritten(data, replacements):
     with ZipFile(BytesIO(data)) as source, ZipFile(result := BytesIO(), "w") as target:
         for name in source.namelist():
             content = source.read(name)
-            for old, new in replacements.items() if name.endswith((".xml", ".rels")) else ():
+            for old, new in replacements.items() if name.endswith((".xml", ".rels", ".vml")) else ():
                 content = re.sub(old.encode(), new.encode(), content)
             target.writestr(name, content)
     return result.getvalue()

@@ -35,6 +35,7 @@ KindName = Annotated[str, Meta(description="user, relationship, self, event or r
 Words = Annotated[str, Meta(max_length=4000)]
 MAX_SIMILAR = 3
 MAX_KEYWORD_CHARS = 1000
+_WORD_EDGE = r"(?!(?<=[a-z])[a-z]|(?<=\d)\d)"  # Unlike \b, this also holds between Chinese characters.
 
 
 class Remember(Struct, forbid_unknown_fields=True):
@@ -260,10 +261,15 @@ def _matching(store: MemoryStore, request: Organize) -> Memory:
     words = " ".join(_required("match", request.match).casefold().split())
     if numbered := re.fullmatch(r"#(\d{1,18})", words):
         return entry_numbered(store, int(numbered[1]))
+    if re.fullmatch(r"\d{1,18}", words) and store.get(int(words)):
+        problem = _("match: write #{n} for the entry with that id, or give more of an entry's words.")
+        raise Rejected(problem.format(n=int(words)))
+    # Only whole words and numbers match, so that forgetting "car" cannot take the entry about Oscar.
+    whole = re.compile(_WORD_EDGE + re.escape(words) + _WORD_EDGE)
     found = [
         memory
         for memory in _entries_at_path(store, request)
-        if words in " ".join(memory.text.casefold().split())
+        if whole.search(" ".join(memory.text.casefold().split()))
     ]
     found = [memory for memory in found if memory.text.casefold() == words] or found
     if not found:

@@ -10,6 +10,7 @@ import msoffcrypto
 import olefile
 
 from commands.companion.reach.calls import ReachError
+from commands.companion.reach.formats.controls import with_controls_as_text
 from commands.companion.reach.formats.parts import encrypted
 from commands.companion.reach.programs import LIBREOFFICE, find_program
 from commands.config.companion import ReachSettings
@@ -64,7 +65,7 @@ def converted(data: bytes, suffix: str, settings: ReachSettings) -> bytes:
         raise ReachError(wording.format(suffix=suffix))
     folder, target = Path(mkdtemp()), _TARGETS[suffix]
     source, result = folder / f"file.{suffix}", folder / f"file.{target}"
-    source.write_bytes(data)
+    source.write_bytes(with_controls_as_text(data) if suffix == "odt" else data)
     # A separate profile keeps LibreOffice from joining the user's running copy or waiting for another call.
     (folder / "profile" / "user").mkdir(parents=True)
     (folder / "profile" / "user" / "registrymodifications.xcu").write_text(_PROFILE, encoding="utf-8")

@@ -35,6 +35,8 @@ def drawing_lines(element: Element, member: Member) -> Iterator[str]:
         match name_of(each):
             case "txBody":
                 yield from _paragraphs(each, member)
+                if address := _address(child(each.getparent(), "nvSpPr/cNvPr/hlinkClick"), member):
+                    yield marks.link(address).strip()
             case "tbl":
                 yield from _rows(each, member)
             case "chart":
@@ -78,6 +80,8 @@ def _spans(run: Element, member: Member) -> Iterator[Span]:
     if name_of(run) in ("br", "oMath"):
         yield Span("\n" if name_of(run) == "br" else equation(run))
         return
+    if run.get("type") == "slidenum":  # Its saved text may be stale, or just "<number>".
+        return
     style = child(run, "rPr")
     looks: list[Look] = []
     if raised := float((attribute(style, "baseline") or "0").rstrip("%")):
@@ -87,12 +91,12 @@ def _spans(run: Element, member: Member) -> Iterator[Span]:
     text = marks.in_font(run.findtext("{*}t") or "", attribute(child(style, "latin"), "typeface"))
     symbols = attribute(child(style, "sym"), "typeface")
     yield Span(re.sub("[\uf000-\uf0ff]", lambda found: marks.in_font(found[0], symbols), text), tuple(looks))
-    if (address := _address(run, member)) != _address(run.getnext(), member):
+    address, following = (_address(child(each, "rPr/hlinkClick"), member) for each in (run, run.getnext()))
+    if address != following:
         yield Span(marks.link(address))
 
 
-def _address(run: Element | None, member: Member) -> str | None:
-    link = child(run, "rPr/hlinkClick")
+def _address(link: Element | None, member: Member) -> str | None:
     return None if link is None or link.get("action") else member.address(link)
 
 

@@ -16,14 +16,23 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from commands.companion.reach.calls import DocumentCall, ReachError
 from commands.companion.reach.formats import marks
+from commands.companion.reach.formats.controls import check_boxes
 from commands.companion.reach.formats.drawings import drawing_lines
 from commands.companion.reach.formats.marks import Look, Span
 from commands.companion.reach.formats.numbers import shown_number, shown_time
-from commands.companion.reach.formats.package import Element, Member, attribute, name_of, outermost, parse
+from commands.companion.reach.formats.package import (
+    Element,
+    Member,
+    attribute,
+    child,
+    name_of,
+    outermost,
+    parse,
+)
 from commands.companion.reach.formats.parts import Part, in_range
 from projections.language import _
 
@@ -44,7 +53,7 @@ def read(data: bytes, workbook: Member, call: DocumentCall) -> Iterator[Part]:
         for name, each in sheets.items()
     )
     heading = _("[Sheets: {names}]").format(names=", ".join(names)) + "\n"
-    cells = _Cells(data)
+    cells = _Cells(data, attribute(child(workbook.root, "calcPr"), "fullCalcOnLoad") in _TRUE)
     for name in [call.sheet] if call.sheet else sheets:
         if (sheet := workbook.follow(sheets[name])) is None or not sheet.name.endswith(".xml"):
             yield Part(f"{heading}[{name}] {_('[This sheet is missing from the file.]')}", f'sheet="{name}"')
@@ -57,31 +66,40 @@ def read(data: bytes, workbook: Member, call: DocumentCall) -> Iterator[Part]:
 
 
 class _Parser(WorkSheetParser):
+    uncalculated = False  # The file asks to be calculated when opened. XlsxWriter then saves 0 for a formula.
+
     def parse_cell(self, element: Any) -> Any:
         """A formula has a value only if a spreadsheet program saved the file. Otherwise show the formula."""
         cell: Any = super().parse_cell(element)
-        if element.find(FORMULA_TAG) is not None and cell["value"] is None and element.get("t") != "str":
+        if (source := element.find(FORMULA_TAG)) is None:
+            return cell
+        # If any formula may be shown, all are parsed: only the first cell of a shared one spells it out.
+        unsaved = cell["value"] is None and element.get("t") != "str"
+        if unsaved or self.uncalculated:
             formula = self.parse_formula(element)  # type: ignore[no-untyped-call]
-            cell["value"] = getattr(formula, "text", formula)
+            if unsaved or element.findtext(VALUE_TAG) == "0":
+                return cell | {"value": getattr(formula, "text", formula)}
+        if link := re.match(r'HYPERLINK\("([^"#][^"]*)"[,)]', source.text or ""):
+            cell["value"] = f"{cell['value']}{marks.link(link[1])}"
         return cell
 
 
 class _Cells:
     """Turns a workbook's cells into text, with the strings and styles that its sheets share."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, uncalculated: bool) -> None:
         reader: Any = ExcelReader(BytesIO(data), read_only=True, keep_links=False, rich_text=True)
         reader.read_manifest()
         reader.read_strings()
         reader.read_workbook()
         apply_stylesheet(reader.archive, reader.wb)
-        self._strings, self._book = reader.shared_strings, reader.wb
+        self._strings, self._book, self._uncalculated = reader.shared_strings, reader.wb, uncalculated
 
     def rows(self, sheet: Member) -> Iterator[Callable[[], str]]:
         """For every row from the first, a function that gives its text. Skipped rows cost little."""
         remarks = _remarks(sheet)
         parser: Any = _Parser(sheet.archive.open(sheet.name), self._strings, data_only=True, rich_text=True)
-        last = 0
+        parser.uncalculated, last = self._uncalculated, 0
         for number, cells in chain(parser.parse(), [(max(remarks, default=0), [])]):
             for skipped in range(last + 1, min(number, MAX_ROWS)):
                 yield partial(self._row, skipped, [], remarks, parser)
@@ -157,7 +175,7 @@ def _remarks(sheet: Member) -> Remarks:
         if name_of(each) == "mergeCell":
             add(row, column, _("[merged {range}]").format(range=each.get("ref")))
         elif link := sheet.links.get(attribute(each, "id") or ""):
-            add(row, column, marks.link(link.target))
+            add(row, column, marks.link(link.target, each.get("location")))
     for member in sheet.linked("comments"):
         authors = {str(at): each.text for at, each in enumerate(member.root.iter("{*}author"))}
         for each in member.root.iter("{*}comment"):
@@ -165,6 +183,8 @@ def _remarks(sheet: Member) -> Remarks:
             author = authors.get(each.get("authorId")) or ""
             text = unescape("".join(each.itertext("{*}t")))
             add(row, column, marks.comment(None if author.startswith("tc=") else author, text))
+    for box in check_boxes(sheet):
+        add(*box)
     for member in sheet.linked("drawing"):
         for anchor in outermost(member.root, "twoCellAnchor", "oneCellAnchor", "absoluteAnchor"):
             row, column = (int(anchor.findtext(f"{{*}}from/{{*}}{axis}") or 0) + 1 for axis in ("row", "col"))

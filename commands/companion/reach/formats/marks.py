@@ -45,11 +45,20 @@ def in_font(text: str, font: str | None) -> str:
     return "".join(chr(dingbats.get((family, code), code)) for code in codes).translate(_COMMON_BOXES)
 
 
-def link(address: str | None) -> str:
-    return f" <{address}>" if address else ""
+def in_pdf_font(character: str, font: str) -> str:
+    """As `in_font`. LibreOffice draws both Symbol and Wingdings with OpenSymbol, and does not say which."""
+    if not font.endswith("OpenSymbol"):
+        return in_font(character, font)
+    symbol, wingding = in_font(character, "Symbol"), in_font(character, "Wingdings")
+    return symbol if symbol == "•" else _("[symbol: {one} or {other}]").format(one=symbol, other=wingding)
+
+
+def link(address: str | None, anchor: str | None = None) -> str:
+    return f" <{'#'.join(filter(None, [address, anchor]))}>" if address else ""
 
 
 def comment(author: str | None, text: str) -> str:
+    author = (author or "").strip()
     wording = _("[comment by {author}: {text}]") if author else _("[comment: {text}]")
     return wording.format(author=author, text=" ".join(text.split()))
 

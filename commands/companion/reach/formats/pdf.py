@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from io import BytesIO
 from math import atan2, degrees, hypot
+from string import ascii_letters
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -96,9 +97,9 @@ class _Page:
             if text.isspace():
                 before = "\n" if "\n" in before + text else " "
                 continue
-            if 0xF000 <= code < 0xF100:
+            if 0xF000 <= code < 0xF100 or text in ascii_letters:
                 raw.FPDFText_GetFontInfo(page, index, font, len(font), None)
-                text = marks.in_font(text, font.value.decode(errors="replace"))
+                text = marks.in_pdf_font(text, font.value.decode(errors="replace"))
             raw.FPDFText_GetCharOrigin(page, index, x, y)
             raw.FPDFText_GetMatrix(page, index, matrix)
             size = abs(raw.FPDFText_GetFontSize(page, index)) * hypot(matrix.c, matrix.d)

@@ -27,6 +27,7 @@ STORIES = ("footnotes", "endnotes", "comments", "header", "footer")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
 _NOTES = ("footnote", "endnote", "comment")
 RAISED_HALF_POINTS = 4  # Some writers make an exponent by raising it, and not with a superscript.
+LOWERED_HALF_POINTS = 2
 LONGEST_EXPONENT = 4
 MAX_COLUMNS = 64  # Word allows no more.
 
@@ -133,7 +134,7 @@ class _Reader:
     def _run(self, run: Element, styles: list[Element], outer: tuple[Look, ...]) -> Iterator[Span]:
         sources = [run, *self._lineage(value(run, "rPr/rStyle")), *styles]
         settings = {name_of(each): each for source in sources[::-1] for each in source.iterfind("{*}rPr/*")}
-        looks = (*_looks(settings, run.findtext("{*}t") or ""), *outer)
+        looks = (*_looks(settings, run), *outer)
         for each in run:
             match name := name_of(each):
                 case "t" | "delText":
@@ -179,6 +180,8 @@ class _Reader:
         texts += (each.get("string", "") for each in outermost(drawing, "textpath"))
         if (ole := drawing.find(".//{*}OLEObject")) is not None:
             return embedded(ole.get("ProgID"))
+        if drawing.find(".//{*}control") is not None:
+            return _("[form control, whose answer can't be read]")
         if boxes or texts:
             return " ".join(texts)
         description = attribute(drawing.find(".//{*}docPr"), "descr")
@@ -204,17 +207,26 @@ def _first(sources: list[Element], path: str) -> Element | None:
     return next((found for source in sources if (found := child(source, path)) is not None), None)
 
 
-def _looks(settings: dict[str, Element], text: str) -> Iterator[Look]:
+def _looks(settings: dict[str, Element], run: Element) -> Iterator[Look]:
     alignment, position = attribute(settings.get("vertAlign")), attribute(settings.get("position")) or ""
-    raised = position.isdigit() and int(position) >= RAISED_HALF_POINTS and len(text) <= LONGEST_EXPONENT
-    if alignment == "superscript" or raised:
+    short = len(run.findtext("{*}t") or "") <= LONGEST_EXPONENT
+    shift = int(position) if short and re.fullmatch(r"-?\d+", position) else 0
+    if alignment == "superscript" or shift >= RAISED_HALF_POINTS:
         yield "superscript"
-    elif alignment == "subscript":
+    elif alignment == "subscript" or (shift <= -LOWERED_HALF_POINTS and _is_set_apart(run)):
         yield "subscript"
     if is_on(settings.get("strike")) or is_on(settings.get("dstrike")):
         yield "struck"
     if is_on(settings.get("vanish")):
         yield "hidden"
+
+
+def _is_set_apart(run: Element) -> bool:
+    """Whether a run differs in both height and size from the one before. Whole lines get lowered too."""
+    before = next(run.itersiblings("{*}r", preceding=True), None)
+    return before is not None and all(
+        value(run, f"rPr/{x}") != value(before, f"rPr/{x}") for x in ("position", "sz")
+    )
 
 
 def _continues(cell: Element, merge: str) -> bool:
@@ -236,7 +248,8 @@ def _form_answer(form: Element | None) -> str:
 def _field_ending(instruction: str) -> str:
     """What a field shows besides its saved result: a link's address, or what Word draws for it."""
     if link := re.match(r'\s*HYPERLINK\s+"?([^"\\\s][^"]*)', instruction):
-        return marks.link(link[1].strip())
+        anchor = re.search(r'\\l\s+"([^"]*)"', instruction)
+        return marks.link(link[1].strip(), anchor and anchor[1])
     if symbol := re.match(r'\s*SYMBOL\s+(\d{1,5})\s.*?\\f\s*"([^"]+)"', instruction):
         return marks.in_font(chr(int(symbol[1])), symbol[2])
     drawn = re.match(r"\s*(EQ|SYMBOL|MACROBUTTON)\b", instruction, re.IGNORECASE)

@@ -16,6 +16,7 @@ from commands.companion.reach.calls import FetchPage, ReachError, ReadDocument
 from commands.companion.reach.documents import read_document
 from commands.companion.reach.fetching import fetch_page
 from commands.companion.reach.programs import LIBREOFFICE, find_program
+from tests.support.documents import rewritten
 from tests.support.programs import missing
 
 
@@ -122,6 +123,29 @@ def test_a_pdf_is_read_by_page(read, convert):
 def test_open_document_and_rtf_files_are_read(read, convert, name, suffix, line):
     convert(name, suffix)
     assert line in read(f"{name.partition('.')[0]}.{suffix}").text
+
+
+@pytest.mark.parametrize("suffix", ["odp", "ppt"])
+def test_a_converted_deck_reads_like_the_deck(read, convert, suffix):
+    convert("deck.pptx", suffix)
+    assert read(f"deck.{suffix}").text == read("deck.pptx").text
+
+
+def test_the_answers_in_an_open_document_form_are_read(folder, read, convert):
+    convert("report.docx", "odt")
+    controls = [
+        ("checkbox", 'form:label="Yes" form:current-state="checked"'),
+        ("radio", 'form:label="No"'),
+        ("text", 'form:name="Name" form:current-value="Ada"'),
+    ]
+    form = "".join(f'<form:{kind} form:id="{kind}" {state}/>' for kind, state in controls)
+    shapes = "".join(f'<draw:control draw:control="{kind}"/>' for kind, _ in controls)
+    forms = f"<office:text><office:forms><form:form>{form}</form:form></office:forms>"
+    data = rewritten(
+        (folder / "report.odt").read_bytes(), {"<office:text( [^>]*)?>": forms, r"The end\.": shapes}
+    )
+    (folder / "form.odt").write_bytes(data)
+    assert "] ☑ Yes ☐ No [field Name: Ada]\n" in read("form.odt").text
 
 
 def test_scanned_pages_come_as_images_a_few_at_a_time(folder, policy, run):

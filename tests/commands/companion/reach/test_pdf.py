@@ -74,3 +74,10 @@ def test_a_forms_answers_are_in_the_pages_image(policy):
     form = pdf_file("", ["/Subtype/Widget/FT/Tx/T(name)/V(Ada)/Rect[60 295 160 312]"])
     (image,) = read_bytes(form, DocumentCall(as_images=True), policy).images
     assert Image.open(BytesIO(image.data)).convert("L").getextrema()[0] < 64
+
+
+@pytest.mark.parametrize(("font", "shown"), [(b"Wingdings", "🔾"), (b"OpenSymbol", "[symbol: μ or 🔾]")])
+def test_a_letter_in_a_symbol_font_is_not_read_as_latin(policy, font, shown):
+    to_latin = b"/BaseFont/" + font + b"/Encoding/WinAnsiEncoding"
+    data = pdf_file(pdf_text(50, 300, "m")).replace(b"/BaseFont/Helvetica", to_latin)
+    assert read_bytes(data, DocumentCall(), policy).text.splitlines()[1:] == [shown]

@@ -1,7 +1,10 @@
 """Workbooks and CSV files read as a spreadsheet shows them, without rounding."""
 
+from io import BytesIO
+
 import openpyxl
 import pytest
+import xlsxwriter
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
@@ -33,6 +36,26 @@ from tests.support.documents import rewritten, saved, strict
         (43831, 'yyyy"年"m"月"d"日"', "2020-01-01"),
         (0.375, "h:mm AM/PM", "09:00:00"),
         (1.5, "[h]:mm", "36:00:00"),
+        (1.5, "h:mm", "36:00:00"),
+        (43831, "[$-804]aaaa", "2020-01-01"),
+        (43831, '[$-411]ggge"年"', "2020-01-01"),
+        (5, "0.0 m", "5 m"),
+        (5, "USD 0.00", "USD 5"),
+        (90.5 / 86400, "mm:ss.0", "00:01:30.500000"),
+        (-5, '0" Dr";0" Cr"', "-5 Cr"),
+        (-5, "0.00;\\-0.00", "-5"),
+        (-5, '0" (net)"', "-5 (net)"),
+        (-0.05, "0.0%;[Red](0.0%)", "-5%"),
+        (0.5, '0%" p.a."', "50% p.a."),
+        (1, "0%", "100%"),
+        (0, '_(* #,##0.00_);_(* (#,##0.00);_(* "-"??_);_(@_)', "0"),
+        (0, '0" mg";-0" mg";"none"', "0 (none)"),
+        (1, '"Yes";;"No"', "1 (Yes)"),
+        (2134, "[<=99999]00000;00000-0000", "02134"),
+        (21340001, "[<=99999]00000;00000-0000", "02134-0001"),
+        (5551234, "[<=9999999]###-####;(###) ###-####", "555-1234"),
+        (2500, '[>=1000]0.0," kg";0" g"', "2500"),
+        (250, '[>=1000]0.0," kg";0" g"', "250 g"),
     ],
 )
 def test_a_number_keeps_its_exact_value_and_gains_what_its_format_says(number, code, shown):
@@ -67,6 +90,23 @@ def test_what_a_sheet_hides_or_shows_beside_its_values_is_marked(policy, saved_a
         "[Sheet] [hidden] A2: old",
         "[Sheet] A3: Total [merged A3:B3] <https://example.org/>",
         "[Sheet] A5: [comment by Ann: Ask first]",
+    ]
+
+
+def test_a_formula_that_was_never_calculated_is_not_zero_and_links_and_check_boxes_are_whole(policy):
+    with xlsxwriter.Workbook(file := BytesIO()) as book:
+        sheet = book.add_worksheet("S")
+        sheet.write_formula("A1", "=2+3")
+        sheet.write_formula("B1", "=2+4", value=6)
+        sheet.write_formula("A2", '=HYPERLINK("https://example.org/a","go")', value="go")
+        sheet.write_url("B2", "https://example.org/b#part", string="there")
+        sheet.insert_button("B3", {"caption": "Insured"})
+    box = {'ObjectType="Button">': 'ObjectType="Checkbox"><x:Checked>1</x:Checked>', "Insured": "Insured<br>"}
+
+    assert read_bytes(rewritten(file.getvalue(), box), DocumentCall(), policy).text.splitlines()[1:] == [
+        "[S] A1: =2+3 | B1: 6",
+        "[S] A2: go <https://example.org/a> | B2: there <https://example.org/b#part>",
+        "[S] B3: ☑ Insured",
     ]
 
 

@@ -26,6 +26,7 @@ def test_a_slide_is_read_with_its_looks_merged_cells_chart_and_comments(policy, 
         (run := paragraph.add_run()).text = text
         run.font._element.attrib.update(looks)
     run.hyperlink.address = "https://example.org/"
+    slide.shapes[0].click_action.hyperlink.address = "https://example.org/shape"
     table = slide.shapes.add_table(1, 3, 0, 0, 9, 9).table
     table.cell(0, 0).merge(table.cell(0, 1))
     table.cell(0, 0).text, table.cell(0, 2).text = "Both", "5"
@@ -40,6 +41,7 @@ def test_a_slide_is_read_with_its_looks_merged_cells_chart_and_comments(policy, 
     assert read_bytes(saved_as(saved(deck)), DocumentCall(), policy).text.splitlines() == [
         "[Slide 1 of 1] [hidden]",
         "10^(6) ~~old~~ map <https://example.org/>",
+        "<https://example.org/shape>",
         "Both | [merged left] | 5",
         "[chart: Share: North = 15%, South = 85%]",
         "[comment: Check this]",

@@ -24,6 +24,11 @@ PARAGRAPHS = {
     + run(" of H")
     + run("2", '<w:vertAlign w:val="subscript"/>')
     + run("O"),
+    "CO_(2) level": run("CO") + run("2", '<w:position w:val="-2"/><w:sz w:val="19"/>') + run(" level"),
+    "Room 12": run("Room ", '<w:position w:val="-2"/>')
+    + run("12", '<w:position w:val="-2"/><w:sz w:val="19"/>'),
+    "rule <https://example.org/#5>": field('HYPERLINK "https://example.org/" \\l "5"', result="rule"),
+    "[form control, whose answer can't be read]": "<w:r><w:object><w:control/></w:object></w:r>",
     "3‑5 tablets": run("3") + "<w:r><w:noBreakHyphen/></w:r>" + run("5 tablets"),
     "Rent: ~~900~~ 950": run("Rent: ")
     + run("9", "<w:strike/>")
