@@ -53,10 +53,12 @@ def _is_chosen(element: Element) -> bool:
 def check_boxes(sheet: Member) -> Iterator[tuple[int, int, str]]:
     """A sheet's check boxes and option buttons, each with the row and the column of its corner."""
     for member in sheet.linked("vmlDrawing"):
-        root = etree.fromstring(member.archive.read(member.name) or b"<xml/>", _LENIENT)
+        root = etree.fromstring(
+            member.archive.read(member.name).replace(b"<br>", b" ") or b"<xml/>", _LENIENT
+        )
         for each in () if root is None else root.iter("{*}ClientData"):
             if each.get("ObjectType") in ("Checkbox", "Radio"):
                 column, _offset, row, *_end = map(int, (each.findtext("{*}Anchor") or "0,0,0").split(","))
                 box = TICKED if (each.findtext("{*}Checked") or "").strip() == "1" else UNTICKED
-                label = "".join(each.xpath("../*[local-name()='textbox']//text()"))
-                yield row + 1, column + 1, " ".join([box, *label.split()])
+                label = each.xpath("string(../*[local-name()='textbox'])")
+                yield row + 1, column + 1, " ".join([box, *str(label).split()])

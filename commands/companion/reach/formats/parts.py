@@ -24,5 +24,7 @@ def in_range(items: Iterable[T], call: DocumentCall) -> Iterator[tuple[int, T, s
     """The items in the call's range, each with its number and the `range` argument that resumes there."""
     first, dash, last = call.range.partition("-")
     end = int(last) if last else None if dash else int(first)
+    if end is not None and end < int(first):
+        raise ReachError(_("range: {range} ends before it begins.").format(range=call.range))
     for number, item in islice(enumerate(items, 1), int(first) - 1, end):
         yield number, item, f'range="{number}-{last}"'

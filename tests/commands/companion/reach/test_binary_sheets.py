@@ -1,4 +1,4 @@
-"""Excel's binary formats that no library writes: xlsb and Excel 95. The files are built from their records."""
+"""Files in the formats xlsb and Excel 95, which no library writes, are built here from their records."""
 
 from io import BytesIO
 from struct import pack

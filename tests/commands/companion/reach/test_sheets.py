@@ -149,3 +149,8 @@ def test_another_encoding_is_asked_for_by_name(read_csv, encoding):
 def test_a_quote_that_is_never_closed_is_refused(read_csv):
     with pytest.raises(ReachError, match="Line 2 opens a quote"):
         read_csv(b'a,b\n1,"2\n3,4\n')
+
+
+def test_a_range_that_runs_backwards_is_refused_and_not_called_empty(read_csv):
+    with pytest.raises(ReachError, match="2-1 ends before it begins"):
+        read_csv(b"a\nb\n", range="2-1")
