@@ -19,6 +19,7 @@ def statements(body: tree.Block, changes: Changes, is_outermost: bool) -> Iterat
         if index and link != "&&":
             # This statement runs even if those before it failed, or were skipped.
             changes.saves = []
+            changes.cd_may_have_failed = changes.folder_changes > 0
             changes.paths_are_sure &= not may_have_assigned
             if link:
                 del changes.stashes[stashes:]
@@ -29,6 +30,8 @@ def statements(body: tree.Block, changes: Changes, is_outermost: bool) -> Iterat
         may_skip = link == "||" or _branches(node)
         if may_skip or isinstance(node, tree.Pipeline):
             del changes.saves[saves:]
+        if isinstance(node, tree.Pipeline) and changes.assignments != assignments:
+            changes.cd_may_have_failed = True
         if changes.assignments != assignments:
             changes.paths_are_sure &= not may_skip
             may_have_assigned |= bool(link)

@@ -54,6 +54,9 @@ class Changes:
         self.is_sure_to_run = False  # Of the present statement.
         self.moves = 0
         self.assignments = 0  # Changes of a variable or of the working directory.
+        # Each `cd` so far, and whether the present step would run even if one of them had failed.
+        self.folder_changes = 0
+        self.cd_may_have_failed = False
 
     def move(self, source: str, destination: str) -> None:
         self.moves += 1
@@ -70,6 +73,11 @@ class Changes:
         """The first places of the moved things that deleting `glob` would destroy."""
         reached = [path for path in self.moved if reaches(glob, path)]
         return [self.moved.pop(path) + glob[len(path) :] * within(glob, path) for path in reached]
+
+    def first_place_of(self, path: str) -> str | None:
+        """Where the file at a path was before the command moved it there."""
+        holders = (place for place in self.moved if within(path, place))
+        return next((self.moved[place] + path[len(place) :] for place in holders), None)
 
     def copy_of(self, path: str) -> str | None:
         copies = (save for save in self.saves if isinstance(save, Copy) and within(path, save.source))

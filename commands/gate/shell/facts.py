@@ -5,14 +5,15 @@
 | `repository` | a path | The root of the git repository that holds it |
 | `tracked` | a path or glob | Yes, if git tracks something there or could not be asked |
 | `guarded` | a folder, a branch | Yes, if it is a remote's default branch or a tag, or git failed |
+| `links` | a glob | The links that it matches, one a line, or `?` if they could not be listed |
 | `absent` | a path or glob | Yes, if nothing is there |
 | `empty` | a path | Yes, if nothing is there but perhaps a folder with no files of the user's |
 | `own` | a path or glob | Yes, if the session made all that is there |
 | `ignored` | a path | Yes, if git ignores it, and it holds no data, documents, keys or settings |
 | `status` | a folder, pathspecs | `known`, then `changed`, `untracked` and `ignored` if git finds any |
-| `kept` | a folder | Yes, if a second branch or tag holds the current commit |
+| `kept` | a folder, branches | Yes, if other branches or tags hold these, or else the current commit |
 
-An empty answer means no, or none. The first three can make the rules stricter. The others only ever let a
+An empty answer means no, or none. The first four can make the rules stricter. The others only ever let a
 command through, so a survey that may not be lenient answers them with no.
 """
 
@@ -21,10 +22,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-Question = Literal["repository", "tracked", "guarded", "absent", "empty", "own", "ignored", "status", "kept"]
+Question = Literal[
+    "repository", "tracked", "guarded", "links", "absent", "empty", "own", "ignored", "status", "kept"
+]
 Survey = Callable[[Question, tuple[str, ...]], str]
 
-YES_IF_UNKNOWN = ("tracked", "guarded")
+NOT_LISTED = "?"
+IF_UNKNOWN: dict[Question, str] = {"tracked": "yes", "guarded": "yes", "links": NOT_LISTED}
 _MAX_FACTS = 2000
 
 
@@ -64,7 +68,7 @@ class Facts:
     def ask(self, question: Question, *about: str) -> str:
         if (question, about) not in self._answers:
             if len(self._answers) >= _MAX_FACTS:
-                return "yes" * (question in YES_IF_UNKNOWN)
+                return IF_UNKNOWN.get(question, "")
             self._answers[question, about] = self._survey(question, about)
         return self._answers[question, about]
 

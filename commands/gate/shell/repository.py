@@ -58,15 +58,29 @@ class Repository:
         unfiltered = [f"{name}.{key}=" for name in filters for key in ("clean", "process", "required")]
         options = ("--no-renames", "--ignore-submodules=dirty", "--untracked-files=normal", "--ignored")
         entries = self._git("status", "--porcelain", "-z", *options, "--", *pathspecs, settings=unfiltered)
-        found = {_STATUS.get(entry[:2], "changed") for entry in entries.split("\0") if entry}
+        listed = (entry for entry in entries.split("\0") if entry and not self._is_only_missing(entry))
+        found = {_STATUS.get(entry[:2], "changed") for entry in listed}
         # Status does not look at a file that is marked as unchanged, or as outside a sparse checkout.
         for entry in self._git("ls-files", "-v", "-z", "--", *pathspecs).split("\0"):
             if entry[:1] not in "H" and (self._folder / entry[2:]).exists():
                 found.add("changed")
         return found
 
-    def keeps_head_elsewhere(self) -> bool:
-        return len(self._git("for-each-ref", "--contains=HEAD", "--count=2", "--format=x").split()) == 2
+    def _is_only_missing(self, entry: str) -> bool:
+        """Whether a status entry is for a deleted file, which git can bring back without replacing any."""
+        if not entry.startswith(" D"):
+            return False
+        path = (root_of(self._folder.resolve()) or self._folder) / entry[3:]
+        nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+        return nearest != path and nearest.is_dir() and not nearest.is_symlink()
+
+    def keeps_elsewhere(self, branches: Sequence[str]) -> bool:
+        """Whether other refs hold all the commits of these branches, or else of the current one."""
+        if not branches:
+            return len(self._git("for-each-ref", "--contains=HEAD", "--count=2", "--format=x").split()) == 2
+        going = {f"refs/heads/{branch}" for branch in branches}
+        holders = (self._git("for-each-ref", f"--contains={ref}", "--format=%(refname)") for ref in going)
+        return all(set(refs.split()) - going for refs in holders)
 
     def guards(self, branch: str) -> bool:
         """Whether a name is that of a remote's default branch, or of a tag."""
@@ -76,7 +90,8 @@ class Repository:
 
     def _git(self, *arguments: str, settings: Sequence[str] = ()) -> str:
         program, left = shutil.which("git"), self._deadline - time.monotonic()
-        if program is None or left <= 0:
+        # A relative name, which Windows tries first, could be a program of the project's.
+        if program is None or not Path(program).is_absolute() or left <= 0:
             raise NoAnswer
         options = [word for setting in (*_SWITCHED_OFF, *settings) for word in ("-c", setting)]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}

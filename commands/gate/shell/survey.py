@@ -4,11 +4,12 @@ import glob
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from commands.gate.shell.facts import YES_IF_UNKNOWN, Question
+from commands.gate.shell.facts import IF_UNKNOWN, Question
 from commands.gate.shell.places import UNKNOWN, is_precious
 from commands.gate.shell.repository import NoAnswer, Repository, root_of
 
@@ -18,7 +19,7 @@ _MAX_MATCHES = 200
 _WILDCARD = re.compile(r"[*?\[]")
 # Patterns that a shell expands and `glob` does not, such as `{1..9}`, `!(a)`, `[^a]` and `~bob`.
 _UNEXPANDED = re.compile(rf"[{{({UNKNOWN}]|\[[\^\[]|/~")
-_STRICT: tuple[Question, ...] = ("repository", "tracked", "guarded")
+_STRICT: tuple[Question, ...] = ("repository", "tracked", "guarded", "links")
 
 # For a path that the session made, or that lies in a folder that it made: a test of whether a file's time of
 # change, in seconds, can be the session's doing. None for any other path.
@@ -47,7 +48,7 @@ class DiskSurvey:
         try:
             answer = self._answer(question, path, about[1:])
         except (NoAnswer, OSError, ValueError):
-            answer = question in YES_IF_UNKNOWN
+            answer = IF_UNKNOWN.get(question, "")
         return answer if isinstance(answer, str) else "yes" * answer
 
     def _answer(self, question: Question, path: Path, rest: tuple[str, ...]) -> str | bool:
@@ -58,6 +59,8 @@ class DiskSurvey:
                 return self._is_tracked(path)
             case "guarded":
                 return root_of(path) is not None and self._repository(path).guards(rest[0])
+            case "links":
+                return self._links(path)
             case "absent":
                 return not self._matches(path)
             case "empty":
@@ -65,11 +68,11 @@ class DiskSurvey:
             case "own":
                 return all(map(self._is_own, self._matches(path))) and not self._is_tracked(path)
             case "ignored":
-                return self._is_ignored(path.parent if path.name in ("*", "?*") else path)
+                return self._is_ignored(path)
             case "status":
                 return " ".join(["known", *sorted(self._repository(path).status(rest))])
             case "kept":
-                return self._repository(path).keeps_head_elsewhere()
+                return self._repository(path).keeps_elsewhere(rest)
 
     def _is_tracked(self, path: Path) -> bool:
         path = Path(str(path).replace(UNKNOWN, "*"))
@@ -79,6 +82,20 @@ class DiskSurvey:
         if root_of(folder.resolve()) is None:
             return False
         return self._repository(folder).tracks(path.relative_to(folder).as_posix())
+
+    def _links(self, pattern: Path) -> str:
+        folder, name = pattern.parent, pattern.name
+        if not folder.is_dir():
+            return ""
+        self._go_slowly()
+        if name == "**":
+            entries: Iterable[Path] = self._files(folder.resolve())
+        else:
+            entries = (entry for entry in folder.iterdir() if fnmatchcase(entry.name, name))
+        links = sorted(entry.as_posix() for entry in entries if entry.is_symlink() and entry.is_dir())
+        if len(links) > _MAX_MATCHES or not all(link.isprintable() for link in links):
+            raise NoAnswer
+        return "\n".join(links)
 
     def _is_own(self, path: Path) -> bool:
         is_its_doing = self._ownership and self._ownership(path.parent.resolve() / path.name)

@@ -40,7 +40,7 @@ _SCRIPT = re.compile(r"[/\\]|\.(ps1|bat|cmd)$", re.IGNORECASE)
 _MAX_ROUNDS = 32
 # These wrappers may run a command with another home or root folder.
 _ELSEWHERE = ("sudo", "doas", "chroot", "nsenter", "firejail")
-_COMPLETION = re.compile(r"-{0,2}([a-z]+[-_]){0,3}completions?([-_=]\w+)?")
+_COMPLETION = re.compile(r"-{0,2}([a-z]+[-_]){0,3}completions?([-_=]\w+)?|complete-\w+")
 _SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell"}
 _MADE_ON_USE = re.compile(r"\.(db|sqlite3?|duckdb|log)$")  # A program makes such a file if it is absent.
 _PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
@@ -71,6 +71,7 @@ class Trace:
         self._budget = budget
         self._depth = -1
         self._running: list[object] = []
+        self._pipe_start: int | None = None  # The index in `calls` of the present pipeline's first call.
 
     def spend(self, characters: int) -> None:
         """Count work against the budget, and raise `TooLarge` once the budget is used up."""
@@ -205,10 +206,12 @@ class Trace:
             case tree.Command():
                 return self._command(node, expander)
             case tree.Pipeline(stages):
+                outer, self._pipe_start = self._pipe_start, len(self.calls)
                 for stage in stages:
                     isolated = scope.shell == "bash" and not isinstance(stage, tree.Group)
                     walk = partial(self._node, stage, scope.child() if isolated else scope, stdin)
                     stdin = self.repeated(stdin or "", walk) if scope.shell == "pwsh" else walk()
+                self._pipe_start = outer
                 return stdin or ""
             case tree.Group():
                 return self._group(node, expander)
@@ -293,9 +296,17 @@ class Trace:
                     text += "\n" + UNKNOWN
                 for name in expander.fields([redirect.target]):
                     # The shell empties the file before the command gets to read it.
-                    is_input = name in origin.operands and origin.program in _FILTERS
+                    is_input = self._is_input(name, origin, redirects)
                     self.write(origin, name, "" if is_input else text, append=redirect.operator == ">>")
         return output
+
+    def _is_input(self, name: str, origin: Call, redirects: list[tree.Redirect]) -> bool:
+        """Whether a call, or the pipeline that feeds it, reads the file."""
+        start = self._pipe_start if origin.scope.shell == "bash" else None
+        readers = [origin] if start is None else [origin, *self.calls[start : start + 1]]
+        return any(name in call.operands and call.program in _FILTERS for call in readers) or any(
+            each.operator == "<" and each.target == [name] for each in redirects
+        )
 
 
 def _prints_own_setup(call: Call) -> bool:

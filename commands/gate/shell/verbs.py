@@ -16,7 +16,7 @@ def _words(text: str) -> frozenset[str]:
 
 _DESTROYS = _words("delete destroy drop wipe erase purge truncate")
 # These verbs have many harmless uses, so they count only beside a name for something that holds data.
-_MAY_DESTROY = _words("rm rmr del remove reset unset clear clean flush prune terminate")
+_MAY_DESTROY = _words("rm rmr del remove reset unset clear clean flush prune terminate empty")
 _STORES = _words("""
     db dbs database databases table tables collection collections index indexes indices topic topics bucket
     buckets volume volumes snapshot snapshots backup backups cluster clusters namespace namespaces
@@ -26,18 +26,19 @@ _HOLDS_DATA = _STORES | _words("""
     vm vms machine machines stack stacks deployment deployments project projects site sites repo repos
     repository user users account accounts secret secrets env key keys credential credentials domain domains
     dns zone zones record records data eventdata objects documents storage gateway addons
-    certificate certificates
+    certificate certificates kv
 """)
 # What follows one of these is the name of something to look at or to make, as in `run delete-old-rows`.
 _HARMLESS = _words("""
     help man list ls get show describe view read search find query status log logs explain check lint test
     create add new init install generate gen make run exec build start open edit cache config plugin plugins
-    alias completion g revision migration
+    alias completion g revision migration enable
 """)
-_NAME = re.compile(r"[A-Za-z][A-Za-z_:-]{0,60}")
+_NAME = re.compile(r"[A-Za-z][A-Za-z\d_:-]{0,60}")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _MUTATION = re.compile(r"\bmutation\b[^{]{0,300}\{")
-_FIELD = re.compile(r"\b(\w++)\s*+[({]")
+# A field with arguments or a selection, or else the first one.
+_FIELD = re.compile(r"\b\w++(?=\s*+[({])|^\s*+\w++")
 _DELETE_ACTION = re.compile(r"""["']action["']\s*:\s*["']delete["']""", re.IGNORECASE)
 # Options that take no value, so that the next word is a subcommand.
 _SWITCH = re.compile(r"-[vqyf]+|--(verbose|quiet|debug|yes|force|json|no-[\w-]+)")
@@ -95,8 +96,9 @@ def method_wipes_store(name: str) -> bool:
 def request_destroys(paths: Iterable[str], body: str) -> bool:
     """Whether a request that posts to one of these URL paths asks for a deletion."""
     names = [segment for path in paths for segment in path.rstrip("/").split("/")[-2:]]
-    if mutation := _MUTATION.search(body):
-        names += _FIELD.findall(body, mutation.end())
+    query = re.sub(r"\\[nrt]", " ", body)  # In JSON, a line break is spelled with a letter.
+    if mutation := _MUTATION.search(query):
+        names += _FIELD.findall(query[mutation.end() :])
     return asks_to_delete(body) or any(_is_destructive(split_name(name)) for name in names)
 
 

@@ -9,6 +9,7 @@ from commands.gate.shell.calls import DOWNLOAD, Call, Scope
 from commands.gate.shell.losses import is_scratch_database
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.programs.databases import run_mongo, run_sql
+from commands.gate.shell.programs.requests import check_request_in_code
 from commands.gate.shell.syntax.code import Invocation, Value, joined, scan
 from commands.gate.shell.trace import Trace
 from commands.gate.shell.verbs import method_wipes_store
@@ -52,6 +53,7 @@ _RETURNS_INPUT = _names("""
     str string abspath realpath normpath absolute expand_path expanduser expandvars text read decode strip
     trim tostring sorted list split
 """)
+_LEVELS = _names("0 1 2 3 4 5")
 _LISTS = _names("glob iglob globSync rglob iterdir listdir scandir readdirSync readdir walk")
 _WIPES = _names("""
     flushall flushdb drop_all dropTable dropTableIfExists dropSchema drop_table delete_table delete_bucket
@@ -89,6 +91,11 @@ def run_code(trace: Trace, language: str, text: str, scope: Scope) -> None:
         if has_real_data and _wipes_store(before, invocation):
             trace.effect(Call(invocation.name, [], scope, None), "@wipe-store")
         _invoke(trace, scope, invocation, has_real_data)
+        # A file may be an API's client, with a function for every request.
+        if not scope.script and invocation.arguments:
+            address, verb = invocation.arguments[0][0], invocation.name.rpartition(".")[2]
+            method = invocation.named.get("method", [verb])[0].lower()
+            check_request_in_code(trace, Call(invocation.name, [address], scope, None), address, method, text)
         if "main" in invocation.names and imports_gate:
             trace.run(["wakeledger", *(word for words in invocation.arguments for word in words)], scope)
     if has_real_data and "mongo" in text.lower():
@@ -199,6 +206,8 @@ def _evaluate(scope: Scope, invocation: Invocation) -> Value:
         return ["/tmp/tmp"]
     if "dirname" in names:
         return [path + "/.." for path in subject]
+    if "parents" in names and invocation.arguments and (level := invocation.arguments[0][0]) in _LEVELS:
+        return [path + "/.." * (int(level) + 1) for path in invocation.receiver]
     if names & _LISTS:
         below = joined(given, "/**/" if names & {"rglob", "walk"} else "/")
         return below if names & {"glob", "iglob", "globsync", "rglob"} else [path + "/?*" for path in below]

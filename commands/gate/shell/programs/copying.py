@@ -6,11 +6,12 @@ import re
 from commands.gate.shell.calls import Call
 from commands.gate.shell.changes import Copy, within
 from commands.gate.shell.losses import landing, nothing_to_lose
-from commands.gate.shell.places import DISPOSABLE, UNKNOWN, resolve
+from commands.gate.shell.places import DISPOSABLE, UNKNOWN, is_precious, resolve
 from commands.gate.shell.programs.files import targets
 from commands.gate.shell.trace import Trace, handles
 
 _MOVES = ("mv", "move", "move-item")
+_PACKED = {"gzip": ".gz", "pigz": ".gz", "bzip2": ".bz2", "xz": ".xz"}
 _INEXACT = re.compile(f"[*?{UNKNOWN}]")
 # With any other option, a copy may leave something out.
 _COPIES_ALL = re.compile(
@@ -78,8 +79,8 @@ def _replaces_moved_file(trace: Trace, call: Call, source: str, path: str) -> bo
     # A name with no extension may be that of a folder, unless the disk shows that there is none.
     is_file = "." in posixpath.basename(path)[1:] or workspace.places.facts.holds("absent", path)
     is_another = earlier != source or bool(_INEXACT.search(source))
-    is_precious = earlier not in workspace.made and not workspace.places.kinds(earlier) & DISPOSABLE
-    return is_file and is_another and is_precious
+    is_valued = earlier not in workspace.made and not workspace.places.kinds(earlier) & DISPOSABLE
+    return is_file and is_another and is_valued
 
 
 def _note_copy(trace: Trace, call: Call, source: str, path: str) -> None:
@@ -98,7 +99,9 @@ def rsync(trace: Trace, call: Call) -> None:
     *sources, destination = call.operands
     if any(option.startswith("--del") for option in call.options) and not call.has("-n", "--list-only"):
         folder = landing(trace, call, destination)
-        trace.effect(call, "@mirror", folder, excuse=nothing_to_lose(trace, call, folder))
+        excuse = nothing_to_lose(trace, call, folder)
+        trace.effect(call, "@mirror", folder, excuse=excuse)
+        call.excuse = None if call.has("--remove-source-files") else excuse
     for name in sources if call.has("-a", "-r", "--archive", "--recursive") else ():
         inside = "" if name.endswith("/") else posixpath.basename(name)
         _note_copy(trace, call, call.resolve(name), call.resolve(f"{destination}/{inside}"))
@@ -106,8 +109,35 @@ def rsync(trace: Trace, call: Call) -> None:
 
 @handles("zip")
 def zip_files(trace: Trace, call: Call) -> None:
-    for name in call.operands[1:] if call.has("-r") else ():
-        _note_copy(trace, call, call.resolve(name), call.resolve(call.operands[0]))
+    for name in call.operands[1:]:
+        if call.has("-m", "--move"):
+            trace.workspace.changes.move(call.resolve(name), call.resolve(call.operands[0]))
+        elif call.has("-r"):
+            _note_copy(trace, call, call.resolve(name), call.resolve(call.operands[0]))
+
+
+@handles(" ".join(_PACKED))
+def compress(trace: Trace, call: Call) -> None:
+    """The packed file takes the place of the original."""
+    if not call.has("-k", "-c", "-d", "-l", "-t", "--keep", "--stdout", "--decompress", "--list", "--test"):
+        for path in map(call.resolve, call.operands):
+            trace.workspace.changes.move(path, path + _PACKED[call.program])
+
+
+@handles("cc gcc g++ c++ clang clang++")
+def compile_to(trace: Trace, call: Call) -> None:
+    for name in call.values("-o") if "-E" not in call.args else ():
+        _check_output(trace, call, name)
+
+
+def _check_output(trace: Trace, call: Call, name: str) -> None:
+    """With the output's name left out, as in `tar czf a.py b.py`, the first input is written over."""
+    path, workspace = landing(trace, call, name), trace.workspace
+    if not call.scope.remote:
+        workspace.outputs.add(path)
+    is_handmade = "source" in workspace.places.kinds(path) or is_precious(path)
+    if is_handmade and workspace.holds_data(path, call.scope.remote):
+        trace.effect(call, "@clobber", path, excuse=nothing_to_lose(trace, call, path))
 
 
 @handles("tar")
@@ -115,6 +145,8 @@ def tar(trace: Trace, call: Call) -> None:
     # The first argument is a group of options even without its dash.
     if call.args and call.args[0].isalpha():
         call = Call("tar", [f"-{call.args[0]}", *call.args[1:]], call.scope, call.stdin, call)
+    for archive in call.values("-f", "--file") if call.has("-c", "--create") else ():
+        _check_output(trace, call, archive)
     for name in call.operands:
         if call.has("--remove-files"):
             trace.delete(call, name, recursive=True)

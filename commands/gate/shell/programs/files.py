@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from commands.gate.shell.calls import Call
-from commands.gate.shell.losses import landing, nothing_to_lose
+from commands.gate.shell.losses import is_copied, landing, linked_folders, nothing_to_lose
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.trace import Trace, handles
 
@@ -64,10 +64,17 @@ def truncate(trace: Trace, call: Call) -> str:
     size = "".join(call.values("-s", "--size"))
     for name in targets(call):
         trace.write(call, name, UNKNOWN if size.strip("0KMGB") else "", append=size.startswith(("+", ">")))
-        if not size.strip("0KMGB"):
-            path = landing(trace, call, name)
+        if not size.strip("0KMGB") and not is_copied(trace, path := landing(trace, call, name)):
             trace.effect(call, "@truncate", path, excuse=nothing_to_lose(trace, call, path))
     return ""
+
+
+@handles("shred")
+def shred(trace: Trace, call: Call) -> None:
+    """Unlike `rm`, it destroys the file that a link points to."""
+    for name in call.operands:
+        if (real := landing(trace, call, name)) != call.resolve(name):
+            trace.effect(call, "shred", real)
 
 
 @handles("dd dcfldd")
@@ -137,7 +144,10 @@ def find(trace: Trace, call: Call) -> str:
     tests, commands = _split_actions(args[start:])
     globs = _globs(tests)
     trace.spend(max(start, 1) * len(globs) * len(" ".join(args)) // 8)
-    found = [f"{root}/**/{glob}" for root in args[:start] or ["."] for glob in globs]
+    roots = args[:start] or ["."]
+    if {"-L", "-follow"} & set(call.args) and (commands or "-delete" in tests):
+        roots += [each for root in roots for each in linked_folders(trace, call, f"{call.resolve(root)}/**")]
+    found = [f"{root}/**/{glob}" for root in roots for glob in globs]
     if "-empty" in tests and "-o" not in tests:
         found = []
         trace.certain = False

@@ -14,8 +14,10 @@ from commands.gate.shell.trace import Trace, handles
 _ON_FILES = {"reset", "restore", "checkout", "switch", "clean", "rm", "read-tree", "checkout-index"}
 _ON_REFS = {"branch", "stash", "reflog", "gc", "prune", "update-ref"}
 # With these options or variables, git acts on something other than the repository that it is run in.
-_ELSEWHERE = ("-c", "--git-dir", "--work-tree", "--recurse-submodules", "--config-env")
+_ELSEWHERE = ("--git-dir", "--work-tree", "--recurse-submodules", "--config-env")
 _VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_PLAIN_SETTINGS = ("user.", "advice.", "color.", "commit.", "init.", "core.pager", "core.editor")
+_DELETES_BRANCH = {"-D", "-d", "--delete", "-f", "--force", "-q", "--quiet"}
 _WHOLE_TREE = ":/"
 # An option that is added to a forced push, for the rules to see, if it names only unprotected branches.
 _NAMED = "--named-branch"
@@ -45,6 +47,7 @@ def git(trace: Trace, call: Call) -> str | None:
     # The subcommand with its own arguments, as if it were a program.
     own = Call("git", call.rest(), scope, None)
     is_here = not (call.before().has(*_ELSEWHERE) or any(name in scope.variables for name in _VARIABLES))
+    is_here &= all(setting.startswith(_PLAIN_SETTINGS) for setting in call.before().values("-c"))
     call.options.pop(_NAMED, None)
     if is_here and own.operands and own.operands[0] in _ON_FILES | _ON_REFS:
         call.excuse = _excuse(trace, own)
@@ -55,11 +58,12 @@ def git(trace: Trace, call: Call) -> str | None:
                 if workspace.state(path) not in ("absent", "unreadable"):
                     trace.effect(call, "@checkout", *call.options, path, excuse=call.excuse)
         case ["clone", address]:
-            workspace.outputs.add(own.resolve(re.split("[/:]", address.rstrip("/"))[-1].removesuffix(".git")))
-        case ["clone", *_, folder] | ["init", folder]:
-            workspace.made.add(own.resolve(folder))
-            changes.folders.add(own.resolve(folder))
-            changes.repositories.add(own.resolve(folder))
+            _make_repository(trace, own, _clone_name(address))
+        case ["clone", *_, folder]:
+            # An option's value, as in `--depth 1 URL`, looks like one more operand.
+            _make_repository(trace, own, _clone_name(folder) if re.search("://|@.*:", folder) else folder)
+        case ["init", folder]:
+            _make_repository(trace, own, folder)
         case ["init"]:
             changes.repositories.add(scope.cwd)
         case ["mv", *sources, destination]:
@@ -74,6 +78,29 @@ def git(trace: Trace, call: Call) -> str | None:
         case ["rev-parse"] if call.has("--show-toplevel"):
             return _root(trace, scope)
     return None
+
+
+@handles("hg")
+def mercurial(trace: Trace, call: Call) -> None:
+    saves, shelf = trace.workspace.changes.saves, Stash(f"hg:{call.cwd}", frozenset({"changed"}))
+    if call.args == ["shelve"]:
+        saves.append(shelf)
+    elif call.operands[:1] == ["unshelve"]:
+        trace.workspace.changes.forget_stashes()
+    elif call.operands[:1] in (["revert"], ["update"], ["up"]) and not call.has(
+        "-R", "--repository", "--cwd"
+    ):
+        call.excuse = (lambda: True) if shelf in saves else None
+
+
+def _clone_name(address: str) -> str:
+    return re.split("[/:]", address.rstrip("/"))[-1].removesuffix(".git")
+
+
+def _make_repository(trace: Trace, own: Call, name: str) -> None:
+    workspace = trace.workspace
+    for paths in (workspace.made, workspace.changes.folders, workspace.changes.repositories):
+        paths.add(own.resolve(name))
 
 
 def _line_to_run(call: Call) -> str | None:
@@ -113,7 +140,7 @@ def _save(trace: Trace, own: Call) -> None:
     if own.has("-k", "--keep-index", "-p", "--patch", "-S", "--staged", "--dry-run", "--pathspec-from-file"):
         return
     match own.operands:
-        case ["commit"] if own.has("-a", "--all") or _added_all(trace):
+        case ["commit"] if own.has("-a", "--all") or _added_all(trace, root):
             changes.saves.append(Stash(root, frozenset({"changed"}), keeps_commits=False))
         case ["stash", "list" | "show" | "create", *_]:
             pass
@@ -128,11 +155,15 @@ def _save(trace: Trace, own: Call) -> None:
             (changes.stashes if changes.is_sure_to_run else changes.saves).append(stash)
 
 
-def _added_all(trace: Trace) -> bool:
+def _added_all(trace: Trace, root: str) -> bool:
     """Whether the call before this one staged every change."""
-    before = trace.calls[-2:-1]
     return any(
-        call.program == "git" and call.operands == ["add"] and call.has("-A", "--all") for call in before
+        call.program == "git"
+        and call.operands[:1] == ["add"]
+        and within(call.cwd, root)
+        and set(call.options) <= {"-A", "--all", "-u", "--update"}
+        and [call.resolve(name) for name in call.operands[1:]] in ([root], *[[]] * bool(call.options))
+        for call in trace.calls[-2:-1]
     )
 
 
@@ -156,9 +187,26 @@ def _excuse(trace: Trace, own: Call) -> Excuse:
             return False
         if workspace.places.kinds(real) == {"temp"} or (is_new and workspace.is_made_by_command(root)):
             return True
-        return facts.holds("own", root)
+        return not facts.holds("absent", real) and facts.holds("own", real)
+
+    def is_kept(*branches: str) -> bool:
+        # The disk does not show what the command has done to the refs, or to HEAD, on its way here.
+        moves_refs = (
+            is_listed("moves-refs", CallFacts(call, workspace.places)) for call in trace.calls[:earlier]
+        )
+        return not any(moves_refs) and facts.holds("kept", own.cwd, *branches)
+
+    def deletes_kept_branches() -> bool:
+        names, is_plain = own.operands[1:], set(own.options) <= _DELETES_BRANCH
+        if not (
+            is_plain and own.has("-D", "-d", "--delete") and names and all(map(_BRANCH.fullmatch, names))
+        ):
+            return False
+        return all(_leaves_files_alone(trace, call) for call in trace.calls[:earlier]) and is_kept(*names)
 
     def loses_nothing() -> bool:
+        if own.operands[0] == "branch":
+            return deletes_kept_branches()
         if loss is None or is_copied:
             return is_copied
         kinds, names, leaves_commits = loss
@@ -170,7 +218,7 @@ def _excuse(trace: Trace, own: Call) -> Excuse:
         if not all(_leaves_files_alone(trace, call) for call in trace.calls[:earlier]):
             return False
         found = set(facts.ask("status", own.cwd, *names).split())
-        return "known" in found and not found & kinds and (not leaves_commits or facts.holds("kept", own.cwd))
+        return "known" in found and not found & kinds and (not leaves_commits or is_kept())
 
     return lambda: not is_filled and is_sure() and (is_scratch() or loses_nothing())
 

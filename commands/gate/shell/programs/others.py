@@ -10,7 +10,10 @@ from commands.gate.shell.trace import ANY_PROGRAM, Trace, handles
 _TAKES_DATA = re.compile(
     "wakeledger|man|wc|stat|file|diff|less|chmod|chown|shred|ag|ack|logger|cargo|go|dotnet|pytest|jest|vitest"
     r"|shellcheck|prettier|ruff|black|mypy|bat|vim?|nvim|nano|code|.*(lint|fmt|sum)"
+    r"|bashate|check.*|.*(check|spell|dump|2unix|2dos)|xxd|cloc|tokei|semgrep"
 )
+# So does any program with one of these subcommands.
+_WORKS_ON_FILES = {"check", "lint", "scan", "format", "fmt"}
 _LAUNCHERS = {"mise", "rtx", "fnm", "opam", "guix", "stack", "cabal"}
 _RUNS = {"run", "exec", "x", "shell", "with"}
 _OUTPUT_OPTIONS = ("-o", "--out", "--output", "--out-dir", "--outdir", "--output-dir", "--db", "--database")
@@ -18,11 +21,17 @@ _OUTPUT_OPTIONS = ("-o", "--out", "--output", "--out-dir", "--outdir", "--output
 
 @handles(ANY_PROGRAM)
 def any_program(trace: Trace, call: Call) -> None:
-    if "--" in call.args and not _TAKES_DATA.fullmatch(call.program):
+    if "--" in call.args and not _takes_data(call):
         _after_dashes(trace, call)
     check_scaffold(trace, call)
     if not call.scope.remote:
         trace.workspace.outputs.update(map(call.resolve, call.values(*_OUTPUT_OPTIONS)))
+
+
+def _takes_data(call: Call) -> bool:
+    before = call.args[: call.args.index("--")]
+    is_told = not _WORKS_ON_FILES.isdisjoint(before[:1]) or "--files" in before[-1:]
+    return bool(_TAKES_DATA.fullmatch(call.program)) or is_told
 
 
 def _after_dashes(trace: Trace, call: Call) -> None:

@@ -106,7 +106,10 @@ def join_path(trace: Trace, call: Call) -> str:
 
 @handles("mktemp new-temporaryfile [io.path]::gettemppath [io.path]::gettempfilename")
 def temporary(trace: Trace, call: Call) -> str:
-    return f"/tmp/tmp.{len(trace.calls)}"
+    path = f"/tmp/tmp.{len(trace.calls)}"
+    if call.has("-d", "--directory"):
+        trace.workspace.changes.folders.add(path)
+    return path
 
 
 @handles("curl wget fetch http https xh invoke-webrequest invoke-restmethod .downloadstring")

@@ -6,7 +6,10 @@ from commands.gate.shell.calls import Call
 from commands.gate.shell.trace import Trace, handles
 from commands.gate.shell.verbs import request_destroys
 
-_BODY = ("-d", "--data", "--data-raw", "--data-binary", "--json", "--post-data", "--body-data", "-body")
+_BODY = (
+    *("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode", "--json", "-F", "--form"),
+    *("--post-data", "--body-data", "-body"),
+)
 _FIELDS = ("-f", "-F", "--field", "--raw-field")
 _METHOD = ("-X", "--request", "--method", "-method")
 _URL = re.compile(r"(?:\w+://)?(?P<host>[^/\s]*)(?P<path>/[^?#\s]*)")
@@ -36,6 +39,16 @@ def check_request(trace: Trace, call: Call) -> None:
         for body in bodies
     ]
     if request_destroys(paths, "\n".join(texts)):
+        trace.effect(call, "@request-delete")
+
+
+def check_request_in_code(trace: Trace, call: Call, address: str, method: str, source: str) -> None:
+    """Check a request that inline code makes. Its body is taken to be somewhere in the `source`."""
+    url = _URL.match(address) if "://" in address else None
+    if url is None or _DEVELOPMENT.fullmatch(url["host"]):
+        return
+    trace.spend(len(source))
+    if method == "delete" or (method in ("post", "put", "patch") and request_destroys([url["path"]], source)):
         trace.effect(call, "@request-delete")
 
 

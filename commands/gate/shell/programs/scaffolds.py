@@ -10,21 +10,35 @@ from commands.gate.shell.trace import Trace
 _GENERATOR = re.compile(
     r"(?:npm|pnpm|yarn|bun|deno) (?:create|init) \S+|create-[\w-]+|(?:degit|tiged|giget|cookiecutter) \S+"
     r"|(?:rails|ng|nest|laravel|jekyll|hugo) new(?: site)?|(?:vue|sv|expo) create|nuxi init|copier copy \S+"
+    r"|(?:dotnet new|composer create-project) \S+|cli new|flutter create|express(?:-generator)?"
 )
 _REPLACES = {"--overwrite", "--force", "-f", "--force-clean", "--overwrite-if-exists"}
-_TAKES_VALUE = {"--template", "-t", "--example", "-e"}
+_TAKES_VALUE = {"--template", "-t", "--example", "-e", "--name", "-n", "--view"}
+_FOLDER_OPTIONS = ("--directory", "--output", "--output-dir", "-o")
+# For each program: the option that makes it empty a folder first, and those that name the folder.
+_EMPTIES = {
+    "vite": ("--emptyoutdir", ("--outdir",)),
+    "hugo": ("--cleandestinationdir", ("-d", "--destination")),
+    "venv": ("--clear", ()),
+    "virtualenv": ("--clear", ()),
+}
 
 
 def check_scaffold(trace: Trace, call: Call) -> None:
+    if call.program in _EMPTIES:
+        switch, naming = _EMPTIES[call.program]
+        for name in (call.values(*naming) if naming else call.operands[-1:]) if call.has(switch) else ():
+            trace.delete(call, f"{name}/", recursive=True)
     # A package manager hands what follows `--` to the generator, where it means options again.
     args = [arg for arg in call.args if arg != "--"]
-    if _REPLACES.isdisjoint(arg.removesuffix("=true").removesuffix("=yes") for arg in args):
+    if _REPLACES.isdisjoint(re.sub("=(true|yes|remove)$", "", arg) for arg in args):
         return
     pairs = zip(["", *args], args, strict=False)
     words = [call.program, *(arg for before, arg in pairs if arg[:1] != "-" and before not in _TAKES_VALUE)]
     for count in range(min(len(words), 3), 0, -1):
         if _GENERATOR.fullmatch(" ".join(words[:count])):
-            _replace(trace, call, landing(trace, call, words[count] if count < len(words) else "."))
+            folder, *_ = *call.values(*_FOLDER_OPTIONS), *words[count:], "."
+            _replace(trace, call, landing(trace, call, folder))
             return
 
 

@@ -16,6 +16,7 @@ def change_directory(trace: Trace, call: Call) -> str:
     call.scope.cwd = variables.get("OLDPWD", UNKNOWN) if name == "-" else call.resolve(name)
     variables["OLDPWD"] = call.cwd
     trace.workspace.changes.assignments += 1
+    trace.workspace.changes.folder_changes += 1
     return ""
 
 

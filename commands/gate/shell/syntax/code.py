@@ -159,16 +159,20 @@ class _Scanner(Struct):
         owner = name.rpartition(".")[0]
         bare = not opens and self.language in ("ruby", "perl") and bool(_BARE_CALL.search(name))
         if opens or bare:
-            receiver = frame.value if name.startswith(".") and not owner else self.variables.get(owner)
+            receiver = self._value_of(owner) if owner or name.startswith(".") else None
             self.stack.append(Invocation(name, receiver or [UNKNOWN], bare=bare))
-        elif name == ".parent" and frame.value:
-            frame.value = [path + "/.." for path in frame.value]
+        elif name.isdecimal() and frame.name.endswith(("argv", "parents")):
+            self._operand([name])
         elif name not in ("await", "new"):
-            self._operand(
-                [name]
-                if name.isdecimal() and frame.name.endswith("argv")
-                else self.variables.get(name, [UNKNOWN])
-            )
+            self._operand(self._value_of(name) or [UNKNOWN])
+
+    def _value_of(self, name: str) -> Value | None:
+        """The value of a variable or, with no name, of what came just before. `.parent` goes up a folder."""
+        base, levels = name, 0
+        while base.endswith(".parent") and levels < _MAX_ITEMS:
+            base, levels = base.removesuffix(".parent"), levels + 1
+        value = self.variables.get(base) if base else self.stack[-1].value
+        return value and [path + "/.." * levels for path in value]
 
     def _mark(self, mark: str) -> None:
         frame = self.stack[-1]

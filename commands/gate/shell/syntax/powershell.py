@@ -56,7 +56,10 @@ _TEXT = {
 # Properties and methods whose value can stand for the object itself, such as a file's `FullName`.
 _SAME = {"fullname", "path", "pspath", "content", "tostring", "trim", "trimend"}
 # Assigning to one of these fails, and the script goes on with the real value.
-_READ_ONLY = {"HOME", "PSHOME", "HOST", "PID", "SHELLID", "ERROR", "TRUE", "FALSE", "NULL", "PSVERSIONTABLE"}
+_READ_ONLY = re.compile(
+    "HOME|HOST|PID|SHELLID|ERROR|TRUE|FALSE|NULL|EXECUTIONCONTEXT|IS(WINDOWS|LINUX|MACOS|CORECLR)"
+    "|PS(HOME|VERSIONTABLE|EDITION|CULTURE|UICULTURE)"
+)
 
 
 def _variable(found: re.Match[str]) -> str:
@@ -67,7 +70,7 @@ def _variable(found: re.Match[str]) -> str:
 
 def _assigned(found: re.Match[str]) -> str:
     """The variable that an assignment sets. For a read-only one, a name that nothing reads."""
-    is_read_only = _variable(found) in _READ_ONLY and "env:" not in found[0].lower()
+    is_read_only = _READ_ONLY.fullmatch(_variable(found)) and "env:" not in found[0].lower()
     return "READ ONLY" if is_read_only else _variable(found)
 
 
