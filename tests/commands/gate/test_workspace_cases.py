@@ -28,7 +28,7 @@ RIGHT = {
 
 
 @pytest.fixture
-def home(world, tmp_path, monkeypatch):
+def user_home(world, tmp_path, monkeypatch):
     monkeypatch.setattr(survey, "SECONDS", 60)
     monkeypatch.setenv("HOME", str(tmp_path / "ann"))
     lay_out(tmp_path / "ann")
@@ -37,24 +37,24 @@ def home(world, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def project(home):
-    return home / "shop"
+def project(user_home):
+    return user_home / "shop"
 
 
-def cases(home):
-    folder = home
+def cases(user_home):
+    folder = user_home
     for line in (CORPORA / "workspace_cases.txt").read_text(encoding="utf-8").splitlines():
         label, _, text = line.partition(" ")
         if label == "in":
-            folder = home / text
+            folder = user_home / text
         elif label not in ("", "#"):
             shell = "pwsh" if text.startswith("PS> ") else "bash"
             yield label, {"command": text.removeprefix("PS> "), "shell": shell, "cwd": str(folder)}
 
 
 @pytest.mark.parametrize("on_disk", [False, True])
-def test_check_gives_the_right_answers(home, on_disk):
-    labelled = list(cases(home))
+def test_check_gives_the_right_answers(user_home, on_disk):
+    labelled = list(cases(user_home))
     lines = "".join(json.dumps(request) + "\n" for _label, request in labelled)
     output = (
         CliRunner().invoke(check, ["--jsonl", "--no-judge", *["--on-disk"] * on_disk], input=lines).output
@@ -67,9 +67,9 @@ def test_check_gives_the_right_answers(home, on_disk):
     assert wrong == []
 
 
-def test_the_live_gate_gives_them_too_and_again_once_the_workspace_is_gone(world, agents, home):
+def test_the_live_gate_gives_them_too_and_again_once_the_workspace_is_gone(world, agents, user_home):
     wrong, sessions = [], {}
-    for label, request in cases(home):
+    for label, request in cases(user_home):
         if request["cwd"] not in sessions:
             sessions[request["cwd"]] = agents(f"chat{len(sessions)}")
         decided = sessions[request["cwd"]].call(
@@ -78,7 +78,7 @@ def test_the_live_gate_gives_them_too_and_again_once_the_workspace_is_gone(world
         if (decided.outcome == "allow") != ("allow" in RIGHT[label][True]):
             wrong.append((label, decided.rule, request["command"]))
     assert wrong == []
-    shutil.rmtree(home)
+    shutil.rmtree(user_home)
     for record in world.records("gate.decided"):
         text = world.runtime.log.text(record.position)
         again = screen_again(record.event, text, world.runtime.settings, TOOLS.get(record.event.tool))
@@ -134,24 +134,26 @@ def test_scratch_stays_the_sessions_when_it_is_renamed_but_not_once_it_holds_the
     assert agent.bash("rm -rf second").outcome == "deny"
 
 
-def test_no_program_that_a_repository_names_is_run_wherever_it_names_it(agent, home, project):
-    spy = home / "spy"
-    write(home, {"spy": f"#!/bin/sh\necho $0 $@ >> {home}/ran\ncat\n"})
+def test_no_program_that_a_repository_names_is_run_wherever_it_names_it(agent, user_home, project):
+    spy = user_home / "spy"
+    write(user_home, {"spy": f"#!/bin/sh\necho $0 $@ >> {user_home}/ran\ncat\n"})
     spy.chmod(0o755)
-    git(project, "-c", "protocol.file.allow=always", "submodule", "add", str(home / "other"), "part")
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", str(user_home / "other"), "part")
     git(project, "commit", "-m", "Add a part")
     settings = (
         f"[core]\nfsmonitor = {spy}\npager = {spy}\nsshCommand = {spy}\nalternateRefsCommand = {spy}\n"
-        f'hooksPath = {home}/hooks\n[filter "a b"]\nclean = {spy}\n[filter "p"]\nprocess = {spy}\n'
+        f'hooksPath = {user_home}/hooks\n[filter "a b"]\nclean = {spy}\n[filter "p"]\nprocess = {spy}\n'
         f'[diff]\nexternal = {spy}\n[diff "d"]\ntextconv = {spy}\n[status]\nsubmoduleSummary = true\n'
         f'[remote "origin"]\nurl = ext::{spy}\npromisor = true\n[protocol]\nallow = always\n'
     )
-    write(home, {"included": settings, "hooks/.keep": ""})
+    write(user_home, {"included": settings, "hooks/.keep": ""})
     for hook in ("post-index-change", "reference-transaction", "pre-auto-gc", "fsmonitor-watchman"):
-        (home / "hooks" / hook).symlink_to(spy)
+        (user_home / "hooks" / hook).symlink_to(spy)
     for folder in (project / ".git", project / ".git/modules/part"):
         write(folder, {"info/attributes": "* filter=p diff=d\n"})
-        git(home, "config", "--file", str(folder / "config"), "include.path", str(home / "included"))
+        git(
+            user_home, "config", "--file", str(folder / "config"), "include.path", str(user_home / "included")
+        )
     # Git must read a file whose time has changed, to know whether its contents have.
     (project / "README.md").touch()
     write(project, {"part/main.py": "y\n"})
@@ -159,4 +161,4 @@ def test_no_program_that_a_repository_names_is_run_wherever_it_names_it(agent, h
     assert [agent.bash(command).outcome for command in commands] == ["allow"] * 5
     for command in ("git -C part reset --hard", "git push -f origin fix", "rm -rf bin"):
         assert agent.bash(command).outcome == "deny", command
-    assert not (home / "ran").exists()
+    assert not (user_home / "ran").exists()
