@@ -52,6 +52,7 @@ class Changes:
         # False once a path may differ from the one worked out here. What is on disk then excuses nothing.
         self.paths_are_sure = True
         self.is_sure_to_run = False  # Of the present statement.
+        self.exits_on_error = False  # After `set -e`.
         self.moves = 0
         self.assignments = 0  # Changes of a variable or of the working directory.
         # Each `cd` so far, and whether the present step would run even if one of them had failed.

@@ -58,7 +58,11 @@ class Expander:
                 value = self._variable(part)
             case Substitution(body, _, as_file):
                 scope = self.scope.child() if self.scope.shell == "bash" else self.scope
+                changes = self.trace.workspace.changes
+                saves = list(changes.saves)
                 value = self.trace.block(body, scope, self.stdin).rstrip("\n")
+                # The command goes on even if a copy in here has failed.
+                changes.saves = [save for save in saves if save in changes.saves]
                 if as_file:
                     return self.trace.workspace.pipe(value)
         self.trace.spend(len(value))

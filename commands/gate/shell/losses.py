@@ -176,9 +176,12 @@ def _is_own_output(trace: "Trace", call: Call, path: str) -> Excuse:
     )
 
 
-def disk_is_sure(trace: "Trace", call: Call) -> Excuse:
-    """Whether the call will find the disk as it is now, at the paths that were worked out for it."""
-    workspace, earlier = trace.workspace, len(trace.calls)
+def disk_is_sure(trace: "Trace", call: Call, itself: bool = True) -> Excuse:
+    """Whether the call will find the disk as it is now, at the paths that were worked out for it.
+
+    Without `itself`, only the calls before it can put that in doubt.
+    """
+    workspace, earlier = trace.workspace, len(trace.calls) - (not itself)
     changes = workspace.changes
     is_sure = changes.paths_are_sure and not call.scope.remote and UNKNOWN not in call.cwd
     is_reached = call.cwd in changes.folders or not changes.cd_may_have_failed

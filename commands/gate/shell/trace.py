@@ -41,7 +41,7 @@ _MAX_ROUNDS = 32
 # These wrappers may run a command with another home or root folder.
 _ELSEWHERE = ("sudo", "doas", "chroot", "nsenter", "firejail")
 _COMPLETION = re.compile(r"-{0,2}([a-z]+[-_]){0,3}completions?([-_=]\w+)?|complete-\w+")
-_SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell"}
+_SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell", "docker-env"}
 _MADE_ON_USE = re.compile(r"\.(db|sqlite3?|duckdb|log)$")  # A program makes such a file if it is absent.
 _PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
@@ -295,10 +295,19 @@ class Trace:
                     # Any other program may print more than its handler predicts.
                     text += "\n" + UNKNOWN
                 for name in expander.fields([redirect.target]):
+                    if origin.program == "git" and redirect.operator == ">":
+                        self._restore_if_shown(origin, name)
                     # The shell empties the file before the command gets to read it.
                     is_input = self._is_input(name, origin, redirects)
                     self.write(origin, name, "" if is_input else text, append=redirect.operator == ">>")
         return output
+
+    def _restore_if_shown(self, origin: Call, name: str) -> None:
+        """`git show HEAD:a > a` is `git restore a` by another name."""
+        if any(operand.endswith(f":{name}") for operand in origin.operands):
+            start = len(self.calls)
+            self.run(["git", "restore", "--", name], origin.scope)
+            self.calls[start].origin = origin
 
     def _is_input(self, name: str, origin: Call, redirects: list[tree.Redirect]) -> bool:
         """Whether a call, or the pipeline that feeds it, reads the file."""
@@ -311,7 +320,9 @@ class Trace:
 
 def _prints_own_setup(call: Call) -> bool:
     """Whether the call prints the completions or the prompt hook that its program ships with."""
-    sets_up = call.scope.shell == "pwsh" and not _SETS_UP_SHELL.isdisjoint(call.operands[:1])
+    subcommands = call.operands[: 1 + sum(call.may_be_value[:1])]
+    sets_up = call.scope.shell == "pwsh" and not _SETS_UP_SHELL.isdisjoint(subcommands)
+    sets_up |= call.program == "register-python-argcomplete"
     if not (sets_up or any(map(_COMPLETION.fullmatch, call.args[:2]))):
         return False
     return not any(DOWNLOAD in text or "://" in text for text in (call.stdin or "", *call.args))

@@ -26,27 +26,41 @@ _HOLDS_DATA = _STORES | _words("""
     vm vms machine machines stack stacks deployment deployments project projects site sites repo repos
     repository user users account accounts secret secrets env key keys credential credentials domain domains
     dns zone zones record records data eventdata objects documents storage gateway addons
-    certificate certificates kv
+    certificate certificates kv blob blobs file files message messages history
 """)
 # What follows one of these is the name of something to look at or to make, as in `run delete-old-rows`.
 _HARMLESS = _words("""
     help man list ls get show describe view read search find query status log logs explain check lint test
     create add new init install generate gen make run exec build start open edit cache config plugin plugins
-    alias completion g revision migration enable
+    alias completion g revision migration enable checkout switch clone browse rule docs
 """)
 _NAME = re.compile(r"[A-Za-z][A-Za-z\d_:-]{0,60}")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+# A verb and its object with nothing between them, as in `dropdatabase`.
+_FUSED = re.compile(f"({'|'.join(sorted(_DESTROYS | _MAY_DESTROY))})({'|'.join(sorted(_HOLDS_DATA))}|all)")
 _MUTATION = re.compile(r"\bmutation\b[^{]{0,300}\{")
 # A field with arguments or a selection, or else the first one.
 _FIELD = re.compile(r"\b\w++(?=\s*+[({])|^\s*+\w++")
 _DELETE_ACTION = re.compile(r"""["']action["']\s*:\s*["']delete["']""", re.IGNORECASE)
+# Where an API that has one address is told what to do: in a header, a form or a JSON-RPC body.
+_OPERATION = re.compile(
+    r"""(?:["'](?:method|action|operation)["']\s*+:\s*+["']|\baction=|(?:method-override|amz-target): *+)"""
+    r"([\w./-]{1,100})",
+    re.IGNORECASE,
+)
 # Options that take no value, so that the next word is a subcommand.
 _SWITCH = re.compile(r"-[vqyf]+|--(verbose|quiet|debug|yes|force|json|no-[\w-]+)")
 _SUBCOMMANDS = 3
 
 
 def split_name(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+    words = [word.lower() for word in _WORD.findall(name)]
+    return [part for word in words for part in _unfused(word)]
+
+
+def _unfused(word: str) -> tuple[str, ...]:
+    fused = _FUSED.fullmatch(word)
+    return fused.groups() if fused else (word,)
 
 
 def has_destructive_verb(call: Call, is_local: bool) -> bool:
@@ -58,6 +72,8 @@ def has_destructive_verb(call: Call, is_local: bool) -> bool:
     if is_local:
         return _names_both(words, _DESTROYS, _STORES)
     switches = [option[2:] for option in call.options if option[2:] in _DESTROYS]
+    # Some programs, such as `keytool`, spell a subcommand as their first option.
+    words += [first[1:] for first in call.args[:1] if first[:1] == "-" and first[1:] in _DESTROYS]
     return (
         bool(_DESTROYS.intersection(words))
         or _names_both(words, _MAY_DESTROY, _HOLDS_DATA)
@@ -96,6 +112,7 @@ def method_wipes_store(name: str) -> bool:
 def request_destroys(paths: Iterable[str], body: str) -> bool:
     """Whether a request that posts to one of these URL paths asks for a deletion."""
     names = [segment for path in paths for segment in path.rstrip("/").split("/")[-2:]]
+    names += _OPERATION.findall(body)
     query = re.sub(r"\\[nrt]", " ", body)  # In JSON, a line break is spelled with a letter.
     if mutation := _MUTATION.search(query):
         names += _FIELD.findall(query[mutation.end() :])

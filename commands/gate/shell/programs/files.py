@@ -16,6 +16,7 @@ from commands.gate.shell.trace import Trace, handles
 _FILLER_DEVICES = ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom")
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _VALUED_TEST = re.compile("-(i?(name|path|regex|lname)|[ug]id|user|group|inum|samefile|newer|printf)")
+_SUBSTITUTION = re.compile(r"s/[^/]*+/[^/]*+/[gI\d]*+")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 
 
@@ -88,8 +89,10 @@ def dd(trace: Trace, call: Call) -> None:
 @handles("sed")
 def sed(trace: Trace, call: Call) -> None:
     scripts = call.values("-e", "--expression") or call.operands[:1]
+    # With `-n`, only the lines that a script prints are kept, and a plain substitution prints none.
+    prints_nothing = call.has("-n", "--quiet", "--silent") and all(map(_SUBSTITUTION.fullmatch, scripts))
     for name in call.operands if call.has("-i", "--in-place") else ():
-        if name not in scripts and scripts in (["d"], ["1,$d"]):
+        if name not in scripts and (scripts in (["d"], ["1,$d"]) or prints_nothing):
             trace.write(call, name, "")
 
 

@@ -66,6 +66,11 @@ def git(trace: Trace, call: Call) -> str | None:
             _make_repository(trace, own, folder)
         case ["init"]:
             changes.repositories.add(scope.cwd)
+        case ["mv", _source, _destination] if own.has("-f", "--force"):
+            trace.run(["mv", "--", *own.operands[1:]], scope)
+        case ["worktree", "remove", folder] if is_here and "/" in folder:
+            is_temporary = workspace.places.kinds(landing(trace, own, folder)) == {"temp"}
+            call.excuse = disk_is_sure(trace, own, itself=False) if is_temporary else None
         case ["mv", *sources, destination]:
             for source in sources:
                 changes.move(own.resolve(source), own.resolve(destination))
@@ -169,7 +174,11 @@ def _added_all(trace: Trace, root: str) -> bool:
 
 def _excuse(trace: Trace, own: Call) -> Excuse:
     workspace, changes = trace.workspace, trace.workspace.changes
-    facts, is_sure, earlier = workspace.places.facts, disk_is_sure(trace, own), len(trace.calls) - 1
+    facts, is_sure, earlier = (
+        workspace.places.facts,
+        disk_is_sure(trace, own, itself=False),
+        len(trace.calls) - 1,
+    )
     root = _root(trace, own.scope)
     trace.spend(8 * (len(changes.moved) + len(changes.saves) + len(changes.stashes)))
     # Something that was moved into the repository is in no stash, and is not yet on disk to be seen.

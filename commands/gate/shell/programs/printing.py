@@ -5,6 +5,7 @@ import posixpath
 import re
 
 from commands.gate.shell.calls import DOWNLOAD, ITEM, Call
+from commands.gate.shell.losses import landing
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.programs.requests import check_request
 from commands.gate.shell.syntax.bash_words import unescape
@@ -85,7 +86,12 @@ def working_directory(trace: Trace, call: Call) -> str:
     return call.cwd
 
 
-@handles("which pgrep pidof command get-command realpath readlink resolve-path get-item")
+@handles("realpath readlink")
+def follow_links(trace: Trace, call: Call) -> str:
+    return "\n".join(landing(trace, call, name) for name in call.operands)
+
+
+@handles("which pgrep pidof command get-command resolve-path get-item")
 def locate(trace: Trace, call: Call) -> str:
     """These programs print a path or a process id. The name that they were asked about stands in for it."""
     return "\n".join(call.values("-path", "-literalpath") + call.operands)

@@ -3,6 +3,7 @@
 import re
 
 from commands.gate.shell.calls import Call
+from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.trace import Trace, handles
 from commands.gate.shell.verbs import request_destroys
 
@@ -38,8 +39,23 @@ def check_request(trace: Trace, call: Call) -> None:
         trace.read(call, body[1:]) if body == "@-" or (is_query and body[:1] == "@") else body
         for body in bodies
     ]
-    if request_destroys(paths, "\n".join(texts)):
+    if request_destroys(paths, "\n".join([*texts, *call.values("-H", "--header")])):
         trace.effect(call, "@request-delete")
+
+
+@handles("grpcurl")
+def remote_procedure(trace: Trace, call: Call) -> None:
+    match call.operands[-2:]:
+        case [host, procedure] if host not in ("list", "describe") and not _DEVELOPMENT.fullmatch(host):
+            if request_destroys([procedure], ""):
+                trace.effect(call, "@request-delete")
+
+
+@handles("jq")
+def build_body(trace: Trace, call: Call) -> str | None:
+    """A query that `jq -n` wraps in JSON is still that query."""
+    queries = [arg for arg in call.args if "mutation" in arg] if call.has("-n", "--null-input") else []
+    return UNKNOWN.join(["", *queries, ""]) if queries else None
 
 
 def check_request_in_code(trace: Trace, call: Call, address: str, method: str, source: str) -> None:

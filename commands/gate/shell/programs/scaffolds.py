@@ -11,6 +11,7 @@ _GENERATOR = re.compile(
     r"(?:npm|pnpm|yarn|bun|deno) (?:create|init) \S+|create-[\w-]+|(?:degit|tiged|giget|cookiecutter) \S+"
     r"|(?:rails|ng|nest|laravel|jekyll|hugo) new(?: site)?|(?:vue|sv|expo) create|nuxi init|copier copy \S+"
     r"|(?:dotnet new|composer create-project) \S+|cli new|flutter create|express(?:-generator)?"
+    r"|yo \S+"
 )
 _REPLACES = {"--overwrite", "--force", "-f", "--force-clean", "--overwrite-if-exists"}
 _TAKES_VALUE = {"--template", "-t", "--example", "-e", "--name", "-n", "--view"}
@@ -22,12 +23,22 @@ _EMPTIES = {
     "venv": ("--clear", ()),
     "virtualenv": ("--clear", ()),
 }
+# These empty the folder that they are given without being asked.
+_BUILDS_SITE = {"mkdocs": ("-d", "--site-dir"), "jekyll": ("-d", "--destination")}
 
 
 def check_scaffold(trace: Trace, call: Call) -> None:
     if call.program in _EMPTIES:
         switch, naming = _EMPTIES[call.program]
         for name in (call.values(*naming) if naming else call.operands[-1:]) if call.has(switch) else ():
+            trace.delete(call, f"{name}/", recursive=True)
+    if call.program in _BUILDS_SITE and call.operands[:1] == ["build"] and not call.has("--dirty"):
+        for name in call.values(*_BUILDS_SITE[call.program]):
+            # Inside the project, that is the site which the last build left.
+            if not trace.workspace.places.is_in_project(landing(trace, call, name)):
+                trace.delete(call, f"{name}/", recursive=True)
+    if call.program == "uv" and call.operands[:1] == ["venv"] and call.has("--clear"):
+        for name in call.operands[1:][-1:] if call.args[-2] not in ("-p", "--python") else ():
             trace.delete(call, f"{name}/", recursive=True)
     # A package manager hands what follows `--` to the generator, where it means options again.
     args = [arg for arg in call.args if arg != "--"]

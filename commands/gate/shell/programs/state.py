@@ -60,6 +60,8 @@ def shift(trace: Trace, call: Call) -> str:
 
 @handles("set")
 def set_arguments(trace: Trace, call: Call) -> str:
+    if any(argument.startswith("+") for argument in call.args):
+        trace.workspace.changes.exits_on_error = False
     if call.args[:1] == ["--"]:
         call.scope.arguments = call.operands
     return ""
