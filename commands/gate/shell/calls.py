@@ -34,6 +34,9 @@ VALUES = {program: frozenset(options.split()) for program, options in _PROGRAMS[
 _ABBREVIATED = {program: options.split() for program, options in _PROGRAMS["abbreviated"].items()}
 WRAPPERS = {name.strip(): int(n) for n, names in _PROGRAMS["wrappers"].items() for name in names.split(",")}
 
+# A framework's entry point is checked like a program, by its subcommands.
+ENTRY_POINTS = ("manage.py", "./manage.py", "setup.py", "artisan", "bin/console")
+
 _SUFFIX = re.compile(
     r"\.(exe|com|cmd)$|(?<=^python)[\d.]+$|(?<=^pip)[\d.]+$|(?<=^mkfs)\..*|(?<=^newfs)_.*|(?<=.)@.*"
 )

@@ -170,7 +170,7 @@ class Places:
 
     def _can_be_project(self, folder: str) -> bool:
         key = comparable(folder)
-        return not (self._major_folder_kind(key) or key in (*self.temp, "/tmp") or _below(self.home, key))
+        return not (self._major_folder_kind(key) or key in (*self.temp, "/tmp"))
 
     def is_in_project(self, path: str) -> bool:
         return bool(self.project) and _below(comparable(path) + "/", self.project)

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from commands.config.shell import ShellRule
-from commands.gate.shell.calls import VALUES, Call, Scope, program_name
+from commands.gate.shell.calls import ENTRY_POINTS, VALUES, Call, Scope, program_name
 from commands.gate.shell.patterns import CallFacts, Pattern, pattern
 from commands.gate.shell.places import UNKNOWN, resolve
 from commands.gate.shell.wrappers import unwrap
@@ -35,6 +35,8 @@ class Relaxation:
         pattern(text)  # Refuses what is not a pattern at all.
         typed = ["".join(groups) for groups in _TOKEN.findall(text)]
         (program, *self.tokens), *_rest = unwrap(typed, Scope("bash", "/", ChainMap(), ChainMap()))
+        if self.tokens[:1] and program_name(program) in ("python", "php") and self.tokens[0] in ENTRY_POINTS:
+            program, *self.tokens = self.tokens
         self.is_compound = not _OPERATORS.isdisjoint(typed)
         self.program = program
         self._powershell = program_name(program, "pwsh")
@@ -54,7 +56,8 @@ class Relaxation:
         others = [token for token in self.tokens if token not in paths and token not in ("...", "$")]
         globs = [resolve(cause.places.expanded(name), cause.places.project_folder) for name in paths]
         named = UNKNOWN not in path and any(fnmatchcase(f"{path}/", f"{glob}/*") for glob in globs)
-        return (named or not paths) and self._pattern(cause.call, others).fits(cause)
+        is_as_typed = list(cause.call.args) == self.tokens
+        return (named or not paths) and self._pattern(cause.call, [] if is_as_typed else others).fits(cause)
 
     def _pattern(self, call: Call, tokens: list[str]) -> Pattern:
         """The pattern in the spelling that `call` would be recorded in."""

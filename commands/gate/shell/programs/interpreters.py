@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from commands.gate.shell.calls import DOWNLOAD, Call, Scope, Shell, program_name
+from commands.gate.shell.calls import DOWNLOAD, ENTRY_POINTS, Call, Scope, Shell, program_name
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.programs.code import run_code
 from commands.gate.shell.programs.databases import run_sql
@@ -159,8 +159,7 @@ def interpreter(trace: Trace, call: Call) -> str:
         return interpret(trace, call, call.program, "\n".join(inline), call.scope.child(), None)
     if call.operands and call.operands[0].removesuffix("/__main__.py").endswith("commands/cli"):
         return trace.run(["wakeledger", *call.rest(1)], call.scope)
-    if call.operands[:1] in (["manage.py"], ["./manage.py"], ["setup.py"], ["artisan"], ["bin/console"]):
-        # A framework's entry point is checked like a program, by its subcommands.
+    if call.operands and call.operands[0] in ENTRY_POINTS:
         trace.run([program_name(call.operands[0]), *call.rest(1)], call.scope, call.stdin)
     argv = call.rest()
     if call.program == "node" and argv and "." not in argv[0][1:] and trace.read(call, argv[0]) == UNKNOWN:

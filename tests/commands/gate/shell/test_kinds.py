@@ -185,6 +185,14 @@ def test_advice_fits_the_command(command, fits, misfit):
             ["kubectl delete pod a"],
         ),
         ("git-clean-fdx", "git clean -fd", ["git clean -df"], ["git clean -f"]),
+        ("reset-database", "python manage.py flush", ["python3 manage.py flush"], ["./manage.py reset_db"]),
+        ("reset-database", "php artisan db:wipe", ["php artisan db:wipe"], ["php artisan migrate:fresh"]),
+        (
+            "scaffold-overwrite",
+            "npm create vite . -- --overwrite",
+            ["npm create vite . -- --overwrite"],
+            ["cd src && npm create vite . -- --overwrite"],
+        ),
     ],
 )
 def test_a_rule_is_relaxed_by_the_command_as_it_is_typed(rule, pattern, passes, stops):
