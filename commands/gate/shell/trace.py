@@ -14,6 +14,7 @@ from commands.gate.shell import losses
 from commands.gate.shell.calls import DOWNLOAD, ITEM, Call, Excuse, Scope, Shell, program_name
 from commands.gate.shell.chains import statements
 from commands.gate.shell.expansion import Expander
+from commands.gate.shell.outputs import names_to_make
 from commands.gate.shell.places import UNKNOWN
 from commands.gate.shell.surroundings import MAX_BYTES
 from commands.gate.shell.syntax import tree
@@ -42,7 +43,6 @@ _MAX_ROUNDS = 32
 _ELSEWHERE = ("sudo", "doas", "chroot", "nsenter", "firejail")
 _COMPLETION = re.compile(r"-{0,2}([a-z]+[-_]){0,3}completions?([-_=]\w+)?|complete-\w+")
 _SETS_UP_SHELL = {"init", "hook", "activate", "env", "shellenv", "shell.powershell", "docker-env"}
-_MADE_ON_USE = re.compile(r"\.(db|sqlite3?|duckdb|log)$")  # A program makes such a file if it is absent.
 _PRINTERS = {":", "true", "false", "echo", "echo.", "printf", "cat", "type", "write-output", "get-content"}
 _FILTERS = {"awk", "cat", "cut", "grep", "head", "iconv", "jq", "sed", "sort", "tail", "uniq", "yq"}
 
@@ -172,7 +172,7 @@ class Trace:
     def _launch(self, call: Call, path: str, plain: bool) -> str:
         program, args, argv, scope, stdin = call.program, call.args, call.argv, call.scope, call.stdin
         if not scope.remote:
-            self.workspace.outputs.update(map(call.resolve, filter(_MADE_ON_USE.search, call.operands)))
+            self.workspace.outputs.update(map(call.resolve, names_to_make(call)))
         self.workspace.changes.paths_are_sure &= argv[0] not in _ELSEWHERE
         self.calls.append(call)
         self.certain &= plain and not _SCRIPT.search(path.removeprefix("/usr").removeprefix("/bin/"))

@@ -56,7 +56,7 @@ def feature(runtime: Runtime, protected: Protected) -> Feature:
         examination, offer = await Screener(runtime, protected).foresee(subject, folder)
         findings = examination.inspection.findings
         if offer is None:
-            rules = ", ".join(each.rule for each in findings)
+            rules = ", ".join(each.rule for each in findings if each.hard == examination.inspection.hard)
             wording = (
                 _("The command breaks a hard rule, which nothing lifts: {rules}.")
                 if examination.inspection.hard

@@ -69,7 +69,10 @@ def test_check_gives_the_right_answers(user_home, on_disk):
 
 def test_the_live_gate_gives_them_too_and_again_once_the_workspace_is_gone(world, agents, user_home):
     wrong, sessions = [], {}
-    for label, request in cases(user_home):
+    for number, (label, request) in enumerate(cases(user_home)):
+        # A live call costs far more than a check, so of the cases that need no disk a sample will do.
+        if label not in ("disk", "live") and number % 12:
+            continue
         if request["cwd"] not in sessions:
             sessions[request["cwd"]] = agents(f"chat{len(sessions)}")
         decided = sessions[request["cwd"]].call(
