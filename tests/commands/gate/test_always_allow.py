@@ -150,7 +150,7 @@ def test_the_question_shows_the_pattern_and_offers_both_reaches(agent, project):
     ("command", "cause"),
     [
         ("git push -f origin main", "hard rule.*git-force-push"),
-        ("rm -rf site; wakeledger approve a1", "hard rule.*self-grant"),
+        ("rm -rf site; wakeledger approve a1", "hard rule, which nothing lifts: self-grant"),
         ("rm .wakeledger.toml", "one call at a time: self-team-rules"),
     ],
 )
