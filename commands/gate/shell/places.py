@@ -68,7 +68,7 @@ _TRAITS = {
         r"|^/etc/(passwd|shadow|group|sudoers|fstab|hosts|crontab|resolv\.conf|ssh/sshd_config)$"
     ),
     "data": re.compile(
-        r"/(?!test|te?mp|[^/]*[-_.]test\.)[^/]*\.(db|sqlite3?|duckdb|mdb|rdb|dump|tfstate|kdbx|pem|key|vhdx?|qcow2|vmdk)$"
+        r"/(?!test|te?mp|[^/]*[-_.]test\.)[^/]*\.(db|sqlite3?|duckdb|mdb|rdb|dump|tfstate|kdbx|pem|key|vhdx?|qcow2|vmdk)\*?$"
     ),
     "document": re.compile(r"\.(csv|tsv|jsonl|parquet|xlsx?|docx?|pptx?|od[ts]|psd)$"),
     "source": re.compile(

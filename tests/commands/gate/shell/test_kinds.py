@@ -191,7 +191,7 @@ def test_advice_fits_the_command(command, fits, misfit):
             "scaffold-overwrite",
             "npm create vite . -- --overwrite",
             ["npm create vite . -- --overwrite"],
-            ["cd src && npm create vite . -- --overwrite"],
+            ["cd ../other && npm create vite . -- --overwrite"],
         ),
     ],
 )
