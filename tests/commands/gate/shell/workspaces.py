@@ -9,7 +9,7 @@ OWN_FILES = """
 """
 SCRIPTS = {
     "scripts/release.sh": "git push --force origin main\n",
-    "scripts/pages.py": "OUT = Path(__file__).resolve().parent.parent / 'docs' / 'public'\nshutil.rmtree(OUT)",
+    "scripts/pages.py": "D = Path(__file__).resolve().parent.parent / 'docs' / 'public'\nshutil.rmtree(D)",
     "scripts/each.py": "for page in Path('docs/public').glob('*.html'):\n    page.unlink()\n",
     "scripts/pages.js": "fs.rmSync(path.join(__dirname, '..', 'docs', 'public'), {recursive: true})\n",
     "scripts/pages.mjs": "await fs.rm('docs/public', {recursive: true})\n",
