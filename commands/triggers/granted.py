@@ -26,7 +26,9 @@ def armed_result(runtime: Runtime, armed: Armed, advice: Advice | None = None) -
     return Result(granted_text(runtime, armed.grant, armed.trigger, advice))
 
 
-def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None, advice: Advice | None) -> str:
+def granted_text(
+    runtime: Runtime, grant_id: str, trigger_id: str | None, advice: Advice | None, *, for_human: bool = False
+) -> str:
     state, zone = runtime.state, runtime.settings.time_zone
     grant = state.grants[grant_id]
     lines = [grant_sentence(grant.id, grant.terms, zone)]
@@ -35,7 +37,9 @@ def granted_text(runtime: Runtime, grant_id: str, trigger_id: str | None, advice
         doubts = caveats(state, trigger, zone)
         held = any(each.certain for each in doubts)
         heading = _("Saved, but it will not come on time: {trigger}") if held else _("Set: {trigger}")
-        lines = [heading.format(trigger=trigger_line(shown, zone)), *lines, *(each.text for each in doubts)]
+        lines.insert(0, heading.format(trigger=trigger_line(shown, zone)))
+        wording = "{caveat}" if for_human else _("Tell the user: {caveat}")
+        lines += [wording.format(caveat=each.text) for each in doubts]
         if advice and (line := advice(runtime, trigger)):
             lines.append(line)
         if isinstance(trigger.armed.spec, BasicWatch):

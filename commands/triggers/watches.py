@@ -90,7 +90,8 @@ class WatchTools:
                 armed.trigger,
                 watch.secret,
             )
-        return Done(granted_text(runtime, armed.grant, armed.trigger, advice), [armed.trigger, armed.grant])
+        told = granted_text(runtime, armed.grant, armed.trigger, advice, for_human=True)
+        return Done(told, [armed.trigger, armed.grant])
 
     async def _validate(self, request: WatchRequest) -> Validated:
         """Hand the request to the one kind that its fields choose."""

@@ -133,6 +133,17 @@ def test_a_late_notice_says_that_it_is_late(world):
     assert "It comes late: it is now 2026-10-05 17:01" in missed.admit().text
 
 
+def test_a_human_who_sets_an_alarm_is_told_of_its_delay_directly(world):
+    chat = world.session()
+    chat.slash("/wake grant quiet_hours=22:00-07:00")
+    with chat.human_says("wake me at noon") as turn:
+        turn.call("alarm_set", note="get up", at="2026-10-06T12:00")
+
+    told = world.act("reschedule", trigger="t1", at="2026-10-06T05:00").text
+
+    assert "\nIt will come at 2026-10-06 07:00 UTC" in told and "Tell the user" not in told
+
+
 def test_an_alarm_inside_quiet_hours_says_when_it_will_really_come(world):
     chat = world.session()
     chat.slash("/wake grant quiet_hours=22:00-07:00")
@@ -140,7 +151,7 @@ def test_an_alarm_inside_quiet_hours_says_when_it_will_really_come(world):
         reply = turn.call("alarm_set", note="get up", at="2026-10-06T05:00").text
 
     assert not reply.startswith("Set")
-    assert "it will come at 2026-10-06 07:00 UTC, not at 2026-10-06 05:00 UTC" in reply
+    assert "Tell the user: It will come at 2026-10-06 07:00 UTC, not at 2026-10-06 05:00 UTC" in reply
     world.jump(hours=22, minutes=59)
     assert chat.notices == []
     world.jump(minutes=1)

@@ -119,5 +119,5 @@ class AlarmActions:
         return Done("\n".join(lines), [copy.trigger, copy.grant])
 
     def _set(self, armed: Armed) -> Done:
-        text = granted_text(self._runtime, armed.grant, armed.trigger, advice)
+        text = granted_text(self._runtime, armed.grant, armed.trigger, advice, for_human=True)
         return Done(text, [armed.trigger, armed.grant])

@@ -104,7 +104,7 @@ def advice(runtime: Runtime, trigger: Trigger) -> str | None:
     if schedule and terms.wakes_per_day:
         over_budget = islice(due_times_after(schedule, runtime.now()), terms.wakes_per_day, None)
         if next(over_budget, terms.expires) < min(runtime.now() + DAY, terms.expires):
-            return _("Tell the user: it is due more often than this grant allows in a day.")
+            return _("It is due more often than this grant allows in a day.")
     return None
 
 

@@ -24,7 +24,7 @@ def caveats(state: State, trigger: Trigger, zone: str) -> list[Caveat]:
     found = []
     refused = refusal(state, trigger, trigger.due) if trigger.due is not None else None
     if refused and refused.retry_at and trigger.due is not None:
-        text = _("Tell the user that it will come at {time}, not at {due}: {reasons}.").format(
+        text = _("It will come at {time}, not at {due}: {reasons}.").format(
             time=when(refused.retry_at, zone),
             due=when(trigger.due, zone),
             reasons=", ".join(map(reason_phrase, refused.reasons)),
@@ -33,18 +33,18 @@ def caveats(state: State, trigger: Trigger, zone: str) -> list[Caveat]:
     can = state.capabilities.get(state.sessions[trigger.session].host)
     if can and can.asks and not can.wakes_open:
         text = _(
-            "Tell the user that a session cannot be woken in this app, so the wake will come only if they "
-            "open this session in a terminal."
+            "A session cannot be woken in this app, so the wake will come only if this session is opened in "
+            "a terminal."
         )
         found.append(Caveat(text, certain=True))
     elif can and not can.wakes_open:
         text = _(
-            "Tell the user that this host exits when its task is done, so the wake will come only if they "
-            "open this session in a host that stays running."
+            "This host exits when its task is done, so the wake will come only if this session is opened in "
+            "a host that stays running."
         )
         found.append(Caveat(text, certain=True))
     elif can and not can.wakes_closed:
-        text = _("Tell the user that this session can be woken only while it is open.")
+        text = _("This session can be woken only while it is open.")
         found.append(Caveat(text, certain=False))
     return found
 
