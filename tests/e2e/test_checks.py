@@ -98,3 +98,16 @@ def test_a_human_schedules_and_runs_a_wake_without_the_model(web, model):
 
     session.turn(1)
     assert 'Your note: "Sum up the  night"' in model.requests[0].text
+
+
+def test_a_typed_confirmation_shows_the_command_before_anything_runs(web, ledger, model):
+    session = web.session()
+    model.on("Watch it", call("watch_set", command="touch ran"), "It only reads. Type /wake confirm.")
+    assert "Not set yet" in session.say("Watch it").results[0].text
+
+    shown = session.command("/wake confirm")
+    assert "command: touch ran\n" in shown and not ledger.events("trigger.armed", session)
+    session.command(shown.rpartition("type: ")[2])
+
+    until((session.cwd / "ran").exists, "the command")
+    session.command("/wake revoke")
