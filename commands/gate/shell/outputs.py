@@ -26,6 +26,8 @@ def names_to_make(call: Call) -> Iterator[str]:
             yield destination
         case "gh" | "glab", ["repo", "clone", *_, name]:
             yield name if len(call.operands) > 3 else name.rpartition("/")[2]
+        case "git", ["worktree", "add", *names]:
+            yield from names
         case program, names if program in ("venv", "virtualenv") or program.startswith("create-"):
             yield from names[:1]
         case "npm" | "pnpm" | "yarn" | "bun" | "composer", [verb, _, name, *_] if verb in _MAKES_PROJECT:

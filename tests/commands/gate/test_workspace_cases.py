@@ -110,6 +110,7 @@ SCRATCH = [
     ("npm create vite@latest web -- --template vue", "web/index.html", "rm -rf web"),
     ("cargo new hello", "hello/Cargo.toml", "rm -rf hello"),
     ("git clone --depth 1 https://a.example/theme.git", "theme/a.css", "rm -rf theme"),
+    ("git worktree add ../trial main", "../trial/a.py", "git worktree remove --force ../trial"),
     ("gh repo clone ann/skin", "skin/a.css", "rm -rf skin"),
 ]
 

@@ -68,9 +68,8 @@ def git(trace: Trace, call: Call) -> str | None:
             changes.repositories.add(scope.cwd)
         case ["mv", _source, _destination] if own.has("-f", "--force"):
             trace.run(["mv", "--", *own.operands[1:]], scope)
-        case ["worktree", "remove", folder] if is_here and "/" in folder:
-            is_temporary = workspace.places.kinds(landing(trace, own, folder)) == {"temp"}
-            call.excuse = disk_is_sure(trace, own, itself=False) if is_temporary else None
+        case ["worktree", "remove", folder] if is_here:
+            call.excuse = _is_own_worktree(trace, own, landing(trace, own, folder))
         case ["mv", *sources, destination]:
             for source in sources:
                 changes.move(own.resolve(source), own.resolve(destination))
@@ -96,6 +95,15 @@ def mercurial(trace: Trace, call: Call) -> None:
         "-R", "--repository", "--cwd"
     ):
         call.excuse = (lambda: True) if shelf in saves else None
+
+
+def _is_own_worktree(trace: Trace, own: Call, folder: str) -> Excuse:
+    workspace, is_sure = trace.workspace, disk_is_sure(trace, own, itself=False)
+    facts, is_filled = workspace.places.facts, any(reaches(folder, path) for path in workspace.changes.moved)
+    # Git also finds a worktree by the end of its path, so an absent folder proves nothing.
+    return lambda: (
+        not (is_filled or facts.holds("absent", folder)) and is_sure() and facts.holds("own", folder)
+    )
 
 
 def _clone_name(address: str) -> str:
