@@ -145,7 +145,8 @@ def grant_status(state: State, grant: Grant, now: int, ending: bool) -> GrantSta
         shown.state = "exhausted" if grant.wakes_left == 0 else "live"
     shown.basis, shown.message_id = grant.basis, grant.message_id
     shown.wakes_spent = grant.spent
-    shown.wakes_left = grant.wakes_left and (grant.wakes_left if grant.live(now) else 0)
+    # A replaced grant keeps its last count, as the first release printed it.
+    shown.wakes_left = grant.wakes_left and (grant.wakes_left if grant.live(now) or grant.successor else 0)
     shown.usd_spent = round(grant.usd, 10)
     if not grant.successor:
         shown.renewal = RenewalOffer(to_datetime(renewed_expiry(state, grant, now)), grant.full_wakes)

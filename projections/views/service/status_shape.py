@@ -58,7 +58,7 @@ class GrantStatus(Struct, kw_only=True):
     gap_seconds: float
     standing: bool
     expires: datetime
-    wakes_left: int | None  # None if its terms set no total. An ended grant has none left.
+    wakes_left: int | None  # None if its terms set no total. A revoked or expired grant has none left.
     wakes_spent: int = 0
     wakes_today: int = 0  # In the last 24 hours.
     basis: Basis | None = None
