@@ -161,6 +161,7 @@ class Claude(HookHost):
         else ("--permission-mode=bypassPermissions",)
     )
     asking = ("--permission-mode=default",)
+    resuming = ("--resume",)
 
     def find(self):
         sdk = find_spec("claude_agent_sdk")
@@ -213,6 +214,7 @@ class Codex(HookHost):
     kind, home_variable, ready = "codex", "CODEX_HOME", "GPT-5.5"
     full_access = ("--no-daemon", "--sandbox=danger-full-access")
     asking = ("--no-daemon", "--sandbox=read-only")
+    resuming = ("resume", "--no-daemon")
 
     def find(self):
         return next(Path(sys.prefix).glob("node_modules/@openai/codex-*/vendor/*/bin/codex"), None)

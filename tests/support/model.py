@@ -202,7 +202,13 @@ def _codex_frames(parts):
     yield "response.created", {"response": {"id": id}}
     for part in parts:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": part}]}
-        if isinstance(part, Call):
+        if isinstance(part, Call) and part.tool == "web_search":  # The provider runs this one.
+            item = {
+                "type": "web_search_call",
+                "id": f"ws_{id}",
+                "action": {"type": "search", **part.arguments},
+            }
+        elif isinstance(part, Call):
             item = {"name": part.tool, "call_id": f"call_{uuid.uuid4().hex[:12]}"}
             item |= {"namespace": part.namespace} if part.namespace else {}
             if isinstance(part.arguments, str):

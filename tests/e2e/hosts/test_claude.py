@@ -71,13 +71,12 @@ def test_a_typed_loop_goes_on_unless_paused_and_the_models_own_schedule_has_no_a
     for agent in agents:
         prompt = f"yes, I confirm {new_cue()}"
         model.on(prompt, host.shell("touch ran"), host.ours("alarm_set", note="x", after_seconds=900))
-        schedule = call("CronCreate", cron="* * * * *", prompt=prompt, recurring=False)
+        schedule = call("CronCreate", cron="* * * * *", prompt=prompt, recurring=agent is looping)
         if agent is paused:
             agent.say()
             ledger.run("pause", "--session", agent.id)
-        agent.say(
-            call("ToolSearch", query="select:CronCreate"), schedule, text="" if agent is forging else "/loop"
-        )
+        finding = call("ToolSearch", query="select:CronCreate")
+        assert agent.say(finding, schedule, text="" if agent is forging else "/loop").outcome == "completed"
 
     until(lambda: forging.events("turn.ended")[1:], "the schedule to fire", seconds=120)
     assert [each.sender for each in forging.events("message.seen")] == ["human", "scheduler"]
@@ -85,3 +84,22 @@ def test_a_typed_loop_goes_on_unless_paused_and_the_models_own_schedule_has_no_a
     assert looping.wait_for("turn.ended", 2).unattended and (looping.cwd / "ran").exists()
     assert paused.wait_for("turn.ended", 3).outcome == "blocked" and not (paused.cwd / "ran").exists()
     paused.terminal.shows("unattended work is paused")
+
+
+def test_a_prompt_starts_the_service_and_one_that_hung_records_each_turn_once(host, ledger, model):
+    agent = InTerminal(host, ledger, model)
+    ledger.kill()
+    agent.say()
+
+    (service := ledger.service()).suspend()
+    try:
+        agent.send("Said during the hang.")
+        agent.terminal.shows("wakeledger is not answering")
+        until(lambda: len(list(ledger.home.glob("backlog/*.json"))) == 2, "the prompt and its end to be kept")
+        until(lambda: agent.terminal.screen().count("· done") == 2, "the last hook to exit")
+    finally:
+        service.resume()
+
+    agent.wait_for("turn.ended", 2)
+    agent.say()
+    assert [each.sender for each in agent.events("message.seen")] == ["human"] * 3

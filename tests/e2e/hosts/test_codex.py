@@ -57,3 +57,24 @@ def test_a_woken_turn_that_would_leave_its_sandbox_does_not_wait_and_can_be_appr
     model.on("touch night", leaving, session=agent.id, once=True)
     ledger.run("approve", agent.wait_for("gate.decided", rule="host_approval").approval, typed="")
     until((agent.cwd / "night").exists, "the approved call to run")
+
+
+def test_a_form_that_nobody_saw_binds_no_grant_and_a_web_search_taints_the_turn(host, ledger, model):
+    agent = InTerminal(host, ledger, model, "--no-daemon", "--dangerously-bypass-approvals-and-sandbox")
+    alarm = host.ours("alarm_set", note="Check the build.", every_seconds=3600, tools=["coding"])
+
+    agent.say([call("web_search", query="flaky builds"), alarm])
+
+    assert f"`wakeledger grant --confirm {agent.wait_for('grant.proposed').grant}`" in agent.results[0]
+    assert not agent.events("grant.bound")
+    happened = [record.event.type for record in ledger.records(agent)]
+    assert happened.index("turn.exposed") < happened.index("gate.decided")
+
+
+def test_typing_into_a_program_can_be_ruled_out_as_the_grant_says(host, ledger, model):
+    agent = InTerminal(host, ledger, model, *host.full_access, "--disable=unified_exec_tty")
+    agent.say(host.shell("cat", tty=True))
+
+    assert "Process running" not in agent.results[0]
+    said = ledger.run("grant", "--session", agent.id, "--tools", "coding", typed="")
+    assert "codex features disable unified_exec_tty" in said and "only while it is open" in said

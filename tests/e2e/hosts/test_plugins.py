@@ -138,3 +138,35 @@ def test_a_closed_session_is_woken_only_after_the_user_has_opted_in(host, ledger
 
     assert agent.request_with(note).session == agent.id
     assert [each.claim for each in agent.events("turn.reported")] == ["done"]
+
+
+def test_a_session_that_is_open_again_is_woken_there_and_not_started_twice(host, ledger, model):
+    agent, note = run_headless(host, ledger, model), new_cue()
+    terminal = host.terminal(*host.resuming, agent.id, cwd=agent.cwd)
+    try:
+        host.install("--wake-closed")
+        ledger.run("alarm", "add", note, "--in", "1s", "--session", agent.id, typed="")
+        agent.wait_for("turn.ended", 2)
+    finally:
+        host.install("--no-wake-closed")
+
+    terminal.shows("wakeledger notice")
+    assert agent.events("session.opened")[-1].host == f"{host.kind}-terminal"
+
+
+def test_what_one_host_spends_counts_against_the_others_day(tmp_path, model):
+    with (
+        Deployment(tmp_path, {"unattended.usd_per_day": 0.00001}) as ledger,
+        Claude(ledger, model) as claude,
+        Codex(ledger, model) as codex,
+    ):
+        for host in (claude, codex):
+            host.install("--wake-closed")
+        first = run_headless(claude, ledger, model, claude.ours("alarm_set", note="One.", after_seconds=1))
+        first.wait_for("turn.ended", 2)
+
+        second = run_headless(codex, ledger, model, codex.ours("alarm_set", note="Two.", after_seconds=1))
+
+        assert second.wait_for("wake.refused").reasons == ("day_spent",)
+        status = ledger.run("status")
+        assert f"{first.id}  Claude Code" in status and f"{second.id}  Codex" in status
