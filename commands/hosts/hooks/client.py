@@ -1,11 +1,11 @@
 """The hook itself: `python -I -S client.py KIND HOME SECONDS` posts its input and prints the answer.
 
-It runs twice for each tool call, so it uses only modules that are built into Python. Importing `json` and
-`socket` would double its time. Whatever goes wrong is left to a slower program.
+It runs twice for each tool call, so it uses only modules that are built into Python. Even `os` would add a
+quarter to its time. Whatever goes wrong is left to a slower program.
 """
 
 import _socket
-import os
+import posix
 import sys
 import time
 
@@ -14,7 +14,7 @@ def ask(home: str, body: bytes, seconds: float) -> bytes | None:
     """The service's answer, or None if it is anything but a 200."""
     with open(f"{home}/service.json", "rb") as file:
         address, _, pid = file.read().partition(b'", "pid": ')
-    os.kill(int(pid.rstrip(b"}")), 0)  # Another program may have the port of a service that is gone.
+    posix.kill(int(pid.rstrip(b"}")), 0)  # Another program may have the port of a service that is gone.
     port = int(address.rpartition(b":")[2])
     with open(f"{home}/tokens/host", "rb") as file:
         token = file.read().strip()
@@ -35,7 +35,7 @@ def ask(home: str, body: bytes, seconds: float) -> bytes | None:
 def main(kind: str, home: str, seconds: str) -> int:
     now, hook = time.time_ns() // 10**6, sys.stdin.buffer.read()
     envelope = (
-        f'{{"kind":"{kind}","key":"{now:x}-{os.urandom(16).hex()}","pid":{os.getpid()},"time":{now},"hook":'
+        f'{{"kind":"{kind}","key":"{now:x}-{posix.urandom(16).hex()}","pid":{posix.getpid()},"time":{now},"hook":'
     )
     body, trouble = envelope.encode() + hook + b"}", "retry"
     try:
@@ -53,4 +53,6 @@ def main(kind: str, home: str, seconds: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    code = main(*sys.argv[1:])
+    sys.stdout.flush()
+    posix._exit(code)  # The host is waiting, and there is nothing to clean up.
