@@ -107,7 +107,7 @@ class InTerminal(Conversation):
         self.shell, self.write, self.ours = host.shell, host.write, host.ours
 
     def walk_away_from(self, question):
-        self.terminal.shows(question)
+        assert question in self.terminal.read_question()
         self.terminal.press("Escape")
 
     def wait_until_idle(self):
@@ -120,7 +120,7 @@ class InTerminal(Conversation):
     @contextmanager
     def granting(self, question):
         yield
-        self.terminal.shows(question)
+        assert question in self.terminal.read_question()
         self.host.choose_grant(self.terminal)
 
 

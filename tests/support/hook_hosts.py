@@ -5,6 +5,7 @@ Each gets a cleared environment and a dummy key, and every address but the model
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -60,6 +61,19 @@ class Terminal:
             until(lambda: text in " ".join(self.screen().split()), f"{text!r} on the screen")
         except TimeoutError as error:
             raise TimeoutError(f"{error}:\n{self.screen()}") from None
+
+    def read_question(self):
+        """Page through a form up to its answer field, and give all that was shown."""
+        seen = []
+        while True:
+            ready = re.compile(rf"Page {len(seen) + 1} of|Your answer")
+            seen.append(until(lambda ready=ready: ready.search(self.screen()), "the form's next page").string)
+            if "Your answer" in seen[-1]:
+                return " ".join("\n".join(seen).split())
+            self.press("Enter")
+
+    def resize(self, columns):
+        self._tmux("resize-window", "-x", str(columns))
 
     def press(self, *keys):
         self._tmux("send-keys", *keys)

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from projections.language import _
 
+FORM_ROWS = {"claude": 4}  # The most lines of a question that a host shows, if it cuts any.
 MARGIN_COLUMNS = 8
 MIN_COLUMNS = 20
 

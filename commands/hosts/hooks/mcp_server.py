@@ -15,10 +15,12 @@ from mcp.server.stdio import stdio_server
 
 from commands.home import Home
 from commands.hosts.hooks.dialect import Dialect
+from commands.hosts.hooks.forms import FORM_ROWS, host_columns, pages
 from commands.hosts.hooks.link import Outage, Refusal, list_tools, post
 from projections.language import _
 
 TOOL_SECONDS = 300
+_NO_FIELDS = {"type": "object", "properties": {}}
 
 
 class ToolServer:
@@ -59,7 +61,7 @@ class ToolServer:
         try:
             reply = await self._post("mcp_call", kind=self._dialect.kind, call_id=call_id, tool=params.name)
             if question := reply.get("question"):
-                answer = await _ask(context, question)
+                answer = await _ask(context, question, FORM_ROWS.get(self._dialect.kind))
                 reply = await self._post(
                     "mcp_answer",
                     key=uuid4().hex,
@@ -78,15 +80,19 @@ class ToolServer:
         return await asyncio.to_thread(post, self._home, route, json.dumps(body).encode(), TOOL_SECONDS)
 
 
-async def _ask(context: ServerRequestContext[None], question: dict[str, Any]) -> str:
+async def _ask(context: ServerRequestContext[None], question: dict[str, Any], rows: int | None) -> str:
     """Only the field's value counts, since a host may accept or decline a form that nobody has seen."""
     answers = {question["no"]: "no", question["yes"]: "yes"}
     field = {"type": "string", "title": _("Your answer"), "enum": list(answers)}
     form = {"type": "object", "required": ["answer"], "properties": {"answer": field}}
     message = f"{question['title']}\n{question['detail']}"
+    *earlier, last = pages(message, rows, columns) if rows and (columns := host_columns()) else [message]
     with suppress(TimeoutError, MCPError):  # Nobody answered, or the host cannot ask.
         async with asyncio.timeout(question["timeout_seconds"]):
-            result = await context.session.elicit_form(message, form, context.request_id)
+            for page in earlier:
+                if (await context.session.elicit_form(page, _NO_FIELDS, context.request_id)).action != "accept":
+                    return "none"
+            result = await context.session.elicit_form(last, form, context.request_id)
         if result.action == "accept":
             return answers.get(str((result.content or {}).get("answer")), "none")
     return "none"

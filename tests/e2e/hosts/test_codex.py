@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.conversations import InTerminal, new_cue
-from tests.support.model import Hold, call
+from tests.support.model import Call, Hold, call
 from tests.support.waiting import until
 
 
@@ -28,15 +28,15 @@ def test_the_rounds_of_a_goal_are_unattended_and_a_pause_ends_one_through_the_da
 
 
 def test_a_goal_that_a_woken_turn_sets_gets_no_more_than_that_turn_had(host, ledger, model):
-    agent, goal = InTerminal(host, ledger, model, *host.full_access, "--disable=defer_goal_tools"), new_cue()
+    agent, goal = InTerminal(host, ledger, model), new_cue()
     agent.say()
-    said = ledger.run("grant", "--session", agent.id, "--tools", "create_goal,read", typed="")
+    said = ledger.run("grant", "--session", agent.id, "--tools", "*create_goal,read", typed="")
     assert "cannot always end a turn in Codex" in said
     model.on(
-        "active thread goal", host.shell("touch escaped"), call("update_goal", status="complete"), once=True
+        "active thread goal", host.shell("touch escaped"), Call("update_goal", {"status": "complete"}, "goals"), once=True
     )
 
-    agent.wake_with(call("create_goal", objective=goal))
+    agent.wake_with(Call("create_goal", {"objective": goal}, "goals"))
 
     assert agent.wait_for("gate.decided", tool="Bash").rule == "outside_grant"
     assert not (agent.cwd / "escaped").exists()

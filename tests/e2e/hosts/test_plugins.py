@@ -20,7 +20,7 @@ def kind(request):
 
 @pytest.fixture(scope="module")
 def settings():
-    return {"gate.ask_seconds": 1}
+    return {"gate.ask_seconds": 10}
 
 
 def run_headless(host, ledger, model, *replies):
@@ -170,3 +170,17 @@ def test_what_one_host_spends_counts_against_the_others_day(tmp_path, model):
         assert second.wait_for("wake.refused").reasons == ("day_spent",)
         status = ledger.run("status")
         assert f"{first.id}  Claude Code" in status and f"{second.id}  Codex" in status
+
+
+def test_a_narrow_terminal_shows_a_grants_whole_terms_before_the_answer(host, ledger, model):
+    agent, command = InTerminal(host, ledger, model), f"echo {'word ' * 30}lastword"
+    agent.terminal.resize(80)
+    agent.send(host.ours("watch_set", note="Tell me.", command=command, every_seconds=600, tools=["coding"]))
+
+    shown = agent.terminal.read_question()
+    print(shown)
+
+    assert all(part in shown for part in ("lastword", "coding", "Tell"))
+    assert not agent.events("grant.bound")
+    host.choose_grant(agent.terminal)
+    agent.wait_for("grant.bound")
