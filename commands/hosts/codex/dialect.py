@@ -67,7 +67,7 @@ class Codex(Dialect):
         )
 
     def schedule_made(self, hook: Hook, in_loop: Callable[[], bool]) -> str | None:
-        return GOAL if hook.tool_name == "create_goal" else None
+        return GOAL if hook.tool_name in ("create_goal", "goalscreate_goal") else None
 
     def transcript_glob(self, root: str, session: str) -> str:
         return f"sessions/*/*/*/rollout-*-{session}.jsonl"

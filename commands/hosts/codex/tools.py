@@ -41,7 +41,8 @@ TOOLS: ToolTable = {
         for namespace in ("collaboration", "multi_agent_v1")
         for name, profile in _AGENT_TOOLS.items()
     },
-    "create_goal": _tool("schedule"),
+    **_all("create_goal goalscreate_goal", _tool("schedule")),
+    **_all("goalsget_goal goalsupdate_goal", _tool("harmless")),
     **_all("request_user_input request_permissions", _tool("ask")),
     **_all("get_goal update_goal update_plan tool_search", _tool("harmless")),
 }

@@ -34,6 +34,7 @@ def pages(message: str, rows: int, columns: int) -> list[str]:
         del lines[: rows - 1]
     more = _("Page {number} of {count}. Accept only shows the next.")
     marked = [
-        f"{page}\n{more.format(number=number, count=len(earlier) + 1)}" for number, page in enumerate(earlier, 1)
+        f"{page}\n{more.format(number=number, count=len(earlier) + 1)}"
+        for number, page in enumerate(earlier, 1)
     ]
     return [*marked, "\n".join(lines)]

@@ -90,7 +90,9 @@ async def _ask(context: ServerRequestContext[None], question: dict[str, Any], ro
     with suppress(TimeoutError, MCPError):  # Nobody answered, or the host cannot ask.
         async with asyncio.timeout(question["timeout_seconds"]):
             for page in earlier:
-                if (await context.session.elicit_form(page, _NO_FIELDS, context.request_id)).action != "accept":
+                if (
+                    await context.session.elicit_form(page, _NO_FIELDS, context.request_id)
+                ).action != "accept":
                     return "none"
             result = await context.session.elicit_form(last, form, context.request_id)
         if result.action == "accept":

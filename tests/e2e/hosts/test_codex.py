@@ -33,7 +33,10 @@ def test_a_goal_that_a_woken_turn_sets_gets_no_more_than_that_turn_had(host, led
     said = ledger.run("grant", "--session", agent.id, "--tools", "*create_goal,read", typed="")
     assert "cannot always end a turn in Codex" in said
     model.on(
-        "active thread goal", host.shell("touch escaped"), Call("update_goal", {"status": "complete"}, "goals"), once=True
+        "active thread goal",
+        host.shell("touch escaped"),
+        Call("update_goal", {"status": "complete"}, "goals"),
+        once=True,
     )
 
     agent.wake_with(Call("create_goal", {"objective": goal}, "goals"))
