@@ -34,7 +34,8 @@ def ask(home: str, body: bytes, seconds: float) -> bytes | None:
 
 def main(kind: str, home: str, seconds: str) -> int:
     now, hook = time.time_ns() // 10**6, sys.stdin.buffer.read()
-    envelope = f'{{"kind":"{kind}","key":"{now:x}-{posix.urandom(16).hex()}","pid":{posix.getpid()},"time":{now},"hook":'
+    key = f"{now:x}-{posix.urandom(16).hex()}"
+    envelope = f'{{"kind":"{kind}","key":"{key}","pid":{posix.getpid()},"time":{now},"hook":'
     body, trouble = envelope.encode() + hook + b"}", "retry"
     try:
         if answer := ask(home, body, float(seconds)):
