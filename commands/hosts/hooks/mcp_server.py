@@ -20,7 +20,6 @@ from commands.hosts.hooks.link import Outage, Refusal, list_tools, post
 from projections.language import _
 
 TOOL_SECONDS = 300
-_NO_FIELDS = {"type": "object", "properties": {}}
 
 
 class ToolServer:
@@ -87,12 +86,14 @@ async def _ask(context: ServerRequestContext[None], question: dict[str, Any], ro
     form = {"type": "object", "required": ["answer"], "properties": {"answer": field}}
     message = f"{question['title']}\n{question['detail']}"
     *earlier, last = pages(message, rows, columns) if rows and (columns := host_columns()) else [message]
+    # A form without any field comes back declined.
+    go_on = {"type": "boolean", "title": _("Read on"), "default": True}
+    paging = {"type": "object", "properties": {"go_on": go_on}}
     with suppress(TimeoutError, MCPError):  # Nobody answered, or the host cannot ask.
         async with asyncio.timeout(question["timeout_seconds"]):
             for page in earlier:
-                if (
-                    await context.session.elicit_form(page, _NO_FIELDS, context.request_id)
-                ).action != "accept":
+                turned = await context.session.elicit_form(page, paging, context.request_id)
+                if turned.action != "accept":
                     return "none"
             result = await context.session.elicit_form(last, form, context.request_id)
         if result.action == "accept":
