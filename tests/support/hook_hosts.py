@@ -70,8 +70,9 @@ class Terminal:
             seen.append(until(lambda ready=ready: ready.search(self.screen()), "the form's next page").string)
             if "Your answer" in seen[-1]:
                 return " ".join("\n".join(seen).split())
-            self.press("Down")
-            self.shows("❯ Accept")
+            if "❯ Accept" not in seen[-1]:
+                self.press("Down")
+                self.shows("❯ Accept")
             self.press("Enter")
 
     def resize(self, columns):
