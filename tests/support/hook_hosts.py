@@ -9,6 +9,7 @@ import re
 import shlex
 import subprocess
 import sys
+import time
 import uuid
 from contextlib import suppress
 from importlib.util import find_spec
@@ -21,6 +22,7 @@ from tests.support.model import Call, call
 from tests.support.programs import missing, require
 from tests.support.waiting import PATIENCE_SECONDS, until
 
+KEY_SECONDS = 0.5
 _WRITE_TO_INBOX = """
 import json, os, socket, sys, time
 inbox = socket.socket(socket.AF_UNIX)
@@ -65,15 +67,17 @@ class Terminal:
     def read_question(self):
         """Page through a form up to its answer field, and give all that was shown."""
         seen = []
-        while True:
-            ready = re.compile(rf"Page {len(seen) + 1} of|Your answer")
-            seen.append(until(lambda ready=ready: ready.search(self.screen()), "the form's next page").string)
-            if "Your answer" in seen[-1]:
-                return " ".join("\n".join(seen).split())
-            if "❯ Accept" not in seen[-1]:
-                self.press("Down")
-                self.shows("❯ Accept")
-            self.press("Enter")
+
+        def at_the_answer():
+            seen.append(self.screen())
+            # A form drops the keys that come just as it opens, so they are pressed until it goes.
+            if re.search(r"Page \d+ of", seen[-1]):
+                self.press("Enter")
+                time.sleep(KEY_SECONDS)
+            return "Your answer" in seen[-1]
+
+        until(at_the_answer, "the form's last page")
+        return " ".join("\n".join(seen).split())
 
     def resize(self, columns):
         self._tmux("resize-window", "-x", str(columns))

@@ -20,7 +20,7 @@ def kind(request):
 
 @pytest.fixture(scope="module")
 def settings():
-    return {"gate.ask_seconds": 10}
+    return {"gate.ask_seconds": 60}
 
 
 def run_headless(host, ledger, model, *replies):
@@ -178,7 +178,6 @@ def test_a_narrow_terminal_shows_a_grants_whole_terms_before_the_answer(host, le
     agent.send(host.ours("watch_set", note="Tell me.", command=command, every_seconds=600, tools=["coding"]))
 
     shown = agent.terminal.read_question()
-    print(shown)
 
     assert all(part in shown for part in ("lastword", "coding", "Tell"))
     assert not agent.events("grant.bound")
