@@ -20,7 +20,7 @@ def kind(request):
 
 @pytest.fixture(scope="module")
 def settings():
-    return {"gate.ask_seconds": 60}
+    return {"gate.ask_seconds": 25}
 
 
 def run_headless(host, ledger, model, *replies):
