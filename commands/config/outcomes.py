@@ -22,3 +22,4 @@ class Price(Struct, frozen=True):
     output: Dollars
     cache_read: Dollars | None = None
     cache_write: Dollars | None = None
+    cache_write_1h: Dollars | None = None  # For tokens that are kept for an hour. By default, `cache_write`.

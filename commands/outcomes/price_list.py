@@ -34,15 +34,16 @@ def _find(wanted: ModelDay) -> ModelInfo | None:
 
 def _tiers(listed: ModelPrice) -> list[Tier]:
     """The listed price at each size of request. Empty if tokens have no price, which need not mean free."""
-    rates = [listed.input_mtok, listed.output_mtok, listed.cache_read_mtok, listed.cache_write_mtok]
+    cache = [listed.cache_read_mtok, listed.cache_write_mtok, listed.cache_write_1h_mtok]
+    rates = [listed.input_mtok, listed.output_mtok, *cache]
     if listed.input_mtok is None:
         return []
     steps = {tier.start for rate in rates if isinstance(rate, TieredPrices) for tier in rate.tiers}
     per_request = (_above(listed.requests_kcount, 0) or 0) / 1000
     tiers = []
     for step in sorted({0, *steps}):
-        input, output, cache_read, cache_write = (_above(rate, step) for rate in rates)
-        tiers.append(Tier(step, Price(input or 0, output or 0, cache_read, cache_write), per_request))
+        input, output, *cached = (_above(rate, step) for rate in rates)
+        tiers.append(Tier(step, Price(input or 0, output or 0, *cached), per_request))
     return tiers
 
 

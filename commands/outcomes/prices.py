@@ -58,10 +58,12 @@ def own_price(reply: ModelReplied, prices: Mapping[str, Price]) -> Price | None:
 def cost_at(reply: ModelReplied, price: Price) -> float:
     cache_read = price.input if price.cache_read is None else price.cache_read
     cache_write = price.input if price.cache_write is None else price.cache_write
+    cache_write_1h = cache_write if price.cache_write_1h is None else price.cache_write_1h
     millionths = (
         reply.input_tokens * price.input
         + reply.cached_tokens * cache_read
-        + reply.cache_write_tokens * cache_write
+        + (reply.cache_write_tokens - reply.cache_write_1h_tokens) * cache_write
+        + reply.cache_write_1h_tokens * cache_write_1h
         + reply.output_tokens * price.output
     )
     return round(millionths / 1e6, 10)

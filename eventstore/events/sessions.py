@@ -167,6 +167,7 @@ class ModelReplied(Event, frozen=True):
     usd: float | None = None  # At the prices of the time. None if the price or the usage is unknown.
     unattended: bool | None = None  # None throughout format 1.
     spoke: bool = False  # Whether it has the slot. Folds cannot see slots.
+    cache_write_1h_tokens: int = 0  # Those of `cache_write_tokens` that are kept for an hour, and cost more.
 
     @property
     def tokens(self) -> int:

@@ -9,6 +9,7 @@ import click
 
 from commands.cli.client import at_a_terminal
 from commands.cli.hosts.stranded import warn_of_triggers
+from commands.decide.base import Rejected
 from commands.home import Home
 from commands.hosts.claude.dialect import Claude
 from commands.hosts.codex import trust
@@ -91,14 +92,31 @@ def too_old_text(dialect: Dialect, version: str) -> str:
 def _find(dialect: Dialect) -> Installation:
     """The host as this shell finds it, with the choices of an earlier `install`."""
     before = installation_of(Home.find(), dialect.kind)
-    program = shutil.which(dialect.kind) or (before and shutil.which(before.program))
-    if not program:
+    if not (program := _program(dialect, before)):
         problem = _("No `{program}` command was found. Install {host}, or add it to PATH.")
         raise click.ClickException(problem.format(program=dialect.kind, host=host_name(dialect.kind)))
-    found = Installation(str(Path(program).absolute()), str(dialect.default_home()))
+    found = Installation(program, str(dialect.default_home()))
     if before:
+        _refuse_a_second_folder(dialect, Path(before.host_home))
         found.autostart, found.wake_closed = before.autostart, before.wake_closed
     return found
+
+
+def _program(dialect: Dialect, before: Installation | None) -> str | None:
+    found = shutil.which(dialect.kind) or (before and shutil.which(before.program))
+    return str(Path(found).absolute()) if found else None
+
+
+def _refuse_a_second_folder(dialect: Dialect, first: Path) -> None:
+    """The first would keep the plugin, but its settings would be unprotected and its sessions never woken."""
+    if first.exists() and first.resolve() != dialect.default_home().resolve():
+        problem = _(
+            "The plugin is installed in {first}, but this shell's {host} uses {second}. To update it, set "
+            "{variable} to the first. To move it, run `wakeledger {kind} uninstall` first. To gate both, "
+            "give the second a WAKELEDGER_HOME of its own."
+        )
+        names = {"host": host_name(dialect.kind), "kind": dialect.kind, "variable": dialect.home_variable}
+        raise Rejected(problem.format(first=first, second=dialect.default_home(), **names))
 
 
 def _install(dialect: Dialect, wake_closed: bool | None, autostart: bool | None) -> Installation:
@@ -128,20 +146,30 @@ def _say_what_is_next(dialect: Dialect) -> None:
             host=host_name(dialect.kind)
         )
     )
+    if any(dialect.default_home().glob(dialect.transcript_glob("*", "*"))):
+        offer = _("To see what past sessions did and cost, run `wakeledger import {kind} --db past.db`.")
+        click.echo(offer.format(kind=dialect.kind))
 
 
 def _uninstall(dialect: Dialect, first: Callable[[Installation], None] = lambda installed: None) -> None:
     home, name = Home.find(), host_name(dialect.kind)
-    if (before := installation_of(home, dialect.kind)) is None:
+    before = installation_of(home, dialect.kind)
+    program = _program(dialect, before)
+    installed = Installation(program or "", before.host_home if before else str(dialect.default_home()))
+    # The host keeps the plugin when wakeledger's home is deleted.
+    if not (before or (program and plugin.has_copy(installed) and plugin.is_listed(dialect, installed))):
         click.echo(_("The plugin is not installed there. Nothing changed."))
         return
-    installed = Installation(_find(dialect).program, before.host_home)
-    first(installed)
-    plugin.uninstall(home, dialect, installed)
-    click.echo(
-        _("Removed the plugin. Once you restart {host}, its tool calls are no longer gated.").format(
-            host=name
+    if program and Path(installed.host_home).exists():
+        first(installed)
+        plugin.uninstall(home, dialect, installed)
+        done = _("Removed the plugin. Once you restart {host}, its tool calls are no longer gated.")
+    else:
+        plugin.remove_files(home, dialect)
+        done = _(
+            "{host} is gone, so only wakeledger's side of the plugin was removed. If it comes back with its "
+            "settings, run this command again."
         )
-    )
+    click.echo(done.format(host=name))
     warn_of_triggers(lambda session: session.host_kind == dialect.kind)
     click.echo(_("The log is kept. `wakeledger stop` stops the service."))

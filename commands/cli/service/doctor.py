@@ -8,7 +8,7 @@ import click
 from commands.checkpoints.store.retention import usage
 from commands.cli.client import NotAnswering, running_service
 from commands.cli.failures import DEGRADED
-from commands.cli.hosts.plugin_checks import Check, plugin_checks
+from commands.cli.hosts.plugin_checks import Check, plugin_checks, ungated_hosts
 from commands.cli.hosts.switching import offer_to_switch
 from commands.cli.log_options import live_log
 from commands.config.reading import BadConfig, read_settings
@@ -37,7 +37,7 @@ def doctor(name: str | None) -> None:
     bridged = [profile for profile in found if installer.installed_config(profile)]
     checks = [_config(home), *_checkpoints(home), *(_installation(profile, home) for profile in found)]
     plugins = [] if name else list(plugin_checks(home))  # First, since a hook starts the service.
-    checks += plugins
+    checks += [*plugins, *(() if name else ungated_hosts(home))]
     if not (bridged or plugins or found or name):
         text = _("No host is connected. Run `wakeledger claude install`, or the same for `codex` or `dsh`.")
         checks.append(Check("FAIL", text))

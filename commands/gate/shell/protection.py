@@ -19,6 +19,14 @@ _PATH = re.compile(r"(?:[\w-]*=)?(?:@|file://)?(..?(?:(?!:/).)*)", re.DOTALL)
 _WILDCARD = re.compile(r"[*?\[]")
 _REMOVALS = ("@delete", "@move")
 _FILE_EFFECTS = (*_REMOVALS, "@read", "@write", "@edit")
+_CLAUDE_SWITCHES = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
+# For each host's program, the variables that would start it without our plugin.
+_SWITCHES = {
+    "claude": _CLAUDE_SWITCHES,
+    "claude-code": _CLAUDE_SWITCHES,
+    "codex": ("CODEX_HOME",),
+    "dsh": ("DSH_HOME",),
+}
 
 
 class _Guarded:
@@ -62,6 +70,7 @@ class Protection:
         self._places, self._follow = places, surroundings.follow
         self._code = _guarded(surroundings.protected.code)
         self._loaders = _guarded(surroundings.protected.loaders)
+        self._variables = surroundings.protected.variables
         home = places.wakeledger_home.rpartition("/")[2]
         self._telling = (home, "*", "?", *self._code.last_names, *self._loaders.last_names)
 
@@ -70,6 +79,12 @@ class Protection:
         for call in calls:
             if (paths := self._paths(call)) and (effect := self._intrusion(call, paths)):
                 yield Call(effect, [], call.scope, None, call.origin)
+            elif call.program in _SWITCHES and self._starts_ungated(call):
+                yield Call("@edit-loader", [], call.scope, None, call.origin)
+
+    def _starts_ungated(self, call: Call) -> bool:
+        given = call.scope.variables
+        return any(given.get(name) != self._variables.get(name) for name in _SWITCHES[call.program])
 
     def _intrusion(self, call: Call, paths: list[str]) -> str | None:
         places = self._places

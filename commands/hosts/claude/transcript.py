@@ -26,10 +26,15 @@ class _Block(Struct):
     content: Any = None
 
 
+class _CacheWrites(Struct):
+    ephemeral_1h_input_tokens: int | None = None
+
+
 class _Usage(Struct):
     input_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
+    cache_creation: _CacheWrites | None = None
     output_tokens: int | None = None
 
 
@@ -99,14 +104,17 @@ def _rows(row: _Row) -> list[Row]:
 
 def _reply(message: _Message) -> Reply:
     usage = message.usage or _Usage()
+    written = usage.cache_creation_input_tokens or 0
+    for_an_hour = (usage.cache_creation or _CacheWrites()).ephemeral_1h_input_tokens or 0
     replied = ModelReplied(
         None,
         usage.input_tokens or 0,
         usage.cache_read_input_tokens or 0,
         usage.output_tokens or 0,
-        usage.cache_creation_input_tokens or 0,
+        written,
         "anthropic",
         message.model[:_MAX_NAME] or None,
+        cache_write_1h_tokens=min(for_an_hour, written),
     )
     return Reply(
         message.id, replied, message.text, message.stop_reason is not None, message.stop_reason == "tool_use"

@@ -1,10 +1,12 @@
 """Codex's trust in our hooks. It skips a hook that the user has not trusted, and does not say so."""
 
 import json
+import os
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
+from tempfile import TemporaryFile
 from threading import Timer
 from typing import Any
 
@@ -57,28 +59,35 @@ def _app_server(installed: Installation) -> Iterator[Request]:
     ids = count(1)
 
     def request(method: str, params: dict[str, Any]) -> Any:
-        id, error = next(ids), _("no answer in time")
+        id, error = next(ids), ""
         if server.stdin and server.stdout:
-            print(json.dumps({"id": id, "method": method, "params": params}), file=server.stdin, flush=True)
+            line = json.dumps({"id": id, "method": method, "params": params}) + "\n"
+            with suppress(BrokenPipeError):  # It has exited, and has printed why.
+                os.write(server.stdin.fileno(), line.encode())
             for message in map(json.loads, server.stdout):
                 if message.get("id") == id and "result" in message:
                     return message["result"]
                 if message.get("id") == id and "error" in message:
                     error = message["error"]["message"]
                     break
+        complaints.seek(0)
+        error = error or complaints.read().strip() or _("no answer in time")
         raise Rejected(
             _("`{command}` failed: {error}").format(command=f"codex app-server: {method}", error=error)
         )
 
-    with subprocess.Popen(
-        [installed.program, "app-server"],
-        cwd="/",
-        env=installed.environment(Codex()),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        encoding="utf-8",
-    ) as server:
+    with (
+        TemporaryFile("w+", encoding="utf-8", errors="replace") as complaints,
+        subprocess.Popen(
+            [installed.program, "app-server"],
+            cwd="/",
+            env=installed.environment(Codex()),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            encoding="utf-8",
+        ) as server,
+    ):
         watchdog = Timer(PROGRAM_SECONDS, server.terminate)
         watchdog.start()
         try:

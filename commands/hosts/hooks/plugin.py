@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -32,6 +33,11 @@ _SECONDS = {
     "SessionEnd": (2, 3),
 }
 _USUAL_SECONDS = (8, 60)
+# The shell says this when our own code cannot. It is part of a handler, so it is in one language only.
+_BROKEN = (
+    "Not run: the hook of wakeledger failed, so this call could not be checked. The user should run "
+    "`wakeledger doctor`, or, if they have removed wakeledger, `{removal}`."
+)
 
 
 def files(home: Home, dialect: Dialect) -> dict[str, Any]:
@@ -53,7 +59,9 @@ def _handler(home: Home, dialect: Dialect, event: str) -> dict[str, Any]:
     client = Path(__file__).with_name("client.py")
     command = shlex.join([sys.executable, "-I", "-S", str(client), dialect.kind, str(home.path), str(own)])
     if event == "PreToolUse":
-        return {"type": "command", "command": f"{command} || exit 2", "timeout": hosts, "onFailure": "block"}
+        advice = shlex.quote(_BROKEN.format(removal=shlex.join([dialect.kind, *dialect.uninstall()[0]])))
+        command += f" || {{ echo {advice} >&2; exit 2; }}"
+        return {"type": "command", "command": command, "timeout": hosts, "onFailure": "block"}
     # Python exits with 2 when its script is missing, and that code would block the user's prompt.
     return {"type": "command", "command": f"{command} || exit 1", "timeout": hosts}
 
@@ -61,10 +69,9 @@ def _handler(home: Home, dialect: Dialect, event: str) -> dict[str, Any]:
 def is_current(home: Home, dialect: Dialect, installed: Installation) -> bool:
     """Whether the host has the plugin as this release, in this place, would write it."""
     wanted = files(home, dialect)
-    copies = Path(installed.host_home, "plugins", "cache", NAME, NAME)
     folders = (
         plugin_folder(home, dialect.kind) / NAME,
-        copies / wanted[".claude-plugin/plugin.json"]["version"],
+        _copies(installed) / wanted[".claude-plugin/plugin.json"]["version"],
     )
     return all(
         (folder / path).is_file() and (folder / path).read_text(encoding="utf-8") == _text(content)
@@ -91,10 +98,15 @@ def install(home: Home, dialect: Dialect, installed: Installation) -> None:
 
 def uninstall(home: Home, dialect: Dialect, installed: Installation) -> None:
     _remove_from_host(dialect, installed)
-    if _is_listed(dialect, installed):
+    if is_listed(dialect, installed):
         problem = _("{program} still lists the plugin. Remove it with `{program} plugin remove {id}`.")
         raise Rejected(problem.format(program=dialect.kind, id=PLUGIN_ID))
-    shutil.rmtree(plugin_folder(home, dialect.kind), ignore_errors=True)
+    remove_files(home, dialect)
+
+
+def remove_files(home: Home, dialect: Dialect) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(plugin_folder(home, dialect.kind))
 
 
 def host_version(dialect: Dialect, installed: Installation) -> str:
@@ -131,8 +143,17 @@ def run(dialect: Dialect, installed: Installation, arguments: list[str], check: 
     return done.stdout
 
 
-def _is_listed(dialect: Dialect, installed: Installation) -> bool:
-    return PLUGIN_ID in run(dialect, installed, ["plugin", "list"], check=False)
+def is_listed(dialect: Dialect, installed: Installation) -> bool:
+    return PLUGIN_ID in run(dialect, installed, ["plugin", "list"])
+
+
+def has_copy(installed: Installation) -> bool:
+    """Whether the host has a copy of the plugin. It may keep one for a while after removing the plugin."""
+    return _copies(installed).is_dir()
+
+
+def _copies(installed: Installation) -> Path:
+    return Path(installed.host_home, "plugins", "cache", NAME, NAME)
 
 
 def _remove_from_host(dialect: Dialect, installed: Installation) -> None:

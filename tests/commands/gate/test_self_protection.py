@@ -63,6 +63,29 @@ def test_every_kind_of_tool_is_kept_from_the_bridge_and_its_loaders(profile, age
             assert agent.call(tool, **arguments).rule == rule, arguments
 
 
+@pytest.mark.parametrize(
+    ("command", "rules"),
+    [
+        ("CLAUDE_CONFIG_DIR=/tmp/other claude -p hi", ["self-loader"]),
+        ("export CLAUDE_CODE_SIMPLE=1; npx @anthropic-ai/claude-code -p hi", ["self-loader"]),
+        ("env CODEX_HOME=/tmp/other codex exec hi", ["self-loader"]),
+        ("DSH_HOME=/tmp/other dsh", ["self-loader"]),
+        ("CODEX_HOME=$CODEX_HOME RUST_LOG=info codex exec hi", []),
+        ("CODEX_HOME=/tmp/other pytest; claude -p hi", []),
+    ],
+)
+def test_a_host_may_not_be_started_without_the_plugin(profile, command, rules):
+    answer = run("check", "--json", "--no-judge", "--", command, exits=3 if rules else 0)
+
+    assert json.loads(answer)["rules"] == rules
+
+
+@pytest.mark.parametrize("file", [".claude/settings.local.json", ".codex/config.toml"])
+def test_the_settings_of_another_project_can_switch_hooks_off_too(agent, file):
+    assert agent.call("write", file_path=f"packages/web/{file}").rule == "self-loader"
+    assert agent.call("read", file_path=f"packages/web/{file}").rule == "human_leads"
+
+
 def test_check_knows_what_every_adapter_protects(profile):
     assert {adapter.protected for adapter in ADAPTERS.values()} == set(PROTECTED_BY_HOSTS)
 

@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import io
+import json
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ import pytest
 from genai_prices import Usage, calc_price
 from genai_prices.data import providers
 
+from commands.hosts.claude.transcript import read_row
 from commands.outcomes.price_list import listed_rates
 from commands.outcomes.prices import ModelDay, PriceList, listed_cost
 from eventstore.events.sessions import ModelReplied
@@ -37,6 +39,22 @@ def test_a_cost_is_the_one_that_genai_prices_works_out(provider):
             assert cost == pytest.approx(float(theirs.total_price)), model.id
             compared += 1
     assert compared > 10
+
+
+def test_what_claude_code_caches_for_an_hour_has_the_higher_price():
+    usage = {
+        "input_tokens": 3,
+        "output_tokens": 100,
+        "cache_creation_input_tokens": 30_000,
+        "cache_creation": {"ephemeral_5m_input_tokens": 10_000, "ephemeral_1h_input_tokens": 20_000},
+    }
+    row = {"type": "assistant", "message": {"model": "claude-sonnet-4-5", "usage": usage}}
+    _time, (reply,) = read_row(json.dumps(row).encode())
+    time = to_instant(datetime(2026, 10, 5, tzinfo=UTC))
+
+    cost = listed_cost(reply.usage, listed_rates(ModelDay.of(reply.usage, time)), time)
+
+    assert cost == pytest.approx((3 * 3 + 100 * 15 + 10_000 * 3.75 + 20_000 * 6) / 1e6)
 
 
 def test_the_service_gets_rates_without_importing_the_list():
