@@ -1,5 +1,6 @@
 """What the verbs share that run a host's past sessions through the gate and into a separate log."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from commands.gate.shell import File, Surroundings
 from commands.home import Home
 from commands.hosts.adapter import HostAdapter
 from commands.hosts.importing.importer import Importer
-from commands.hosts.importing.past import BadSessionLog, Happening, Past
+from commands.hosts.importing.past import Found, Past
 from commands.hosts.protected import protected_with
 from commands.service.hosts import ADAPTERS
 from eventstore.errors import NoLog
@@ -25,11 +26,12 @@ from eventstore.urls import file_url
 from eventstore.writer import open_writer
 from projections.language import _, ngettext
 from projections.views.hosts import host_name
-from projections.views.phrases import printable
+from projections.views.phrases import excerpt, printable
 from projections.views.replay.imported import Findings
 from projections.views.replay.story_lines import IMPORTED
 
 MAX_PROBLEMS_SHOWN = 20
+MAX_TYPES_SHOWN = 12
 
 path_argument = click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
 db_option = click.option(
@@ -42,7 +44,7 @@ def import_sessions(
     path: Path,
     db: Path,
     find: Callable[[Path], list[Path]],
-    read: Callable[[Path], Iterable[Happening | BadSessionLog]],
+    read: Callable[[Path], Iterable[Found]],
 ) -> None:
     home = Home.find()
     _refuse_a_live_log(db, home)
@@ -55,6 +57,8 @@ def import_sessions(
         elif not past.live_turns:
             nothing = _("There is no session log of {host}'s under {path}.")
             raise BadInput(_listed(past.problems or [nothing.format(host=host_name(host.kind), path=path)]))
+    if past.count and past.skipped:
+        click.echo(_skipped(past.skipped))
     if live := len(past.live_turns):
         remark = ngettext(
             "Left out {n:,} turn that the service recorded live. `wakeledger replay` tells of it.",
@@ -86,11 +90,11 @@ def _take_in(past: Past, host: HostAdapter, home: Home, db: Path) -> None:
         if importer.sessions:
             for line in Findings(writer, before, settings.time_zone).lines(len(importer.sessions)):
                 click.echo(line)
-            click.echo(
-                "\n" + _("Read the story with `wakeledger replay --db {file}`.").format(file=pasteable(db))
-            )
         else:
             click.echo(_("There was nothing new to import."))
+        if writer.head().position:
+            story = _("Read the story with `wakeledger replay --db {file}`.")
+            click.echo("\n" + story.format(file=pasteable(db)))
     orphan = _("Subagent {id} was left out: import it together with its parent.")
     past.problems += [orphan.format(id=id) for id in sorted(importer.orphans)]
 
@@ -100,6 +104,12 @@ def _turns_recorded_live(home: Home) -> set[str]:
         events = (record.event for record in log.read(types=[TurnStarted.type]))
         return {event.host_id for event in events if isinstance(event, TurnStarted) and event.host_id}
     return set()
+
+
+def _skipped(types: Counter[str]) -> str:
+    shown = [f"{excerpt(type, 40)} ×{count:,}" for type, count in types.most_common(MAX_TYPES_SHOWN)]
+    listed = " · ".join([*shown, *["…"] * (len(types) > len(shown))])
+    return printable(_("Skipped rows of types that are not read: {types}").format(types=listed))
 
 
 def _listed(problems: list[str]) -> str:

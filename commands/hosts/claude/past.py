@@ -1,6 +1,7 @@
 """What happened in Claude Code's past sessions, read from its transcripts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from commands.gate.arguments import text_in
 from commands.hosts.claude.dialect import Claude
 from commands.hosts.claude.tools import KIND, OUR_PREFIX
 from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result
-from commands.hosts.importing.past import BadSessionLog, Happening, PastCall, PastSession
+from commands.hosts.importing.past import Found, PastCall, PastSession, Skipped
 from commands.hosts.importing.transcripts import Lines, PastRow, Turns
 from projections.views.phrases import excerpt
 
@@ -103,20 +104,23 @@ def _seniority(path: Path) -> tuple[str, bool, Path]:
     return began, copied, path
 
 
-def happenings(path: Path) -> Iterator[Happening | BadSessionLog]:
+def happenings(path: Path) -> Iterator[Found]:
     reader, lines = _Reader(path), Lines(path)
     yield from Turns(KIND, lambda: reader.session).happenings(lines.read(reader.read))
     yield from lines.problems()
+    yield Skipped(reader.skipped)
 
 
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.session = PastSession("", 0, "")
+        self.skipped: Counter[str] = Counter()
         self._path, self._policy_asks = path, True
         self._names_origins = False  # Older versions do not say who opened a turn.
 
     def read(self, line: bytes) -> tuple[str, list[PastRow]]:
-        if _decode_type(line).type not in ("user", "assistant", "system", "attachment"):
+        if (type := _decode_type(line).type) not in ("user", "assistant", "system", "attachment"):
+            self.skipped[str(type or "?")] += 1
             return "", []
         row = _decode_row(line)
         if not self.session.id:

@@ -1,6 +1,7 @@
 """What happened in Codex's past sessions, read from its transcripts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,14 @@ from commands.gate.arguments import argument, text_in
 from commands.hosts.codex import transcript
 from commands.hosts.codex.tools import KIND, OUR_PREFIX, TOOLS
 from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result, Steering
-from commands.hosts.importing.past import BadSessionLog, Happening, PastCall, PastSession, parsed_arguments
+from commands.hosts.importing.past import (
+    BadSessionLog,
+    Found,
+    PastCall,
+    PastSession,
+    Skipped,
+    parsed_arguments,
+)
 from commands.hosts.importing.transcripts import Lines, PastRow, Turns
 from eventstore.events.outcomes import CallEnded
 from projections.language import _
@@ -25,6 +33,8 @@ _EXIT_CODE = re.compile(
 )
 _REFUSALS = ("unsupported ", "aborted", "failed to ", "apply_patch verification failed", "Tool call blocked")
 _ROWS = ("session_meta", "turn_context", "event_msg", "response_item", "token_usage_record")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_ITEMS = ("message", "agent_message", *_CALLS, *(f"{call}_output" for call in _CALLS))
 
 
 class _Row(Struct):
@@ -99,10 +109,11 @@ def transcripts(place: Path) -> list[Path]:
     return sorted(found, key=lambda file: file.name)
 
 
-def happenings(path: Path) -> Iterator[Happening | BadSessionLog]:
+def happenings(path: Path) -> Iterator[Found]:
     reader, lines = _Reader(), Lines(path)
     yield from Turns(KIND, lambda: reader.session).happenings(lines.read(reader.read))
     yield from lines.problems()
+    yield Skipped(reader.skipped)
     if not (reader.session.id or lines.problems()):
         yield BadSessionLog(_("{path}: it does not begin as Codex's transcripts do.").format(path=path))
     if reader.hides_calls:
@@ -113,6 +124,7 @@ def happenings(path: Path) -> Iterator[Happening | BadSessionLog]:
 class _Reader:
     def __init__(self) -> None:
         self.session, self.hides_calls = PastSession("", 0, ""), False
+        self.skipped: Counter[str] = Counter()
         self._meta = _Meta("")
         self._cwd = self._model = self._turn = self._said = ""
         self._tools: dict[str, str] = {}  # The tools that the model itself called, by the call's id.
@@ -123,6 +135,8 @@ class _Reader:
 
     def read(self, line: bytes) -> tuple[str, list[PastRow]]:
         row = _decode_row(line)
+        if row.type not in _ROWS:
+            self.skipped[str(row.type or "?")] += 1
         if row.type == "session_meta" and not self.session.id:
             meta = self._meta = msgspec.json.decode(row.payload, type=_Meta)
             self.session, self._cwd = PastSession(meta.id, 0, meta.cwd, meta.parent), meta.cwd
@@ -132,6 +146,8 @@ class _Reader:
         if row.type not in _ROWS[1:] or inherited or not self.session.id:
             return "", []
         payload = _decode_payload(row.payload)
+        if row.type == "response_item" and payload.type not in _ITEMS:
+            self.skipped[payload.type or "?"] += 1  # Such as a search that OpenAI's servers made.
         if row.type == "turn_context":
             self._cwd, self._model = str(payload.cwd or self._cwd), payload.model or self._model
         timestamp, live_rows = transcript.read_row(line)
@@ -149,7 +165,7 @@ class _Reader:
                 yield self._prompt(_text(item.content))
             case _Payload("item_completed", item=_Item() as item):
                 yield from self._item(item)
-            case _Payload("function_call" | "custom_tool_call" | "local_shell_call", call_id=str(id)):
+            case _Payload(call_id=str(id)) if payload.type in _CALLS:
                 self._model_spoke = True
                 yield from self._call(id, payload)
             case _Payload("token_count", info=_Totals() as info) if not self._records_usage:

@@ -3,6 +3,7 @@
 import json
 import pickle
 import sqlite3
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -39,12 +40,22 @@ class Happening(NamedTuple):
     turn: str = ""  # The host's id for the turn, if it has one.
 
 
+class Skipped(NamedTuple):
+    """How many rows of each type a reader passed over."""
+
+    types: Counter[str]
+
+
+Found = Happening | BadSessionLog | Skipped
+
+
 class Past:
     """Sessions overlap and can be many, so they are sorted in a temporary database, not in memory."""
 
     def __init__(self, recorded_live: Container[str] = ()) -> None:
         self.count = 0
         self.problems: list[str] = []
+        self.skipped: Counter[str] = Counter()
         self.live_turns: set[str] = set()  # Those left out, since the service has its own record of them.
         self._recorded_live = recorded_live
         self._sorter = sqlite3.connect("")
@@ -53,13 +64,15 @@ class Past:
     def close(self) -> None:
         self._sorter.close()
 
-    def read(self, happenings: Iterable[Happening | BadSessionLog]) -> None:
+    def read(self, happenings: Iterable[Found]) -> None:
         """Take in one file. What it repeats of an earlier file stays that file's."""
         latest = 0
         try:
             for happening in happenings:
                 if isinstance(happening, BadSessionLog):
                     self.problems.append(str(happening))
+                elif isinstance(happening, Skipped):
+                    self.skipped += happening.types
                 elif happening.turn in self._recorded_live:
                     self.live_turns.add(happening.turn)
                 else:

@@ -180,6 +180,7 @@ def test_a_damaged_line_is_named_and_the_rest_is_imported(past, db, tmp_path):
     printed = run("import", past.kind, file, "--db", db, exits=2)
 
     assert f"{file}: 2 lines could not be read (the first is line 3: it is not JSON" in printed
+    assert "of-the-future ×1" in printed
     assert [type for type, _summary in told(db)] == [type for type, _summary in told(tmp_path / "clean.db")]
 
 
