@@ -23,6 +23,7 @@ class ToolProfile(Struct, frozen=True):
     terminal: str = ""
     enter: str = ""
     opens_terminal: bool = False
+    unseen_input: bool = False  # The agent can type into a running command, and the gate is not told.
     only_tool_in: tuple[str, ...] = ()  # Presets in which every other tool is called through this one.
     # For read, write and fetch tools: globs over the arguments that may hold a path, and the default path.
     paths: tuple[str, ...] = ("file_path", "path")

@@ -37,6 +37,7 @@ class Subject(NamedTuple):
     paths: tuple[str, ...] = ()
     shell: str = ""  # Which of the session's shells gets the text, if they keep their state.
     entered: bool = True  # The Enter key follows the keystrokes.
+    unseen_input: bool = False
 
     @property
     def is_command(self) -> bool:
@@ -92,7 +93,8 @@ def _command_of(profile: ToolProfile, arguments: Any, cwd: str) -> Subject | Non
         return Subject("unreadable", json.dumps(arguments, ensure_ascii=False), directory)
     language = profile.language or ("bash" if profile.kind == "shell" else "javascript")
     shell = excerpt(f"{language} {text_in(arguments, profile.terminal) or ''}")
-    return Subject(language, text, directory, (), shell, argument(arguments, profile.enter) is not False)
+    entered = argument(arguments, profile.enter) is not False
+    return Subject(language, text, directory, (), shell, entered, profile.unseen_input)
 
 
 def read_arguments(tool: str, profile: ToolProfile | None, arguments: Any, settings: Settings) -> Screening:
@@ -160,7 +162,7 @@ def examine(
         native: Shell = "pwsh" if surroundings.platform == "win32" else "bash"
         shell = native if kind == "keystrokes" else kind
         if shells is None:
-            inspection = inspect(text, shell, directory, surroundings, rules, budget)
+            inspection = inspect(text, shell, directory, surroundings, rules, budget, subject.unseen_input)
         else:
             given = Input(text, shell, directory, kind == "keystrokes", subject.entered)
             before = shells.state_of(subject.shell)

@@ -157,7 +157,7 @@ def _uninstall(dialect: Dialect, first: Callable[[Installation], None] = lambda 
     program = _program(dialect, before)
     installed = Installation(program or "", before.host_home if before else str(dialect.default_home()))
     # The host keeps the plugin when wakeledger's home is deleted.
-    if not (before or (program and plugin.has_copy(installed) and plugin.is_listed(dialect, installed))):
+    if not (before or plugin.is_in_settings(installed)):
         click.echo(_("The plugin is not installed there. Nothing changed."))
         return
     if program and Path(installed.host_home).exists():

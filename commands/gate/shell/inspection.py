@@ -17,6 +17,7 @@ from commands.gate.shell.patterns import CallFacts
 from commands.gate.shell.places import UNKNOWN, Places, resolve
 from commands.gate.shell.posting import holds_posting_address
 from commands.gate.shell.programs.code import run_code
+from commands.gate.shell.prompts import opens_prompt
 from commands.gate.shell.protection import Protection
 from commands.gate.shell.pushes import pushed_branches
 from commands.gate.shell.rulebook import is_listed
@@ -70,15 +71,19 @@ def inspect(
     surroundings: Surroundings,
     settings: ShellSettings,
     budget: int = BUDGET,
+    unseen_input: bool = False,
 ) -> Inspection:
     """Check a shell command against the rules. `cwd` must be absolute.
 
     The only I/O is through `surroundings`. A command that takes more work than `budget` breaks the rule
-    `too-large`.
+    `too-large`. `unseen_input` means that the agent can type into the running command, past the gate.
     """
 
     def walk(trace: Trace, scope: Scope) -> None:
         trace.script(bounded(command), scope)
+        for call in list(trace.calls) if unseen_input else ():
+            if opens_prompt(CallFacts(call, trace.workspace.places)):
+                trace.effect(call, "@open-prompt")
 
     return inspect_walk(walk, shell, cwd, surroundings, settings, budget)
 

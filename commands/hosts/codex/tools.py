@@ -28,8 +28,10 @@ _AGENT_TOOLS: ToolTable = {
 }
 
 TOOLS: ToolTable = {
-    **_all("Bash shell shell_command", _tool("shell")),
-    "exec_command": _tool("shell", command="cmd"),
+    **_all("shell shell_command", _tool("shell")),
+    # `write_stdin` types into what these have started, and raises no hook.
+    "Bash": _tool("shell", unseen_input=True),
+    "exec_command": _tool("shell", command="cmd", unseen_input=True),
     "write_stdin": _tool("shell", command=""),
     "apply_patch": _tool("write", patch="command", paths=()),
     "view_image": _tool("read"),

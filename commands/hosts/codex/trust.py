@@ -21,6 +21,7 @@ Request = Callable[[str, dict[str, Any]], Any]
 
 def all_trusted(installed: Installation) -> bool:
     with _app_server(installed) as request:
+        request("config/read", {})  # Codex lists no hooks if its settings are broken, and this says why.
         hooks = _our_hooks(request)
     running = [each for each in hooks if each["enabled"] and each["trustStatus"] == "trusted"]
     return len(running) == len(Codex.events)

@@ -69,9 +69,10 @@ def _handler(home: Home, dialect: Dialect, event: str) -> dict[str, Any]:
 def is_current(home: Home, dialect: Dialect, installed: Installation) -> bool:
     """Whether the host has the plugin as this release, in this place, would write it."""
     wanted = files(home, dialect)
+    copies = Path(installed.host_home, "plugins", "cache", NAME, NAME)
     folders = (
         plugin_folder(home, dialect.kind) / NAME,
-        _copies(installed) / wanted[".claude-plugin/plugin.json"]["version"],
+        copies / wanted[".claude-plugin/plugin.json"]["version"],
     )
     return all(
         (folder / path).is_file() and (folder / path).read_text(encoding="utf-8") == _text(content)
@@ -97,10 +98,10 @@ def install(home: Home, dialect: Dialect, installed: Installation) -> None:
 
 
 def uninstall(home: Home, dialect: Dialect, installed: Installation) -> None:
-    _remove_from_host(dialect, installed)
-    if is_listed(dialect, installed):
-        problem = _("{program} still lists the plugin. Remove it with `{program} plugin remove {id}`.")
-        raise Rejected(problem.format(program=dialect.kind, id=PLUGIN_ID))
+    errors = _remove_from_host(dialect, installed)
+    if is_in_settings(installed):
+        problem = _("The settings in {folder} still name the plugin. {output}")
+        raise Rejected(problem.format(folder=installed.host_home, output=" ".join(errors)).strip())
     remove_files(home, dialect)
 
 
@@ -143,22 +144,21 @@ def run(dialect: Dialect, installed: Installation, arguments: list[str], check: 
     return done.stdout
 
 
-def is_listed(dialect: Dialect, installed: Installation) -> bool:
-    return PLUGIN_ID in run(dialect, installed, ["plugin", "list"])
+def is_in_settings(installed: Installation) -> bool:
+    """This needs no help from the host, which cannot list a plugin whose source is gone."""
+    settings = (Path(installed.host_home, name) for name in ("settings.json", "config.toml"))
+    return any(file.is_file() and PLUGIN_ID.encode() in file.read_bytes() for file in settings)
 
 
-def has_copy(installed: Installation) -> bool:
-    """Whether the host has a copy of the plugin. It may keep one for a while after removing the plugin."""
-    return _copies(installed).is_dir()
-
-
-def _copies(installed: Installation) -> Path:
-    return Path(installed.host_home, "plugins", "cache", NAME, NAME)
-
-
-def _remove_from_host(dialect: Dialect, installed: Installation) -> None:
+def _remove_from_host(dialect: Dialect, installed: Installation) -> list[str]:
+    """Gives the errors, which matter only if the plugin stays: a step fails if it finds nothing to remove."""
+    errors = []
     for arguments in dialect.uninstall():
-        run(dialect, installed, arguments, check=False)  # It fails where there is nothing to remove.
+        try:
+            run(dialect, installed, arguments)
+        except Rejected as error:
+            errors.append(str(error))
+    return errors
 
 
 def _text(content: object) -> str:

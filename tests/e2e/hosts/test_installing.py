@@ -51,6 +51,8 @@ def test_uninstall_names_broken_settings_and_works_after_our_files_were_deleted(
 
     settings.write_text(sound + "\noops = \n")
     assert settings.name in ledger.run(kind, "uninstall", exits=2)
+    if kind == "codex":
+        assert "config.toml" in ledger.run("doctor", exits=3)
     assert settings.read_text() == sound + "\noops = \n"
 
     settings.write_text(sound)
