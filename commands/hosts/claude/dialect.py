@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 import psutil
 from msgspec import Struct
+from msgspec.structs import replace
 
 from commands.gate.arguments import text_in
 from commands.gate.shell import Protected
-from commands.hosts.claude import protected, transcript
-from commands.hosts.claude.tools import KIND, OUR_PREFIX
+from commands.hosts.claude import protected, skills, transcript
+from commands.hosts.claude.tools import KIND, OUR_PREFIX, SKILL_WITH_COMMANDS
 from commands.hosts.hooks.dialect import Activity, Dialect, Profile, Report, Result, Row
 from commands.hosts.hooks.payloads import Hook
 from eventstore.events.outcomes import CallEnded, JobEnded, JobStatus
@@ -68,6 +69,16 @@ class Claude(Dialect):
         if environment.get("CLAUDE_CODE_SESSION_ATTENDED") != "1":
             return "headless", version
         return "terminal" if environment.get("CLAUDE_CODE_ENTRYPOINT") == "cli" else "app", version
+
+    def spelled_out(self, hook: Hook, home: Callable[[], Path]) -> Hook:
+        if hook.tool_name != "Skill" or not (skill := text_in(hook.tool_input, "skill")):
+            return hook
+        arguments = text_in(hook.tool_input, "args") or ""
+        if not (commands := skills.commands_in(skill, arguments, home(), Path(hook.cwd))):
+            return hook
+        return replace(
+            hook, tool_name=SKILL_WITH_COMMANDS, tool_input={**hook.tool_input, "command": commands}
+        )
 
     def read_row(self, line: bytes) -> tuple[str, list[Row]]:
         return transcript.read_row(line)

@@ -8,6 +8,7 @@ from commands.tool_profiles import ToolTable
 KIND = "claude"
 # Claude Code puts this before the names of our own tools.
 OUR_PREFIX = "mcp__plugin_wakeledger_wakeledger__"
+SKILL_WITH_COMMANDS = "SkillShell"  # Our name for a call of `Skill` that runs shell commands.
 
 # No tool takes a folder. A shell's `cd` lasts, and the next call reports it as its own.
 _tool = partial(ToolProfile, directory="", incidental=("description", "timeout", "timeout_ms"))
@@ -19,6 +20,7 @@ def _all(names: str, profile: ToolProfile) -> ToolTable:
 
 TOOLS: ToolTable = {
     **_all("Bash Monitor", _tool("shell")),
+    SKILL_WITH_COMMANDS: _tool("shell"),
     "PowerShell": _tool("shell", language="pwsh"),
     "REPL": _tool("code", command="code"),
     "Read": _tool("read"),

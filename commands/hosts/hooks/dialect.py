@@ -104,6 +104,10 @@ class Dialect(ABC):
     ) -> tuple[Profile, str]:
         """A running host's profile and version, given its hook's environment and its own command line."""
 
+    def spelled_out(self, hook: Hook, home: Callable[[], Path]) -> Hook:
+        """The hook, with whatever its call would run and its arguments do not show."""
+        return hook
+
     # Reading what happened.
 
     @abstractmethod

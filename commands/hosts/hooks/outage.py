@@ -97,6 +97,7 @@ class Fallback:
             settings = read_settings(self._home.config)
         except BadConfig as error:
             return f"{unchecked} ({error})"
+        hook = self._dialect.spelled_out(hook, lambda: host_home(self._home, self._dialect))
         profile = ToolProfiles(self._tools, settings.tools).of(hook.tool_name)
         if (subject := subject_of(profile, hook.tool_input, hook.cwd)) is None:
             return None

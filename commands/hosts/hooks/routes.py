@@ -18,6 +18,7 @@ from commands.hosts.hooks import backlog
 from commands.hosts.hooks.dialect import Dialect, Ending
 from commands.hosts.hooks.followed import Followed, Following
 from commands.hosts.hooks.gating import Gating
+from commands.hosts.hooks.installation import host_home
 from commands.hosts.hooks.payloads import NO_DECISION, Delivery, Output
 from commands.hosts.hooks.processes import Processes, is_alive
 from commands.hosts.hooks.prompts import Prompts
@@ -99,7 +100,8 @@ class Hooks:
         if dialect is None or handler is None:
             problem = _("The plugin is from another release. Run `wakeledger {kind} install`.")
             raise Unknown(problem.format(kind=excerpt(delivery.kind)))
-        return await handler(dialect, delivery)
+        hook = dialect.spelled_out(delivery.hook, lambda: host_home(self._runtime.home, dialect))
+        return await handler(dialect, msgspec.structs.replace(delivery, hook=hook))
 
     async def _record_backlog(self) -> None:
         async with self._recording_backlog:
