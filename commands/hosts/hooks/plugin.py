@@ -147,7 +147,7 @@ def run(dialect: Dialect, installed: Installation, arguments: list[str], check: 
 def is_in_settings(installed: Installation) -> bool:
     """This needs no help from the host, which cannot list a plugin whose source is gone."""
     settings = (Path(installed.host_home, name) for name in ("settings.json", "config.toml"))
-    return any(file.is_file() and PLUGIN_ID.encode() in file.read_bytes() for file in settings)
+    return any(file.is_file() and json.dumps(PLUGIN_ID).encode() in file.read_bytes() for file in settings)
 
 
 def _remove_from_host(dialect: Dialect, installed: Installation) -> list[str]:
