@@ -100,6 +100,10 @@ def install(home: Home, dialect: Dialect, installed: Installation) -> None:
 def uninstall(home: Home, dialect: Dialect, installed: Installation) -> None:
     errors = _remove_from_host(dialect, installed)
     if is_in_settings(installed):
+        # If its settings were broken at one removal, Claude Code forgets the plugin but leaves it in them.
+        install(home, dialect, installed)
+        errors = _remove_from_host(dialect, installed)
+    if is_in_settings(installed):
         problem = _("The settings in {folder} still name the plugin. {output}")
         raise Rejected(problem.format(folder=installed.host_home, output=" ".join(errors)).strip())
     remove_files(home, dialect)
