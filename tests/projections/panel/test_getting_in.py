@@ -62,7 +62,7 @@ def test_a_chinese_browser_gets_pages_that_fit_a_phone_with_no_english_of_ours(o
 
     visit(page, "page=wakes")
     button(page, "添加唤醒").click()
-    question(page).get_by_role("textbox").fill("喝水")
+    question(page).locator("[name=note]").fill("喝水")
     question(page).locator("[name=at]").fill("2020-01-01T00:00")
     button(question(page), "添加").click()
     expect(question(page).get_by_role("alert")).to_contain_text("十年")

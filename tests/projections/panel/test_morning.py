@@ -156,7 +156,8 @@ def test_a_sleeping_session_offers_its_remedy_and_a_renewal_shows_its_new_terms(
     expect(drawer(page).get_by_role("listitem").first).to_contain_text("no wakes left")
     button(drawer(page), "Renew").click()
 
-    expect(question(page)).to_contain_text("wakes as soon as its host is back: Outage updates")
+    # The night's host counts as connected until the service has missed it for a while.
+    expect(question(page)).to_contain_text(re.compile("wakes (at once|as soon as .* back): Outage updates"))
     question(page).get_by_label("Days").fill("30")
     question(page).get_by_label("US dollars").fill("1.5")
     ends = datetime.now(UTC) + timedelta(days=30)
