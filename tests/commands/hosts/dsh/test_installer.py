@@ -84,7 +84,7 @@ def test_install_refuses_a_dsh_that_would_not_start_with_the_bridge(ledger, prof
     ledger.env["PATH"] = str(tmp_path / "dsh")
     before = files(profile)
 
-    assert "0.1.5-rc.1 is too old" in ledger.run("dsh", "install", exits=1)
+    assert "0.1.5-rc.1 is too old" in ledger.run("dsh", "install", exits=2)
     assert files(profile) == before
 
 
