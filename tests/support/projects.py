@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+import pytest
+
 from commands.checkpoints.store import comparing, restoring, taking
 from commands.checkpoints.store.database import Place
+from commands.checkpoints.store.entries import CannotCheckpoint
 from tests.support.programs import require
 
 
@@ -108,3 +111,13 @@ class Project:
         preview = self.prepare_undo(*ids, overwrite=overwrite)
         outcome = restoring.carry_out(self.place, self.last)
         return {each.path: each.why for each in (*preview.kept, *outcome.failed)}
+
+
+def refusal(work, *arguments):
+    with pytest.raises(CannotCheckpoint) as caught:
+        work(*arguments)
+    return caught.value.reason
+
+
+def stored_bytes(project):
+    return b"".join(file.read_bytes() for file in project.place.folder.rglob("*") if file.is_file())
