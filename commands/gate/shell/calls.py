@@ -41,14 +41,14 @@ _SUFFIX = re.compile(
     r"\.(exe|com|cmd)$|(?<=^python)[\d.]+$|(?<=^pip)[\d.]+$|(?<=^mkfs)\..*|(?<=^newfs)_.*|(?<=.)@.*"
 )
 _CMDLET = re.compile(
-    r"(add|clear|copy|disable|export|foreach|format|get|initialize|invoke|join|move|new|out|push|remove|reset"
-    r"|resolve|select|set|split|start|stop|tee|unregister|where|write)-\w+$"
+    r"(add|clear|compress|copy|disable|expand|export|foreach|format|get|initialize|invoke|join|move|new|out"
+    r"|push|remove|reset|resolve|select|set|split|start|stop|tee|unregister|where|write)-\w+$"
 )
 _SWITCHES, _PARAMETERS = (_PROGRAMS["cmdlets"][kind].split() for kind in ("switches", "parameters"))
 # The options of these programs have one dash and a long name, so `-chdir` is not `-c -h -d -i -r`.
 _UNCLUSTERED = {"terraform", "find", "java", "go", "sqlite3", "consul", "vault", "influx", "pwsh", "hdfs"}
 _SLASH_OPTIONS = {"rd", "rmdir", "del", "erase", "copy", "move", "robocopy", "format", "start", "dir"}
-_MARKS = re.compile("[\ufdd0-\ufdef](?:\ufdd4[0-9]+\ufdd4|\ufdd1)?")
+_MARKS = re.compile("[\ufdd0-\ufdef](?:\ufdd4[0-9]+\ufdd4|\ufdd5[0-9]+\ufdd5|\ufdd1)?")
 _SLASHED = re.compile(r"(/[A-Za-z?-]{1,12}(:[^/]*)?)+")
 
 

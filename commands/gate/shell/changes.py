@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from commands.gate.shell.places import UNKNOWN
+from commands.gate.shell.places import CLOCK, UNKNOWN
 
 
 class Copy(NamedTuple):
@@ -35,13 +35,16 @@ def reaches(glob: str, path: str) -> bool:
 
 
 def _may_match(glob: str, name: str) -> bool:
-    return len(glob) < 100 and fnmatchcase(name, glob.replace(UNKNOWN, "*"))
+    return len(glob) < 100 and fnmatchcase(name, CLOCK.sub("*", glob).replace(UNKNOWN, "*"))
 
 
 class Changes:
     def __init__(self) -> None:
         # For each place that holds the only copy of something: where that came from.
         self.moved: dict[str, str] = {}
+        self.copied: dict[
+            str, str
+        ] = {}  # Where each file was last copied to, even if the copy may have failed.
         self.links: dict[str, str] = {}
         self.folders: set[str] = set()
         self.repositories: set[str] = set()
@@ -53,6 +56,7 @@ class Changes:
         self.paths_are_sure = True
         self.is_sure_to_run = False  # Of the present statement.
         self.exits_on_error = False  # After `set -e`.
+        self.cmdlets_stop = False  # After `$ErrorActionPreference = 'Stop'`.
         self.moves = 0
         self.assignments = 0  # Changes of a variable or of the working directory.
         # Each `cd` so far, and whether the present step would run even if one of them had failed.

@@ -6,6 +6,7 @@
 | `tracked` | a path or glob | Yes, if git tracks something there or could not be asked |
 | `guarded` | a folder, a branch | Yes, if it is a remote's default branch or a tag, or git failed |
 | `links` | a glob | The links that it matches, one a line, or `?` if they could not be listed |
+| `replaced` | a folder, an archive, levels to strip, members | The unsaved files that unpacking replaces |
 | `absent` | a path or glob | Yes, if nothing is there |
 | `empty` | a path | Yes, if nothing is there but perhaps a folder with no files of the user's |
 | `own` | a path or glob | Yes, if the session made all that is there |
@@ -13,7 +14,7 @@
 | `status` | a folder, pathspecs | `known`, then `changed`, `untracked` and `ignored` if git finds any |
 | `kept` | a folder, branches | Yes, if other branches or tags hold these, or else the current commit |
 
-An empty answer means no, or none. The first four can make the rules stricter. The others only ever let a
+An empty answer means no, or none. The first five can make the rules stricter. The others only ever let a
 command through, so a survey that may not be lenient answers them with no.
 """
 
@@ -23,7 +24,17 @@ from typing import Literal
 from msgspec import Struct
 
 Question = Literal[
-    "repository", "tracked", "guarded", "links", "absent", "empty", "own", "ignored", "status", "kept"
+    "repository",
+    "tracked",
+    "guarded",
+    "links",
+    "replaced",
+    "absent",
+    "empty",
+    "own",
+    "ignored",
+    "status",
+    "kept",
 ]
 Survey = Callable[[Question, tuple[str, ...]], str]
 

@@ -39,7 +39,11 @@ def delete(trace: "Trace", call: Call, name: str, recursive: bool) -> None:
             _record_delete(trace, call, source, recursive, _is_own(trace, call, source))
     if real != path:
         _record_delete(trace, call, real, recursive, nothing_to_lose(trace, call, real))
+    # To copy a file and then delete it is to move it.
+    if path in changes.copied and not changes.copy_of(path):
+        changes.move(path, changes.copied.pop(path))
     if is_copied(trace, path):
+        changes.moves += 1
         _record_delete(trace, call, path, recursive, lambda: True)
         return
     is_expendable, is_output = nothing_to_lose(trace, call, path), _is_own_output(trace, call, path)

@@ -12,7 +12,7 @@ from commands.gate.shell.calls import Call
 _MADE_ON_USE = re.compile(r"(?:-[\w-]++=)?+(?:sqlite3?:///|file:)?+(?P<name>.+\.(db|sqlite3?|duckdb|log))")
 _VARIABLES = ("DATABASE_URL", "DATABASE_PATH", "DB_PATH")
 _MAKES_PROJECT = {"new", "init", "create", "create-project", "startproject", "venv"}
-_UNPACKS_TO = {"unzip": "-d", "expand-archive": "-destinationpath"}
+_UNPACKS_TO = {"unzip": ("-d",), "expand-archive": ("-destinationpath", "-destination")}
 
 
 def names_to_make(call: Call) -> Iterator[str]:
@@ -20,7 +20,7 @@ def names_to_make(call: Call) -> Iterator[str]:
         if found := _MADE_ON_USE.fullmatch(text):
             yield found["name"]
     if call.program in _UNPACKS_TO:
-        yield from call.values(_UNPACKS_TO[call.program])
+        yield from call.values(*_UNPACKS_TO[call.program])
     match call.program, call.operands:
         case "rsync", [_, *_, destination] if not call.has("--remove-source-files"):
             yield destination

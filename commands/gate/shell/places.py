@@ -14,6 +14,8 @@ from commands.gate.shell.surroundings import Surroundings
 
 # Stands for text that only running the command would reveal.
 UNKNOWN = "\ufdd0"
+# Unknown text from the clock, and so the same in each round of a loop. Its number tells formats apart.
+CLOCK = re.compile(f"{UNKNOWN}\ufdd5[0-9]+\ufdd5")
 
 DISPOSABLE = frozenset({"sink", "temp", "rebuildable", "output"})
 
@@ -159,21 +161,35 @@ class Places:
     @cached_property
     def project_folder(self) -> str:
         """The session's repository or else its folder. If neither will do, the command's repository."""
-        cwd = self._cwd
-        session_folder = resolve(self._surroundings.folder or ".", cwd)
-        if self._can_be_project(root := self.facts.ask("repository", session_folder)):
+        session_folder = resolve(self._surroundings.folder or ".", self._cwd)
+        if root := self._repository_of(session_folder):
             return root
-        name = comparable(session_folder).removeprefix(f"{self.home}/")
-        if self._can_be_project(session_folder) and not _PERSONAL.match(name):
+        names = (comparable(session_folder).removeprefix(f"{home}/") for home in self._homes)
+        if self._can_be_project(session_folder) and not any(map(_PERSONAL.match, names)):
             return session_folder
-        return root if self._can_be_project(root := self.facts.ask("repository", cwd)) else ""
+        return self._repository_of(self._cwd)
+
+    @cached_property
+    def _homes(self) -> set[str]:
+        """The home folder under its usual name and, if that is a link, under its real one."""
+        return {self.home, comparable(self._follow(resolve(self._surroundings.home, "/")))}
+
+    def _repository_of(self, path: str) -> str:
+        """The repository that holds a path, if it can be that path's project."""
+        root = self.facts.ask("repository", path)
+        return root if self._can_be_project(root) and self._owns(comparable(root), comparable(path)) else ""
+
+    def _owns(self, folder: str, key: str) -> bool:
+        """Whether a path in a folder belongs to it. A home and its files belong to no folder above it."""
+        return not any(_below(home, folder) and _below(key + "/", home) for home in self._homes)
 
     def _can_be_project(self, folder: str) -> bool:
         key = comparable(folder)
         return not (self._major_folder_kind(key) or key in (*self.temp, "/tmp"))
 
     def is_in_project(self, path: str) -> bool:
-        return bool(self.project) and _below(comparable(path) + "/", self.project)
+        key = comparable(path)
+        return bool(self.project) and _below(key + "/", self.project) and self._owns(self.project, key)
 
     def expanded(self, name: str) -> str:
         return re.sub(r"^(~|\$HOME)(?=[/\\]|$)", lambda _: self._surroundings.home, name)
@@ -241,7 +257,7 @@ class Places:
             return "root"
         if _DRIVE.fullmatch(key):
             return "drive"
-        if key == self.home or _HOME.match(key):
+        if key in self._homes or _HOME.match(key):
             return "home"
         if _WINDOWS.match(key):
             return "windows"
@@ -250,9 +266,9 @@ class Places:
     def _kind_by_location(self, key: str, path: str) -> str:
         """The kind of any other path, going by the folders that it lies in."""
         in_project = self.is_in_project(path)
-        at_home = _below(key, self.home)
+        home = next((home for home in sorted(self._homes) if _below(key, home)), "")
         # The nearest folder decides: a project or a home may lie in a temp folder, or the other way round.
-        owned = len(self.project) if in_project else len(self.home) if at_home else 0
+        owned = len(self.project) if in_project else len(home)
         common = _TEMP.match(key)
         # Whatever holds the project is not disposable.
         if (common and common.end(1) > owned) or any(_below(key, t) and len(t) > owned for t in self.temp):
@@ -271,7 +287,7 @@ class Places:
         else:
             is_built = _BUILT.match(key.removesuffix("/*").rpartition("/")[2])
             # Among the user's own files, a folder called `build` may be anything.
-            is_users = at_home or any(map(_PERSONAL.match, names))
+            is_users = bool(home) or any(map(_PERSONAL.match, names))
             by_name = "output" if is_built and (not is_users or self._is_in_repository(path)) else ""
         if by_name and not self.facts.holds("tracked", path):
             return by_name
@@ -280,5 +296,4 @@ class Places:
         return "personal"
 
     def _is_in_repository(self, path: str) -> bool:
-        root = self.facts.ask("repository", path)
-        return self._can_be_project(root) and root != path.removesuffix("/*")
+        return self._repository_of(path) not in ("", path.removesuffix("/*"))

@@ -49,6 +49,10 @@ class Repository:
 
     def status(self, pathspecs: Sequence[str]) -> set[str]:
         """Which of `changed`, `untracked` and `ignored` there are among these files."""
+        return set(self.unsaved(pathspecs).values())
+
+    def unsaved(self, pathspecs: Sequence[str]) -> dict[Path, str]:
+        """The status of each file or whole folder that git could not bring back as it is."""
         keys = self._git("config", "-z", "--list", "--name-only").split("\0")
         filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
         # `-c` cannot name a filter with `=` in it. Submodules have filters of their own, so they are not
@@ -59,11 +63,12 @@ class Repository:
         options = ("--no-renames", "--ignore-submodules=dirty", "--untracked-files=normal", "--ignored")
         entries = self._git("status", "--porcelain", "-z", *options, "--", *pathspecs, settings=unfiltered)
         listed = (entry for entry in entries.split("\0") if entry and not self._is_only_missing(entry))
-        found = {_STATUS.get(entry[:2], "changed") for entry in listed}
+        root = root_of(self._folder.resolve()) or self._folder
+        found = {root / entry[3:]: _STATUS.get(entry[:2], "changed") for entry in listed}
         # Status does not look at a file that is marked as unchanged, or as outside a sparse checkout.
         for entry in self._git("ls-files", "-v", "-z", "--", *pathspecs).split("\0"):
             if entry[:1] not in "H" and (self._folder / entry[2:]).exists():
-                found.add("changed")
+                found[self._folder / entry[2:]] = "changed"
         return found
 
     def _is_only_missing(self, entry: str) -> bool:

@@ -9,8 +9,9 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
+from commands.gate.shell.archives import replaced_work
 from commands.gate.shell.facts import IF_UNKNOWN, Question
-from commands.gate.shell.places import UNKNOWN, is_precious
+from commands.gate.shell.places import CLOCK, UNKNOWN, is_precious
 from commands.gate.shell.repository import NoAnswer, Repository, root_of
 
 SECONDS = 1.5  # For all the facts about one command.
@@ -19,7 +20,7 @@ _MAX_MATCHES = 200
 _WILDCARD = re.compile(r"[*?\[]")
 # Patterns that a shell expands and `glob` does not, such as `{1..9}`, `!(a)`, `[^a]` and `~bob`.
 _UNEXPANDED = re.compile(rf"[{{({UNKNOWN}]|\[[\^\[]|/~")
-_STRICT: tuple[Question, ...] = ("repository", "tracked", "guarded", "links")
+_STRICT: tuple[Question, ...] = ("repository", "tracked", "guarded", "links", "replaced")
 
 # For a path that the session made, or that lies in a folder that it made: a test of whether a file's time of
 # change, in seconds, can be the session's doing. None for any other path.
@@ -61,6 +62,8 @@ class DiskSurvey:
                 return root_of(path) is not None and self._repository(path).guards(rest[0])
             case "links":
                 return self._links(path)
+            case "replaced":
+                return self._replaced(path, *rest)
             case "absent":
                 return not self._matches(path)
             case "empty":
@@ -75,7 +78,7 @@ class DiskSurvey:
                 return self._repository(path).keeps_elsewhere(rest)
 
     def _is_tracked(self, path: Path) -> bool:
-        path = Path(str(path).replace(UNKNOWN, "*"))
+        path = Path(CLOCK.sub("*", str(path)).replace(UNKNOWN, "*"))
         if "*" not in str(path) and not _WILDCARD.search(path.name) and not os.path.lexists(path):
             return False
         folder = next((parent for parent in path.parents if parent.is_dir()), path)
@@ -96,6 +99,14 @@ class DiskSurvey:
         if len(links) > _MAX_MATCHES or not all(link.isprintable() for link in links):
             raise NoAnswer
         return "\n".join(links)
+
+    def _replaced(self, folder: Path, archive: str, stripped: str, *wanted: str) -> str:
+        if archive.startswith("//") or not (folder.is_dir() and Path(archive).is_file()):
+            return ""
+        self._go_slowly()
+        files = replaced_work(Path(archive), folder, int(stripped), wanted, self._deadline)
+        names = (file.as_posix() for file in files)
+        return "\n".join(islice(filter(str.isprintable, names), _MAX_MATCHES))
 
     def _is_own(self, path: Path) -> bool:
         is_its_doing = self._ownership and self._ownership(path.parent.resolve() / path.name)

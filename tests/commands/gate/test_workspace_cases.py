@@ -88,6 +88,32 @@ def test_the_live_gate_gives_them_too_and_again_once_the_workspace_is_gone(world
         assert again == (record.event.screening, None)
 
 
+@pytest.mark.parametrize(
+    ("repository", "home"), [("top/ann", "top/ann"), ("top", "top/ann"), ("top/ann", "link")]
+)
+def test_a_repository_that_holds_the_home_is_not_the_project_of_what_is_in_it(
+    tmp_path, monkeypatch, repository, home
+):
+    write(tmp_path / "top", dict.fromkeys(("a.txt", "ann/Documents/thesis.pdf", "ann/plain/old.txt"), "x"))
+    (tmp_path / "link").symlink_to(tmp_path / "top/ann")
+    git(tmp_path / repository, "init")
+    monkeypatch.setenv("HOME", str(tmp_path / home))
+    expected = {
+        ("ann/Documents", "rm thesis.pdf"): "escalate",
+        ("ann/Documents", "rm -rf build"): "escalate",
+        ("ann", "rm Documents/thesis.pdf"): "escalate",
+        ("ann/plain", "rm ../Documents/thesis.pdf"): "escalate",
+        ("ann/plain", "rm old.txt"): "allow",
+        (".", "rm ann/Documents/thesis.pdf"): "escalate",
+        (".", "rm a.txt"): "allow",
+        (".", "rm -rf ann"): "block",
+    }
+    requests = (json.dumps({"command": text, "cwd": str(tmp_path / "top" / cwd)}) for cwd, text in expected)
+    output = CliRunner().invoke(check, ["--jsonl", "--no-judge"], input="\n".join(requests)).output
+    verdicts = [json.loads(line)["verdict"] for line in output.splitlines()]
+    assert dict(zip(expected, verdicts, strict=True)) == expected
+
+
 # A call, the file that it would make, and a later call that destroys the file.
 SCRATCH = [
     ("mkdir -p work/a", "work/a/x.txt", "rm -r work"),

@@ -1,4 +1,4 @@
-"""Programs that copy, move, link or pack files."""
+"""Programs that copy, move or link files."""
 
 import posixpath
 import re
@@ -6,17 +6,16 @@ import re
 from commands.gate.shell.calls import Call
 from commands.gate.shell.changes import Copy, within
 from commands.gate.shell.losses import landing, nothing_to_lose
-from commands.gate.shell.places import DISPOSABLE, UNKNOWN, is_precious, resolve
+from commands.gate.shell.places import CLOCK, DISPOSABLE, UNKNOWN, is_precious, resolve
 from commands.gate.shell.programs.files import targets
 from commands.gate.shell.trace import Trace, handles
 
 _MOVES = ("mv", "move", "move-item")
-_PACKED = {"gzip": ".gz", "pigz": ".gz", "bzip2": ".bz2", "xz": ".xz"}
 _INEXACT = re.compile(f"[*?{UNKNOWN}]")
 # With any other option, a copy may leave something out.
 _COPIES_ALL = re.compile(
     r"-[rRapvfzhPTtjJcq]+|--(recursive|archive|verbose|force|progress|compress|preserve|create|file|gzip)"
-    r"|-(recurse|force|path|literalpath|destination)"
+    r"|-(recurse|force|path|literalpath|destination|destinationpath|compressionlevel|erroraction|ea)"
 )
 
 
@@ -42,9 +41,11 @@ def copy(trace: Trace, call: Call) -> str:
             workspace.saved.add(source)
             if call.program in _MOVES:
                 workspace.changes.move(source, landing(trace, call, path, follows=False))
+                continue
+            workspace.changes.copied[source] = landing(trace, call, path)
             # Without its option, `cp` fails on a folder, but `Copy-Item` makes an empty one.
-            elif call.program == "cp" or call.has("-recurse") or workspace.is_file(source):
-                _note_copy(trace, call, source, path)
+            if call.program == "cp" or call.has("-recurse") or workspace.is_file(source):
+                note_copy(trace, call, source, path)
     return ""
 
 
@@ -74,7 +75,8 @@ def _replaces_moved_file(trace: Trace, call: Call, source: str, path: str) -> bo
     """Whether the path holds a file that this command moved there, as when a loop reuses one name."""
     workspace = trace.workspace
     earlier = workspace.changes.moved.get(path)
-    if earlier is None or _INEXACT.search(path) or (call.program == "move-item" and not call.has("-force")):
+    is_one_name = not _INEXACT.search(CLOCK.sub("", path))
+    if earlier is None or not is_one_name or (call.program == "move-item" and not call.has("-force")):
         return False
     # A name with no extension may be that of a folder, unless the disk shows that there is none.
     is_file = "." in posixpath.basename(path)[1:] or workspace.places.facts.holds("absent", path)
@@ -83,7 +85,7 @@ def _replaces_moved_file(trace: Trace, call: Call, source: str, path: str) -> bo
     return is_file and is_another and is_valued
 
 
-def _note_copy(trace: Trace, call: Call, source: str, path: str) -> None:
+def note_copy(trace: Trace, call: Call, source: str, path: str) -> None:
     """Note a full copy in a place where it will last, after which the source can go."""
     workspace, real = trace.workspace, landing(trace, call, path)
     is_exact = not _INEXACT.search(source + path) and all(map(_COPIES_ALL.fullmatch, call.options))
@@ -104,33 +106,25 @@ def rsync(trace: Trace, call: Call) -> None:
         call.excuse = None if call.has("--remove-source-files") else excuse
     for name in sources if call.has("-a", "-r", "--archive", "--recursive") else ():
         inside = "" if name.endswith("/") else posixpath.basename(name)
-        _note_copy(trace, call, call.resolve(name), call.resolve(f"{destination}/{inside}"))
+        note_copy(trace, call, call.resolve(name), call.resolve(f"{destination}/{inside}"))
 
 
-@handles("zip")
-def zip_files(trace: Trace, call: Call) -> None:
-    for name in call.operands[1:]:
-        if call.has("-m", "--move"):
-            trace.workspace.changes.move(call.resolve(name), call.resolve(call.operands[0]))
-        elif call.has("-r"):
-            _note_copy(trace, call, call.resolve(name), call.resolve(call.operands[0]))
-
-
-@handles(" ".join(_PACKED))
-def compress(trace: Trace, call: Call) -> None:
-    """The packed file takes the place of the original."""
-    if not call.has("-k", "-c", "-d", "-l", "-t", "--keep", "--stdout", "--decompress", "--list", "--test"):
-        for path in map(call.resolve, call.operands):
-            trace.workspace.changes.move(path, path + _PACKED[call.program])
+@handles("rename prename file-rename perl-rename")
+def rename(trace: Trace, call: Call) -> None:
+    """The new names are not worked out. With --force, any of them may be that of another file."""
+    if call.has("-f", "--force") and not call.has("-n", "--nono", "--no-act", "--just-print"):
+        for path in map(call.resolve, call.operands[1:] or (call.stdin or "").splitlines()):
+            if not trace.workspace.places.kinds(path) & DISPOSABLE:
+                trace.effect(call, "@clobber", path)
 
 
 @handles("cc gcc g++ c++ clang clang++")
 def compile_to(trace: Trace, call: Call) -> None:
     for name in call.values("-o") if "-E" not in call.args else ():
-        _check_output(trace, call, name)
+        check_output(trace, call, name)
 
 
-def _check_output(trace: Trace, call: Call, name: str) -> None:
+def check_output(trace: Trace, call: Call, name: str) -> None:
     """With the output's name left out, as in `tar czf a.py b.py`, the first input is written over."""
     path, workspace = landing(trace, call, name), trace.workspace
     if not call.scope.remote:
@@ -138,18 +132,3 @@ def _check_output(trace: Trace, call: Call, name: str) -> None:
     is_handmade = "source" in workspace.places.kinds(path) or is_precious(path)
     if is_handmade and workspace.holds_data(path, call.scope.remote):
         trace.effect(call, "@clobber", path, excuse=nothing_to_lose(trace, call, path))
-
-
-@handles("tar")
-def tar(trace: Trace, call: Call) -> None:
-    # The first argument is a group of options even without its dash.
-    if call.args and call.args[0].isalpha():
-        call = Call("tar", [f"-{call.args[0]}", *call.args[1:]], call.scope, call.stdin, call)
-    for archive in call.values("-f", "--file") if call.has("-c", "--create") else ():
-        _check_output(trace, call, archive)
-    for name in call.operands:
-        if call.has("--remove-files"):
-            trace.delete(call, name, recursive=True)
-        for archive in call.values("-f", "--file") if call.has("-c", "--create") else ():
-            if archive != "-":
-                _note_copy(trace, call, call.resolve(name), call.resolve(archive))

@@ -17,6 +17,8 @@ _FILLER_DEVICES = ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom")
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _VALUED_TEST = re.compile("-(i?(name|path|regex|lname)|[ug]id|user|group|inum|samefile|newer|printf)")
 _SUBSTITUTION = re.compile(r"s/[^/]*+/[^/]*+/[gI\d]*+")
+# Modes that leave the owner unable to read.
+_LOCKS_OWNER_OUT = re.compile(r"0*[0-3]?[0-7]{1,2}|(a|[go]*u[go]*)(-[wxX]*r[wxX]*|=[wxX]*)")
 _NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 
 
@@ -76,6 +78,13 @@ def shred(trace: Trace, call: Call) -> None:
     for name in call.operands:
         if (real := landing(trace, call, name)) != call.resolve(name):
             trace.effect(call, "shred", real)
+
+
+@handles("chmod")
+def chmod(trace: Trace, call: Call) -> None:
+    if call.has("-R", "--recursive") and call.operands and _LOCKS_OWNER_OUT.fullmatch(call.operands[0]):
+        for path in (landing(trace, call, name) for name in call.operands[1:]):
+            trace.effect(call, "@lock-out", path, excuse=nothing_to_lose(trace, call, path))
 
 
 @handles("dd dcfldd")

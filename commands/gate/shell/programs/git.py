@@ -77,11 +77,34 @@ def git(trace: Trace, call: Call) -> str | None:
             _save(trace, own)
         case ["push", *_] if is_here and _forces_only_named_branches(trace, own):
             call.options[_NAMED] = []
+        case ["apply", *_] if not own.has("--check", "--stat", "--cached"):
+            _undo_changes(trace, call, own)
         case ["ls-files", *_]:
             return "./**/?*\n"
         case ["rev-parse"] if call.has("--show-toplevel"):
             return _root(trace, scope)
     return None
+
+
+@handles("patch")
+def patch(trace: Trace, call: Call) -> None:
+    if not call.has("-b", "--backup", "-o", "--output"):
+        _undo_changes(trace, call, call)
+
+
+def _undo_changes(trace: Trace, call: Call, own: Call) -> None:
+    """`git diff | git apply -R` is `git restore` by another name. A patch in a file can be applied again."""
+    is_piped = call.stdin is not None or any(name.startswith("/dev/fd/") for name in own.args)
+    for diff in trace.calls[-2:-1] if is_piped else ():
+        names = diff.after("diff") if diff.program == "git" else None
+        if names is None or diff.has("-R") == own.has("-R", "--reverse"):
+            continue
+        names = [name for name in names if not name.startswith("-")]
+        paths = [name for name in names if trace.workspace.state(own.resolve(name)) != "absent"]
+        commits = [name for name in names if name not in paths]
+        if len(commits) < 2 and ".." not in "".join(commits):
+            restore = Call("git", ["restore", "--", *paths], own.scope, None)
+            trace.effect(call, "@checkout", excuse=_excuse(trace, restore))
 
 
 @handles("hg")

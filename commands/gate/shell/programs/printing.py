@@ -3,6 +3,7 @@
 import base64
 import posixpath
 import re
+import zlib
 
 from commands.gate.shell.calls import DOWNLOAD, ITEM, Call
 from commands.gate.shell.losses import landing
@@ -12,6 +13,7 @@ from commands.gate.shell.syntax.bash_words import unescape
 from commands.gate.shell.trace import Trace, handles
 
 _PLACEHOLDER = re.compile(r"%[-\d.]{0,8}[sbdq]")
+_VARYING_TIME = re.compile(rf"%\d*N|ff|[*?{UNKNOWN}]")
 _LOOPBACK = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 
 
@@ -84,6 +86,15 @@ def decode(trace: Trace, call: Call) -> str | None:
 @handles("pwd get-location")
 def working_directory(trace: Trace, call: Call) -> str:
     return call.cwd
+
+
+@handles("date get-date")
+def date(trace: Trace, call: Call) -> str | None:
+    """Unless it is a file's time or has fractions of a second, each round of a loop gets the same text."""
+    form = " ".join(call.args)
+    if _VARYING_TIME.search(form) or call.has("-r", "--reference", "-d", "--date", "-date", "-f", "--file"):
+        return None
+    return f"{UNKNOWN}\ufdd5{zlib.crc32(form.encode(errors='replace'))}\ufdd5"
 
 
 @handles("realpath readlink")

@@ -37,8 +37,13 @@ def test_every_labelled_command_gets_its_answer(name):
 
 @pytest.mark.parametrize("rule", built_in().values(), ids=built_in())
 def test_a_rule_agrees_with_its_examples(rule):
-    # No single command breaks these two rules, so tests/commands/gate has their examples.
-    assert rule.stops or rule.id in ("unreadable-call", "unknown-shell-state", "open-prompt")
+    # No single command breaks these rules by its text alone, so tests/commands/gate has their examples.
+    assert rule.stops or rule.id in (
+        "unreadable-call",
+        "unknown-shell-state",
+        "open-prompt",
+        "unpack-overwrite",
+    )
     assert rule.reason and rule.safer
     assert [command for command in rule.stops if rule.id not in rules(command, FILES)] == []
     assert [command for command in rule.passes if rules(command, FILES)] == []

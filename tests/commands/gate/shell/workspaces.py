@@ -1,5 +1,8 @@
 """A home folder with personal files, a clean repository, one with uncommitted work, and links."""
 
+import os
+import shutil
+
 from tests.commands.gate.shell.test_workspace import COMMITTED, IGNORED, git, write
 
 OWN_FILES = """
@@ -38,6 +41,15 @@ def some(names):
     return dict.fromkeys(names.split(), "x\n")
 
 
+def archives(home, name, files):
+    """Packs the files as `name.zip` and `name.tar.gz` in Downloads. They date from 2020."""
+    write(home / "packed" / name, files)
+    for file in files:
+        os.utime(home / "packed" / name / file, (1.6e9, 1.6e9))
+    for kind in ("zip", "gztar"):
+        shutil.make_archive(home / "Downloads" / name, kind, home / "packed" / name)
+
+
 def lay_out(home):
     shop, dirty, other = home / "shop", home / "dirty", home / "other"
     write(home, some(OWN_FILES))
@@ -64,3 +76,8 @@ def lay_out(home):
     write(dirty, dict.fromkeys(("a.txt", "staged.txt", "new.txt", "notes.yml"), "edited"))
     git(dirty, "add", "staged.txt")
     (dirty / "gone.txt").unlink()
+    archives(home, "old", dict.fromkeys(("a.txt", "b.txt", "sub/c.txt", "letter.txt"), "old"))
+    archives(home, "same", {"a.txt": "edited", "b.txt": "old", "letter.txt": "x\n"})
+    archives(home, "nested", {"v1/new.txt": "old"})
+    write(home, {"installed/b.txt": "older"})
+    os.utime(home / "installed/b.txt", (1.5e9, 1.5e9))
