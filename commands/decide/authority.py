@@ -19,7 +19,7 @@ TAINTS: tuple[Taint, ...] = ("clean", "exposed", "led")
 Arrival = Literal[
     "first",  # Nothing has opened the turn yet.
     "after_person",  # A human or a guest opened it.
-    "after_report",  # A subagent's or a job's report opened it, or a goal's round.
+    "after_report",  # A subagent's or a job's report opened it, or a round of a loop or a goal.
     "after_other",  # A parent agent, the host or an unverified sender opened it.
     "late",  # The model is already at work, or one of our notices opened the turn.
 ]
@@ -33,7 +33,7 @@ class Message(NamedTuple):
     """
 
     id: str
-    kind: Literal["user", "guest", "unverified", "agent", "job", "goal", "scheduler", "host", "notice"]
+    kind: Literal["user", "guest", "unverified", "agent", "job", "loop", "goal", "scheduler", "host", "notice"]
     source: str | None = None  # The sending session, the job, or our notice's id.
     text: str = ""
     step: int = 1
@@ -69,7 +69,7 @@ def effect_of(state: State, session: Session, message: Message) -> Effect:
         case "scheduler" | "unverified", "first" | "after_report" | "after_other":
             return Effect(sender, Authority("ungranted", here, taint), becomes_default=True)
         # A report continues earlier work, under the authority that the work began with.
-        case "agent" | "job" | "goal", _:
+        case "agent" | "job" | "loop" | "goal", _:
             return _report(sender, session, authority_behind(state, session, message), arrival)
         # Any other message joins the turn and changes nothing.
         case _:
@@ -114,7 +114,7 @@ def _arrival_of(session: Session, message: Message) -> Arrival:
             return "first"
         case "human" | "guest":
             return "after_person"
-        case "agent" | "job" | "goal":
+        case "agent" | "job" | "loop" | "goal":
             return "after_report"
         case "notice":
             return "late"
@@ -138,10 +138,10 @@ def _handed_down(state: State, child: Session, message: Message) -> Authority:
 
 def authority_behind(state: State, session: Session, report: Message) -> Authority:
     """The authority of the work that a report is about."""
-    if report.kind == "goal":
-        # Only a human can set a goal, so its rounds are that human's work.
+    if report.kind == "goal" and report.source is None:
+        # No call of the model's set this goal, so its rounds are a human's work.
         return session.prompt_authority or Authority("human", state.position + 1)
-    if report.kind == "job":
+    if report.kind in ("job", "loop", "goal"):
         return session.jobs.get(report.source or "") or _unknown(state)
     reporter = state.sessions.get(report.source or "")
     return authority_of(state, reporter) if reporter else _unknown(state)

@@ -74,7 +74,7 @@ def check_step(
 def hold_reports(state: State, session: Session, messages: Sequence[Message]) -> Decision[None]:
     """Keep the reports and the goal's round of a refused step, which the host would throw away."""
     for message in messages:
-        if effect_of(state, session, message).sender in ("job", "agent", "goal"):
+        if effect_of(state, session, message).sender in ("job", "agent", "loop", "goal"):
             authority = authority_behind(state, session, message)
             held = ReportHeld(authority, message.source)
             yield Fact(held, session.root, authority.origin, {"text": message.text})

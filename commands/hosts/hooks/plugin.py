@@ -69,7 +69,7 @@ def _handler(home: Home, dialect: Dialect, event: str) -> dict[str, Any]:
 def is_current(home: Home, dialect: Dialect, installed: Installation) -> bool:
     """Whether the host has the plugin as this release, in this place, would write it."""
     wanted = files(home, dialect)
-    copies = Path(installed.host_home, "plugins", "cache", NAME, NAME)
+    copies = _cache(installed) / NAME
     folders = (
         plugin_folder(home, dialect.kind) / NAME,
         copies / wanted[".claude-plugin/plugin.json"]["version"],
@@ -106,6 +106,8 @@ def uninstall(home: Home, dialect: Dialect, installed: Installation) -> None:
     if is_in_settings(installed):
         problem = _("The settings in {folder} still name the plugin. {output}")
         raise Rejected(problem.format(folder=installed.host_home, output=" ".join(errors)).strip())
+    with suppress(FileNotFoundError):
+        shutil.rmtree(_cache(installed))  # Claude Code only marks its copies as orphaned.
     remove_files(home, dialect)
 
 
@@ -163,6 +165,11 @@ def _remove_from_host(dialect: Dialect, installed: Installation) -> list[str]:
         except Rejected as error:
             errors.append(str(error))
     return errors
+
+
+def _cache(installed: Installation) -> Path:
+    """Where the host keeps its copies of our marketplace's plugins."""
+    return Path(installed.host_home, "plugins", "cache", NAME)
 
 
 def _text(content: object) -> str:

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -71,6 +72,7 @@ class Hooks:
             *(tools.mcp_list, tools.mcp_call, tools.mcp_answer),
         ]
         self._recording_backlog = asyncio.Lock()
+        self._failures: dict[str, str] = {}  # By session: the last one that was logged.
 
     async def hook(self, delivery: Delivery) -> Output:
         await self._record_backlog()  # A call that was made during an outage may have tainted this turn.
@@ -83,14 +85,32 @@ class Hooks:
         for session in list(self._runtime.state.sessions.values()):
             dialect = self._dialects.get(session.host_kind)
             if dialect and session.turn and session.node == self._runtime.node:
-                self._following.adopt(dialect, session)
+                with self._contained(session.id):
+                    self._following.adopt(dialect, session)
         while True:
-            await self._record_backlog()
-            for followed in list(self._following.all.values()):
-                if not (followed.lock.locked() or self._recording_backlog.locked()):
-                    await self._look_at(followed)
-            await self._processes.notice_exits()
+            await self.look()
             await asyncio.sleep(LOOK_SECONDS if self._following.all else IDLE_SECONDS)
+
+    async def look(self) -> None:
+        await self._record_backlog()
+        for followed in list(self._following.all.values()):
+            if not (followed.lock.locked() or self._recording_backlog.locked()):
+                with self._contained(followed.id):
+                    await self._look_at(followed)
+        self._failures = {id: why for id, why in self._failures.items() if id in self._following.all}
+        await self._processes.notice_exits()
+
+    @contextmanager
+    def _contained(self, session: str) -> Iterator[None]:
+        """Log a failure, such as an unreadable transcript, and go on. The session's own hooks fail closed."""
+        try:
+            yield
+        except (LogError, Overloaded):
+            raise
+        except Exception as error:
+            if self._failures.get(session) != repr(error):  # It would come again at every look.
+                self._failures[session] = repr(error)
+                logger.exception("Session %s cannot be followed", session)
 
     async def _handle(self, delivery: Delivery) -> Output:
         dialect, handler = (
@@ -159,8 +179,9 @@ class Hooks:
         for each in (*self._following.children(followed), followed):
             async with each.lock:
                 if each.id in self._runtime.state.sessions:
-                    await self._turns.identify(each, insist=True)
-                    await self._turns.catch_up(each, delivery)
+                    with self._contained(each.id):
+                        await self._turns.identify(each, insist=True)
+                        await self._turns.catch_up(each, delivery)
                     await self._turns.end(each, each.ending or ending)
                     await self._turns.record(each, JobEnded(None, EVERY_JOB, "lost"))
                 self._following.all.pop(each.id, None)
@@ -176,13 +197,15 @@ class Hooks:
                 await self._close(followed, Ending("interrupted"))
             return
         async with followed.lock:
-            await self._turns.identify(followed)
-            await self._turns.catch_up(followed, None)
-            await self._turns.notice_goal_round(followed)
+            with self._contained(followed.id):  # Its turn must still be ended, or interrupted.
+                await self._turns.identify(followed)
+                await self._turns.catch_up(followed, None)
+                await self._turns.notice_goal_round(followed)
             if not self._turns.session(followed).turn:
                 return
             if ending := followed.ending or self._idle(followed):
-                await self._turns.identify(followed, insist=True)
+                with self._contained(followed.id):
+                    await self._turns.identify(followed, insist=True)
                 await self._turns.end(followed, ending)
                 return
         if followed.turn and followed.interrupted != followed.turn and self._turns.must_end(followed):

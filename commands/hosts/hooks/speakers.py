@@ -28,7 +28,7 @@ class Speakers:
             case "schedule" if opening:
                 return self._scheduled(followed, message, opening.schedule)
             case "goal" if GOAL in self._runtime.state.sessions[followed.id].jobs:
-                return message._replace(kind="job", source=GOAL)
+                return message._replace(kind="goal", source=GOAL)
             case "goal":
                 return message._replace(kind="goal")
         return message
@@ -62,7 +62,7 @@ class Speakers:
 
     def _scheduled(self, followed: Followed, message: Message, schedule: str) -> Message:
         if schedule in self._runtime.state.sessions[followed.id].jobs:
-            return message._replace(kind="job", source=schedule)
+            return message._replace(kind="loop", source=schedule)
         return message._replace(kind="scheduler")
 
     def _typed(self, followed: Followed, message: Message) -> Message:

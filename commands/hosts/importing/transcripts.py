@@ -172,7 +172,7 @@ class Turns:
             case "report":
                 return message._replace(kind="job", source=opening.schedule)
             case "schedule" if self._looping:
-                return message._replace(kind="job", source=_LOOP)
+                return message._replace(kind="loop", source=_LOOP)
             case "schedule":
                 return message._replace(kind="scheduler")
             case "client":

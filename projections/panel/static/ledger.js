@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { dollars, number } from "./format.js";
 import { grantName } from "./grants.js";
 import { t } from "./language.js";
-import { empty, grantBadge, pageHeading, prose, section, sessionLink } from "./parts.js";
+import { badge, empty, grantBadge, pageHeading, prose, section, sessionLink } from "./parts.js";
 import { whyLink } from "./view.js";
 
 /** What is counted: a label, the figure in a tally, and the kind of events that Activity lists for it. */
@@ -41,6 +41,7 @@ export function draw({ ledger }) {
       row.wakes_left > 0 && h("span", t("wakes left: {n}", { n: row.wakes_left })),
     ),
   ];
+  const session = (row) => h("div.title", sessionLink(row.session), badge(row.host_name, "plain", t("Host")));
   const part = (key, title, heading, tallies, name, total) =>
     tallies.length > 0 && section(key, title, table(ledger, heading, tallies, name, total));
   return [
@@ -50,7 +51,7 @@ export function draw({ ledger }) {
     ),
     part("days", t("By day"), t("Day"), ledger.days, (row) => row.day, ledger.total),
     part("grants", t("By grant"), t("Grant"), ledger.grants, grant),
-    part("sessions", t("By session"), t("Session"), ledger.sessions, (row) => sessionLink(row.session)),
+    part("sessions", t("By session"), t("Session"), ledger.sessions, session),
     !ledger.days.length &&
       !ledger.grants.length &&
       empty("moon", t("Nothing spent yet"), t("Wakes, tool calls, tokens and money are counted here.")),

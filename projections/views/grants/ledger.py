@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from eventstore.events.sessions import SessionOpened
 from eventstore.events.wakes import Reason
 from eventstore.log import Log
 from eventstore.records import Record
@@ -18,6 +19,7 @@ from projections.folds.state import State
 from projections.folds.tallies import Account, Tallies, Tally
 from projections.moments import in_family
 from projections.queries.schedules import to_datetime
+from projections.views.hosts import host_name
 from projections.views.names import grant_name
 from projections.views.outcomes.money import exact
 from projections.views.phrases import Text, reason_phrase
@@ -30,6 +32,8 @@ class Row(Tally, kw_only=True):
 
 class SessionRow(Row, kw_only=True):
     session: str  # A root session. The row includes its subagents, and calls in turns that a human opened.
+    host_kind: str
+    host_name: str
 
 
 class DayRow(Row, kw_only=True):
@@ -86,7 +90,7 @@ def ledger_of(log: Log, state: State, tallies: Tallies, now: int, *, complete: b
         [DayRow(day=day, **_fields(tally)) for day, tally in sorted(tallies.days.items())],
         complete,
         [
-            SessionRow(session=id, **_fields(tally))
+            _session_row(log, id, tally)
             for id, tally in tallies.sessions.items()
             if tally.wakes or tally.refused or tally.tokens or tally.unpriced
         ],
@@ -109,6 +113,13 @@ def _sum(tallies: Iterable[Tally]) -> Tally:
                 else total[name] + value
             )
     return Tally(**total)
+
+
+def _session_row(log: Log, id: str, tally: Tally) -> SessionRow:
+    """The host is read from the log, since a past session has left live state."""
+    events = (record.event for record in log.read(session=id, types=[SessionOpened.type], limit=1))
+    kind = next((event.host_kind for event in events if isinstance(event, SessionOpened)), "")
+    return SessionRow(session=id, host_kind=kind, host_name=host_name(kind), **_fields(tally))
 
 
 def _grant_row(log: Log, state: State, id: str, account: Account, words: Text, now: int) -> GrantRow:

@@ -50,8 +50,8 @@ def ledger_tables(ledger: Ledger) -> list[Table]:
         by_day.rows.append([_("Total"), ledger.total.wakes, *_counts(ledger.total)])
     by_session = Table(
         _("By session"),
-        [_("Session"), _("Wakes"), *counts],
-        [[excerpt(each.session, 60), each.wakes, *_counts(each)] for each in ledger.sessions],
+        [_("Session"), _("Host"), _("Wakes"), *counts],
+        [[excerpt(each.session, 60), each.host_name, each.wakes, *_counts(each)] for each in ledger.sessions],
     )
     rows = [*((row.grant, row) for row in ledger.grants), *((row.day, row) for row in ledger.days)]
     refusals = Table(
@@ -71,19 +71,20 @@ def ledger_csv(ledger: Ledger) -> str:
     names = ["kind", "day", "grant", "session", "state", "purpose", "wakes", "wakes_left"]
     names += [f"calls_{outcome}" for outcome in _OUTCOMES]
     names += ["input_tokens", "cached_tokens", "output_tokens", *(f"refused_{reason}" for reason in _REASONS)]
-    names += ["cache_write_tokens", "usd", "usd_known"]
+    names += ["cache_write_tokens", "usd", "usd_known", "host"]  # Released columns keep their places.
     file = io.StringIO()
     sheet = csv.writer(file)
     sheet.writerow(names)
     for each in ledger.grants:
         about = [each.grant, _inert(each.session), each.state, _inert(each.purpose or "")]
-        sheet.writerow(["grant", "", *about, each.wakes, each.wakes_left, *_cells(each)])
+        sheet.writerow(["grant", "", *about, each.wakes, each.wakes_left, *_cells(each), ""])
     for day in ledger.days:
-        sheet.writerow(["day", day.day, "", "", "", "", day.wakes, "", *_cells(day)])
+        sheet.writerow(["day", day.day, "", "", "", "", day.wakes, "", *_cells(day), ""])
     for row in ledger.sessions:
-        sheet.writerow(["session", "", "", _inert(row.session), "", "", row.wakes, "", *_cells(row)])
+        cells = [*_cells(row), _inert(row.host_kind)]
+        sheet.writerow(["session", "", "", _inert(row.session), "", "", row.wakes, "", *cells])
     if ledger.days:
-        sheet.writerow(["total", "", "", "", "", "", ledger.total.wakes, "", *_cells(ledger.total)])
+        sheet.writerow(["total", "", "", "", "", "", ledger.total.wakes, "", *_cells(ledger.total), ""])
     return file.getvalue()
 
 

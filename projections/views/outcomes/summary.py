@@ -200,6 +200,7 @@ def _opener(turn: TurnFacts, text: str | None) -> str:
         "notice": _("a wake") if turn.purposes else _("work that went on"),
         "job": _("a job's report"),
         "agent": _("a subagent's report"),
+        "loop": _("a round of a /loop"),
         "goal": _("a round of a goal"),
     }
     return wording.get(turn.opener, _("a turn that the host opened"))

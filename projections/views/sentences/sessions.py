@@ -26,7 +26,8 @@ def _message(event: sessions.MessageSeen, text: Words, zone: str) -> str:
         "parent": _("The parent agent said {words}."),
         "agent": _("Another agent reported {words}."),
         "job": _("A background job reported {words}."),
-        "goal": _("The host began a round of the user's goal."),
+        "loop": _("The host began a round of the user's /loop: {words}."),
+        "goal": _("The host began a round of a goal."),
         "scheduler": _("The host's own scheduler, with no grant, said {words}."),
         "host": _("The host said {words}."),
     }[event.sender]

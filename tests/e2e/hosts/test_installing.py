@@ -59,6 +59,7 @@ def test_uninstall_names_broken_settings_and_works_after_our_files_were_deleted(
     shutil.rmtree(ledger.home / "plugins")
     assert "Removed the plugin" in ledger.run(kind, "uninstall")
     assert "wakeledger" not in settings.read_text()
+    assert not (machine.host.home / "plugins/cache/wakeledger").exists()
 
 
 @pytest.mark.parametrize(("kind", "verb"), [("claude", "uninstall"), ("codex", "remove")])
