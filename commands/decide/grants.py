@@ -85,11 +85,12 @@ def confirm(state: State, command: OnGrant, now: int) -> Decision[str]:
         raise Rejected(
             _("grant: proposal {id} has expired. Ask the agent to propose it again.").format(id=proposal.id)
         )
+    if proposal.arms:
+        _check_no_duplicate(state, proposal.session, proposal.arms)
     heard = yield command.said.fact(proposal.session)
     bound = GrantBound(proposal.id, command.said.message_id, proposal.terms, "confirmed", proposal.position)
     position = yield Fact(bound, proposal.session, heard)
     if proposal.arms:
-        _check_no_duplicate(state, proposal.session, proposal.arms)
         yield Fact(_from_now(proposal.arms, now), proposal.session, position)
     return proposal.id
 

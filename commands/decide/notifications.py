@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from commands.decide.approvals import OnApproval, approve, reject
 from commands.decide.base import Decision, Fact, Rejected, Said, Unknown
+from commands.decide.grants import OnGrant, confirm, revoke
 from commands.decide.limits import OnStop, continue_work
 from commands.decide.wakes import Pause, pause
 from eventstore.events.notifications import (
@@ -63,7 +64,7 @@ class Tap(NamedTuple):
     channel: str
     notification: int
     button: Button
-    approvable: int | None  # The position of the ruling on the call, if a phone may approve it.
+    approvable: int | None  # The position of the ruling or the proposal, if a phone may say yes to it.
 
 
 def channel_named(state: State, node: str, id: str) -> Channel:
@@ -145,6 +146,15 @@ def _carry_out(state: State, asked: Notification, tap: Tap, now: int) -> Decisio
             yield from approve(state, OnApproval(tap.said, asked.key), now)
         case "reject":
             yield from reject(state, OnApproval(tap.said, asked.key), now)
+        # Revoking by the same id would end a grant that was confirmed elsewhere a moment ago.
+        case "confirm" | "decline" if asked.key not in state.proposals:
+            raise Rejected(_("It has been settled meanwhile."))
+        case "confirm":
+            if state.proposals[asked.key].position != tap.approvable:
+                raise Rejected(_("This grant can no longer be confirmed from a phone."))
+            yield from confirm(state, OnGrant(tap.said, asked.key), now)
+        case "decline":
+            yield from revoke(state, OnGrant(tap.said, asked.key), now)
         case "continue":
             yield from continue_work(state, OnStop(tap.said, asked.session, asked.about), now)
         case "pause":

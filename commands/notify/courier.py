@@ -8,6 +8,7 @@ import asyncio
 
 from commands.decide.agenda import Agenda
 from commands.decide.notifications import record_attempt
+from commands.grants.host_warnings import host_warnings, waking_warnings
 from commands.notify import apprise_process, ntfy
 from commands.notify.addresses import Address, Phone, SendFailed, address_of
 from commands.notify.codes import code_for
@@ -17,6 +18,7 @@ from eventstore.events.base import HOUR, SECOND
 from eventstore.events.notifications import ChannelFailed, NotificationsSent, NotificationWithdrawn
 from projections.folding import fold
 from projections.folds.outbox import Channel, Notification
+from projections.views.grants.limits import defaults_sentence
 from projections.views.notify.messages import Message, Style, button_label, message_for, reads_history
 
 # The timer's agenda is not used, because a round must also begin when the one before it ends.
@@ -62,7 +64,7 @@ class Courier:
             live = runtime.state.outbox.notifications
             if not (told := [live[id] for id in ids if id in live and channel.id in live[id].unsent]):
                 continue
-            message = await self._write(told, style)
+            message = await self._write(told, style._replace(cautions=self._cautions(told[0])))
             message = message._replace(urgency="silent") if rung else message  # One ring for a burst.
             rung |= message.urgency != "silent"
             if isinstance(address, Phone) and expires:
@@ -73,6 +75,16 @@ class Courier:
             else:
                 await send_plainly(address, message)
             await runtime.submit(record_attempt, NotificationsSent(channel.id, tuple(n.id for n in told)))
+
+    def _cautions(self, notification: Notification) -> list[str]:
+        runtime = self._runtime
+        if (proposal := runtime.state.proposals.get(notification.key)) is None:
+            return []
+        return [
+            defaults_sentence(proposal.terms, runtime.settings.unattended),
+            *waking_warnings(runtime, proposal.session),
+            *host_warnings(runtime, proposal.session, proposal.terms),
+        ]
 
     async def _write(self, told: list[Notification], style: Style) -> Message:
         log, state = self._runtime.log, self._runtime.state

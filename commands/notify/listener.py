@@ -10,7 +10,7 @@ from commands.notify.addresses import Phone, SendFailed, address_of
 from commands.notify.codes import read_code
 from commands.runtime import Runtime
 from projections.language import _
-from projections.views.notify.approving import why_not_by_phone
+from projections.views.notify.approving import open_to_a_yes
 from projections.views.notify.channels import failure_phrase
 
 LONGEST_RETRY_SECONDS = 60
@@ -54,8 +54,8 @@ class Listener:
         if (pressed := read_code(phone, state.outbox, text, runtime.now())) is None:
             return
         asked, button = pressed
-        # Since the button was sent, a turn that a stranger leads may have made the same call.
-        call = state.approvals.get(asked.key)
-        approvable = call.position if call and not why_not_by_phone(runtime.log, state, call) else None
-        said = Said("phone", f"phone-{asked.id}", f"{button} {asked.key if call else asked.session}")
+        # Since the button was sent, a stranger may have led to the same call, or words may have been erased.
+        approvable = open_to_a_yes(runtime.log, state, asked.key)
+        about = asked.key if asked.subject in ("call", "proposal") else asked.session
+        said = Said("phone", f"phone-{asked.id}", f"{button} {about}")
         await runtime.submit(answer, Tap(said, channel, asked.id, button, approvable))

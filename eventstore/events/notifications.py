@@ -20,7 +20,7 @@ Subject = Literal[
     "digest",
     "receipt",  # What came of a tap on a phone.
 ]
-Button = Literal["approve", "reject", "continue", "pause"]
+Button = Literal["approve", "reject", "confirm", "decline", "continue", "pause"]
 SendFailure = Literal["unreachable", "timeout", "refused", "failed", "no_address"]
 
 

@@ -84,7 +84,7 @@ def _taken(state: State, record: Record, event: CheckpointTaken) -> None:
 def _job_reported(state: State, record: Record, event: MessageSeen) -> None:
     if (carried := state.checkpoints.carried.get(record.session or "")) is None:
         return
-    if event.sender == "job" and (turn := state.session_of(record).turn):
+    if event.sender in ("job", "loop") and (turn := state.session_of(record).turn):
         _open(state, record, *carried, turn.position, shared=True)
     elif event.sender == "human":  # What changes from here on may be the human's own work.
         del state.checkpoints.carried[record.session or ""]

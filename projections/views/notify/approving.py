@@ -1,4 +1,4 @@
-"""Which calls may be approved from a phone, where a human sees one short message and none of the session."""
+"""Which calls and grants may get a yes from a phone, which shows one message and none of the session."""
 
 from eventstore.events.gate import GateDecided
 from eventstore.events.sessions import MessageSeen, TurnEnded, TurnExposed, TurnStarted
@@ -7,16 +7,50 @@ from eventstore.events.wakes import NoticeDelivered
 from eventstore.log import Log
 from eventstore.masking import MASK, mask
 from projections.folds.approvals import Approval
+from projections.folds.grants import Proposal
 from projections.folds.state import State
 from projections.language import _
+from projections.queries.schedules import schedule_of
 from projections.views.gate.calls import call_text
-from projections.views.phrases import argument_fields
+from projections.views.phrases import argument_fields, visible
+from projections.views.service.status import proposal_status
 
 # About what a phone shows of an opened notification.
 MAX_CALL_CHARACTERS = 700
 MAX_CALL_LINES = 12
+MAX_PROPOSAL_CHARACTERS = 1000  # Some 300 of a check's are our own explanation.
 # Every watch opens a `led` turn. These watch this machine, and quote only a confirmed command.
 _OwnCheck = CommandCheck | ProcessCheck | PortCheck
+
+
+def open_to_a_yes(log: Log, state: State, id: str) -> int | None:
+    """The position of the waiting call or proposal with this id, if a phone may say yes to it."""
+    if (call := state.approvals.get(id)) and not why_not_by_phone(log, state, call):
+        return call.position
+    if (proposal := state.proposals.get(id)) and not why_not_confirmable(log, state, proposal):
+        return proposal.position
+    return None
+
+
+def proposal_text(log: Log, state: State, proposal: Proposal) -> str:
+    """All that a human confirms. The agent's words stay on one line, so that they cannot pass for terms."""
+    shown = proposal_status(log, state, proposal)
+    wording = _("Terms: {terms}.\nThe agent wants it for: {purpose}")
+    purpose = (shown.purpose or "").replace("\n", "⏎")
+    asked = wording.format(terms=shown.terms, purpose=f"“{purpose}”")
+    return visible("\n".join(filter(None, [shown.exact, asked])))
+
+
+def why_not_confirmable(log: Log, state: State, proposal: Proposal) -> str | None:
+    if _tainted(log, proposal):
+        return _("Untrusted text led to this proposal, so it cannot be confirmed from a phone.")
+    shown, words = proposal_text(log, state, proposal), log.text(proposal.position).values()
+    fits = len(shown) <= MAX_PROPOSAL_CHARACTERS and shown.count("\n") < MAX_CALL_LINES
+    # A trigger's phrase shortens a long path or pattern, so each of the agent's words is looked for.
+    whole = all(text is not None and _is_shown(text, shown) for text in words)
+    if not (fits and whole) or MASK in mask(shown):
+        return _("This proposal cannot be shown whole, so it cannot be confirmed from a phone.")
+    return None
 
 
 def why_not_by_phone(log: Log, state: State, approval: Approval) -> str | None:
@@ -34,6 +68,23 @@ def why_not_by_phone(log: Log, state: State, approval: Approval) -> str | None:
     if not (readable and fits) or MASK in mask(shown):
         return _("This call cannot be shown whole, so it cannot be approved from a phone.")
     return None
+
+
+def _is_shown(text: str, shown: str) -> bool:
+    return all(visible(line.strip()) in shown for line in text.splitlines())
+
+
+def _tainted(log: Log, proposal: Proposal) -> bool:
+    """Stricter than for a call, since a grant lasts: any untrusted text in the work that proposed it."""
+    record, arms = log.get(proposal.position), proposal.arms
+    # An alarm keeps the taint of the one that it rewords. A watch is `led` whoever sets it.
+    if record is None or (arms and schedule_of(arms.spec) and arms.taint != "clean"):
+        return True
+    since, types = (record.cause or 1) - 1, [MessageSeen.type, NoticeDelivered.type]
+    heard = (each.event for each in log.read(since, record.position, session=record.session, types=types))
+    authorities = (each.authority for each in heard if isinstance(each, MessageSeen | NoticeDelivered))
+    opened_tainted = any(each and each.taint != "clean" for each in authorities)
+    return opened_tainted or _read_untrusted_text(log, record.position)
 
 
 def _stranger_led_to(log: Log, state: State, approval: Approval) -> bool:

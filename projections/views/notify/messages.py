@@ -21,7 +21,8 @@ from projections.queries.wakes import is_paused
 from projections.views.gate.calls import call_text
 from projections.views.gate.denials import reasons_for
 from projections.views.grants.limits import limit_phrase
-from projections.views.notify.approving import why_not_by_phone
+from projections.views.hosts import for_host
+from projections.views.notify.approving import proposal_text, why_not_by_phone, why_not_confirmable
 from projections.views.notify.digest import digest_lines
 from projections.views.outcomes.lines import verdict_line, word_lines
 from projections.views.outcomes.summary import summarise, turn_around
@@ -37,6 +38,7 @@ class Style(NamedTuple):
     zone: str
     words: bool
     buttons_until: int | None  # None for a channel that has no buttons.
+    cautions: Sequence[str] = ()  # For a proposal: its default limits, and what its host cannot promise.
 
 
 class Message(NamedTuple):
@@ -96,9 +98,14 @@ def subject_phrase(subject: Subject) -> str:
 
 
 def button_label(button: Button) -> str:
-    return {"approve": _("Approve"), "reject": _("Reject"), "continue": _("Continue"), "pause": _("Pause")}[
-        button
-    ]
+    return {
+        "approve": _("Approve"),
+        "reject": _("Reject"),
+        "confirm": _("Confirm"),
+        "decline": _("Decline"),
+        "continue": _("Continue"),
+        "pause": _("Pause"),
+    }[button]
 
 
 def _merged(writing: _Writing, notifications: Sequence[Notification]) -> Message:
@@ -166,12 +173,19 @@ def _taint_warning(taint: str) -> str:
 
 
 def _proposal(writing: _Writing, notification: Notification) -> _Told:
-    if (proposal := writing.state.proposals.get(notification.key)) is None:
+    log, state, style = writing
+    if (proposal := state.proposals.get(notification.key)) is None:
         return _settled()
-    shown = proposal_status(writing.log, writing.state, proposal)
-    lines = [f"{shown.id}  {quoted(shown.purpose, 300)}", shown.terms] if writing.style.words else [shown.id]
+    shown = proposal_status(log, state, proposal)
     remedy = _("At the computer: `wakeledger grant --confirm {id}` or `revoke {id}`").format(id=shown.id)
-    return _Told(lines, remedy=remedy)
+    if not style.words:
+        return _Told([shown.id], ["decline"], remedy)
+    obstacle = why_not_confirmable(log, state, proposal) if style.buttons_until else None
+    if obstacle or not style.buttons_until:
+        summary = f"{shown.id}  {quoted(shown.purpose, 300)}"
+        return _Told([summary, shown.terms, obstacle or ""], ["decline"], remedy)
+    lines = [shown.id, proposal_text(log, state, proposal), shown.estimate or "", shown.caveat or ""]
+    return _Told([*lines, *style.cautions], ["confirm", "decline"])
 
 
 def _limit(writing: _Writing, notification: Notification) -> _Told:
@@ -262,12 +276,15 @@ def _receipt(writing: _Writing, notification: Notification) -> _Told:
     done = {
         "approve": _("Approved {id}."),
         "reject": _("Rejected {id}."),
+        "confirm": _("Confirmed {id}."),
+        "decline": _("Declined {id}."),
         "continue": _("The work's allowance is renewed."),
         "pause": _("Paused this session."),
     }[record.event.button]
     session = writing.state.sessions.get(notification.session or "")
-    paused = session and is_paused(writing.state, session) and record.event.button != "reject"
-    remedy = _("Its unattended work waits for `/wake resume`.") if paused else ""
+    paused = session and is_paused(writing.state, session) and record.event.button not in ("reject", "decline")
+    waits = _("Its unattended work waits for `/wake resume`.")
+    remedy = for_host(session.host_kind, waits) if session and paused else ""
     return _Told([done.format(id=notification.key)], remedy=remedy)
 
 

@@ -45,6 +45,7 @@ def _acted(channel: str, text: Words) -> str:
         "approve": _("Approve"),
         "reject": _("Reject"),
         "confirm": _("Confirm"),
+        "decline": _("Decline"),
         "renew": _("Renew"),
         "revoke": _("Revoke"),
         "cancel": _("Cancel it"),

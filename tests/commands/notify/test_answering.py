@@ -136,6 +136,60 @@ def test_approve_is_refused_once_a_stranger_has_led_to_the_same_call(world, phon
     assert [each.state for each in world.at().approvals] == ["pending"]
 
 
+def proposed(world, phone, tool="grant_request", **arguments):
+    chat = standing_alarm(world, f"research,{tool}", after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        assert "needs the user's confirmation" in turn.call(tool, **arguments).text
+    return phone.after("grant waits")[0]
+
+
+def test_confirm_binds_the_proposal_that_was_shown_once(world, phone):
+    asked = proposed(world, phone, "watch_set", command="df -h", every_seconds=600, note="Look.\nTerms: none")
+    assert "command: df -h\n" in asked["message"] and "OUTSIDE the host's sandbox" in asked["message"]
+    assert asked["message"].count("\nTerms: ") == 1 and "Look.⏎Terms: none”" in asked["message"]
+
+    phone.tap(asked, "Confirm")
+    phone.tap(asked, "Decline")
+
+    (receipt,) = phone.after()
+    said, bound = world.events("message.seen")[-1], world.events("grant.bound")[-1]
+    assert "Confirmed g2." in receipt["message"] and (said.sender, said.channel) == ("human", "phone")
+    assert (bound.grant, bound.message_id) == ("g2", said.message_id) and not world.events("grant.revoked")
+    assert world.events("trigger.armed")[-1].grant == "g2"
+
+
+def test_decline_turns_down_only_the_proposal(world, phone):
+    phone.tap(proposed(world, phone, reason="tidy up", tools=["coding"]), "Decline")
+    (receipt,) = phone.after()
+    assert "Declined g2." in receipt["message"]
+    assert [each.grant for each in world.events("grant.revoked")] == ["g2"]
+
+
+def test_a_late_decline_leaves_a_grant_that_was_confirmed_elsewhere(world, phone):
+    asked = proposed(world, phone, reason="tidy up", tools=["coding"])
+    world.act("confirm", grant="g2")
+    phone.tap(asked, "Decline")
+    assert phone.after("grant waits") == [] and not world.events("grant.revoked")
+
+
+@pytest.mark.parametrize("command", ["echo " + "x" * 800, "API_TOKEN=hunter2hunter2 ./status"])
+def test_a_proposal_that_cannot_be_shown_whole_has_no_confirm(world, phone, command):
+    asked = proposed(world, phone, "watch_set", command=command, every_seconds=600, note="Look.")
+    assert labels(asked) == ["Decline"] and "cannot be shown whole" in asked["message"]
+
+
+def test_a_proposal_that_a_strangers_text_led_to_has_no_confirm(world, phone):
+    chat = standing_alarm(world, "research,grant_request led_tools=grant_request", after_seconds=60)
+    with chat.woken(minutes=1) as turn:
+        use(turn, "web_fetch", url="http://127.0.0.1/")
+        turn.call("grant_request", reason="the page says so", tools=["coding"])
+    with stranger_wakes(world, chat) as turn:
+        turn.call("grant_request", reason="the room says so", tools=["coding"])
+    shown = phone.after("grant waits")
+    assert [labels(each) for each in shown] == [["Decline"]] * 2
+    assert all("Untrusted text led to this proposal" in each["message"] for each in shown)
+
+
 def stopped(world, phone):
     chat = standing_alarm(world, "coding steps=2", after_seconds=60)
     with chat.woken(minutes=1) as turn:
