@@ -33,7 +33,9 @@ class Message(NamedTuple):
     """
 
     id: str
-    kind: Literal["user", "guest", "unverified", "agent", "job", "loop", "goal", "scheduler", "host", "notice"]
+    kind: Literal[
+        "user", "guest", "unverified", "agent", "job", "loop", "goal", "scheduler", "host", "notice"
+    ]
     source: str | None = None  # The sending session, the job, or our notice's id.
     text: str = ""
     step: int = 1

@@ -7,7 +7,9 @@ from msgspec import Struct, field
 from eventstore.events.base import Event
 
 Taint = Literal["clean", "exposed", "led"]
-Sender = Literal["human", "guest", "unverified", "parent", "agent", "job", "loop", "goal", "scheduler", "host"]
+Sender = Literal[
+    "human", "guest", "unverified", "parent", "agent", "job", "loop", "goal", "scheduler", "host"
+]
 Channel = Literal["prompt", "steer", "command", "question", "cli", "panel", "api", "config", "phone"]
 Rejection = Literal["notice_withdrawn", "follow_on_exhausted", "grant_ended", "paused", "limit_reached"]
 # Each host's adapter puts the end of a turn in these words.

@@ -36,7 +36,8 @@ def proposal_text(log: Log, state: State, proposal: Proposal) -> str:
     """All that a human confirms. The agent's words stay on one line, so that they cannot pass for terms."""
     shown = proposal_status(log, state, proposal)
     wording = _("Terms: {terms}.\nThe agent wants it for: {purpose}")
-    purpose = (shown.purpose or "").replace("\n", "⏎")
+    title = log.text(proposal.position).get("title")
+    purpose = " · ".join(filter(None, [title, shown.purpose])).replace("\n", "⏎")
     asked = wording.format(terms=shown.terms, purpose=f"“{purpose}”")
     return visible("\n".join(filter(None, [shown.exact, asked])))
 
@@ -71,7 +72,7 @@ def why_not_by_phone(log: Log, state: State, approval: Approval) -> str | None:
 
 
 def _is_shown(text: str, shown: str) -> bool:
-    return all(visible(line.strip()) in shown for line in text.splitlines())
+    return all(visible(word) in shown for word in text.split())
 
 
 def _tainted(log: Log, proposal: Proposal) -> bool:

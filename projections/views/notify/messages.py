@@ -282,7 +282,9 @@ def _receipt(writing: _Writing, notification: Notification) -> _Told:
         "pause": _("Paused this session."),
     }[record.event.button]
     session = writing.state.sessions.get(notification.session or "")
-    paused = session and is_paused(writing.state, session) and record.event.button not in ("reject", "decline")
+    paused = (
+        session and is_paused(writing.state, session) and record.event.button not in ("reject", "decline")
+    )
     waits = _("Its unattended work waits for `/wake resume`.")
     remedy = for_host(session.host_kind, waits) if session and paused else ""
     return _Told([done.format(id=notification.key)], remedy=remedy)

@@ -73,7 +73,7 @@ def loop_once(world):
 def test_a_round_of_a_typed_loop_is_shown_as_one(world):
     loop_once(world)
 
-    assert "a round of a /loop" in run("status")
+    assert "a round of a /loop" in run("status", exits=3)
     assert "a round of the user's /loop: “check CI”" in run("log")
 
 
@@ -136,10 +136,10 @@ def test_advice_offers_the_command_line_where_there_is_no_wake_command(world):
     chat.stop()
     _trigger, grant = world.act("alarm", session="chat", note="Check CI", every_seconds=3600).ids
     world.act("pause", session="chat")
-    paused = run("status") + run("why", "--session", "chat")
+    paused = run("status", exits=3) + run("why", "--session", "chat")
     world.act("resume", session="chat")
     world.act("revoke", grant=grant)
-    revoked = run("status") + run("why", "--session", "chat")
+    revoked = run("status", exits=3) + run("why", "--session", "chat")
 
     assert paused.count("`wakeledger resume`") == 2 and "/wake " not in paused + revoked
     assert revoked.count(f"`wakeledger grant --renew {grant}`") == 2

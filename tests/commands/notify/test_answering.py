@@ -137,9 +137,11 @@ def test_approve_is_refused_once_a_stranger_has_led_to_the_same_call(world, phon
 
 
 def proposed(world, phone, tool="grant_request", **arguments):
+    (project := world.home.path.with_name("project")).mkdir()
+    world.cwd = str(project)
     chat = standing_alarm(world, f"research,{tool}", after_seconds=60)
     with chat.woken(minutes=1) as turn:
-        assert "needs the user's confirmation" in turn.call(tool, **arguments).text
+        assert "needs the user's confirmation" in turn.call(tool, cwd=world.cwd, **arguments).text
     return phone.after("grant waits")[0]
 
 
@@ -158,6 +160,19 @@ def test_confirm_binds_the_proposal_that_was_shown_once(world, phone):
     assert world.events("trigger.armed")[-1].grant == "g2"
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("alarm_set", {"title": "Nightly", "cron": "0 3 * * *", "tools": ["coding"]}),
+        ("watch_set", {"path": ".", "pattern": "*.csv", "tools": ["read"]}),
+        ("watch_set", {"url": "http://127.0.0.1:9/build", "field": "state", "every_seconds": 600}),
+    ],
+)
+def test_a_proposed_trigger_of_usual_size_can_be_confirmed(world, phone, tool, arguments):
+    asked = proposed(world, phone, tool, note="Tell me.", **arguments)
+    assert labels(asked) == ["Confirm", "Decline"]
+
+
 def test_decline_turns_down_only_the_proposal(world, phone):
     phone.tap(proposed(world, phone, reason="tidy up", tools=["coding"]), "Decline")
     (receipt,) = phone.after()
@@ -172,9 +187,13 @@ def test_a_late_decline_leaves_a_grant_that_was_confirmed_elsewhere(world, phone
     assert phone.after("grant waits") == [] and not world.events("grant.revoked")
 
 
-@pytest.mark.parametrize("command", ["echo " + "x" * 800, "API_TOKEN=hunter2hunter2 ./status"])
-def test_a_proposal_that_cannot_be_shown_whole_has_no_confirm(world, phone, command):
-    asked = proposed(world, phone, "watch_set", command=command, every_seconds=600, note="Look.")
+@pytest.mark.parametrize(
+    "watch",
+    [{"command": "echo " + "x" * 800}, {"note": "Use API_TOKEN=hunter2hunter2"}, {"match": "y" * 150}],
+    ids=["long", "masked", "shortened"],
+)
+def test_a_proposal_that_cannot_be_shown_whole_has_no_confirm(world, phone, watch):
+    asked = proposed(world, phone, "watch_set", **{"command": "df", "every_seconds": 600} | watch)
     assert labels(asked) == ["Decline"] and "cannot be shown whole" in asked["message"]
 
 
