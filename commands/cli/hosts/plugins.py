@@ -164,6 +164,8 @@ def _uninstall(dialect: Dialect, first: Callable[[Installation], None] = lambda 
         first(installed)
         plugin.uninstall(home, dialect, installed)
         done = _("Removed the plugin. Once you restart {host}, its tool calls are no longer gated.")
+        if dialect.kind == "claude":
+            done += "\n" + _("Until then, a session that is open misses the plugin and denies every call.")
     else:
         plugin.remove_files(home, dialect)
         done = _(
