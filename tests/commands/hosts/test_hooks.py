@@ -53,6 +53,7 @@ class Played:
         if answer.get("permissionDecision") == "deny":
             return answer["permissionDecisionReason"]
         self.hook("PostToolUse", tool_response=response, **call)
+        return None
 
     def stop(self):
         usage = {"input_tokens": 5, "output_tokens": 1}
