@@ -1,5 +1,6 @@
 """Approving a call later, after it was denied because no human was there to ask."""
 
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
@@ -154,7 +155,12 @@ def left_out(ids: list[str]) -> str:
 def _chosen(state: State, command: OnApprovals, now: int) -> list[Approval]:
     if not command.all:
         named = command.ids or (None,)
-        return [_approval(state, OnApproval(command.said, id, command.session), now) for id in named]
+        try:
+            return [_approval(state, OnApproval(command.said, id, command.session), now) for id in named]
+        except Unknown as error:
+            if len(named) == 1:
+                raise
+            raise Unknown(f"{error} {_('None of the calls that you named was answered now.')}") from error
     if waiting := waiting_in(state, command.session, now):
         return waiting
     raise Unknown(_("approval: no call is waiting."))
@@ -181,7 +187,17 @@ def _approval(state: State, command: OnApproval, now: int) -> Approval:
     if len(found) > 1:
         choices = ", ".join(approval.id for approval in found)
         raise Rejected(_("approval: name one. The choices are: {choices}.").format(choices=choices))
+    if not found and command.approval and _was_issued(state, command.approval):
+        problem = _(
+            "approval: no such call is waiting. {id} was answered, ran out of time, or lapsed when you moved "
+            "on to another prompt. `wakeledger status` lists the calls that wait."
+        ).format(id=command.approval)
+        raise Unknown(problem)
     if not found:
         problem = _("approval: no such call is waiting. `wakeledger status` lists those that are.")
         raise Unknown(f"{problem} ({command.approval})" if command.approval else problem)
     return found[0]
+
+
+def _was_issued(state: State, id: str) -> bool:
+    return bool(re.fullmatch("a[1-9][0-9]{0,11}", id)) and int(id[1:]) <= state.issued.get("a", 0)

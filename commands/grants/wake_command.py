@@ -103,8 +103,10 @@ def _fields(verb: str, words: list[str], session: Session) -> dict[str, Any]:
     if verb in ("pause", "resume") and words == ["all"]:
         return {}
     bare = [word.removeprefix("#") for word in words if "=" not in word]  # Positions are shown as #17.
-    if verb in ("approve", "reject") and (len(bare) > 1 or bare == ["all"]):
-        named = {"all": "all" in bare, "approvals": [word for word in bare if word != "all"]}
+    if verb in ("approve", "reject") and bare:
+        # As on the command line, `a1, a2` and `--all` will do too.
+        ids = ["all" if id == "--all" else id for word in bare for id in word.split(",") if id]
+        named = {"all": "all" in ids, "approvals": [id for id in ids if id != "all"]}
         return _fields(verb, [word for word in words if "=" in word], session) | named
     is_no_position = _VERBS[verb] in (("turn",), ("position",)) and not all(map(str.isdecimal, bare))
     if is_no_position or len(bare) > len(_VERBS[verb]):

@@ -56,6 +56,8 @@ def test_a_denial_lapses_when_the_turn_of_its_humans_next_prompt_is_over(world):
     world.settle()
     assert [(each.id, each.state) for each in world.at().approvals] == [("a2", "approved"), ("a3", "pending")]
     assert [(each.approval, each.lapsed) for each in world.events("approval.expired")] == [("a1", True)]
+    assert "lapsed when you moved on" in chat.slash("/wake approve a1").text
+    assert "lapsed" not in chat.slash("/wake approve a4").text
 
 
 def test_the_nights_denials_stay_and_are_listed_first(world):
@@ -80,7 +82,7 @@ def test_several_calls_are_answered_together_or_not_at_all(world):
         deny(turn, "one", "two", "three", "four")
     with other.human_says("go") as turn:
         deny(turn, "five", "six")
-    with pytest.raises(Rejected, match="a9"):
+    with pytest.raises(Rejected, match="a9.*None of the calls"):
         world.act("approve", approvals=["a1", "a9"])
     with pytest.raises(Rejected, match="not both"):
         world.act("reject", approvals=["a1"], all=True)
@@ -95,6 +97,15 @@ def test_several_calls_are_answered_together_or_not_at_all(world):
     )
     world.settle()
     assert results == [True, True, False]
+
+
+def test_a_session_takes_the_command_lines_spellings(world):
+    chat = world.session()
+    with chat.human_says("go") as turn:
+        deny(turn, "one", "two", "three", "four", "five")
+    assert chat.slash("/wake reject a1, a2").text == rejected("one", "two")
+    assert chat.slash("/wake reject a3,a4").text == rejected("three", "four")
+    assert chat.slash("/wake reject --all").text == rejected("five")
 
 
 def test_the_command_line_rejects_by_id_or_all(world):

@@ -30,7 +30,10 @@ export function alwaysButton({ id, patterns, project }) {
 }
 
 export function lessons({ allowed }) {
-  const row = ({ id, kind, position, session, project, patterns, uses }) => {
+  const row = ({ id, kind, position, session, project, patterns, uses, outdated }) => {
+    const trust = outdated
+      ? t("not in force: {file} has changed since you trusted it", { file: ".wakeledger.toml" })
+      : t("the team's rules, which you trust");
     const confirm = () => ({ title: t("Stop allowing this?"), content: exactLines(patterns) });
     return item(
       "li.row.wraps",
@@ -41,12 +44,7 @@ export function lessons({ allowed }) {
         h(
           "p.meta",
           session ? sessionLink(session) : h("span", project),
-          h(
-            "span",
-            kind === "command"
-              ? t("calls let through: {n}", { n: uses })
-              : t("the team's rules, which you trust"),
-          ),
+          h("span", kind === "command" ? t("calls let through: {n}", { n: uses }) : trust),
         ),
       ),
       action(t("Revoke"), "revoke", { grant: id }, { look: "quiet", confirm }),

@@ -11,6 +11,7 @@ from msgspec import Struct
 from eventstore.events.gate import GateDecided
 from eventstore.log import Log
 from projections.folds.state import State
+from projections.folds.teaching import Lesson
 from projections.language import _
 from projections.queries.schedules import to_datetime
 from projections.queries.teaching import trust_in
@@ -27,6 +28,7 @@ class LessonStatus(Struct):
     project: str | None
     patterns: list[str]  # What is always allowed, or the relaxations that are trusted.
     uses: int  # The calls that a `command` has let run.
+    outdated: bool = False  # The team's file now relaxes other things, so this trust is not in force.
 
 
 class TeamRulesStatus(Struct):
@@ -62,11 +64,10 @@ def pattern_lines(text: Mapping[str, str | None]) -> list[str]:
 
 def offer_text(text: Mapping[str, str | None]) -> str:
     if project := text.get("project"):
-        heading = _("For this session, or always in {folder}, would allow:").format(
-            folder=excerpt(project, 300)
-        )
+        wording = _("If you allow it for this session, or always in {folder}, this will run without asking:")
+        heading = wording.format(folder=excerpt(project, 300))
     else:
-        heading = _("For this session would allow:")
+        heading = _("If you allow it for this session, this will run without asking:")
     return "\n".join([heading, *(f"  {line}" for line in pattern_lines(text))])
 
 
@@ -97,14 +98,25 @@ def lessons(log: Log, state: State, session: str | None = None) -> list[LessonSt
             texts.get(each.position, {}).get("project") or None,
             pattern_lines(texts.get(each.position, {})),
             each.uses,
+            _is_outdated(state, each),
         )
         for each in shown
     ]
 
 
+def _is_outdated(state: State, lesson: Lesson) -> bool:
+    if lesson.trusts is None:
+        return False
+    project, relaxations = lesson.trusts
+    file = state.teaching.team_files.get(project)
+    return file is not None and file.seen.relaxations != relaxations
+
+
 def lesson_lines(lesson: LessonStatus) -> list[str]:
     where = reach_phrase(lesson.session, lesson.project)
-    if lesson.kind == "team_rules":
+    if lesson.outdated:
+        about = _("not in force: {file} has changed since you trusted it").format(file=TEAM_FILE)
+    elif lesson.kind == "team_rules":
         about = _("trust in {file}").format(file=TEAM_FILE)
     else:
         about = _("calls let run: {n}").format(n=lesson.uses)

@@ -141,9 +141,8 @@ def test_the_question_shows_the_pattern_and_offers_both_reaches(agent, project):
     agent.bash("rm -rf site && git reset --hard", human="no")
     question = agent.turn.question
     assert list(question.always) == ["session", "project"]
-    assert f"{project}, would allow:\n  delete-tree: rm -r site\n  git-reset-hard: git reset --hard" in (
-        question.detail
-    )
+    patterns = "  delete-tree: rm -r site\n  git-reset-hard: git reset --hard"
+    assert f"{project}, this will run without asking:\n{patterns}" in (question.detail)
 
 
 @pytest.mark.parametrize(

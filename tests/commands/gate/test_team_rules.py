@@ -66,9 +66,11 @@ def test_what_relaxes_waits_for_trust_in_that_content_and_that_project(world, ag
     assert agent.bash("rm -rf site").outcome == "allow"
     file.write_text(RULES.replace("[shell]", '[shell]\nrebuildable = ["src"]'))
     assert [agent.bash(each).outcome for each in ("rm -rf site", "rm -rf src")] == ["deny", "deny"]
+    assert "not in force" in agent.turn.session.slash("/wake status").text
 
     file.write_text(RULES)
     assert agent.bash("rm -rf site").outcome == "allow"
+    assert "not in force" not in agent.turn.session.slash("/wake status").text
     world.act("revoke", grant="p1")
     assert agent.bash("rm -rf site").outcome == "deny"
 
