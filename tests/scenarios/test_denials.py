@@ -82,7 +82,7 @@ def test_several_calls_are_answered_together_or_not_at_all(world):
         deny(turn, "one", "two", "three", "four")
     with other.human_says("go") as turn:
         deny(turn, "five", "six")
-    with pytest.raises(Rejected, match="a9.*None of the calls"):
+    with pytest.raises(Rejected, match=r"a9.*None of the calls"):
         world.act("approve", approvals=["a1", "a9"])
     with pytest.raises(Rejected, match="not both"):
         world.act("reject", approvals=["a1"], all=True)

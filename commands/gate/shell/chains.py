@@ -25,8 +25,9 @@ def statements(body: tree.Block, changes: Changes, is_outermost: bool) -> Iterat
         before_guard = list(changes.saves) if is_guard else []
         if index and link != "&&":
             # This statement runs even if those before it failed, or were skipped.
-            checked = list(changes.saves) if ends_shell and not link else checked
-            changes.saves = [save for save in changes.saves if save in checked] if checked else []
+            if link or not ends_shell:
+                changes.saves = [save for save in changes.saves if save in checked]
+            checked = list(changes.saves)
             changes.cd_may_have_failed = changes.folder_changes > 0
             changes.paths_are_sure &= not may_have_assigned
             if link:

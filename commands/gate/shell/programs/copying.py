@@ -129,6 +129,8 @@ def check_output(trace: Trace, call: Call, name: str) -> None:
     path, workspace = landing(trace, call, name), trace.workspace
     if not call.scope.remote:
         workspace.outputs.add(path)
+    if path in workspace.changes.moved and not _INEXACT.search(path):
+        trace.effect(call, "@clobber", "--moved=", path)
     is_handmade = "source" in workspace.places.kinds(path) or is_precious(path)
     if is_handmade and workspace.holds_data(path, call.scope.remote):
         trace.effect(call, "@clobber", path, excuse=nothing_to_lose(trace, call, path))

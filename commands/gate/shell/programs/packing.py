@@ -92,6 +92,8 @@ def seven_zip(trace: Trace, call: Call) -> None:
 @handles("compress-archive")
 def compress_archive(trace: Trace, call: Call) -> None:
     *names, archive = call.values("-path", "-literalpath") + call.operands + _destination(call) or [""]
+    if call.has("-force"):
+        check_output(trace, call, archive)
     for path in map(call.resolve, names):
         # It leaves out hidden files, and so a repository's history.
         if trace.workspace.state(f"{path}/.git") == "absent":

@@ -79,5 +79,7 @@ def lay_out(home):
     archives(home, "old", dict.fromkeys(("a.txt", "b.txt", "sub/c.txt", "letter.txt"), "old"))
     archives(home, "same", {"a.txt": "edited", "b.txt": "old", "letter.txt": "x\n"})
     archives(home, "nested", {"v1/new.txt": "old"})
+    for name in ("old.zip", "old.tar.gz"):
+        (home / f"Downloads/cut-{name}").write_bytes((home / "Downloads" / name).read_bytes()[:60])
     write(home, {"installed/b.txt": "older"})
     os.utime(home / "installed/b.txt", (1.5e9, 1.5e9))
