@@ -5,12 +5,17 @@ import io
 import json
 import os
 
+import msgspec
 import pytest
 
+from commands.gate.shell import Protected
 from commands.hosts.claude.dialect import Claude
+from commands.hosts.claude.tools import TOOLS
+from commands.hosts.hooks.outage import Fallback
 from commands.hosts.hooks.payloads import Delivery, Hook
 from commands.hosts.hooks.processes import Processes
 from tests.support.cli import json_lines, run
+from tests.support.projects import write
 
 
 @pytest.fixture(autouse=True)
@@ -109,6 +114,20 @@ def test_a_lost_transcript_keeps_no_turn_from_ending(world, open_sessions, caplo
     world.run(world.host.hooks.look())
     assert [each.session for each in world.records("turn.ended")] == ["other", "lost"]
     assert caplog.text.count("Session lost cannot be followed") == unreadable
+
+
+@pytest.mark.parametrize(("command", "denied"), [("git reset --hard $ARGUMENTS", True), ("ls", False)])
+def test_a_skills_commands_are_checked_during_an_outage(home, tmp_path, command, denied):
+    home.create()
+    typed = json.dumps({"type": "user", "promptId": "p1", "turnOrigin": "human"})
+    write(tmp_path, {"chat.jsonl": f"{typed}\n", "claude/skills/tidy/SKILL.md": f"State: !`{command}`\n"})
+    hook = Hook("PreToolUse", "chat", None, "p1", None, "/project", str(tmp_path / "chat.jsonl"))
+    hook.tool_name, hook.tool_input = "Skill", {"skill": "tidy", "args": "origin/main"}
+    body = msgspec.json.encode(Delivery("claude", "k1", os.getpid(), 1, hook))
+
+    answer = Fallback(home, Claude(), TOOLS, Protected()).answer(body, retry=False)
+
+    assert "git reset --hard origin/main" in str(answer) if denied else answer == {}
 
 
 def test_a_notebook_edit_cannot_reach_the_hosts_plugins(world, tmp_path):

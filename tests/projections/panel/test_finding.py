@@ -166,6 +166,7 @@ def test_the_ledger_has_totals_and_exact_figures_and_follows_the_moment(page, de
     cells = page.get_by_role("row").filter(has_text="Total").get_by_role("cell")
     expect(cells).to_contain_text([str(total["wakes"]), f"{tokens:,}", f"${total['usd']:.4f}"])
     expect(page.get_by_role("row").filter(has_text="Outage updates")).to_contain_text("no wakes left")
+    expect(page.get_by_role("row").get_by_title("Host", exact=True).first).to_have_text("DSH")
     button(page, "Earlier").click()
     expect(page.get_by_text("Nothing spent yet")).to_be_visible()
 
