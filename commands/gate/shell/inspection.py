@@ -185,6 +185,8 @@ def inspect_walk(
     """Check whatever calls `walk` adds to a new trace."""
     cwd = resolve(cwd, "/")
     places = Places(cwd, surroundings, settings)
+    # Always asked for, so that it is on record when the call is replayed under stricter rules.
+    _project = places.project_folder
     trace = Trace(Workspace(surroundings.read, places), budget)
     scope = Scope(shell, cwd, ChainMap(_environment(surroundings)), ChainMap())
     try:
