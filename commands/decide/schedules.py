@@ -167,7 +167,8 @@ def _first_match(parts: dict[str, str], zone: str, now: int) -> datetime:
 
     INTERVAL counts from now, unless it then steps over every match, as `INTERVAL=2;BYHOUR=9,11` does at ten.
     """
-    for left_out in (("COUNT",), ("COUNT", "INTERVAL")):
+    picks_moments = any(name.startswith("BY") and name != "BYSECOND" for name in parts)
+    for left_out in [("COUNT",), ("COUNT", "INTERVAL")] if picks_moments else [("COUNT",)]:
         rule = ";".join(f"{name}={value}" for name, value in parts.items() if name not in left_out)
         if first := next(rule_moments(Rrule(rule, zone, _wall(to_datetime(now, zone))), now), None):
             return first
