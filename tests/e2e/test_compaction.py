@@ -16,8 +16,8 @@ def tokens(request):
 
 
 def test_chinese_is_compacted_in_time_and_far_enough_to_last(own, model, monkeypatch):
-    def counted(parts, frames=scripted._frames):
-        (kind, start), *rest = frames(parts)
+    def counted(*reply, frames=scripted._frames):
+        (kind, start), *rest = frames(*reply)
         start["message"]["usage"]["input_tokens"] = tokens(model.requests[-1])
         return [(kind, start), *rest]
 

@@ -90,7 +90,7 @@ def test_several_calls_are_approved_and_the_rest_rejected(web, ledger, model):
     session.say("Clear all three")
     first, second, third = (each.approval for each in ledger.events("gate.decided", session))
 
-    assert third in ledger.run("reject", third)
+    assert ledger.run("reject", third) == "Rejected bash “rm -rf three”.\n"
     model.on(first, *commands, session=session.id)
     ledger.run("approve", "--all", "--session", session.id, typed="")
     assert second in session.turn(2).messages[0]["text"]

@@ -111,7 +111,11 @@ def test_an_exposed_turn_may_not_post_by_fetching_an_address(world):
 def woken_by_webhook(world, chat=None, **terms):
     chat = chat or world.session()
     trigger, _grant = world.act("watch", session=chat.id, webhook=True, **terms).ids
-    world.run(world.runtime.submit(record_watch_event, WatchEvent(WebhookReceived(trigger, None, 2), "{}")))
+    world.run(
+        world.runtime.submit(
+            record_watch_event, WatchEvent(WebhookReceived(trigger, None, 2), {"content": "{}"})
+        )
+    )
     return chat.woken(minutes=1)
 
 

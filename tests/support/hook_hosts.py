@@ -49,9 +49,7 @@ class Terminal:
         self.host, self.id, self._name = host, None, uuid.uuid4().hex[:8]
         self.cwd = cwd or host.new_project()
         command = shlex.join([str(host.program), *arguments])
-        host.tmux(
-            "new", "-d", "-s", self._name, "-x", "200", "-y", "60", "-c", str(self.cwd), f"exec {command}"
-        )
+        self._tmux("new", "-d", "-x", "200", "-y", "60", "-c", str(self.cwd), f"exec {command}")
         self.process = psutil.Process(int(self._tmux("display", "-p", "#{pane_pid}")))
         self.shows(host.ready)
 
@@ -87,17 +85,22 @@ class Terminal:
 
     def send(self, text):
         """The human types a prompt."""
-        self.host.tmux("set-buffer", "-b", self._name, text)
+        self._tmux("set-buffer", text)
         before = self.screen().count(text[-30:])
-        self._tmux("paste-buffer", "-p", "-b", self._name)
+        self._tmux("paste-buffer", "-p")
         until(lambda: self.screen().count(text[-30:]) > before, "the prompt to be typed")
         self.press("Enter")
 
     def kill(self):
         kill_tree(self.process)
 
-    def _tmux(self, verb, *arguments):
-        return self.host.tmux(verb, "-t", self._name, *arguments)
+    def _tmux(self, *arguments):
+        # A server each, since a shared one may exit with its last terminal just as the next one opens.
+        # The socket's name is relative, since a whole path may be too long for one.
+        command = [require("tmux"), "-f", os.devnull, "-S", f"{self._name}.tmux", *arguments]
+        return subprocess.run(
+            command, env=self.host.env, cwd=self.host.root, capture_output=True, text=True, check=True
+        ).stdout
 
 
 class HookHost:
@@ -164,13 +167,6 @@ class HookHost:
             encoding="utf-8",
             timeout=PATIENCE_SECONDS,
         )
-
-    def tmux(self, *arguments):
-        # The socket's name is relative, since a whole path may be too long for one.
-        command = [require("tmux"), "-f", os.devnull, "-S", f"{self.kind}.tmux", *arguments]
-        return subprocess.run(
-            command, env=self.env, cwd=self.root, capture_output=True, text=True, check=True
-        ).stdout
 
 
 class Claude(HookHost):

@@ -45,6 +45,7 @@ def past(request, tmp_path_factory):
             host.write(cwd / "a.txt", "hi"),
             host.subagent("Look around"),
             once_the_subagent_is_done(model),
+            "Tidied.",  # Codex may ask once more, to pass on the report of the subagent.
         )
         model.on("Tidy up", first, *rest, once=True)
         model.on("Look around", host.shell("ls"), "Nothing.", once=True)
@@ -52,13 +53,16 @@ def past(request, tmp_path_factory):
         host.headless("Tidy up", cwd)
         id = model.requests[0].session
         continued(host, id, "In the fork", cwd, fork=True)
+        replies = len(model.requests)
         model.on("Once more", *[Failure(400)] * 10)
         if host.kind == "claude":
             continued(host, id, "/compact", cwd)
         continued(host, id, "Once more", cwd, options=("-c", "model_auto_compact_token_limit=5"))
     (transcript,) = host.home.rglob(f"*{id}.jsonl")
     assert "compact" in transcript.read_text()
-    return SimpleNamespace(kind=host.kind, home=host.home, id=id, cwd=cwd, transcript=transcript)
+    return SimpleNamespace(
+        kind=host.kind, home=host.home, id=id, cwd=cwd, transcript=transcript, replies=replies
+    )
 
 
 @pytest.fixture
@@ -96,8 +100,8 @@ def test_a_newcomer_sees_what_was_done_what_it_cost_and_what_the_gate_would_have
     )
     assert "Turns: 3, of which 1 broke off. Failed calls: 1." in printed
     assert "“rm -r src”  (delete-tree)" in printed
-    # Four replies, two in the subagent and two in the fork. Only Codex writes down what compacting cost.
-    assert f"for {(8 + (past.kind == 'codex')) * TOKENS_PER_REPLY} tokens." in printed
+    # Only Codex writes down what compacting cost.
+    assert f"for {(past.replies + (past.kind == 'codex')) * TOKENS_PER_REPLY} tokens." in printed
     assert "unknown" not in printed
     said = [(each["text"]["text"], each["body"]["sender"]) for each in events(db, "message.seen")]
     assert said == [

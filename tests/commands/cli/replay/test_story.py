@@ -183,7 +183,7 @@ def test_without_text_no_word_is_shown(world, tmp_path):
 
     page = (tmp_path / "night.html").read_text(encoding="utf-8")
     for shown in (page, *(run("replay", "--no-text", *more) for more in ([], ["--step", "--json"]))):
-        assert "a1" in shown
+        assert "bash" in shown
         assert "private" not in shown
         assert "/project" not in shown
 
