@@ -17,7 +17,6 @@ from commands.hosts.claude.tools import KIND, OUR_PREFIX
 from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result
 from commands.hosts.importing.past import Found, PastCall, PastSession, Skipped
 from commands.hosts.importing.transcripts import Lines, PastRow, Turns
-from projections.views.phrases import excerpt
 
 _CLAUDE = Claude()
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -70,7 +69,6 @@ class _Row(Struct, rename="camel"):
     permission_mode: str = ""
     is_meta: bool = False
     is_compact_summary: bool = False
-    is_api_error_message: bool = False
     request_session_id: str = ""  # Set on a fork's copy of a reply.
     tool_use_result: Any = None
 
@@ -133,9 +131,7 @@ class _Reader:
             line = msgspec.json.encode({**fields, "turnOrigin": origin})
         timestamp, live_rows = _CLAUDE.read_row(line)
         rows = [each for live in live_rows for each in self._completed(live, row)]
-        if row.is_api_error_message:
-            rows.append(Ending("error", error=excerpt(row.message.text, 600)))
-        elif (report := _CLAUDE.read_report(text_in(row.attachment, "prompt") or "")) and report.ended:
+        if (report := _CLAUDE.read_report(text_in(row.attachment, "prompt") or "")) and report.ended:
             rows.append(report.ended)
         return timestamp, rows
 

@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 from commands.hosts.hooks.dialect import Ending, Opening, Reply, Result, Row, Steering
 from eventstore.events.outcomes import CallEnded
 from eventstore.events.sessions import ModelReplied
+from projections.views.phrases import excerpt
 
 _EXIT_CODE = re.compile(r"Exit code (-?\d{1,10})\b")
 _COMMAND = re.compile(
@@ -16,6 +17,7 @@ _COMMAND = re.compile(
 )
 _MADE_BY_THE_HOST = "<synthetic>"  # The model of a message that reports an error.
 _MAX_NAME = 256
+_MAX_ERROR = 600
 
 
 class _Block(Struct):
@@ -70,6 +72,7 @@ class _Row(Struct, rename="camel"):
     scheduled_task_id: str = ""
     tool_denial_by_person: bool = False
     tool_call_ended: str = ""
+    is_api_error_message: bool = False
 
 
 _decode_row = msgspec.json.Decoder(_Row).decode
@@ -88,6 +91,8 @@ def failure(call_id: str, error: str) -> Result:
 
 def _rows(row: _Row) -> list[Row]:
     match row:
+        case _Row(type="assistant", is_api_error_message=True):
+            return [Ending("error", error=excerpt(_decode_message(row.message).text, _MAX_ERROR))]
         case _Row(type="assistant"):
             message = _decode_message(row.message)
             return [] if message.model == _MADE_BY_THE_HOST else [_reply(message)]

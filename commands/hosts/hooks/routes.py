@@ -26,7 +26,7 @@ from commands.hosts.hooks.prompts import Prompts
 from commands.hosts.hooks.speakers import Speakers
 from commands.hosts.hooks.tools import Tools
 from commands.hosts.hooks.transcripts import size_of
-from commands.hosts.hooks.turns import Turns
+from commands.hosts.hooks.turns import LAST_REPLY_SECONDS, Turns
 from commands.hosts.hooks.waking import Waker
 from commands.hosts.questions import Questions
 from commands.hosts.sessions import Sessions
@@ -221,11 +221,11 @@ class Hooks:
             else followed.dialect.open_in(followed.home, followed.id)
         )
         activity = followed.dialect.activity(followed.home, pids[0]) if pids else None
-        return (
-            Ending("aborted")
-            if activity and activity.status == "idle" and activity.since > followed.began
-            else None
-        )
+        if not activity or activity.status != "idle":
+            return None
+        # The host goes idle just before its hook or its transcript says how the turn ended.
+        settled = self._runtime.now() // 1000 - LAST_REPLY_SECONDS * 1000
+        return Ending("aborted") if followed.began < activity.since < settled else None
 
 
 def _has_given_up(delivery: Delivery) -> bool:

@@ -191,6 +191,8 @@ class Turns:
                 seq = self._seq(followed, line.end)
                 steer = Observed(followed.id, seq, Message(id, "user", text=text, step=2), {})
                 await self._sessions.record([(steer, line.time)])
+            case Ending() if followed.ending and followed.ending.outcome == "error":
+                pass  # The row that closes a failed turn does not say that it failed.
             case Ending() if row.turn == followed.turn or (not row.turn and line.time > followed.began):
                 followed.ending = row
 

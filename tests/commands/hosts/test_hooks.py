@@ -163,3 +163,17 @@ def test_advice_offers_the_command_line_where_there_is_no_wake_command(world):
 
     assert paused.count("`wakeledger resume`") == 2 and "/wake " not in paused + revoked
     assert revoked.count(f"`wakeledger grant --renew {grant}`") == 2
+
+
+def test_a_failed_request_fails_its_turn_even_if_no_hook_has_said_so_yet(world, open_sessions):
+    open_sessions.add("chat")
+    chat = Played(world)
+    chat.prompt("Hello")
+    stamp = {"timestamp": "2100-01-01T00:00:00Z"}
+    chat.write(type="assistant", isApiErrorMessage=True, message={"content": "API Error: 529"}, **stamp)
+    chat.write(type="system", subtype="turn_duration", **stamp)
+
+    world.run(world.host.hooks.look())
+
+    assert [each.outcome for each in world.events("turn.ended")] == ["error"]
+    assert "API Error: 529" in run("log", "--json")
