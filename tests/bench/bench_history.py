@@ -18,6 +18,7 @@ from projections.api import answers
 from projections.folding import FOLD_VERSION
 from projections.history import state_at
 from projections.queries.schedules import to_datetime
+from projections.views.finding import Wanted
 from tests.bench.history import STANDING, build
 from tests.bench.measure import interleaved, ratio, row
 
@@ -52,10 +53,10 @@ def requests(path, log, share):
         "/v1/taint": get(answers.taint_of, None, 0, 50),
         "/v1/timeline, 12 hours": get(answers.timeline_of, 12),
         "/v1/timeline, 31 days": get(answers.timeline_of, 744),
-        "/v1/events": get(answers.events_of, None, None, True, 0, 50),
-        "/v1/events, a session": get(answers.events_of, STANDING[0], None, True, 0, 50),
+        "/v1/events": get(answers.events_of, Wanted(None, None), True, 0, 50),
+        "/v1/events, a session": get(answers.events_of, Wanted(STANDING[0], None), True, 0, 50),
         "/v1/events, a session and a rare type": get(
-            answers.events_of, STANDING[0], ["grant.bound"], True, 0, 50
+            answers.events_of, Wanted(STANDING[0], ["grant.bound"]), True, 0, 50
         ),
         "/v1/why, a tool call": get(answers.why_of, latest("gate.decided")),
         "/v1/why, the first grant": get(answers.why_of, next(log.read(types=["grant.bound"])).position),
