@@ -6,7 +6,7 @@ They run in a worker process, so they take only the log and plain data.
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
-from itertools import islice
+from itertools import islice, tee
 from typing import Any, Literal
 
 import msgspec
@@ -134,11 +134,11 @@ def events_of(
         after, until = 0, min(cursor - 1, position)
     # No index covers more than one filter, so the search is bounded and a page may end early.
     records = family_events(log, session, after, until, None if session else wanted.tags, newest_first)
-    searched = list(islice(records, MAX_SEARCHED + 1 if session or wanted.narrows else limit + 1))
-    found = list(islice(wanted.among(log, searched[:MAX_SEARCHED], asked.zone), limit + 1))
+    to_search, searched = tee(islice(records, MAX_SEARCHED if session or wanted.narrows else limit + 1))
+    found = list(wanted.among(log, to_search, asked.zone, limit + 1))
     if len(found) > limit:
         return EventPage(position, found[:limit], found[limit - 1].position)
-    return EventPage(position, found, searched[-2].position if len(searched) > MAX_SEARCHED else None)
+    return EventPage(position, found, list(searched)[-1].position if next(records, None) else None)
 
 
 def stream_of(log: Log, asked: Asked, after: int, limit: int) -> list[tuple[int, bytes]]:

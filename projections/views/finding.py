@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -29,10 +30,14 @@ class Wanted(NamedTuple):
         """Whether some events of those types may not be wanted."""
         return bool(self.grep or self.stopped)
 
-    def among(self, log: Log, records: Iterable[Record], zone: str) -> Iterator[EventView]:
+    def among(
+        self, log: Log, records: Iterable[Record], zone: str, most: int | None = None
+    ) -> Iterator[EventView]:
         typed = (each for each in records if not self.types or each.event.type in self.types)
-        views = event_views(log, filter(_was_stopped, typed) if self.stopped else typed, zone)
-        return (each for each in views if not self.grep or _mentions(each, self.grep))
+        kept = filter(_was_stopped, typed) if self.stopped else typed
+        if not self.grep:  # Wording an event is the costly part, so none is worded in vain.
+            return event_views(log, islice(kept, most), zone)
+        return islice((each for each in event_views(log, kept, zone) if _mentions(each, self.grep)), most)
 
 
 def family(log: Log, session: str, until: int | None = None) -> set[str]:

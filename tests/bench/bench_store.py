@@ -18,6 +18,7 @@ from eventsourcing.domain import Aggregate, event
 from commands.clock import wall_clock
 from commands.decide.base import Decision, Fact
 from commands.dispatch import Dispatcher
+from commands.idempotency import Key
 from eventstore.codec import encode
 from eventstore.events.gate import GateDecided, Screening
 from eventstore.events.sessions import SessionOpened
@@ -127,7 +128,7 @@ async def submit_for(dispatcher, writers, duration):
     async def write():
         done = 0
         while time.perf_counter() < start + duration:
-            done += await dispatcher.submit(decide, ARGUMENTS, new_key())
+            done += await dispatcher.submit(decide, ARGUMENTS, Key("gate", new_key(), "0" * 32))
         return done
 
     start = time.perf_counter()
