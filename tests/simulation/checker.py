@@ -79,6 +79,7 @@ class Checker:
         if (sender, channel) == ("human", "prompt"):
             self.origins[self.record.position] = None
             self.prompted.add(session)
+            self.under_pause.pop(session, None)  # A human may start new requests under a pause.
         if sender == "parent" and self.parents[session] in self.prompted:
             self.prompted.add(session)
 
