@@ -22,7 +22,7 @@ from projections.folds.triggers import Trigger
 from projections.language import _
 from projections.queries.outcomes import has_news
 from projections.queries.schedules import missed, next_due_time, schedule_of
-from projections.queries.wakes import refusal, wants_to_wake
+from projections.queries.wakes import delays_of, wants_to_wake
 
 PROPOSAL_LIFETIME = 7 * DAY
 UNDELIVERED_LIFETIME = 7 * DAY
@@ -84,8 +84,8 @@ def _note_holds(state: State, trigger: Trigger, agenda: Agenda) -> None:
     """Note when time alone could change whether a trigger's waiting fires may wake their session."""
     if not (trigger.waiting and wants_to_wake(trigger)):
         return
-    if refused := refusal(state, trigger, agenda.now):
-        agenda.note(refused.retry_at)
+    for until in delays_of(state, trigger, agenda.now).values():
+        agenda.note(until)
     if trigger.armed.grace is not None:
         agenda.note(trigger.waiting.due + trigger.armed.grace + 1)
     if state.grants[trigger.grant].terms.quiet:

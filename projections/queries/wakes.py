@@ -66,6 +66,17 @@ def failing_until(state: State, session: Session) -> int:
     )
 
 
+def delays_of(state: State, trigger: Trigger, now: int) -> dict[Reason, int]:
+    """When each of the reasons that pass with time stops holding a trigger back."""
+    session, grant = state.sessions[trigger.session], state.grants.get(trigger.grant)
+    return {
+        "quiet_hours": quiet_until(grant.terms.quiet, now) if grant else 0,
+        "rate_limited": _rate_limited_until(state, session, grant),
+        "failing": failing_until(state, session),
+        "day_spent": day_spent_until(state, session),
+    }
+
+
 def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
     """Every reason why `trigger` may not wake its session at `now`. None if it may."""
     session = state.sessions[trigger.session]
@@ -78,12 +89,7 @@ def refusal(state: State, trigger: Trigger, now: int) -> WakeRefused | None:
         "too_late": grace is not None and waiting is not None and now > waiting.due + grace,
         "paused": is_paused(state, session),
     }
-    delays: dict[Reason, int] = {
-        "quiet_hours": quiet_until(grant.terms.quiet, now) if grant else 0,
-        "rate_limited": _rate_limited_until(state, session, grant),
-        "failing": failing_until(state, session),
-        "day_spent": day_spent_until(state, session),
-    }
+    delays = delays_of(state, trigger, now)
     ended = grant_ended(grant, now)
     reasons = (
         *([ended] if ended else []),

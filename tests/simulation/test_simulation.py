@@ -15,7 +15,8 @@ from tests.simulation.checker import Broken, Checker
 from tests.simulation.simulator import Simulation
 from tests.support.scenario import START
 
-SEEDS = range(3000 if os.environ.get("SOAK") else 200)
+RARE_SEEDS = [604, 765, 833]  # They reach states that the first 200 do not.
+SEEDS = range(3000) if os.environ.get("SOAK") else [*range(200), *RARE_SEEDS]
 BATCHES = 4
 STEPS = 120
 
