@@ -63,6 +63,7 @@ def test_undo_restores_what_a_woken_turn_changed_and_keeps_the_users_later_edit(
     assert "A human ran undo on this" not in own.run("status", "--at", changes["position"])
     session.say("Good morning")
     assert any("The user ran wakeledger's undo" in each.text for each in model.requests[-1:])
+    own.wait_for("turn.ended", count=3)  # Undo is refused until the service, too, has seen the turn end.
 
     # The panel's way: read the changes and the diff, preview, confirm. This takes the undo back.
     url = json.loads((own.home / "service.json").read_text())["url"]
