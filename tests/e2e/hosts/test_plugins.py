@@ -126,6 +126,8 @@ def test_a_closed_session_is_woken_only_after_the_user_has_opted_in(host, ledger
     agent = run_headless(host, ledger, model, host.ours("alarm_set", note=note, after_seconds=1))
     assert "will not come on time" in agent.results[0]
     agent.wait_for("trigger.fired")
+    # The service finds out by polling that the host has exited.
+    ledger.wait_for("bridge.left", bridge=ledger.events("bridge.connected")[-1].bridge)
     name, status = host_name(host.kind), ledger.run("status", "--session", agent.id)
     assert f"waits for {name}" in status and f"{agent.id}  {name}, idle" in status
     assert not agent.events("wake.admitted")
