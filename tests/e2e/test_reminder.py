@@ -47,7 +47,7 @@ def test_the_first_request_has_our_tools_and_not_the_alarm_that_needs_no_grant(w
     web.session().say("Hello")
 
     assert {"alarm_set", "alarm_list", "alarm_edit", "grant_request"} <= set(model.requests[0].tools)
-    assert "schedule_create" not in model.requests[0].tools
+    assert not [name for name in model.requests[0].tools if name.startswith("schedule_")]
 
 
 def test_bad_arguments_are_named_to_the_model_and_arm_nothing(web, ledger, model):
