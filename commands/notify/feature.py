@@ -36,17 +36,14 @@ def feature(runtime: Runtime) -> Feature:
 
     async def keep_workers() -> None:
         tasks: dict[Work, asyncio.Task[None]] = {}
-        try:
-            async with asyncio.TaskGroup() as group:
-                while True:
-                    needed = wanted()
-                    for work in tasks.keys() - needed:
-                        tasks.pop(work).cancel()
-                    for worker, channel in needed - tasks.keys():
-                        tasks[worker, channel] = group.create_task(worker(channel))
-                    await runtime.changed(QUIET_SECONDS)
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None  # `status` shows the error, and a group names no cause.
+        async with asyncio.TaskGroup() as group:
+            while True:
+                needed = wanted()
+                for work in tasks.keys() - needed:
+                    tasks.pop(work).cancel()
+                for worker, channel in needed - tasks.keys():
+                    tasks[worker, channel] = group.create_task(worker(channel))
+                await runtime.changed(QUIET_SECONDS)
 
     return Feature(
         actions=ChannelActions(runtime).actions(),

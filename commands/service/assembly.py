@@ -132,9 +132,12 @@ class Service:
             except Exception as error:
                 logger.exception("Background work failed")
                 self._troubles[work] = _("Background work failed and will start again: {error}").format(
-                    error=error
+                    error=_first_cause(error)
                 )
-            await asyncio.sleep(RESTART_SECONDS)
+            if self.runtime.dispatcher.failure:  # The next commit shows that the log takes writes again.
+                await self.runtime.changed(RESTART_SECONDS)
+            else:
+                await asyncio.sleep(RESTART_SECONDS)
             del self._troubles[work]
 
     async def _reload_config(self) -> None:
@@ -154,6 +157,11 @@ class Service:
                 error=error
             )
         self._config_seen = seen
+
+
+def _first_cause(error: Exception) -> Exception:
+    """The text of a task group's error names no cause."""
+    return _first_cause(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
 
 
 @asynccontextmanager

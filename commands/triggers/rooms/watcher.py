@@ -100,12 +100,9 @@ class Watcher:
         self._changed.set()
 
     async def run(self) -> None:
-        try:
-            async with self._group:
-                while True:
-                    await self._step()
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        async with self._group:
+            while True:
+                await self._step()
 
     async def _step(self) -> None:
         self._changed.clear()
