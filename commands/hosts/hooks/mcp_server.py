@@ -89,13 +89,17 @@ async def _ask(context: ServerRequestContext[None], question: dict[str, Any], ro
     # A form without any field comes back declined.
     go_on = {"type": "boolean", "title": _("Read on"), "default": True}
     paging = {"type": "object", "properties": {"go_on": go_on}}
-    with suppress(TimeoutError, MCPError):  # Nobody answered, or the host cannot ask.
+
+    async def show(page: str, schema: dict[str, Any]) -> types.ElicitResult:
+        """Each page gets the whole wait, since a human who turns pages is there and reading."""
         async with asyncio.timeout(question["timeout_seconds"]):
-            for page in earlier:
-                turned = await context.session.elicit_form(page, paging, context.request_id)
-                if turned.action != "accept":
-                    return "none"
-            result = await context.session.elicit_form(last, form, context.request_id)
+            return await context.session.elicit_form(page, schema, context.request_id)
+
+    with suppress(TimeoutError, MCPError):  # Nobody answered, or the host cannot ask.
+        for page in earlier:
+            if (await show(page, paging)).action != "accept":
+                return "none"
+        result = await show(last, form)
         if result.action == "accept":
             return answers.get(str((result.content or {}).get("answer")), "none")
     return "none"
