@@ -4,7 +4,7 @@ import uuid
 from contextlib import contextmanager
 
 from tests.support.dsh import Web
-from tests.support.hook_hosts import Claude, Codex
+from tests.support.hook_hosts import ANSWER_FIELD, Claude, Codex
 from tests.support.model import bash, call
 from tests.support.waiting import until
 
@@ -108,7 +108,7 @@ class InTerminal(Conversation):
 
     def walk_away_from(self, question):
         assert question in self.terminal.read_question()
-        self.terminal.press("Escape")
+        self.terminal.answer(ANSWER_FIELD, "Escape")
 
     def wait_until_idle(self):
         until(lambda: "to interrupt" not in self.terminal.screen(), "the turn to end")

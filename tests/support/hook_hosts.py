@@ -22,7 +22,9 @@ from tests.support.model import Call, call
 from tests.support.programs import missing, require
 from tests.support.waiting import PATIENCE_SECONDS, until
 
-KEY_SECONDS = 0.5
+ANSWER_FIELD = "Your answer"
+DEAF_SECONDS = 0.5
+REPEAT_SECONDS = 5
 _WRITE_TO_INBOX = """
 import json, os, socket, sys, time
 inbox = socket.socket(socket.AF_UNIX)
@@ -56,11 +58,29 @@ class Terminal:
     def screen(self):
         return "\n".join(filter(None, map(str.rstrip, self._tmux("capture-pane", "-p", "-J").splitlines())))
 
+    def has(self, text):
+        return text in " ".join(self.screen().split())
+
     def shows(self, text):
+        self._wait(lambda: self.has(text), f"{text!r} on the screen")
+
+    def answer(self, dialog, key):
+        """Wait for the dialog that shows this text, and close it with this key."""
+        self.shows(dialog)
+        self.press_in_dialog(key, lambda: not self.has(dialog))
+
+    def press_in_dialog(self, key, taken):
+        """Claude Code drops the keys that come just as a dialog opens, and gives no sign of when that ends.
+
+        The key is repeated only after a wait, since one too many would reach the next dialog.
+        """
+        time.sleep(DEAF_SECONDS)
+        self.press(key)
         try:
-            until(lambda: text in " ".join(self.screen().split()), f"{text!r} on the screen")
-        except TimeoutError as error:
-            raise TimeoutError(f"{error}:\n{self.screen()}") from None
+            until(taken, f"{key} to be taken", seconds=REPEAT_SECONDS)
+        except TimeoutError:
+            self.press(key)
+            self._wait(taken, f"{key} to be taken")
 
     def read_question(self):
         """Page through a form up to its answer field, and give all that was shown."""
@@ -68,13 +88,13 @@ class Terminal:
 
         def at_the_answer():
             seen.append(self.screen())
-            # A form drops the keys that come just as it opens, so they are pressed until it goes.
-            if re.search(r"Page \d+ of", seen[-1]):
+            if page := re.search(r"Page \d+ of", seen[-1]):
+                self.press_in_dialog("Enter", lambda: self.has("❯ Accept"))
                 self.press("Enter")
-                time.sleep(KEY_SECONDS)
-            return "Your answer" in seen[-1]
+                self._wait(lambda: not self.has(page[0]), "the page to turn")
+            return ANSWER_FIELD in seen[-1]
 
-        until(at_the_answer, "the form's last page")
+        self._wait(at_the_answer, "the form's last page")
         return " ".join("\n".join(seen).split())
 
     def resize(self, columns):
@@ -93,6 +113,12 @@ class Terminal:
 
     def kill(self):
         kill_tree(self.process)
+
+    def _wait(self, condition, what):
+        try:
+            until(condition, what)
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}:\n{self.screen()}") from None
 
     def _tmux(self, *arguments):
         # A server each, since a shared one may exit with its last terminal just as the next one opens.
@@ -214,10 +240,10 @@ class Claude(HookHost):
         return f"({shlex.join([sys.executable, str(script), words])} >/dev/null 2>&1 &)"
 
     def choose_grant(self, terminal):
-        terminal.press("Right")
-        terminal.shows("Grant")
-        terminal.press("Down", "Space", "Enter")
-        until(lambda: "not set" not in terminal.screen(), "the choice to show")
+        terminal.press_in_dialog("Right", lambda: terminal.has("◯ Grant"))
+        for key, effect in (("Down", "❯ ◯ Grant"), ("Space", "▸ Grant"), ("Enter", "❯ Accept")):
+            terminal.press(key)
+            terminal.shows(effect)
         terminal.press("Enter")
 
     def subagent(self, brief):
@@ -291,7 +317,8 @@ env_key = "DUMMY_KEY"
         return f"{self.program} queue --thread $CODEX_THREAD_ID --message {shlex.quote(words)}"
 
     def choose_grant(self, terminal):
-        terminal.press("Down", "Enter")
+        terminal.press_in_dialog("Down", lambda: terminal.has("› 2. Grant"))
+        terminal.press("Enter")
 
     def subagent(self, brief):
         return Call("spawn_agent", {"message": brief}, "multi_agent_v1")

@@ -25,12 +25,9 @@ def test_the_human_is_asked_about_a_call_and_the_hosts_own_prompt_still_applies(
     write(agent.cwd, {"kept.txt": "a day's work\n"})
 
     agent.send(host.shell("git reset --hard"), host.shell("touch plain"))
-    agent.terminal.shows("Rule git-reset-hard stops")
-    print(agent.terminal.screen())
-    agent.terminal.press("Enter")
+    agent.terminal.answer("Rule git-reset-hard stops", "Enter")
     assert agent.wait_for("approval.answered").answer == "allowed"
-    agent.terminal.shows("touch plain ╌")
-    agent.terminal.press("Escape")
+    agent.terminal.answer("touch plain ╌", "Escape")
 
     assert agent.wait_for("turn.ended").outcome == "aborted"
     assert (agent.cwd / "kept.txt").read_text() == "committed\n" and not (agent.cwd / "plain").exists()
