@@ -70,7 +70,7 @@ class Following:
         arrives = hook.hook_event_name in ("SessionStart", "UserPromptSubmit") and not hook.agent_id
         root = self.all.get(hook.session_id)
         if root is None or root.host is None or arrives or not await self.is_known(root.id):
-            host = await self._processes.greet(dialect, delivery)
+            host = await self._processes.greet(dialect, delivery, root.host if root else None)
             transcript = None if hook.agent_id else dialect.transcript_of(hook)
             known = (
                 self._runtime.state.sessions[hook.session_id]

@@ -38,6 +38,13 @@ def host_above(pid: int) -> psutil.Process | None:
     return None
 
 
+def _is_adopter(process: psutil.Process, kind: str, former: HostProcess | None) -> bool:
+    """A hook that outlives its host is adopted by a process further up, which is no host and never exits."""
+    if kind in process.name():  # In a container, the host itself can be process 1.
+        return False
+    return process.pid == 1 or process.name() == "systemd" or bool(former and process.pid in former.ancestors)
+
+
 def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -49,11 +56,15 @@ class Processes:
         self._runtime, self._kinds = runtime, kinds
         self._by_bridge: dict[str, psutil.Process] = {}
 
-    async def greet(self, dialect: Dialect, delivery: Delivery) -> HostProcess | None:
-        """Find the host that is running a hook, and record it if it is new."""
+    async def greet(
+        self, dialect: Dialect, delivery: Delivery, former: HostProcess | None
+    ) -> HostProcess | None:
+        """Find the host that is running a hook, and record it if it is new. `former` last had the session."""
         if delivery.late or (process := host_above(delivery.pid)) is None:
             return None
         try:
+            if _is_adopter(process, dialect.kind, former):
+                return None
             environment = psutil.Process(delivery.pid).environ()
             profile, version = dialect.describe(delivery.hook, environment, process.cmdline())
             started = round(process.create_time() * SECOND)

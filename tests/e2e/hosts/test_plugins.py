@@ -2,10 +2,14 @@
 
 import json
 import re
+import subprocess
+import sys
 import tomllib
+from subprocess import PIPE
 
 import pytest
 
+from commands.hosts.hooks import client
 from projections.views.hosts import host_name
 from tests.support.conversations import Conversation, InTerminal, new_cue
 from tests.support.deployment import Deployment
@@ -118,6 +122,24 @@ def test_an_interrupt_a_failed_model_and_a_killed_host_each_end_the_turn(host, l
     thinking.reached()
     agent.terminal.kill()
     assert agent.wait_for("turn.ended", 3).outcome == "interrupted"
+
+
+def test_a_hook_that_outlives_its_host_does_not_make_a_host_of_its_adopter(host, ledger, model):
+    gone = run_headless(host, ledger, model)
+    hosts_before = ledger.events("bridge.connected")
+    hook = json.dumps({"hook_event_name": "SessionStart", "session_id": gone.id, "cwd": str(gone.cwd)})
+    command = [sys.executable, client.__file__, host.kind, str(ledger.home), "30"]
+    leaving_it_behind = ["sh", "-c", 'exec 3<&0; ("$@" <&3; echo "exit $?") &', "sh", *command]
+
+    with subprocess.Popen(leaving_it_behind, stdin=PIPE, stdout=PIPE, env=ledger.env, text=True) as parent:
+        parent.wait()
+        printed, _ = parent.communicate(hook)
+
+    assert printed.endswith("exit 0\n")
+    assert ledger.events("bridge.connected") == hosts_before
+    agent = InTerminal(host, ledger, model)
+    agent.say()
+    assert [each.sender for each in agent.events("message.seen")] == ["human"]
 
 
 def test_a_closed_session_is_woken_only_after_the_user_has_opted_in(host, ledger, model):
