@@ -29,7 +29,7 @@ def shared_model():
 @pytest.fixture
 def model(shared_model):
     yield shared_model
-    shared_model.forget()
+    shared_model.end_test()
 
 
 @pytest.fixture(scope="module")

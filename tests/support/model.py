@@ -123,7 +123,8 @@ class Model:
         self._scripts = []
         self._playing = {}
         self._holds = []
-        self._lock = threading.Lock()
+        self._ended = set()
+        self._lock = threading.RLock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -143,12 +144,18 @@ class Model:
             self._scripts.insert(0, _Script(cue, replies, session, once))
 
     def forget(self):
-        """Drop all scripts and requests, so that the next test can share this model."""
+        """Drop all scripts and requests."""
         with self._lock:
             for hold in self._holds:
                 hold.release()
             for kept in (self.requests, self._scripts, self._playing, self._holds):
                 kept.clear()
+
+    def end_test(self):
+        """Make ready for the next test, which must not see requests from this one's unfinished turns."""
+        with self._lock:
+            self._ended.update(request.session for request in self.requests)
+            self.forget()
 
     def answer(self, request):
         reply = self._next_reply(request)
@@ -164,6 +171,8 @@ class Model:
 
     def _next_reply(self, request):
         with self._lock:
+            if request.session in self._ended:
+                return "Done."
             self.requests.append(request)
             for script in self._scripts:
                 if script.cue in request.text + request.asides and script.session in (None, request.session):
