@@ -1,10 +1,8 @@
 """While the service is down, a turn that a human opened continues, and every other turn is stopped."""
 
-import psutil
-
+from tests.support.disk import full_disk
 from tests.support.dsh import Headless, Sdk, Web
 from tests.support.model import Hold, bash, call, subagent
-from tests.support.programs import missing
 from tests.support.stories import grant_and_arm
 
 WARNING = "wakeledger is not answering"
@@ -67,21 +65,18 @@ def test_a_service_that_cannot_start_is_reported_and_the_shell_is_still_checked(
 
 
 def test_a_log_that_cannot_be_written_is_loud_in_the_session_and_in_status(own, launch, model):
-    if not hasattr(psutil, "RLIMIT_FSIZE"):
-        missing("this system cannot limit another process's files")
     session = launch(Sdk, full_access=True).session()
     model.on("Carry on", bash("touch by-human"))
     session.say("Hello")
     own.wait_for("turn.ended", session)
 
-    own.service().rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
-    session.say("Carry on")
+    with full_disk(own.service().pid):
+        session.say("Carry on")
 
-    (warning,) = warnings(session)
-    assert "log.db" in warning
-    assert "log.db" in own.run("status", exits=3)
+        (warning,) = warnings(session)
+        assert "log.db" in warning
+        assert "log.db" in own.run("status", exits=3)
 
-    own.service().rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     own.wait_for("gate.decided", session, tool="bash", layer="outage")
 
 

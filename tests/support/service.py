@@ -83,6 +83,9 @@ class Client:
     def act(self, action, /, **body):
         return self.request(f"/v1/actions/{action}", body)
 
+    def problems(self):
+        return self.request("/v1/health")["problems"]
+
     def hello(self):
         self.host(
             "hello", protocol=PROTOCOL_VERSION, bridge=self.name, host=self.name, profile="web", version="0"

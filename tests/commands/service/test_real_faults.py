@@ -5,11 +5,10 @@ import random
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from http.client import HTTPException
 from uuid import uuid4
 
-import psutil
 import pytest
 
 from commands.service.assembly import RESTART_SECONDS
@@ -17,8 +16,8 @@ from eventstore.log import open_log
 from eventstore.urls import file_url
 from eventstore.verify import verify
 from tests.support.deployment import Deployment
+from tests.support.disk import full_disk
 from tests.support.logs import read_only
-from tests.support.programs import missing
 from tests.support.service import Client, Refused, serving_forked
 from tests.support.waiting import until
 
@@ -67,32 +66,21 @@ def test_kill_9_under_load_loses_no_acknowledged_call_and_repeats_none(deploymen
             assert recorded in (keys, [*keys, unanswered[session]])
 
 
-@contextmanager
-def full_disk(process, deployment):
-    if not hasattr(psutil, "RLIMIT_FSIZE"):
-        missing("this system cannot limit the size of a process's files")
-    service, full = psutil.Process(process.pid), (deployment.home / "log.db-wal").stat().st_size
-    unlimited = service.rlimit(psutil.RLIMIT_FSIZE)
-    service.rlimit(psutil.RLIMIT_FSIZE, (full, unlimited[1]))
-    yield
-    service.rlimit(psutil.RLIMIT_FSIZE, unlimited)
-
-
-def problems(client):
-    return client.request("/v1/health")["problems"]
+def wal_bytes(deployment):
+    return (deployment.home / "log.db-wal").stat().st_size
 
 
 def test_a_disk_that_takes_no_more_is_loud_until_it_does(deployment):
     with serving_forked(deployment) as process:
         client = Client(deployment).hello()
         client.open_turn("chat")
-        with full_disk(process, deployment):
+        with full_disk(process.pid, wal_bytes(deployment)):
             with pytest.raises(Refused, match=r"503.*Cannot write to the log.*Check that the disk has space"):
                 gate(client, "chat", "refused")
             assert "Cannot write to the log" in deployment.run("status", exits=3)
 
         assert gate(client, "chat", "accepted")["ok"]
-        until(lambda: not problems(client), "the problem to go")
+        until(lambda: not client.problems(), "the problem to go")
     assert [event.call_id for event in deployment.events("gate.decided")] == ["accepted"]
 
 
@@ -102,13 +90,13 @@ def test_a_check_that_met_a_full_disk_names_it_and_fires_as_soon_as_there_is_roo
         client = Client(deployment).hello()
         client.open_turn("chat")
         deployment.run("watch", "files", file, "--match", "ERROR", "--session", "chat", typed="")
-        with full_disk(process, deployment):
+        with full_disk(process.pid, wal_bytes(deployment)):
             file.write_text("ERROR\n")
             told = "Background work failed and will start again: Cannot write to the log"
-            until(lambda: any(each.startswith(told) for each in problems(client)), "the check to fail")
+            until(lambda: any(each.startswith(told) for each in client.problems()), "the check to fail")
 
         assert gate(client, "chat", "accepted")["ok"]
-        until(lambda: not problems(client), "the check to start again", seconds=RESTART_SECONDS / 2)
+        until(lambda: not client.problems(), "the check to start again", seconds=RESTART_SECONDS / 2)
         deployment.wait_for("check.fired")
 
 

@@ -105,13 +105,13 @@ def test_both_outlive_a_restart_of_the_database(fleet, postgres):  # noqa: F811
         for session, client in clients.items():
             with pytest.raises(Refused, match=r"503.*the log at postgresql://"):
                 client.call("gate", session, "read", session)
-            until(lambda client=client: client.request("/v1/health")["problems"], "status to say so")
+            until(client.problems, "status to say so")
     finally:
         postgres.start()
 
     for session, client in clients.items():
         assert client.call("gate", session, "read", session)["ok"]
-        until(lambda client=client: not client.request("/v1/health")["problems"], "status to clear")
+        until(lambda client=client: not client.problems(), "status to clear")
         assert len(list(log.read(session=session, types=["gate.decided"]))) == 1
 
 
@@ -124,8 +124,8 @@ def test_a_frozen_database_fails_calls_in_time_and_leaves_the_service_answering(
         assert Client(east).request("/healthz")["pid"]
         with pytest.raises(Refused, match=r"503.*the log at postgresql://"):
             call.result()
-        until(lambda: Client(east).request("/v1/health")["problems"], "status to say so")
-    until(lambda: not client.request("/v1/health")["problems"], "status to clear")
+        until(lambda: Client(east).problems(), "status to say so")
+    until(lambda: not client.problems(), "status to clear")
     assert client.call("gate", "frozen", "read", "frozen")["ok"]
     assert len(list(log.read(session="frozen", types=["gate.decided"]))) == 1
 

@@ -55,7 +55,7 @@ def test_a_log_that_is_emptied_takes_no_calls_and_is_not_replaced_in_silence(dep
     with serving_forked(deployment):
         client = in_a_turn(deployment)
         os.truncate(deployment.home / "log.db", 0)
-        assert "was cut short" in client.request("/v1/health")["problems"][0]
+        assert "was cut short" in client.problems()[0]
         with pytest.raises(Refused, match="503"):
             client.call("gate", "chat", "read", file_path="x")
     assert "was emptied" in run(deployment, "pause").stderr
@@ -82,12 +82,12 @@ def test_the_service_heals_a_disposable_table_and_reports_other_damage(deploymen
         client = in_a_turn(deployment)
         assert client.call("gate", "chat", "read", file_path="x")["ok"]
         until(lambda: "intact" in run(deployment, "verify").stdout, "every table to be rebuilt")
-        assert client.request("/v1/health")["problems"] == []
+        assert client.problems() == []
     run(deployment, "resume")  # A clean close moves every page out of the WAL.
 
     with serving_forked(deployment):
         overwrite_page(log, "events_by_cause")
-        problems = until(lambda: Client(deployment).request("/v1/health")["problems"], "the damage to show")
+        problems = until(lambda: Client(deployment).problems(), "the damage to show")
         assert "wakeledger salvage" in problems[0]
     assert run(deployment, "verify").exit_code == 1
     assert "It lacks whatever came later" in run(deployment, "salvage", tmp_path / "sound.db").stdout
@@ -102,7 +102,7 @@ def test_damage_to_an_outdated_page_of_the_wal_loses_no_call_in_a_crash(deployme
             assert client.call("gate", "chat", "read", file_path=name)["ok"]
         replace_first(wal, "first-file", "wrong-file")
         until(lambda: wal.stat().st_size == 0, "the WAL to be emptied into the file")
-        assert client.request("/v1/health")["problems"] == []
+        assert client.problems() == []
     assert "intact" in run(deployment, "verify").stdout
     assert len(deployment.events("gate.decided")) == 3
 
@@ -113,8 +113,6 @@ def test_a_changed_byte_inside_an_event_is_noticed_under_the_service(deployment)
         client = in_a_turn(deployment)
         client.act("erase", session="chat")  # Erasing moves every page out of the WAL.
         replace_first(deployment.home / "log.db", '"time_zone"', '"time_zonk"')
-        assert (
-            "is damaged" in until(lambda: client.request("/v1/health")["problems"], "the damage to show")[0]
-        )
+        assert "is damaged" in until(client.problems, "the damage to show")[0]
         with pytest.raises(Refused, match="503"):
             client.call("gate", "chat", "read", file_path="x")
