@@ -59,6 +59,22 @@ def test_it_is_morning_in_the_demo_whenever_it_is_run(tmp_path, monkeypatch, hou
     assert f"{to_datetime(now, read_settings(home.config).time_zone):%H:%M}" == "07:40"
 
 
+def test_the_report_quotes_the_stranger_and_says_when_it_is_filtered(tmp_path):
+    deployment, kept, file = Deployment(tmp_path), tmp_path / "night.db", tmp_path / "night.html"
+    deployment.run("demo", "--db", kept, "--no-serve")
+
+    def report(*selectors):
+        deployment.run("replay", "--db", kept, "--html", file, *selectors)
+        return file.read_text(encoding="utf-8")
+
+    whole = report()
+    quotes = re.findall(r"A stranger may have dictated this call.</p><blockquote>([^<]*)", whole)
+    assert len(quotes) == 2 and all("confirm with a signed message" in each for each in quotes)
+    assert "is filtered" not in whole
+    assert "is filtered: it covers only the session release" in report("--session", "release")
+    assert "is filtered: the log has events before or after" in report("--from", "1h ago")
+
+
 def test_a_call_approved_in_the_demo_is_retried_and_nothing_is_left_behind(tmp_path):
     deployment, scratch = Deployment(tmp_path), tmp_path / "scratch"
     scratch.mkdir()
